@@ -1,0 +1,1 @@
+"""The vocabulary of the graph, as tables. Private: the public API is `workbench`."""

@@ -1,0 +1,72 @@
+"""Entity keys: `prefix:body`, normalised here alone, for writes and reads alike."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+MAX_KEY_BYTES = 1000  # two keys must fit in one PostgreSQL index row
+CODE = "code:"
+
+# Marks that come along with pasted text and cannot be seen.
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_BARE_PERCENT = re.compile("%(?!2[35])")
+_SEPARATORS = re.compile(r"(?<![0-9])[-_.\s]+|[-_.\s]+(?![0-9])")
+
+
+class BadKey(ValueError):
+    pass
+
+
+def fold(text: str) -> str:
+    """NFC, lower case, and each run of white space one `_`."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE).lower())
+    return "_".join(text.lower().split())
+
+
+@lru_cache(maxsize=4096)
+def normalise(key: str) -> str:
+    prefix, colon, body = key.partition(":")
+    prefix = fold(prefix)
+    if not colon or not prefix:
+        raise BadKey(f"{key!r} is not of the form prefix:name")
+    body = _code_body(body) if prefix == "code" else fold(body)
+    if not body:
+        raise BadKey(f"{key!r} has nothing after its prefix")
+    key = f"{prefix}:{body}"
+    if _CONTROL.search(key):
+        raise BadKey(f"{key!r} holds a control character")
+    if len(key.encode(errors="replace")) > MAX_KEY_BYTES:
+        raise BadKey(f"the key {key[:40]!r}... is longer than {MAX_KEY_BYTES} bytes")
+    return key
+
+
+def _code_body(body: str) -> str:
+    repo, colon, rest = body.partition(":")
+    if not colon:
+        return fold(body)
+    rest = _BARE_PERCENT.sub("%25", unicodedata.normalize("NFC", rest.strip()))
+    path, _, symbol = rest.partition("#")
+    if not fold(repo) or not path:
+        raise BadKey(f"{CODE + body!r} is not of the form code:<repo>:<path>")
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    symbol = symbol.replace("#", "%23")
+    return f"{fold(repo)}:{'/'.join(parts) or '.'}" + (f"#{symbol}" if symbol else "")
+
+
+def spelling(key: str) -> str:
+    """The body of a key as it was typed, for display."""
+    return unicodedata.normalize("NFC", key.partition(":")[2].strip())
+
+
+def skeleton(key: str) -> str:
+    """What the spelling variants of a key have in common.
+
+    A separator between two digits counts, so `v1.2` is not `v12`. Code keys have no variants.
+    """
+    if key.startswith(CODE):
+        return key
+    if not key.isascii():
+        key = unicodedata.normalize("NFKC", key).casefold()
+    return _SEPARATORS.sub("", key).replace("_", "-").replace(".", "-")
