@@ -1,0 +1,217 @@
+"""A plan in the making: ops act on it in order, and each sees what the ones before it did."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ontology import keys
+from ontology.vocabulary import Ontology
+from plans.batch import MutationBatch, identity, invalidated, stated, upserted
+from plans.fields import Ref
+from plans.issues import Conflict, Invalid, Issue, did_you_mean, pick
+from plans.model import TEXT_FIELDS, Assertion, Entity, Json, Snapshot, image, is_thin, same
+from plans.overlay import Overlay
+from plans.plan import RiskReason
+from plans.preconditions import Preconditions, Watch, mark
+from plans.times import COMMIT
+
+
+class Draft:
+    def __init__(self, base: Snapshot, ontology: Ontology, now: str, nonce: str) -> None:
+        self.state = Overlay(base)
+        self.ontology = ontology
+        self.now = now  # stands in for the moment of commit
+        self.op_index = 0
+        self.issues: list[Issue] = []
+        self.risks: list[RiskReason] = []
+        self.notes: list[Json] = []  # consequences that the batch alone does not show
+        self.pre = Preconditions.empty()
+        self._nonce = nonce
+        self._entities: dict[str, Json] = {}
+        self._edges: dict[str, Json] = {}
+        self._invalidations: dict[str, Json] = {}
+        self._stored = Overlay(base)
+
+    def report(self, fault: Invalid) -> None:
+        self.issues.append(fault.issue(self.op_index))
+
+    def warn(self, code: str, field: str | None, message: str, suggestion: str) -> None:
+        self.issues.append(Issue(code, message, "warning", self.op_index, field, suggestion))
+
+    def risk(self, level: str, reason: str) -> None:
+        self.risks.append(RiskReason(level, reason, self.op_index))
+
+    def batch(self) -> MutationBatch:
+        return MutationBatch(
+            list(self._entities.values()),
+            list(self._edges.values()),
+            [],
+            list(self._invalidations.values()),
+        )
+
+    # Entities
+
+    def resolve(self, ref: Ref, field: str) -> str:
+        """The key that a reference leads to once merges are followed."""
+        chain = self.state.chain(ref.normal)
+        if len(chain) > 1:
+            self.rest_on(chain)
+            message = f"{chain[0]} was merged into {chain[-1]}, which is used in its place."
+            self.warn("merged_key", field, message, f"Write {chain[-1]}.")
+        return chain[-1]
+
+    def rest_on(self, names: Iterable[str]) -> None:
+        """Commit only if these keys still lead where they do in the store."""
+        for key in names:
+            if stored := self.state.stored(key):
+                self.pre.redirects[key] = stored.merged_into
+
+    def existing(self, ref: Ref, field: str) -> Entity:
+        key = self.resolve(ref, field)
+        entity = self.state.entity(key)
+        if entity is None or entity.retracted:
+            message = f"{key} was retracted." if entity else f"There is no entity {key}."
+            help_ = did_you_mean(self.state.near_keys(key), "Create it with upsert_entity first.")
+            raise Invalid("entity_not_found", field, message, help_)
+        self.rest_on([key])
+        return entity
+
+    def expect_version(self, key: str, version: int) -> None:
+        stored = self.state.stored(key)
+        found = stored.version if stored else 0
+        if found != version:
+            message = f"Expected version {version} of {key}, found {found}."
+            help_ = f"Read it again with `graph show {key}`."
+            raise Conflict("version_conflict", "expected_entity_version", message, help_)
+        self.pre.versions[key] = version
+
+    def touch(self, ref: Ref, field: str) -> str:
+        """Make sure that the entity is there, and merge in what the reference says of it."""
+        key = self.resolve(ref, field)
+        entity = self.state.entity(key)
+        fields = self._described(ref, key, field) if len(ref.model_fields_set) > 1 else {}
+        if entity is None:
+            if (typed := keys.spelling(ref.key)) != key.partition(":")[2] and key[:5] != keys.CODE:
+                fields["spelling"] = typed
+            self.change(key, fields)
+            return key
+        if entity.retracted:
+            self.risk("medium", f"It brings back {key}, which was retracted.")
+            fields["retracted"] = False
+        if fields:
+            self._rate_overwrites(entity, fields, field)
+            self.change(key, fields)
+        return key
+
+    def _described(self, ref: Ref, key: str, field: str) -> Json:
+        fields: Json = {name: text for name in TEXT_FIELDS if (text := getattr(ref, name))}
+        properties = dict(ref.properties or {})
+        kind = self.ontology.type_of(key)
+        state = ref.state
+        if kind.lifecycle:
+            state = properties.pop("lifecycle_state", None) or state
+            if state is not None:
+                what = f"{kind.name} state"
+                fields["state"] = pick(str(state), kind.lifecycle, "invalid_state", what, field)
+        elif state is not None:
+            message = f"A {kind.name} has no lifecycle."
+            raise Invalid("lifecycle_not_declared", field, message, "Put it under `properties`.")
+        return fields | {"properties": properties} if properties else fields
+
+    def _rate_overwrites(self, entity: Entity, fields: Json, field: str) -> None:
+        if entity.state and fields.get("state", entity.state) != entity.state:
+            message = f"{entity.key} is {entity.state}; only transition_state can change that."
+            raise Invalid("state_change_not_allowed", field, message, "Use transition_state.")
+        stored = self.state.stored(entity.key)
+        for name in TEXT_FIELDS if stored else ():
+            old = getattr(stored, name)
+            if old is None or fields.get(name, old) == old:
+                continue
+            if name == "description" and is_thin(fields[name]):
+                self.risk(
+                    "medium", f"It replaces the description of {entity.key} with a very short one."
+                )
+            else:
+                message = f"It overwrites the {name} of {entity.key}."
+                self.warn(
+                    "overwrites_text",
+                    f"{field}.{name}",
+                    message,
+                    "Leave it out to keep the old one.",
+                )
+
+    def change(self, key: str, fields: Json, reason: str | None = None) -> None:
+        """Set fields of an entity. The batch keeps only those that differ from the store."""
+        stored = self.state.stored(key)
+        earlier = self._entities.pop(key, {})
+        upsert: Json = {"key": key, "type": self.ontology.type_of(key).name, **earlier, **fields}
+        if "properties" in earlier:
+            upsert["properties"] = earlier["properties"] | fields.get("properties", {})
+        if stored:
+            upsert = _differing(stored, upsert)
+        if not stored or upsert.keys() - {"key", "type", "reason"}:
+            self._entities[key] = upsert | {"reason": reason} if reason else upsert
+            if stored:
+                self.pre.before["entities"][key] = image(stored)
+        self.state.put_entity(upserted(stored, upsert, self.now))
+
+    def created(self) -> list[str]:
+        return [key for key in self._entities if not self.state.stored(key)]
+
+    # Assertions
+
+    def is_new(self, row: Assertion) -> bool:
+        return row.id.startswith(self._nonce)
+
+    def states(self, row: Assertion) -> bool:
+        """Whether an op of this plan has stated the row."""
+        return row.id in self._edges
+
+    def add(self, fields: Json) -> None:
+        upsert = {"id": f"{self._nonce}{len(self._edges):x}", **fields}
+        self._edges[upsert["id"]] = upsert
+        self.state.put_assertion(stated(None, upsert, self.now, ""))
+
+    def restate(self, row: Assertion, fields: Json) -> None:
+        self._remember(row)
+        self._edges[row.id] = self._edges.get(row.id, identity(row)) | fields
+        self.state.put_assertion(stated(row, fields, self.now, ""))
+
+    def invalidate(self, row: Assertion, status: str, at: str | None, reason: str | None) -> None:
+        self._remember(row)
+        invalidation = identity(row) | {"status": status, "reason": reason}
+        if at is not None:
+            invalidation["at"] = self.when(at)
+        self._invalidations[row.id] = invalidation
+        self.state.put_assertion(invalidated(row, invalidation, self.now))
+
+    def when(self, moment: str | None) -> Any:
+        return COMMIT if moment == self.now else moment
+
+    def _remember(self, row: Assertion) -> None:
+        if not self.is_new(row):
+            self.pre.before["assertions"].setdefault(row.id, image(row))
+
+    def saw_closed(self, row: Assertion) -> None:
+        """Note an ending that the plan knows of; one that comes later is a conflict."""
+        if not self.is_new(row):
+            stored = self.pre.before["assertions"].get(row.id)
+            self.pre.closed.append(mark(Assertion(**stored) if stored else row))
+
+    def watch(self, watch: Watch) -> None:
+        """Commit only if the stored claims that match are still the same ones."""
+        self.pre.watches.append([list(watch), sorted(watch.find(self._stored))])
+
+
+def _differing(stored: Entity, upsert: Json) -> Json:
+    kept = {
+        name: value
+        for name, value in upsert.items()
+        if name in ("key", "type", "reason")
+        or (name != "properties" and getattr(stored, name) != value)
+    }
+    properties = {
+        name: value
+        for name, value in upsert.get("properties", {}).items()
+        if not same(stored.properties.get(name), value)
+    }
+    return kept | {"properties": properties} if properties else kept

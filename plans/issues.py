@@ -1,0 +1,65 @@
+"""Problems with a payload, and the help that goes with them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Issue(NamedTuple):
+    code: str
+    message: str
+    severity: str = "error"  # error, conflict or warning
+    op_index: int | None = None
+    field: str | None = None
+    suggestion: str | None = None
+
+
+class Invalid(ValueError):
+    """Raised where a problem is found; whoever knows the op's index turns it into an Issue."""
+
+    severity = "error"
+
+    def __init__(self, code: str, field: str | None, message: str, suggestion: str) -> None:
+        super().__init__(message)
+        self.code, self.field, self.suggestion = code, field, suggestion
+
+    def issue(self, op_index: int | None) -> Issue:
+        return Issue(self.code, str(self), self.severity, op_index, self.field, self.suggestion)
+
+
+class Conflict(Invalid):
+    severity = "conflict"
+
+
+def near(word: str, choices: Iterable[str], limit: int = 3, cutoff: int = 65) -> list[str]:
+    from rapidfuzz import fuzz, process  # only a mistake pays for this import
+
+    found = process.extract(
+        word, list(choices), scorer=fuzz.ratio, processor=str.lower, limit=limit,
+        score_cutoff=cutoff,
+    )  # fmt: skip
+    return [choice for choice, _, _ in found]
+
+
+def did_you_mean(matches: Iterable[str], otherwise: str) -> str:
+    names = " or ".join(matches)
+    return f"Did you mean {names}?" if names else otherwise
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    names = list(choices)
+    return did_you_mean(near(word, names), f"Use one of: {', '.join(names)}.")
+
+
+def squash(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def pick(word: str, choices: Iterable[str], code: str, what: str, field: str | None = None) -> str:
+    """The choice that `word` names, whatever its letter case."""
+    if word in choices:
+        return word
+    wanted = squash(word.strip())
+    for choice in choices:
+        if squash(choice) == wanted:
+            return choice
+    raise Invalid(code, field, f"There is no {what} {word[:80]!r}.", suggest(word, choices))

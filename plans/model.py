@@ -1,0 +1,132 @@
+"""What the graph is made of, and the one protocol through which plans read it."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple, Protocol
+
+from ontology.truth import DEFAULT_TRUTH
+from plans.times import FOREVER
+
+Json = dict[str, Any]
+Fact = tuple[str, str, str, str]  # subject, predicate, object, environment ("" for none)
+TEXT_FIELDS = ("name", "title", "summary", "description")
+STATED, ENDED, RETRACTED = "stated", "ended", "retracted"
+
+# One spelling for everything that is hashed or stored.
+to_json = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), sort_keys=True, allow_nan=False
+).encode
+
+
+class Entity(NamedTuple):
+    key: str
+    type: str
+    name: str | None = None
+    title: str | None = None
+    summary: str | None = None
+    description: str | None = None
+    state: str | None = None
+    merged_into: str | None = None
+    merged_at: str | None = None
+    version: int = 0
+    retracted: bool = False
+    properties: Mapping[str, Any] = {}
+
+
+class Assertion(NamedTuple):
+    """One statement of a claim, with the window in which it holds."""
+
+    id: str
+    claim_key: str
+    subject: str
+    predicate: str
+    object: str
+    environment: str = ""
+    valid_from: str = ""
+    valid_until: str | None = None
+    status: str = STATED
+    truth: str = DEFAULT_TRUTH
+    confidence: float = 1.0
+    description: str | None = None
+    subgraph: str = ""
+    observed_at: str = ""
+    stated_by: str = ""
+    reason: str | None = None
+    evidence: Sequence[Json] = ()
+    extra: Mapping[str, Any] = {}
+
+    @property
+    def fact(self) -> Fact:
+        return self.subject, self.predicate, self.object, self.environment
+
+    @property
+    def source(self) -> str:
+        return self.evidence[0]["source_ref"] if self.evidence else ""
+
+    @property
+    def end(self) -> str:
+        return self.valid_until or FOREVER
+
+    def live(self, at: str) -> bool:
+        return self.status != RETRACTED and self.valid_from <= at < self.end
+
+    def overlaps(self, start: str, end: str) -> bool:
+        return self.status != RETRACTED and max(self.valid_from, start) < min(self.end, end)
+
+
+class Snapshot(Protocol):
+    """The graph as stored at one moment. Keys are taken literally: no merge is followed."""
+
+    def entities(self, keys: Collection[str]) -> list[Entity]: ...
+
+    def merged_into(self, keys: Collection[str]) -> list[Entity]:
+        """The entities that were merged directly into one of these."""
+
+    def spelled_like(self, keys: Collection[str]) -> list[str]:
+        """The keys in use that have the same skeleton as one of these."""
+
+    def assertions(
+        self, subject: str | None, predicate: str | None, object: str | None
+    ) -> list[Assertion]:
+        """Every matching assertion, ended and retracted ones too. None matches anything."""
+
+    def near_keys(self, key: str) -> list[str]:
+        """A few keys in use that `key` may be a misspelling of."""
+
+
+def digest(text: str, length: int = 64) -> str:
+    return sha256(text.encode()).hexdigest()[:length]
+
+
+def claim_key(fact: Fact, source: str) -> str:
+    """The same in every clone: it holds no pot and no time."""
+    return "claim:" + digest("\0".join((*fact, source)), 24)
+
+
+def phrase(fact: Sequence[str]) -> str:
+    subject, predicate, target, environment = fact
+    return f"{subject} {predicate} {target}" + (f" @{environment}" if environment else "")
+
+
+def image(row: Entity | Assertion) -> Json:
+    """A row as portable JSON, without the fields that hold their defaults."""
+    defaults = row._field_defaults
+    return {
+        name: value
+        for name, value in zip(row._fields, row, strict=True)
+        if name not in defaults or not (value == defaults[name] or value == [])
+    }
+
+
+def same(one: object, other: object) -> bool:
+    """Equality of JSON values. Python alone would call `true` and `1` equal."""
+    if isinstance(one, str) or one is None:
+        return one == other
+    return to_json(one) == to_json(other)
+
+
+def is_thin(description: str) -> bool:
+    """Too short to be worth finding: under 40 characters or 6 words."""
+    unspaced = sum(char >= "\u2e80" for char in description)  # CJK puts no spaces between words
+    return len(description.strip()) + unspaced < 40 or len(description.split()) + unspaced < 6

@@ -1,0 +1,138 @@
+"""Ops that close claims. None of them deletes anything."""
+
+from pydantic import Field
+
+from plans.draft import Draft
+from plans.fields import PredicateName, Ref
+from plans.issues import Invalid, did_you_mean, near
+from plans.model import ENDED, RETRACTED, Assertion, Fact, phrase
+from plans.ops.base import FactOp, check_link
+from plans.preconditions import Watch
+from plans.stating import state_claim
+from plans.times import brief
+
+
+class EndRelationValidity(FactOp):
+    """Say that a fact was true until `valid_until`, or until now."""
+
+    name = "end_relation_validity"
+    risk = "medium"
+
+    predicate: PredicateName
+
+    def lower(self, draft: Draft) -> None:
+        fact = _fact(self, draft, self.predicate)
+        if self.valid_from and not self.valid_until:
+            message = "An ending takes its time from `valid_until`, not `valid_from`."
+            raise Invalid("bad_window", "valid_from", message, "Rename the field, or leave it out.")
+        _end(draft, fact, self.valid_until or self.occurred_at or draft.now, self.reason)
+        draft.risk("medium", f"It ends {phrase(fact)}.")
+        self.want(draft, "reason", "Tell the reviewer why it no longer holds.")
+
+
+class RetractClaim(FactOp):
+    """Say that a fact was never true. With only a subject, retract that entity and its claims."""
+
+    name = "retract_claim"
+    risk = "medium"
+
+    reason: str
+
+    def lower(self, draft: Draft) -> None:
+        if self.predicate:
+            fact = _fact(self, draft, self.predicate)
+            for row in _claims(draft, fact, None):
+                draft.invalidate(row, RETRACTED, None, self.reason)
+            draft.risk("medium", f"It retracts {phrase(fact)}.")
+        elif self.object or self.value is not None or self.environment:
+            message = "It names part of a fact, but no `predicate`."
+            help_ = (
+                "Add the predicate. To retract a whole entity, give only `subject` and `reason`."
+            )
+            raise Invalid("missing_predicate", "predicate", message, help_)
+        else:
+            self._retract_entity(draft)
+
+    def _retract_entity(self, draft: Draft) -> None:
+        key = draft.existing(self.subject, "subject").key
+        draft.watch(Watch(key))
+        draft.watch(Watch(object=key))
+        rows = [row for row in draft.state.touching(key) if row.status != RETRACTED]
+        for row in rows:
+            draft.invalidate(row, RETRACTED, None, self.reason)
+        draft.change(key, {"retracted": True}, self.reason)
+        draft.risk("high", f"It retracts the whole entity {key}, with its claims ({len(rows)}).")
+
+
+class SupersedeClaim(FactOp):
+    """End a fact, and state in its place the same with another object."""
+
+    name = "supersede_claim"
+    risk = "high"
+
+    predicate: PredicateName
+    superseded_by: Ref = Field(description="The new object.")
+    reason: str
+
+    def lower(self, draft: Draft) -> None:
+        old = _fact(self, draft, self.predicate)
+        target = draft.touch(self.superseded_by, "superseded_by")
+        if target == old[2]:
+            message = f"{target} cannot supersede itself."
+            raise Invalid("self_supersede", "superseded_by", message, "Name the new object.")
+        check_link(draft, old[0], self.predicate, target, "superseded_by")
+        _end(draft, old, self.valid_from or draft.now, self.reason)
+        draft.touch(self.subject, "subject")
+        state_claim(draft, (old[0], old[1], target, old[3]), self.claim_fields(draft))
+        draft.risk("high", f"It supersedes {phrase(old)} with {target}.")
+        self.want_description(draft)
+
+
+def _fact(op: FactOp, draft: Draft, predicate: str) -> Fact:
+    subject, target = draft.resolve(op.subject, "subject"), draft.resolve(op.target(), "object")
+    draft.rest_on([subject, target])
+    return subject, predicate, target, op.environment or ""
+
+
+def _end(draft: Draft, fact: Fact, at: str, reason: str | None) -> None:
+    rows = _claims(draft, fact, at)
+    start = min(row.valid_from for row in rows)
+    if at < start:
+        message = f"{phrase(fact)} holds from {brief(start)}, so it cannot end at {brief(at)}."
+        help_ = "Give a later time. If it never held, use retract_claim."
+        raise Invalid("bad_window", "valid_until", message, help_)
+    for row in rows:
+        draft.invalidate(row, ENDED, at, reason)
+
+
+def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
+    """The fact's assertions, or those that still hold `after` a time. There must be some."""
+    subject, predicate, target, environment = fact
+    draft.watch(Watch(subject, predicate, target, environment))
+    every = draft.state.about(subject, predicate, target)
+    kept = [row for row in every if row.status != RETRACTED]
+    kept = [row for row in kept if after is None or row.end > max(after, row.valid_from)]
+    rows = [row for row in kept if row.environment == environment]
+    elsewhere = {row.environment for row in kept if row.environment != environment}
+    # A past claim with no environment must not be hit in place of the live ones that have one.
+    live = {row.environment for row in kept if row.end > draft.now}
+    if rows and (environment or "" in live or not live):
+        return rows
+    if elsewhere:
+        names = ", ".join(sorted(name or "(none)" for name in elsewhere))
+        message = f"{phrase((*fact[:3], ''))} holds only in these environments: {names}."
+        help_ = "Set `environment` to one of them; an op reaches one environment."
+        raise Invalid("environment_mismatch", "environment", message, help_)
+    if closed := [row for row in every if row.environment == environment]:
+        ends = [row.end for row in closed if row.status != RETRACTED]
+        how = f"ended at {brief(max(ends))}" if ends else "was retracted"
+        help_ = f"See `graph history --entity {subject}`."
+        raise Invalid("claim_not_found", "object", f"{phrase(fact)} already {how}.", help_)
+    others = {
+        row.object for row in draft.state.about(subject, predicate, None) if row.live(draft.now)
+    }
+    matches = (
+        near(target, others) if draft.state.entity(subject) else draft.state.near_keys(subject)
+    )
+    help_ = did_you_mean(matches, f"See `graph neighborhood --entity {subject}`.")
+    raise Invalid("claim_not_found", "object", f"There is no claim {phrase(fact)}.", help_)

@@ -1,0 +1,252 @@
+"""What a plan rests on, and whether that still holds when it is committed."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from plans.batch import MutationBatch, fact_of, find, stated
+from plans.model import (
+    RETRACTED,
+    STATED,
+    TEXT_FIELDS,
+    Assertion,
+    Entity,
+    Json,
+    is_thin,
+    phrase,
+    same,
+    to_json,
+)
+from plans.overlay import Overlay
+from plans.times import COMMIT, brief
+
+_STANDING = ("truth", "valid_from", "valid_until", "status")
+
+
+class Preconditions(NamedTuple):
+    before: Json  # images of the stored entities and assertions that the batch changes
+    versions: dict[str, int]
+    redirects: dict[str, str | None]  # where keys led; an edge's own ends lead nowhere by default
+    closed: list[str]  # marks of the endings and retractions that the plan knew of
+    watches: list[Any]  # each a Watch, and the marks that it found
+
+    @classmethod
+    def empty(cls) -> "Preconditions":
+        return cls({"entities": {}, "assertions": {}}, {}, {}, [], [])
+
+
+class Clash(NamedTuple):
+    what: str
+    expected: str
+    found: str
+    key: str  # the entity at which to look for the later work
+
+    @property
+    def message(self) -> str:
+        return f"{self.what}: expected {self.expected}, found {self.found}."
+
+
+class Watch(NamedTuple):
+    """A set of claims: those of a fact, the other values in a singleton slot, or an entity's."""
+
+    subject: str | None = None
+    predicate: str | None = None
+    object: str | None = None
+    environment: str | None = None
+    other_than: str | None = None
+
+    def rows(self, state: Overlay) -> list[Assertion]:
+        return [
+            row
+            for row in state.about(self.subject, self.predicate, self.object)
+            if row.status != RETRACTED
+            and self.environment in (None, row.environment)
+            and not (self.other_than and state.canonical(row.object) == self.other_than)
+        ]
+
+    def find(self, state: Overlay) -> dict[str, Assertion]:
+        return {mark(row): row for row in self.rows(state)}
+
+
+def mark(row: Assertion) -> str:
+    """An assertion's identity and standing. Rewording it leaves the mark as it is."""
+    return f"{row.id} {row.object} {_standing(row)}"
+
+
+def _standing(row: Assertion) -> str:
+    return f"{row.status} {row.truth} {row.valid_from} {row.valid_until or 'open'}"
+
+
+def _told(row: Assertion | None) -> str:
+    if row is None:
+        return "no such claim"
+    if row.status == RETRACTED:
+        return "retracted"
+    return f"{row.status} ({row.truth}, {brief(row.valid_from)} to {brief(row.valid_until)})"
+
+
+def _shown(value: object) -> str:
+    text = "nothing" if value is None else to_json(value)
+    return text if len(text) <= 120 else text[:117] + "..."
+
+
+def clashes(batch: MutationBatch, pre: Preconditions, state: Overlay, at: str) -> list[Clash]:
+    state.load(batch.keys() | pre.redirects.keys())
+    found = [
+        *_key_clashes(batch, pre, state),
+        *entity_clashes(batch, pre.before, state),
+        *assertion_clashes(batch, pre.before, state, at),
+        *_fact_clashes(batch, pre, state, at),
+        *_watch_clashes(pre, state),
+    ]
+    return list(dict.fromkeys(found))
+
+
+def _key_clashes(batch: MutationBatch, pre: Preconditions, state: Overlay) -> Iterator[Clash]:
+    for key, version in pre.versions.items():
+        entity = state.entity(key)
+        if (found := entity.version if entity else 0) != version:
+            yield Clash(f"The version of {key}", str(version), str(found), key)
+    # An invalidation's ends are left out: its claim may lie under a key that was merged long ago.
+    known = pre.before["assertions"]
+    ends = {
+        e[end] for e in batch.edge_upserts if e["id"] not in known for end in ("subject", "object")
+    }
+    for key in sorted(ends | pre.redirects.keys() | {item["key"] for item in batch.entity_upserts}):
+        entity = state.entity(key)
+        if entity is None:
+            continue
+        was = pre.before["entities"].get(key, {})
+        winner = pre.redirects.get(key, was.get("merged_into"))
+        if entity.merged_into != winner:
+            told = [
+                f"a redirect to {one}" if one else "an entity of its own"
+                for one in (winner, entity.merged_into)
+            ]
+            yield Clash(key, told[0], told[1], key)
+        if entity.retracted and not was.get("retracted"):
+            yield Clash(key, "an entity in use", "it retracted", key)
+
+
+def overwritten(upsert: Json, was: Entity | None, entity: Entity) -> Iterator[tuple[str, Any, Any]]:
+    """Fields that the upsert sets and someone else has set since: name, expected, found."""
+    was = was or Entity(entity.key, entity.type)
+    rows = [
+        (name, getattr(was, name), getattr(entity, name), upsert[name])
+        for name in (*TEXT_FIELDS, "state")
+        if name in upsert
+    ]
+    rows += [
+        (f"properties.{name}", was.properties.get(name), entity.properties.get(name), wanted)
+        for name, wanted in upsert.get("properties", {}).items()
+    ]
+    for name, expected, found, wanted in rows:
+        # A transition happens once, even when two plans agree on it.
+        agreed = same(found, wanted) and not (name == "state" and expected)
+        if not agreed and not same(found, expected):
+            yield name, expected, found
+
+
+def entity_clashes(
+    batch: MutationBatch, before: Json, state: Overlay, strict: bool = False
+) -> Iterator[Clash]:
+    """Unless `strict`, two plans may create the same entity, and the later one's fields win."""
+    for upsert in batch.entity_upserts:
+        key = upsert["key"]
+        was = Entity(**before["entities"][key]) if key in before["entities"] else None
+        entity = state.entity(key)
+        if entity is None:
+            if was:
+                yield Clash(key, "an entity", "none", key)
+            continue
+        for name, expected, found in overwritten(upsert, was, entity):
+            needs_review = name == "state" or (
+                name == "description" and is_thin(upsert[name]) and not is_thin(found)
+            )
+            if was or strict or needs_review:
+                yield Clash(f"The {name} of {key}", _shown(expected), _shown(found), key)
+
+
+def assertion_clashes(
+    batch: MutationBatch, before: Json, state: Overlay, at: str
+) -> Iterator[Clash]:
+    for edge in batch.edges():
+        if edge["id"] not in before["assertions"]:
+            continue
+        was, row = Assertion(**before["assertions"][edge["id"]]), find(state, edge)
+        if row and _standing(row) == _standing(was):
+            continue
+        if row and row.status == was.status and "status" not in edge:
+            # A restatement. It clashes only if both sides moved the truth or the window.
+            moves = any(name in edge for name in _STANDING)
+            if not moves or _standing(row) == _standing(stated(was, edge, at, "")):
+                continue
+        yield Clash(phrase(was.fact), f"it {_told(was)}", f"it {_told(row)}", was.subject)
+
+
+def _fact_clashes(
+    batch: MutationBatch, pre: Preconditions, state: Overlay, at: str
+) -> Iterator[Clash]:
+    known = set(pre.closed)
+    for edge in batch.edge_upserts:
+        fact = fact_of(edge)
+        if edge["id"] in pre.before["assertions"]:
+            continue
+        for row in state.stating(fact):
+            if row.status != STATED and mark(row) not in known:
+                yield Clash(phrase(fact), "no new ending", f"it {_told(row)}", fact[0])
+        until = edge.get("valid_until")
+        if until and until != COMMIT and "valid_from" not in edge and until <= at:
+            yield Clash(phrase(fact), f"a commit before {brief(until)}", "that time past", fact[0])
+
+
+def _watch_clashes(pre: Preconditions, state: Overlay) -> Iterator[Clash]:
+    for fields, marks in pre.watches:
+        watch = Watch(*fields)
+        found = watch.find(state)
+        if sorted(found) == marks:
+            continue
+        what = " ".join(part or "*" for part in watch[:3])
+        seen = set(marks)
+        new = [
+            f"{phrase(row.fact)} {_told(row)}" for text, row in found.items() if text not in seen
+        ]
+        objects = sorted({text.split()[1] for text in marks})
+        expected = (
+            f"only the {len(marks)} seen at propose ({', '.join(objects[:5])})" if marks else "none"
+        )
+        told = "; ".join(new[:5]) or f"{len(marks) - len(found)} of them retracted"
+        yield Clash(f"The claims {what}", expected, told, watch.subject or watch.object or "")
+
+
+def fold_twins(batch: MutationBatch, before: Json, state: Overlay, at: str) -> MutationBatch:
+    """Where another plan has stated the same claim meanwhile, restate that one.
+
+    When that would lose or weaken anything, the new assertion stands beside it instead.
+    """
+    taken = {edge["id"] for edge in batch.edges()}
+    settled = before["assertions"].keys() | {edge["id"] for edge in batch.invalidations}
+    edges = []
+    for edge in batch.edge_upserts:
+        rows = [] if edge["id"] in settled else state.assertions(*fact_of(edge)[:3])
+        for twin in rows:
+            if (
+                twin.claim_key == edge["claim_key"]
+                and twin.id not in taken
+                and _covers(edge, twin, at)
+            ):
+                edge = edge | {"id": twin.id}
+                taken.add(twin.id)
+                break
+        edges.append(edge)
+    return batch._replace(edge_upserts=edges)
+
+
+def _covers(edge: Json, twin: Assertion, at: str) -> bool:
+    return (
+        twin.status == STATED
+        and (edge["valid_from"] == twin.valid_from if "valid_from" in edge else twin.live(at))
+        and (edge.get("valid_until"), edge.get("truth")) == (twin.valid_until, twin.truth)
+        and twin.description in (None, edge.get("description", twin.description))
+        and all(item in edge.get("evidence", ()) for item in twin.evidence)
+        and all(same(edge.get("extra", twin.extra).get(k), v) for k, v in twin.extra.items())
+    )

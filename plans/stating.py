@@ -1,0 +1,174 @@
+"""What stating a claim does: a new assertion or a restatement, and who gives way in a singleton."""
+
+from ontology.truth import DEFAULT_TRUTH, TRUTH_CLASSES, weaker
+from plans.draft import Draft
+from plans.issues import Invalid
+from plans.model import (
+    ENDED,
+    RETRACTED,
+    STATED,
+    Assertion,
+    Fact,
+    Json,
+    claim_key,
+    is_thin,
+    phrase,
+    same,
+)
+from plans.preconditions import Watch
+from plans.times import FOREVER, brief
+
+
+def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFAULT_TRUTH) -> None:
+    """`named` holds the assertion's fields that the op gives, and no others."""
+    source = named["evidence"][0]["source_ref"] if "evidence" in named else ""
+    rows = draft.state.stating(fact)
+    twin = _twin(rows, source, named, draft.now) if rows else None
+    start = named.get("valid_from") or (twin.valid_from if twin else draft.now)
+    end = named.get("valid_until") or (twin.end if twin and twin.end > draft.now else FOREVER)
+    if start >= end:
+        message = f"The window runs backwards or is empty: {brief(start)} to {brief(end)}."
+        help_ = "Give a `valid_from` before `valid_until`. Without one, a claim starts at commit."
+        raise Invalid("bad_window", "valid_until", message, help_)
+
+    truth = named.get("truth") or (twin.truth if twin else default_truth)
+    predicate = draft.ontology.predicates[fact[1]]
+    if predicate.singleton:
+        end = _fill_slot(draft, fact, truth, start, end, twin)
+    unmoved = twin is not None and (twin.valid_from, twin.end) == (start, end)
+    if rows:
+        _rate_return(draft, fact, rows, named.get("valid_from"), unmoved)
+    if twin and twin.status == ENDED and not (twin.valid_from <= start and end <= twin.end):
+        twin = None  # what was ended stays ended; the longer window is a new assertion
+
+    fields = {name: value for name, value in named.items() if not name.startswith("valid_")}
+    until = None if end == FOREVER else draft.when(end)
+    if twin:
+        _restate(draft, twin, fields | {"valid_from": start, "valid_until": until})
+        return
+    edge = {"claim_key": claim_key(fact, source), "subject": fact[0], "predicate": fact[1]}
+    edge |= {"object": fact[2], "truth": truth, "subgraph": predicate.subgraph, **fields}
+    if fact[3]:
+        edge["environment"] = fact[3]
+    if start != draft.now:
+        edge["valid_from"] = start
+    if until:
+        edge["valid_until"] = until
+    draft.add(edge)
+
+
+def _twin(rows: list[Assertion], source: str, named: Json, now: str) -> Assertion | None:
+    """The assertion that this statement repeats: same source, and a window that meets it."""
+    own = [row for row in rows if row.source == source]
+    if "valid_from" in named:
+        own = [r for r in own if r.overlaps(named["valid_from"], named.get("valid_until", FOREVER))]
+    else:
+        own = [row for row in own if row.live(now)]
+    exact = named.get("valid_from")
+    return max(
+        own,
+        key=lambda row: (
+            row.status == STATED and row.live(now),
+            row.valid_from == exact,
+            row.end,
+            row.id,
+        ),
+        default=None,
+    )
+
+
+def _rate_return(
+    draft: Draft, fact: Fact, rows: list[Assertion], start: str | None, unmoved: bool
+) -> None:
+    """Stating a fact again must not be a way around the review that closed it."""
+    for row in rows:
+        if row.status != STATED:
+            draft.saw_closed(row)
+    ends = [row.end for row in rows if row.status == ENDED]
+    if all(row.status == RETRACTED for row in rows):
+        draft.risk("medium", f"It states again {phrase(fact)}, which was retracted.")
+    elif ends and not unmoved:
+        is_back = any(row.status == STATED and row.live(draft.now) for row in rows)
+        if start < max(ends) if start else not is_back:
+            draft.risk(
+                "medium", f"It states again {phrase(fact)}, which was ended at {brief(max(ends))}."
+            )
+
+
+def _restate(draft: Draft, old: Assertion, fields: Json) -> None:
+    if "evidence" in fields:
+        items = {item["source_ref"]: item for item in old.evidence}
+        for item in fields["evidence"]:
+            items[item["source_ref"]] = items.get(item["source_ref"], {}) | item
+        fields["evidence"] = list(items.values())
+    if "extra" in fields:
+        fields["extra"] = {**old.extra, **fields["extra"]}
+    fields = {name: value for name, value in fields.items() if not same(getattr(old, name), value)}
+
+    until = fields.get("valid_until")
+    ends_sooner = (
+        until is not None and (draft.now if until == draft.when(draft.now) else until) < old.end
+    )
+    if ends_sooner:
+        fields["status"] = ENDED
+    if not draft.is_new(old):
+        what = phrase(old.fact)
+        if ends_sooner or fields.get("valid_from", "") > old.valid_from:
+            draft.risk("medium", f"It shortens the window of {what}.")
+        if weaker(fields.get("truth", old.truth), old.truth):
+            draft.risk("medium", f"It weakens {what} from {old.truth} to {fields['truth']}.")
+        elif old.truth == "user_decision" and fields.keys() - {"observed_at", "evidence"}:
+            draft.risk("medium", f"It changes {what}, which a person decided.")
+        if old.description and "description" in fields:
+            if is_thin(fields["description"]) and not is_thin(old.description):
+                draft.risk(
+                    "medium", f"It replaces the description of {what} with a very short one."
+                )
+            else:
+                message = f"It overwrites the description of {what}."
+                draft.warn(
+                    "overwrites_text", "description", message, "Leave it out to keep the old one."
+                )
+    draft.restate(old, fields)
+
+
+def _fill_slot(
+    draft: Draft, fact: Fact, truth: str, start: str, end: str, twin: Assertion | None
+) -> str:
+    """Settle a singleton against its other values, and return where the new window ends."""
+    subject, predicate, target, environment = fact
+    slot = Watch(subject, predicate, None, environment, target)
+    draft.watch(slot)
+    rivals = [row for row in slot.rows(draft.state) if row.overlaps(start, end)]
+    for rival in rivals:
+        if draft.states(rival):
+            message = f"This plan gives {subject} two values of {predicate} at once: {rival.object} and {target}."
+            help_ = "Keep one, or end the earlier with `valid_until` where the later starts."
+            raise Invalid("singleton_conflict", "object", message, help_)
+
+    was_strong = twin is not None and TRUTH_CLASSES[twin.truth].displaces
+    nothing_new = twin is not None and was_strong and twin.valid_from <= start and end <= twin.end
+    if nothing_new or not TRUTH_CLASSES[truth].displaces:
+        for other in sorted({rival.object for rival in rivals}):
+            message = f"{subject} also has {predicate} {other}; the two will stand side by side."
+            draft.warn(
+                "conflicting_claim", "object", message, "To replace it, use supersede_claim."
+            )
+        return end
+
+    later = [r for r in rivals if r.valid_from > start and TRUTH_CLASSES[r.truth].displaces]
+    if later:
+        successor = min(later, key=lambda row: row.valid_from)
+        end = successor.valid_from
+        message = f"It holds only until {brief(end)}, when {successor.object} took over."
+        draft.warn(
+            "backfill", "valid_from", message, "To make it current, give a later `valid_from`."
+        )
+    for rival in rivals:
+        if rival.overlaps(start, end):
+            draft.risk("high", f"It displaces {phrase(rival.fact)}.")
+            draft.invalidate(rival, ENDED, start, f"Displaced by {target}.")
+            if end < rival.end:
+                message = f"{rival.object} does not come back when {target} ends at {brief(end)}."
+                draft.warn("slot_left_empty", "valid_until", message, "State it again from then.")
+    return end

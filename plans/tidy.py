@@ -1,0 +1,99 @@
+"""Bring JSON as models write it into the one form that the DSL's classes validate."""
+
+from functools import cache
+from typing import Any, NamedTuple, get_args, get_origin
+
+from plans.decode import DECODER
+from plans.fields import Shape
+from plans.issues import Invalid, squash
+from plans.model import Json
+
+
+class Ignored(Invalid):
+    severity = "warning"
+
+
+class Slot(NamedTuple):
+    """What a field expects."""
+
+    name: str
+    shape: type[Shape] | None = None
+    is_list: bool = False
+    is_object: bool = False
+
+
+@cache
+def slots(model: type[Shape]) -> dict[str, Slot]:
+    found = {}
+    for name, field in model.model_fields.items():
+        kind: Any = field.annotation
+        if type(None) in get_args(kind):
+            kind = get_args(kind)[0]
+        is_list = get_origin(kind) is list
+        kind = get_args(kind)[0] if is_list else kind
+        shape = kind if isinstance(kind, type) and issubclass(kind, Shape) else None
+        found[name] = Slot(name, shape, is_list, get_origin(kind) is dict)
+    return found | {alias: found[name] for alias, name in model.aliases.items()}
+
+
+def tidy(model: type[Shape], raw: Json, faults: list[Invalid], path: str = "") -> Json:
+    """Resolve aliases, drop nulls and blanks, and open JSON that was sent as a string."""
+    known = slots(model)
+    clean: Json = {}
+    for name, value in raw.items():
+        if value is None:
+            continue
+        slot = known.get(name)
+        if slot is None:
+            faults.append(_unknown(str(name), path, known))
+            continue
+        if isinstance(value, str) and not value.strip() and not slot.shape:
+            continue
+        if slot.is_list:
+            items = opened(value)
+            items = items if isinstance(items, list | tuple) else [items]
+            value = [
+                _nested(slot, item, faults, f"{path}{slot.name}.{number}.")
+                for number, item in enumerate(items)
+                if item is not None
+            ]
+        elif slot.shape:
+            value = _nested(slot, opened(value), faults, f"{path}{slot.name}.")
+        elif slot.is_object and isinstance(value := opened(value), dict):
+            value = {key: item for key, item in value.items() if item is not None}
+        if clean.setdefault(slot.name, value) is not value and clean[slot.name] != value:
+            message = f"`{name}` and another spelling of `{slot.name}` have different values."
+            faults.append(Invalid("clashing_fields", path + name, message, "Keep one of them."))
+    return clean
+
+
+def opened(value: Any) -> Any:
+    """A list or object that was sent as a JSON string, decoded once. Anything else as it is."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        try:
+            return DECODER.decode(value)
+        except (ValueError, RecursionError):
+            pass
+    return value
+
+
+def _nested(slot: Slot, value: Any, faults: list[Invalid], path: str) -> Any:
+    if slot.shape is None:
+        return value
+    if isinstance(value, str):
+        return {slot.shape.shorthand: value} if value.strip() else {}
+    return tidy(slot.shape, value, faults, path) if isinstance(value, dict) else value
+
+
+def _unknown(name: str, path: str, known: dict[str, Slot]) -> Invalid:
+    from rapidfuzz.distance import OSA
+
+    typed = squash(name[:80])
+    distance, closest = min((OSA.distance(typed, squash(real)), real) for real in known)
+    # Two edits turn one short word into another; they are a typo only in a long one.
+    if distance <= (0 if len(closest) < 3 else 1 if len(closest) < 8 else 2):
+        help_ = f"Did you mean `{known[closest].name}`?"
+        return Invalid("misspelled_field", path + name, f"There is no field `{name}`.", help_)
+    message = f"The field `{name[:80]}` has no meaning here and was ignored."
+    help_ = "Data of your own goes in `extra`, or in an entity's `properties`."
+    return Ignored("unknown_field", path + name, message, help_)

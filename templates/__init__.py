@@ -1,0 +1,1 @@
+"""Data only: the payloads that `graph mutation-template` prints."""
