@@ -1,0 +1,42 @@
+"""Graph Workbench. What this module exports is the public Python API; all else is private."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from workbench.api import Workbench
+    from workbench.errors import GraphError, StoreUnavailable
+    from workbench.results.bulk import BulkResult
+    from workbench.results.plan import Plan
+    from workbench.results.reading import Entity, History, Neighborhood
+    from workbench.results.status import Catalog, Pots, Status, Subgraph
+
+__version__ = "0.1.0"
+__all__ = [
+    "BulkResult",
+    "Catalog",
+    "Entity",
+    "GraphError",
+    "History",
+    "Neighborhood",
+    "Plan",
+    "Pots",
+    "Status",
+    "StoreUnavailable",
+    "Subgraph",
+    "Workbench",
+]
+
+_HOMES = (
+    "errors", "api", "results.plan", "results.reading", "results.bulk", "results.status",
+)  # fmt: skip
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # Loaded on first use, so that a command pays only for what it runs.
+        for home in _HOMES if name in __all__ else ():
+            found = getattr(import_module(f"workbench.{home}"), name, None)
+            if getattr(found, "__module__", None) == f"workbench.{home}":
+                return found
+        raise AttributeError(f"module 'workbench' has no attribute {name!r}")

@@ -1,0 +1,29 @@
+"""The `graph` command: arguments in, one Workbench call, rendering out."""
+
+import gc
+import os
+import sys
+
+_COMMON_NAMES = ("inbox", "ontology", "plans", "templates")
+
+
+def main() -> None:
+    # Start-up makes many objects and no garbage, so collecting often is wasted time.
+    gc.set_threshold(50_000, 20, 20)
+    _prefer_own_packages()
+    from workbench.cli.app import run
+
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
+
+
+def _prefer_own_packages() -> None:
+    """A project on PYTHONPATH may have packages named like ours. Its folder goes last."""
+    home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+
+    def shadows(entry: str) -> bool:
+        paths = (os.path.join(entry, name + end) for name in _COMMON_NAMES for end in ("", ".py"))
+        return os.path.abspath(entry) != home and any(map(os.path.exists, paths))
+
+    sys.path.sort(key=shadows)

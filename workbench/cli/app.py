@@ -1,0 +1,122 @@
+"""The table of commands, and running one. Only the command that is asked for is built."""
+
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from workbench import __version__
+from workbench.cli.command import Call, as_typer_command
+from workbench.errors import GraphError
+
+# Command -> the module that has it, as a function of the same name.
+COMMANDS = {
+    "propose": "writing",
+    "commit": "writing",
+    "mutate": "writing",
+    "bulk apply": "writing",
+    "show": "reading",
+    "neighborhood": "reading",
+    "history": "reading",
+    "status": "reading",
+    "pot list": "reading",
+    "catalog": "vocabulary",
+    "describe": "vocabulary",
+    "schema": "vocabulary",
+    "mutation-template": "vocabulary",
+}
+_GROUPS = {"bulk": "Load many ops.", "pot": "Namespaces in the store."}
+_PANELS = {"writing": "Write", "reading": "Read", "vocabulary": "Look up"}
+_SWITCHES, _WITH_VALUE = ("--json", "--verbose"), ("--pot", "--actor")
+
+_HELP = """A project memory that coding agents can write to and people can trust.
+
+Start with `graph mutation-template`, then `graph propose` and `graph commit --verify`.
+--json, --verbose, --pot and --actor work on every command, at any position."""
+
+
+def build(call: Call, names: list[str]) -> typer.Typer:
+    settings = {"help_option_names": ["--help", "-h"]}
+    app = typer.Typer(
+        add_completion=False, pretty_exceptions_enable=False, context_settings=settings
+    )
+
+    @app.callback(help=_HELP)
+    def root(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+        pass
+
+    groups: dict[str, typer.Typer] = {}
+    for name in names:
+        group, _, last = name.rpartition(" ")
+        panel = _PANELS[COMMANDS[name]]
+        if group and group not in groups:
+            groups[group] = typer.Typer(help=_GROUPS[group])
+            app.add_typer(groups[group], name=group, rich_help_panel=panel)
+        module = import_module(f"workbench.cli.{COMMANDS[name]}")
+        function = getattr(module, name.replace(" ", "_").replace("-", "_"))
+        command = as_typer_command(function, call)
+        groups.get(group, app).command(last, rich_help_panel=None if group else panel)(command)
+    return app
+
+
+def _split(args: list[str]) -> tuple[str, list[str]]:
+    """The command's name, and its arguments, with the common flags moved after the name."""
+    words: list[str] = []
+    flags: list[str] = []
+    rest = list(args)
+    while rest and " ".join(words) not in COMMANDS:
+        flag = rest[0].partition("=")[0]
+        if flag in _SWITCHES + _WITH_VALUE:
+            size = 2 if rest[0] in _WITH_VALUE else 1
+            flags, rest = flags + rest[:size], rest[size:]
+        elif rest[0].startswith("-") or (words and words[0] not in _GROUPS) or len(words) == 2:
+            break
+        else:
+            words.append(rest.pop(0))
+    name = " ".join(words)
+    return name, [*words, *flags, *rest] if name in COMMANDS else [*words, *rest]
+
+
+def run(args: list[str]) -> int:
+    name, words = _split(args)
+    call = Call(name, "--json" in (args[: args.index("--")] if "--" in args else args))
+    try:
+        if words == ["--version"]:
+            print(f"graph {__version__}")
+            return 0
+        if not call.json and (not words or (words == [name] and name in _GROUPS)):
+            words.append("--help")
+        code = _invoke(call, words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Keep Python from complaining at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return call.exit_code
+    return code
+
+
+def _invoke(call: Call, words: list[str]) -> int:
+    try:
+        app = build(call, [call.name] if call.name in COMMANDS else list(COMMANDS))
+        return int(app(words, prog_name="graph", standalone_mode=False) or call.exit_code)
+    except GraphError as error:
+        call.fail(error)
+    except typer.TyperException as error:
+        message = getattr(error, "format_message", error.__str__)()
+        known = call.name if call.name in COMMANDS or call.name in _GROUPS else ""
+        call.fail(
+            GraphError(
+                "usage_error", message, next_action=" ".join(f"graph {known} --help".split())
+            )
+        )
+    except typer.Abort:
+        call.fail(GraphError("interrupted", "Stopped."))
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        if os.environ.get("GRAPH_DEBUG"):
+            raise
+        message = f"{type(error).__name__}: {error}. This is a bug; GRAPH_DEBUG=1 shows where."
+        call.fail(GraphError("unexpected_cli_error", message))
+    return call.exit_code

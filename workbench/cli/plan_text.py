@@ -1,0 +1,137 @@
+"""A plan as a diff."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from plans.model import phrase
+from plans.times import brief
+from workbench.cli.terminal import Line, count, more, shown
+from workbench.results.plan import Change, Plan
+
+_SIGNS = {"add": "+", "restore": "+", "retract": "-", "end": "-", "hide": "-", "delete": "-"}
+_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
+_NOTES = {
+    "retract": "retracted: it was never true",
+    "restore": "brought back",
+    "restate": "stated again",
+    "hide": "hidden by the merge",
+    "delete": "deleted",
+}
+_TIMES = ("valid_from", "valid_until", "observed_at", "merged_at")
+_MOST_LINES = 50
+
+
+def plan_lines(plan: Plan) -> Iterator[Line]:
+    risk = f", {plan.risk} risk" if plan.risk else ""
+    yield f"{plan.plan_id}  {plan.status.replace('_', ' ')}{risk}, proposed by {plan.proposer}"
+    if plan.changes:
+        yield ""
+        for change in plan.changes:
+            yield from _change_lines(change)
+        yield from more(len(plan.changes), plan.total, "--limit shows more of the changes")
+        yield ""
+    if plan.risk == "low":
+        yield "Risk is low: it only adds to the graph, or updates what needs no review."
+    elif plan.risk:
+        yield f"Risk is {plan.risk}, so it needs approval:"
+        yield from (f"  {reason}" for reason in plan.risk_reasons[:_MOST_LINES])
+        yield from more(_MOST_LINES, len(plan.risk_reasons), "--json lists every reason")
+    problems = [issue for issue in plan.issues if issue.severity != "warning"]
+    yield from ((f"  {issue}  [{issue.code}]", "red") for issue in problems[:_MOST_LINES])
+    yield from more(_MOST_LINES, len(problems), "--json lists every problem")
+    if plan.outcome == "dry_run":
+        yield "This was a dry run: nothing was stored."
+    elif plan.status == "committed":
+        yield from commit_lines(plan)
+    elif plan.status in ("validated", "review_required", "approved"):
+        by = f"Approved by {plan.approval.approved_by}. " if plan.approval else ""
+        yield f"{by}Nothing is written yet. The plan expires at {brief(plan.expires_at)}."
+
+
+def commit_lines(plan: Plan) -> Iterator[Line]:
+    diff = plan.diff
+    parts = [
+        f"{count(number, noun)} {verb}"
+        for number, noun, verb in (
+            (diff.entity_upserts, "entity", "written"),
+            (diff.edge_upserts, "claim", "stated"),
+            (diff.invalidations, "fact", "closed"),
+        )
+        if number
+    ]
+    by = f", approved by {plan.approval.approved_by}" if plan.approval else ""
+    if plan.outcome == "already_committed":
+        yield f"Already committed as {plan.mutation_id} at {brief(plan.applied_at)}; nothing was written now."
+    elif plan.outcome == "no_op":
+        yield f"No change: the graph already said all of it. Logged as {plan.mutation_id}."
+    else:
+        yield f"Committed as {plan.mutation_id}{by}: {', '.join(parts)}.", "green"
+    if check := plan.verification:
+        if check.ok:
+            watch = " It brings new quality findings." if check.status == "watch" else ""
+            yield (
+                f"Verified ({check.status}): {count(check.effects_checked, 'effect')} read back.{watch}",
+                "green",
+            )
+        yield from ((f"  {mismatch}", "red") for mismatch in check.mismatches)
+
+
+def _change_lines(change: Change) -> Iterator[Line]:
+    sign = _SIGNS.get(change.action, "~")
+    before, after = dict(change.before or {}), dict(change.after or {})
+    title, note = change.key or "", _NOTES.get(change.action)
+    if change.kind == "claim":
+        title = phrase(
+            (
+                change.subject or "",
+                change.predicate or "",
+                change.object or "",
+                change.environment or "",
+            )
+        )
+    if change.action == "merge":
+        note = f"merged into {after.pop('merged_into')} from {_value('merged_at', after.pop('merged_at'))}"
+    elif change.action == "move":
+        note = f"becomes {after.pop('fact')}"
+    elif change.action == "end":
+        note = f"ends at {_value('valid_until', after['valid_until'])}"
+    elif change.action == "add" and change.kind == "claim":
+        start, until = after.pop("valid_from"), after.pop("valid_until", None)
+        window = f"from {_value('valid_from', start)}" + (
+            f" until {_value('valid_until', until)}" if until else ""
+        )
+        note = f"{after.pop('truth')}, {window}"
+        after.pop("subgraph", None)
+    after.pop("retracted", None)
+    yield f"{sign} {title}" + (f"  ({note})" if note else ""), _COLOURS[sign]
+
+    if sign == "-" and "valid_from" in before:
+        yield f"    was: {before['truth']} by {before.get('stated_by')}, from {brief(before['valid_from'])}"
+        after = {name: before[name] for name in ("description", "evidence") if name in before}
+        before = {}
+    elif sign == "-":
+        after = {}
+    old, new = _flat(before), _flat(after)
+    for name, value in new.items():
+        was = f"{_value(name, old.get(name))} -> " if before else ""
+        yield f"    {name}: {was}{_value(name, value)}"
+    if change.reason:
+        yield f"    reason: {change.reason}"
+
+
+def _flat(fields: dict[str, Any]) -> dict[str, Any]:
+    properties = {
+        f"properties.{name}": value for name, value in fields.get("properties", {}).items()
+    }
+    return {name: value for name, value in fields.items() if name != "properties"} | properties
+
+
+def _value(name: str, value: Any) -> str:
+    if name in _TIMES:
+        return "the moment of commit" if value == "commit" else brief(value)
+    if name == "evidence" and value:
+        return ", ".join(
+            item["source_ref"] + (f" ({item['authority']})" if "authority" in item else "")
+            for item in value
+        )
+    return shown(value or None if name == "evidence" else value)

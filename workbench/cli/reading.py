@@ -1,0 +1,189 @@
+"""Commands that read."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from plans.model import phrase
+from plans.times import brief
+from workbench.cli.command import AsOf, Call, KnownAt, Limit, Offset, Since, Until, argument, option
+from workbench.cli.terminal import Line, clipped, count, more, shown, table
+
+if TYPE_CHECKING:
+    from workbench.results.reading import Entity, History, Neighborhood, Relation
+    from workbench.results.status import Pots, Status
+
+
+def show(
+    call: Call,
+    key: Annotated[str, argument("Such as service:checkout.", "KEY")],
+    as_of: AsOf = None,
+    known_at: KnownAt = None,
+    limit: Limit = 20,
+) -> None:
+    """Print one entity, with its nearest facts."""
+    call.reply(call.bench.show(key, as_of=as_of, known_at=known_at, limit=limit), _entity_lines)
+
+
+def neighborhood(
+    call: Call,
+    entity: Annotated[str, option("The key to start from.", metavar="KEY")],
+    predicate: Annotated[
+        list[str] | None, option("Follow only this one. Repeats.", metavar="NAME")
+    ] = None,
+    depth: Annotated[int, option("How many steps to take.")] = 2,
+    direction: Annotated[str, option("Which way to follow facts.", metavar="out|in|both")] = "both",
+    detail: Annotated[
+        str, option("`full` adds each claim, and the nodes.", metavar="summary|full")
+    ] = "summary",
+    as_of: AsOf = None,
+    known_at: KnownAt = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> None:
+    """List the facts around an entity, now or at any earlier time."""
+    result = call.bench.neighborhood(
+        entity,
+        predicates=predicate or (),
+        depth=depth,
+        direction=direction,
+        detail=detail,
+        as_of=as_of,
+        known_at=known_at,
+        limit=limit,
+        offset=offset,
+    )
+    call.reply(result, _neighborhood_lines)
+
+
+def history(
+    call: Call,
+    entity: Annotated[str | None, option("Only what touches this entity.", metavar="KEY")] = None,
+    claim: Annotated[str | None, option("Only this claim.", metavar="CLAIM_KEY")] = None,
+    subgraph: Annotated[str | None, option("Only claims of this subgraph.", metavar="NAME")] = None,
+    plan: Annotated[str | None, option("Only this plan.", metavar="PLAN_ID")] = None,
+    mutation: Annotated[str | None, option("Only this commit.", metavar="MUTATION_ID")] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> None:
+    """List plans, and each version of entities and claims, newest first."""
+    result = call.bench.history(
+        entity=entity, claim=claim, subgraph=subgraph, plan=plan, mutation=mutation,
+        since=since, until=until, limit=limit, offset=offset,
+    )  # fmt: skip
+    call.reply(result, _history_lines)
+
+
+def status(call: Call) -> None:
+    """Say where the store is and what it holds."""
+    call.reply(call.bench.status(), _status_lines)
+
+
+def pot_list(call: Call, limit: Limit = 50) -> None:
+    """List the pots in the store."""
+    call.reply(call.bench.pots(limit=limit), _pot_lines)
+
+
+def relation_lines(one: "Relation") -> Iterator[Line]:
+    fact = phrase((one.from_key, one.predicate, one.to_key, one.environment or ""))
+    about = [f"{one.truth} by {one.stated_by}", f"from {brief(one.valid_from)}"]
+    about += [f"until {brief(one.valid_until)}"] * bool(one.valid_until)
+    about += [f"confidence {one.confidence:g}"] * (one.confidence < 1)
+    about += [f"{one.claim_count} sources"] * (one.claim_count > 1)
+    yield f"  {fact}"
+    if one.fact != fact:
+        yield f"      {one.fact if one.claims else clipped(one.fact)}"
+    yield (
+        f"      {', '.join(about)}"
+        + (f"; evidence: {', '.join(one.source_refs)}" if one.source_refs else ""),
+        "dim",
+    )
+
+
+def _entity_lines(entity: "Entity") -> Iterator[Line]:
+    yield f"{entity.key}  ({entity.type}, version {entity.version})"
+    fields = [
+        (name, getattr(entity, name))
+        for name in ("name", "title", "state", "summary", "description")
+    ]
+    fields += [("merged from", ", ".join(entity.merged_keys))]
+    fields += [(f"properties.{name}", shown(value)) for name, value in entity.properties.items()]
+    for name, text in fields:
+        for number, line in enumerate((text or "").splitlines()):
+            yield f"  {name}: {line}" if number == 0 else f"    | {line}"
+    yield count(entity.total, "live fact")
+    for one in entity.relations:
+        yield from relation_lines(one)
+    yield from more(len(entity.relations), entity.total, "`neighborhood` reaches the rest")
+
+
+def _neighborhood_lines(result: "Neighborhood") -> Iterator[Line]:
+    known = f", as known at {result.known_at}" if result.known_at else ""
+    yield (
+        f"{result.entity_key}: {count(result.total, 'fact')} within {count(result.depth, 'step')}, "
+        f"true at {brief(result.as_of)}{known}"
+    )
+    level = 1
+    for one in result.relations:
+        if one.depth > level:
+            level = one.depth
+            yield f"{level} steps away"
+        yield from relation_lines(one)
+    yield from more(result.relation_count, result.total)
+
+
+def _history_lines(result: "History") -> Iterator[Line]:
+    yield count(result.total, "history entry") + (", newest first" if result.total > 1 else "")
+    plan_id = None
+    for entry in result.entries:
+        about = entry.payload
+        if entry.plan_id != plan_id:
+            plan_id = entry.plan_id
+            yield f"{brief(entry.occurred_at)}  {plan_id} by {entry.actor}", "cyan"
+        if entry.kind == "plan":
+            by = f", approved by {about['approval']['approved_by']}" if about["approval"] else ""
+            mutation = f" as {entry.mutation_id}" if entry.mutation_id else ""
+            yield f"  {entry.status}{mutation}{by}; {clipped(entry.summary)}"
+            continue
+        later = "  (revised later)" if entry.status == "revised" else ""
+        if entry.kind == "entity":
+            sign = "-" if about.get("retracted") else "+" if about["version"] == 1 else "~"
+            yield f"  {sign} {entry.summary}{later}"
+            continue
+        closed = about["invalidation"]
+        window = f"{brief(about['valid_at'])} to {brief(about['valid_until'])}"
+        yield f"  {'-' if closed else '+'} {entry.summary}  ({closed or entry.truth}, {window}){later}"
+        if text := about["reason"] if closed else about["description"]:
+            yield f"      {clipped(text)}", "dim"
+    yield from more(result.entry_count, result.total)
+
+
+def _status_lines(result: "Status") -> Iterator[Line]:
+    backend, last = result.backend, result.last_commit
+    counts, waiting = backend.counts, result.plans["review_required"]
+    about = (
+        f"{backend.profile}, format {backend.format}"
+        if backend.exists
+        else "made on the first write"
+    )
+    yield from table(
+        [
+            ("workspace", result.workspace),
+            ("store", f"{backend.location} ({about})"),
+            ("pot", result.pot["name"]),
+            ("graph", f"{count(counts['entities'], 'entity')}, {count(counts['claims'], 'live claim')}, "
+                      f"{counts['invalidated']:,} ended or retracted"),
+            ("log", count(counts["mutations"], "commit") + (f", the last at {brief(last['at'])}" if last else "")),
+            ("plans", f"{sum(result.plans.values()):,} open, {waiting:,} of them waiting for review"),
+        ],
+        indent="",
+    )  # fmt: skip
+
+
+def _pot_lines(result: "Pots") -> Iterator[Line]:
+    rows = [
+        ("*" if pot.active else "", pot.name, count(pot.mutations, "commit")) for pot in result.pots
+    ]
+    yield from table(rows, indent="")
+    yield from more(len(result.pots), result.total, "--limit shows more")

@@ -1,0 +1,56 @@
+"""Writing text for people. Stored text is data: it cannot move the cursor or forge a line."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+import typer
+
+Line = str | tuple[str, str]  # with its colour
+
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+
+
+def safe(text: str) -> str:
+    return (
+        text if text.isprintable() else re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text)
+    )
+
+
+def write(lines: Iterable[Line], stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+    encoding = stream.encoding or "utf-8"
+    for line in lines:
+        text, colour = (line, "") if isinstance(line, str) else line
+        text = safe(text).encode(encoding, "backslashreplace").decode(encoding)
+        if coloured and colour:
+            text = typer.style(text, dim=True) if colour == "dim" else typer.style(text, fg=colour)
+        stream.write(text + "\n")
+
+
+def shown(value: object) -> str:
+    return "(none)" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def clipped(text: str, width: int = 200) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def count(number: int, noun: str) -> str:
+    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def table(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[Line]:
+    cells = [[safe(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
+
+
+def more(listed: int, total: int, how: str = "--limit and --offset reach the rest") -> list[Line]:
+    return [(f"Showing {listed:,} of {total:,}; {how}.", "yellow")] if listed < total else []

@@ -1,0 +1,70 @@
+"""`.graph/config.toml`. It is optional, and every setting has a default."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from plans.decode import to_text
+from plans.issues import Invalid, suggest
+from workbench.errors import GraphError
+
+
+class Config(NamedTuple):
+    inline_approval: bool = True
+
+
+# [table] key -> the type of its value. The key is also the name of its field above.
+_SETTINGS: dict[str, type] = {"review.inline_approval": bool}
+_TYPE_NAMES = {bool: "true or false", str: "text", int: "a whole number", list: "a list of texts"}
+
+
+class TomlFile:
+    """A TOML file of the user's, and errors that say where in it the fault is."""
+
+    def __init__(self, path: Path) -> None:
+        import tomllib
+
+        self.path = path
+        try:
+            self.text = to_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+            self.tables: dict[str, Any] = tomllib.loads(self.text)
+        except OSError as error:
+            raise GraphError("bad_config", f"{path} cannot be read: {error.strerror}.") from None
+        except (Invalid, tomllib.TOMLDecodeError) as error:
+            message = str(error).rstrip(".")
+            if "end of document" in message:
+                message += f", line {len(self.text.splitlines())}"
+            raise GraphError("bad_config", f"{path}: {message}.") from None
+
+    def fault(self, message: str, *names: str) -> GraphError:
+        """An error at the line where the last of `names` follows the others."""
+        at = 0
+        for name in names:
+            pattern = re.compile(rf"^[^#\n]*?(?<![\w-])({re.escape(name)})(?![\w-])", re.MULTILINE)
+            if found := pattern.search(self.text, self.text.rfind("\n", 0, at) + 1):
+                at = found.start(1)
+        line = self.text.count("\n", 0, at) + 1
+        return GraphError("bad_config", f"{self.path}, line {line}: {message}")
+
+
+def load_config(folder: Path) -> Config:
+    path = folder / "config.toml"
+    if not path.exists():
+        return Config()
+    file = TomlFile(path)
+    values: dict[str, Any] = {}
+    for table, entries in file.tables.items():
+        pairs = entries.items() if isinstance(entries, dict) else [("", entries)]
+        for key, value in pairs:
+            name = f"{table}.{key}".rstrip(".")
+            # A misspelt setting must not quietly leave its default in force.
+            if name not in _SETTINGS:
+                raise file.fault(
+                    f"There is no setting {name}. {suggest(name, _SETTINGS)}", table, key or table
+                )
+            kind = _SETTINGS[name]
+            items = value if isinstance(value, list) else []
+            if type(value) is not kind or not all(type(item) is str for item in items):
+                raise file.fault(f"{name} must be {_TYPE_NAMES[kind]}.", table, key)
+            values[key] = value
+    return Config(**values)

@@ -1,0 +1,46 @@
+"""The errors that callers see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class GraphError(Exception):
+    """A refusal. `code` is stable; `detail` holds the would-be result, where there is one."""
+
+    exit_code = 1
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        retryable: bool = False,
+        detail: Any = None,
+        next_action: str | None = None,
+    ) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+        self.retryable = retryable
+        self.detail = detail
+        self.next_action = next_action
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@contextmanager
+def file_errors(path: object, action: str = "read") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GraphError(
+            "validation_error", f"{path} cannot be {action}: {error.strerror}."
+        ) from None
+
+
+class StoreUnavailable(GraphError):
+    """The store is locked, full, read-only, damaged, or of a newer format."""
+
+    exit_code = 2

@@ -1,0 +1,1 @@
+"""What has gone bad in the graph. One module a report; none of them writes."""

@@ -1,0 +1,92 @@
+"""Checking what a caller asks for. A bad value is refused by name, never read as "nothing"."""
+
+import re
+from collections.abc import Iterable
+
+from plans.issues import Invalid, did_you_mean, near, pick
+from plans.plan import Plan
+from plans.times import parse_duration, parse_instant
+from workbench.errors import GraphError
+from workbench.session import Session
+from workbench.store import log, plan_table
+
+MAX_LIMIT = 1000
+
+
+def bad(message: str) -> GraphError:
+    return GraphError("validation_error", message)
+
+
+def choice(word: str, choices: Iterable[str], what: str, code: str = "validation_error") -> str:
+    try:
+        return pick(word, choices, code, what)
+    except Invalid as fault:
+        raise GraphError(code, f"{fault} {fault.suggestion}") from None
+
+
+def several(values: Iterable[str]) -> list[str]:
+    """One string is one value, never a list of characters."""
+    return [values] if isinstance(values, str) else list(values)
+
+
+def moment(text: str, flag: str) -> str:
+    try:
+        return parse_instant(text)
+    except ValueError as error:
+        raise bad(f"{flag}: {error}.") from None
+
+
+def duration(text: str | None, flag: str) -> int | None:
+    try:
+        return None if text is None else parse_duration(text)
+    except ValueError as error:
+        raise bad(f"{flag}: {error}.") from None
+
+
+def at_least(least: int, value: int, flag: str) -> int:
+    if value < least:
+        raise bad(f"{flag} must be {least} or more, not {value}.")
+    return value
+
+
+def capped(limit: int, warnings: list[str]) -> int:
+    if at_least(1, limit, "--limit") > MAX_LIMIT:
+        warnings.append(
+            f"A reply lists at most {MAX_LIMIT:,} items, so --limit was lowered to that."
+        )
+    return min(limit, MAX_LIMIT)
+
+
+def mutation(session: Session, text: str) -> log.Entry:
+    """The log entry with this id, or with an id that starts with these 8 or more digits."""
+    start = text.strip().lower()
+    found = log.by_id(session.memory, start) if re.fullmatch("[0-9a-f]{8,}", start) else []
+    if len(found) == 1:
+        return found[0]
+    if start.startswith("mutation-plan:") and (entry := log.by_plan(session.memory, start)):
+        return entry
+    problem = "More than one mutation starts with" if found else "There is no mutation"
+    message = f"{problem} {text!r} in the pot {session.pot}."
+    raise GraphError("not_found", message, next_action=session.command("history"))
+
+
+def known(session: Session, text: str | None) -> log.Entry:
+    """The last log entry that `--known-at` takes in."""
+    if text is None:
+        return log.head(session.memory)
+    looks_like_id = re.fullmatch("[0-9a-f]{8,}|mutation-plan:.*", text.strip().lower())
+    if looks_like_id and (
+        not re.fullmatch(r"\s*[0-9]{8}\s*", text) or log.by_id(session.memory, text)
+    ):
+        return mutation(session, text)
+    return log.last_by(session.memory, moment(text, "--known-at"))
+
+
+def stored_plan(session: Session, plan_id: str) -> Plan:
+    wanted = "mutation-plan:" + plan_id.strip().lower().removeprefix("mutation-plan:")
+    plan = plan_table.find(session.memory, wanted) if wanted.isascii() else None
+    if plan is None:
+        help_ = did_you_mean(near(wanted, plan_table.recent_ids(session.memory), cutoff=88), "")
+        message = f"There is no plan {plan_id!r} in the pot {session.pot}. {help_}".strip()
+        raise GraphError("not_found", message, next_action=session.command("history"))
+    return plan.at(session.now())

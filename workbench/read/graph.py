@@ -1,0 +1,114 @@
+"""The graph at one point of both kinds of time, with merges followed. Every read starts here."""
+
+from collections.abc import Collection, Iterable
+
+from ontology import keys
+from ontology.truth import TRUTH_CLASSES
+from plans.issues import did_you_mean
+from plans.model import Assertion, Entity, Fact
+from plans.overlay import Overlay
+from plans.times import brief
+from workbench.errors import GraphError
+from workbench.read import arguments
+from workbench.session import Session
+from workbench.store.snapshot import Link, StoreSnapshot
+
+
+class Graph:
+    def __init__(self, session: Session, seq: int, as_of: str) -> None:
+        self.session = session
+        self.as_of = as_of
+        self.memory = StoreSnapshot(session.memory, seq)
+        self.state = Overlay(self.memory, as_of)
+        self.warnings: list[str] = []
+
+    @classmethod
+    def at(cls, session: Session, as_of: str | None = None, known_at: str | None = None) -> "Graph":
+        seq = arguments.known(session, known_at).seq
+        return cls(
+            session, seq, session.now() if as_of is None else arguments.moment(as_of, "--as-of")
+        )
+
+    def stored(self, text: str) -> Entity:
+        """The entity under a key as typed, even a merged or retracted one."""
+        try:
+            key = keys.normalise(text)
+        except keys.BadKey:
+            key = keys.fold(text)[:200]
+        if entity := self.state.entity(key):
+            return entity
+        body = key.partition(":")[2] or key
+        elsewhere = self.state.entities(
+            [f"{prefix}:{body}" for prefix in self.session.ontology.prefixes]
+        )
+        matches = [*dict.fromkeys([one.key for one in elsewhere] + self.state.near_keys(key))][:3]
+        help_ = did_you_mean(matches, "" if self.memory.seq else "Nothing was committed there yet.")
+        raise GraphError(
+            "not_found",
+            f"There is no entity {key} in the pot {self.session.pot}. {help_}".strip(),
+            detail={"near_matches": matches},
+            next_action=self.session.command(*(("show", matches[0]) if matches else ("status",))),
+        )
+
+    def entity(self, text: str) -> Entity:
+        """The entity that a key as typed leads to."""
+        asked = self.stored(text)
+        entity = self.state.entity(self.state.canonical(asked.key)) or asked
+        if entity.retracted:
+            command = self.session.command("history", "--entity", entity.key)
+            raise GraphError("not_found", f"{entity.key} was retracted.", next_action=command)
+        if entity.key != asked.key:
+            self.warnings.append(f"{asked.key} was merged into {entity.key}, which is shown.")
+        self.warnings += [
+            f"{loser.key} was merged into {entity.key} only at {brief(loser.merged_at)}; "
+            "before then its facts are under its own key."
+            for loser in self.memory.merged_into([entity.key])
+            if (loser.merged_at or "") > self.as_of
+        ]
+        return entity
+
+    def fact_of(self, row: Link | Assertion) -> Fact | None:
+        """The fact that a stored claim states now, or None if a merge has joined its two ends."""
+        subject, target = self.state.canonical(row.subject), self.state.canonical(row.object)
+        if subject == target and row.subject != row.object:
+            return None
+        return subject, row.predicate, target, row.environment
+
+    def facts(self, end: str, of: Collection[str], most: int | None = None) -> set[Fact]:
+        """The live facts whose `end`, subject or object, is one of these entities."""
+        self.state.load(of)
+        names = [name for key in of for name in self.state.names(key)]
+        links = self.memory.links(end, names, self.as_of, most)
+        merged = self.memory.merged_keys
+        return {
+            fact
+            for link in links
+            if (
+                fact := self.fact_of(link)
+                if link.subject in merged or link.object in merged
+                else (*link,)
+            )
+        }
+
+    def assertions(self, fact: Fact) -> list[Assertion]:
+        """All that was ever asserted of a fact, whether or not it holds."""
+        subject, predicate, target, environment = fact
+        return self.state.stating(
+            (self.state.canonical(subject), predicate, self.state.canonical(target), environment)
+        )
+
+    def claims(self, fact: Fact) -> list[Assertion]:
+        return strongest_first(row for row in self.assertions(fact) if row.live(self.as_of))
+
+
+def strongest_first(rows: Iterable[Assertion]) -> list[Assertion]:
+    """One assertion a claim: clones and racing plans may have made more."""
+    ranked = sorted(
+        rows,
+        key=lambda row: (TRUTH_CLASSES[row.truth].rank, row.confidence, row.observed_at, row.id),
+        reverse=True,
+    )
+    claims: dict[str, Assertion] = {}
+    for row in ranked:
+        claims.setdefault(row.claim_key, row)
+    return list(claims.values())

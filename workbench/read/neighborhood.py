@@ -1,0 +1,135 @@
+"""One entity, and the facts around it."""
+
+from collections.abc import Collection, Sequence
+
+from plans.model import Fact, image
+from workbench.read import arguments
+from workbench.read.graph import Graph
+from workbench.read.relations import display_name, relation
+from workbench.results.reading import Entity, Neighborhood
+
+MAX_DEPTH = 6
+_ENDS = {"out": ("subject",), "in": ("object",), "both": ("subject", "object")}
+_DIRECTIONS = {"outgoing": "out", "outbound": "out", "incoming": "in", "inbound": "in"}
+
+
+def walk(
+    graph: Graph, start: Collection[str], depth: int, direction: str, predicates: Collection[str]
+) -> list[tuple[int, Fact]]:
+    """Facts by their distance from the start, nearest first."""
+    found: list[tuple[int, Fact]] = []
+    facts: set[Fact] = set()
+    frontier, seen = set(start), set(start)
+    for level in range(1, depth + 1):
+        reached = {fact for end in _ENDS[direction] for fact in graph.facts(end, frontier)} - facts
+        if predicates:
+            reached = {fact for fact in reached if fact[1] in predicates}
+        facts |= reached
+        # An entity's own statements come before the many that may point at it.
+        found += [
+            (level, fact) for fact in sorted(reached, key=lambda f: (f[0] not in frontier, f))
+        ]
+        frontier = {key for fact in reached for key in (fact[0], fact[2])} - seen
+        seen |= frontier
+    return found
+
+
+def checked_direction(direction: str) -> str:
+    direction = arguments.choice(direction, [*_ENDS, *_DIRECTIONS], "direction")
+    return _DIRECTIONS.get(direction, direction)
+
+
+def checked_depth(depth: int) -> int:
+    if not 1 <= depth <= MAX_DEPTH:
+        raise arguments.bad(f"--depth must be from 1 to {MAX_DEPTH}, not {depth}.")
+    return depth
+
+
+def neighborhood(
+    graph: Graph,
+    key: str,
+    predicates: Sequence[str],
+    depth: int,
+    direction: str,
+    detail: str,
+    limit: int,
+    offset: int,
+    known_at: str | None,
+) -> Neighborhood:
+    session = graph.session
+    names = [name for text in predicates for name in text.split(",") if name.strip()]
+    names = [arguments.choice(name, session.ontology.predicates, "predicate") for name in names]
+    direction, depth = checked_direction(direction), checked_depth(depth)
+    detail = arguments.choice(detail, ("summary", "full"), "detail")
+    end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, graph.warnings)
+    entity = graph.entity(key)
+
+    found = walk(graph, [entity.key], depth, direction, names)
+    nodes = dict.fromkeys(
+        [entity.key, *(k for _, fact in found[offset:end] for k in (fact[0], fact[2]))]
+    )
+    graph.state.load(nodes)
+    relations = [
+        relation(graph, fact, level, detail == "full") for level, fact in found[offset:end]
+    ]
+    result = Neighborhood(
+        entity_key=entity.key,
+        depth=depth,
+        direction=direction,
+        predicates=names,
+        detail=detail,
+        as_of=graph.as_of,
+        known_at=known_at,
+        node_count=len(nodes),
+        relation_count=len(relations),
+        total=len(found),
+        truncated=len(relations) < len(found),
+        relations=relations,
+        warnings=graph.warnings,
+        recommended_next_action=session.command("history", "--entity", entity.key),
+    )
+    if detail == "full":
+        result.nodes = [
+            {
+                "key": node.key,
+                "labels": [node.type],
+                "properties": {**node.properties, **_own(image(node))},
+            }
+            for node in graph.state.entities(nodes)
+        ]
+        result.edges = [
+            {
+                "predicate": one.predicate,
+                "from": one.from_key,
+                "to": one.to_key,
+                "properties": one.model_dump(exclude={"predicate", "from_", "to", "claims"}),
+            }
+            for one in relations
+        ]
+    return result
+
+
+def _own(fields: dict[str, object]) -> dict[str, object]:
+    return {
+        name: value for name, value in fields.items() if name not in ("key", "type", "properties")
+    }
+
+
+def show(graph: Graph, key: str, limit: int) -> Entity:
+    limit = arguments.capped(limit, graph.warnings)
+    entity = graph.entity(key)
+    found = walk(graph, [entity.key], 1, "both", ())
+    return Entity.model_validate(
+        entity._asdict()
+        | {
+            "name": display_name(entity),
+            "merged_keys": graph.state.names(entity.key)[1:],
+            "relations": [relation(graph, fact, full=True) for _, fact in found[:limit]],
+            "total": len(found),
+            "truncated": len(found) > limit,
+            "warnings": graph.warnings,
+            "recommended_next_action": graph.session.command(
+                "neighborhood", "--entity", entity.key
+            ),
+        }
+    )

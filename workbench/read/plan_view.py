@@ -1,0 +1,69 @@
+"""A stored plan as it is shown."""
+
+from collections.abc import Sequence
+
+from plans.changes import list_changes
+from plans.issues import Issue
+from plans.plan import Plan
+from workbench.results import plan as results
+from workbench.session import Session
+from workbench.store import log
+
+CHANGES_SHOWN = 200
+
+
+def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> results.Plan:
+    changes = list_changes(plan.work) if plan.work else []
+    claim_keys = plan.work.batch.claim_keys() if plan.work else []
+    issues = [issue._asdict() for issue in plan.issues]
+    fields = {
+        "plan_id": plan.id,
+        "auto_applicable": plan.status == "validated",
+        "digest": plan.digest or None,
+        "risk_reasons": [f"{one.risk}: {one.reason}" for one in plan.risk_reasons],
+        "issues": issues,
+        "rejected_operations": [
+            i for i in issues if i["severity"] != "warning" and i["op_index"] is not None
+        ],
+        "diff": {**plan.counts, "claim_keys": claim_keys},
+        "claim_keys": claim_keys,
+        "changes": changes[:limit],
+        "total": len(changes),
+        "truncated": len(changes) > limit,
+        "expected_subgraph_versions": {"_global": plan.seen_version},
+        "current_subgraph_versions": {"_global": log.head(session.memory).seq},
+        "warnings": summarised([issue for issue in plan.issues if issue.severity == "warning"]),
+        "recommended_next_action": next_step(session, plan),
+    }
+    if entry := log.by_plan(session.memory, plan.id):
+        fields["applied_at"] = entry.at
+        fields["new_subgraph_versions"] = {"_global": entry.seq}
+        fields["history_pointer"] = {"mutation_id": entry.id}
+    return results.Plan.model_validate(plan._asdict() | fields)
+
+
+def next_step(session: Session, plan: Plan) -> str:
+    if plan.mutation_id:
+        return session.command("history", "--mutation", plan.mutation_id)
+    if plan.status == "review_required":
+        return session.command("commit", plan.id, "--verify", "--approved-by", "REVIEWER")
+    if plan.status in ("validated", "approved"):
+        return session.command("commit", plan.id, "--verify")
+    return session.command("propose", "--file", "PAYLOAD")
+
+
+def told(issue: Issue) -> str:
+    return results.told(issue.op_index, issue.field, issue.message, issue.suggestion)
+
+
+def summarised(warnings: Sequence[Issue]) -> list[str]:
+    """The first few of each kind; `issues` has them all."""
+    kinds: dict[str, list[Issue]] = {}
+    for issue in warnings:
+        kinds.setdefault(issue.code, []).append(issue)
+    lines: list[str] = []
+    for code, issues in kinds.items():
+        lines += map(told, issues[:3])
+        if len(issues) > 3:
+            lines.append(f"{len(issues) - 3:,} more of the kind {code}.")
+    return lines

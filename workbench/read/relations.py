@@ -1,0 +1,55 @@
+"""Facts as they are shown."""
+
+from ontology.truth import STRENGTHS, TRUTH_CLASSES
+from plans.model import Assertion, Entity, Fact, phrase
+from workbench.read.graph import Graph
+from workbench.results.reading import Claim, Relation
+
+_MOST_SOURCES = 20
+
+
+def display_name(entity: Entity) -> str:
+    return entity.name or entity.title or entity.key.partition(":")[2]
+
+
+def source_refs(*rows: Assertion) -> list[str]:
+    return list(dict.fromkeys(item["source_ref"] for row in rows for item in row.evidence))
+
+
+def source_system(row: Assertion) -> str | None:
+    system, colon, _ = row.source.partition(":")
+    return system if colon else None
+
+
+def strength(row: Assertion) -> float:
+    return (TRUTH_CLASSES[row.truth].rank[0] + 1) / len(STRENGTHS) * row.confidence
+
+
+def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Relation:
+    rows = graph.claims(fact)
+    best = rows[0]
+    return Relation(
+        predicate=fact[1],
+        from_key=fact[0],
+        to_key=fact[2],
+        from_=fact[0],
+        to=fact[2],
+        environment=fact[3] or None,
+        fact=next((row.description for row in rows if row.description), phrase(fact)),
+        truth=best.truth,
+        confidence=best.confidence,
+        score=round(strength(best), 3),
+        claim_key=best.claim_key,
+        stated_by=best.stated_by,
+        source_refs=source_refs(*rows)[:_MOST_SOURCES],
+        source_system=source_system(best),
+        valid_from=min(row.valid_from for row in rows),
+        valid_until=max(rows, key=lambda row: row.end).valid_until,
+        claim_count=len(rows),
+        depth=depth,
+        claims=[_claim(row) for row in rows[:_MOST_SOURCES]] if full else None,
+    )
+
+
+def _claim(row: Assertion) -> Claim:
+    return Claim.model_validate(row._asdict() | {"properties": row.extra})

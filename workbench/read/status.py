@@ -1,0 +1,84 @@
+"""What the store holds."""
+
+from plans.model import STATED
+from plans.plan import OPEN
+from workbench import __version__
+from workbench.read import arguments
+from workbench.read.graph import Graph
+from workbench.results.status import Backend, Pot, Pots, Status
+from workbench.session import Session
+from workbench.store import log
+from workbench.store.schema import MIGRATIONS
+
+
+def status(session: Session) -> Status:
+    store, graph, head = session.memory, Graph.at(session), log.head(session.memory)
+    known = graph.memory.known
+    live, values = graph.memory.live(graph.as_of)
+    claims, predicates = store.rows(
+        f"SELECT COUNT(DISTINCT claim_key), COUNT(DISTINCT predicate) FROM claims WHERE {live}",
+        *values,
+    )[0]
+    counts = {
+        "entities": store.value(
+            f"SELECT COUNT(*) FROM entities WHERE {known} AND retracted = 0 AND merged_into IS NULL"
+        ),
+        "claims": claims,
+        "predicates": predicates,
+        "invalidated": store.value(
+            f"SELECT COUNT(*) FROM claims WHERE {known} AND status <> '{STATED}'"
+        ),
+        "mutations": head.seq,
+    }
+    sql = "SELECT COUNT(*) FROM plans WHERE pot = ? AND status = ? AND expires_at > ?"
+    plans = {name: store.value(sql, name, graph.as_of) for name in OPEN}
+    warnings = []
+    if session.workspace.git_common and store.db.path.parent.name == ".graph":
+        warnings.append(
+            "The store is in .graph/, where `git clean -x` would delete it. "
+            f"Move it to {session.workspace.git_common / 'graph'} while nothing is using it."
+        )
+    return Status(
+        version=__version__,
+        workspace=str(session.workspace.root),
+        pot={"id": session.pot, "name": session.pot},
+        backend=Backend(
+            profile="sqlite",
+            ready=True,
+            location=str(store.db.path),
+            exists=store.db.exists,
+            format=len(MIGRATIONS),
+            counts=counts,
+        ),
+        plans=plans,
+        last_commit={"mutation_id": head.id, "at": head.at} if head.seq else None,
+        health_status="ok" if head.seq else "empty",
+        warnings=warnings,
+        recommended_next_action=session.command("history")
+        if head.seq
+        else "graph mutation-template",
+    )
+
+
+def pots(session: Session, limit: int) -> Pots:
+    warnings: list[str] = []
+    limit = arguments.capped(limit, warnings)
+    names = {name for (name,) in session.memory.db.execute("SELECT DISTINCT pot FROM plans")}
+    listed = sorted(names | {session.pot}, key=lambda name: (name != session.pot, name))
+    heads = {name: log.head(session.memory._replace(pot=name)) for name in listed[:limit]}
+    return Pots(
+        pots=[
+            Pot(
+                id=name,
+                name=name,
+                active=name == session.pot,
+                mutations=head.seq,
+                last_commit_at=head.at or None,
+            )
+            for name, head in heads.items()
+        ],
+        total=len(listed),
+        truncated=len(listed) > limit,
+        warnings=warnings,
+        recommended_next_action=session.command("status"),
+    )

@@ -1,0 +1,1 @@
+"""What the API returns. The same fields are the `result` of the JSON output."""

@@ -1,0 +1,103 @@
+from typing import Any
+
+from workbench.results.base import Model, Result
+
+
+def told(op_index: int | None, field: str | None, message: str, suggestion: str | None) -> str:
+    place = ", ".join(filter(None, (None if op_index is None else f"op {op_index}", field)))
+    return f"{place + ': ' if place else ''}{message} {suggestion or ''}".rstrip()
+
+
+class Issue(Model):
+    code: str
+    message: str
+    severity: str
+    op_index: int | None = None
+    field: str | None = None
+    suggestion: str | None = None
+
+    def __str__(self) -> str:
+        return told(self.op_index, self.field, self.message, self.suggestion)
+
+
+class Change(Model):
+    kind: str
+    action: str
+    key: str | None
+    subject: str | None = None
+    predicate: str | None = None
+    object: str | None = None
+    environment: str | None = None
+    before: dict[str, Any] | None
+    after: dict[str, Any] | None
+    reason: str | None
+
+
+class Diff(Model):
+    entity_upserts: int = 0
+    edge_upserts: int = 0
+    edge_deletes: int = 0
+    invalidations: int = 0
+    claims_asserted: int = 0
+    claims_retracted: int = 0
+    claim_keys: list[str] = []
+
+
+class Approval(Model):
+    approved_by: str
+    approved_at: str
+    digest: str
+
+
+class Verification(Model):
+    ok: bool
+    status: str  # ok, watch, degraded or partial
+    plan_id: str
+    pot_id: str
+    claim_keys: list[str]
+    readback_claim_keys: list[str] = []
+    missing_claim_keys: list[str] = []
+    readback_count: int = 0
+    effects_checked: int = 0
+    mismatches: list[str] = []
+    quality_status: str = "unknown"
+    quality_counts: dict[str, int] = {}
+    quality_delta: dict[str, int] = {}
+    quality_regressions: dict[str, dict[str, int]] = {}
+    checked_reports: list[str] = []
+    warnings: list[str] = []
+    detail: str | None = None
+
+
+class Plan(Result):
+    """A plan at any stage. `total` and `truncated` speak of `changes`."""
+
+    plan_id: str
+    status: str
+    risk: str | None
+    auto_applicable: bool
+    proposer: str
+    created_at: str
+    expires_at: str
+    digest: str | None
+    idempotency_key: str | None
+    risk_reasons: list[str]
+    issues: list[Issue]
+    rejected_operations: list[Issue]
+    diff: Diff
+    claim_keys: list[str]
+    changes: list[Change]
+    total: int
+    truncated: bool
+    approval: Approval | None
+    expected_subgraph_versions: dict[str, int]
+    current_subgraph_versions: dict[str, int]
+    mutation_id: str | None = None
+    applied_at: str | None = None
+    outcome: str | None = None  # applied, no_op, already_committed or dry_run
+    new_subgraph_versions: dict[str, int] | None = None
+    history_pointer: dict[str, str] | None = None
+    verification: Verification | None = None
+
+    def _shortfall(self) -> str | None:
+        return self.verification.detail if self.verification and not self.verification.ok else None

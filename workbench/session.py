@@ -1,0 +1,72 @@
+"""All that one call of the API works with: the workspace, its settings, and its store."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
+
+from ontology import keys
+from ontology.vocabulary import BUILT_IN, Ontology
+from plans.times import instant
+from workbench.config import load_config
+from workbench.errors import StoreUnavailable
+from workbench.events import Events
+from workbench.results.base import Result
+from workbench.store import log
+from workbench.store.sqlite import SQLite
+from workbench.store.store import Store
+from workbench.workspace import Workspace
+
+R = TypeVar("R", bound=Result)
+
+
+class Caller(NamedTuple):
+    workspace: Workspace
+    pot: str
+    actor: str | None
+    events: Events
+
+    def ontology(self) -> Ontology:
+        return BUILT_IN
+
+
+def clock() -> str:
+    return instant(datetime.now(UTC))
+
+
+def default_pot() -> str:
+    return keys.fold(os.environ.get("GRAPH_POT", "")) or "default"
+
+
+class Session:
+    def __init__(self, caller: Caller, memory: Store) -> None:
+        self.caller = caller
+        self.workspace, self.pot, self.actor, self.events = caller
+        self.memory = memory
+        self.config = load_config(self.workspace.folder)
+        self.ontology = caller.ontology()
+
+    def now(self) -> str:
+        """Never before the last commit, so that a clock set back cannot hide it."""
+        return max(clock(), log.head(self.memory).known_at)
+
+    def command(self, *words: str) -> str:
+        """A command for the user to run next, in this pot."""
+        pot = () if self.pot == default_pot() else ("--pot", self.pot)
+        return shlex.join(("graph", *words, *pot))
+
+    def reply(self, result: R) -> R:
+        result.subgraph_versions = {"_global": log.head(self.memory).seq}
+        return result
+
+
+@contextmanager
+def open_session(caller: Caller, create: bool = False) -> Iterator[Session]:
+    """Unless `create`, a store that is not there yet reads as an empty one."""
+    if os.environ.get("GRAPH_DATABASE_URL"):
+        message = "GRAPH_DATABASE_URL is set, but this release stores memory only in SQLite."
+        raise StoreUnavailable("unsupported_store", message, next_action="unset GRAPH_DATABASE_URL")
+    with SQLite.open(caller.workspace.memory, create) as db:
+        yield Session(caller, Store(db, caller.pot))

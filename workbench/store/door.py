@@ -1,0 +1,146 @@
+"""The one write door. Nothing becomes a fact any other way."""
+
+from typing import NamedTuple
+
+from ontology.keys import skeleton
+from plans.batch import (
+    BadBatch,
+    Effects,
+    apply,
+    check_effects,
+    check_structure,
+    over_caps,
+)
+from plans.model import Assertion, Entity, Json, to_json
+from plans.overlay import Overlay
+from plans.plan import Plan
+from plans.preconditions import Clash, clashes, fold_twins, overwritten
+from plans.times import shift
+from workbench.store import log, plan_table
+from workbench.store.schema import OPEN
+from workbench.store.snapshot import StoreSnapshot
+from workbench.store.store import Store
+from workbench.store.words import claim_words, entity_words
+
+BODY_FORMAT = 1
+_VERSIONED = ("pot", "known_from", "known_to")
+
+
+class Clashed(Exception):
+    def __init__(self, found: list[Clash]) -> None:
+        self.found = found
+
+
+class Receipt(NamedTuple):
+    entry: log.Entry
+    outcome: str  # applied, no_op or already_committed
+    warnings: list[str]
+
+
+def commit(store: Store, plan: Plan, now: str) -> Receipt:
+    """Check, apply, log and mark a stored plan, all in one transaction.
+
+    Raises Clashed when a precondition fails, and BadBatch when the batch is malformed.
+    """
+    with store.db.writing(store.pot):
+        if entry := log.by_plan(store, plan.id):
+            return Receipt(entry, "already_committed", [])
+        assert plan.work is not None
+        batch, pre, notes = plan.work
+        check_structure(batch)
+        if too_many := next(over_caps(batch), None):
+            raise BadBatch(too_many)
+        if plan.needs_approval and (plan.approval or {}).get("digest") != plan.digest:
+            raise BadBatch("it has no approval that is bound to its present content")
+
+        head = log.head(store)
+        # Times rise strictly along the log, so that an export sorted by time keeps its order.
+        at = max(now, shift(head.known_at, 1e-6)) if head.seq else now
+        state = Overlay(StoreSnapshot(store, head.seq))
+        if found := clashes(batch, pre, state, at):
+            raise Clashed(found)
+        if head.seq != plan.seen_version:
+            batch = fold_twins(batch, pre.before, state, at)
+        effects = apply(batch, state, at, plan.proposer)
+        check_effects(effects, state)
+
+        body = _body(plan, at) | {
+            "batch": batch._asdict(),
+            "before": effects.before_images(),
+            "notes": notes,
+        }
+        entry = _append(store, head, to_json(body), at, plan.id)
+        _write(store, entry.seq, effects)
+        plan_table.update(store, plan._replace(status="committed", mutation_id=entry.id))
+        warnings = [
+            f"Another plan created {upsert['key']} first; its {name} was overwritten."
+            for upsert in batch.entity_upserts
+            if upsert["key"] not in pre.before["entities"]
+            and (entity := state.entity(upsert["key"]))
+            for name, _, _ in overwritten(upsert, None, entity)
+        ]
+        return Receipt(entry, "applied" if any(effects) else "no_op", warnings)
+
+
+def _body(plan: Plan, at: str) -> Json:
+    return {
+        "format": BODY_FORMAT,
+        "at": at,
+        "plan_id": plan.id,
+        "proposer": plan.proposer,
+        "proposed_at": plan.created_at,
+        "created_by": plan.created_by,
+        "approval": plan.approval,
+        "risk": plan.risk,
+        "risk_reasons": plan.risk_reasons,
+        "idempotency_key": plan.idempotency_key,
+        "content": plan.content,
+    }
+
+
+def _append(store: Store, head: log.Entry, text: str, at: str, plan_id: str) -> log.Entry:
+    entry = log.following(head, text, at, plan_id)
+    columns = ", ".join(log.Entry._fields)
+    store.rows(
+        f"INSERT INTO log (pot, {columns}, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *entry, text
+    )
+    return entry
+
+
+def _write(store: Store, seq: int, effects: Effects) -> None:
+    db, pot = store.db, store.pot
+    if effects.deleted:
+        raise BadBatch("it deletes edges, and the memory store deletes nothing")
+    db.execute_many(
+        f"UPDATE entities SET known_to = ? WHERE pot = ? AND key = ? AND known_to = {OPEN}",
+        [(seq, pot, old.key) for old, _ in effects.entities if old],
+    )
+    db.execute_many(
+        "UPDATE claims SET known_to = ? WHERE pot = ? AND claim_key = ? AND id = ?"
+        f" AND known_to = {OPEN}",
+        [(seq, pot, old.claim_key, old.id) for old, _ in effects.assertions if old],
+    )
+    entities = [new for _, new in effects.entities]
+    db.insert_with_words(
+        "entities",
+        (*_VERSIONED, "skeleton", *Entity._fields),
+        [(pot, seq, OPEN, *entity_row(entity)) for entity in entities],
+        list(map(entity_words, entities)),
+    )
+    claims = [new for _, new in effects.assertions]
+    db.insert_with_words(
+        "claims",
+        (*_VERSIONED, *Assertion._fields),
+        [(pot, seq, OPEN, *claim_row(row)) for row in claims],
+        list(map(claim_words, claims)),
+    )
+
+
+def entity_row(entity: Entity) -> tuple[object, ...]:
+    properties = to_json(entity.properties) if entity.properties else "{}"
+    return skeleton(entity.key), *entity[:-2], int(entity.retracted), properties
+
+
+def claim_row(row: Assertion) -> tuple[object, ...]:
+    evidence = to_json(row.evidence) if row.evidence else "[]"
+    return *row[:-2], evidence, to_json(row.extra) if row.extra else "{}"

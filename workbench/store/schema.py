@@ -1,0 +1,47 @@
+"""The storage format. A released step never changes; a new format is a new step."""
+
+OPEN = 2**62  # `known_to` of a row that no commit has replaced
+
+# Rows of `entities` and `claims` are versions: each is known from one log entry until another.
+_FORMAT_1 = (
+    """CREATE TABLE log (
+        pot TEXT NOT NULL, seq BIGINT NOT NULL, id TEXT NOT NULL, chain TEXT NOT NULL,
+        at TEXT NOT NULL, known_at TEXT NOT NULL, plan_id TEXT NOT NULL, body TEXT NOT NULL,
+        PRIMARY KEY (pot, seq))""",
+    "CREATE UNIQUE INDEX log_by_id ON log (pot, id)",
+    "CREATE UNIQUE INDEX log_by_plan ON log (pot, plan_id)",
+    "CREATE INDEX log_by_time ON log (pot, known_at, seq)",
+    """CREATE TABLE entities (
+        num {serial}, pot TEXT NOT NULL, known_from BIGINT NOT NULL, known_to BIGINT NOT NULL,
+        skeleton TEXT NOT NULL, key TEXT NOT NULL, type TEXT NOT NULL, name TEXT, title TEXT,
+        summary TEXT, description TEXT, state TEXT, merged_into TEXT, merged_at TEXT,
+        version INTEGER NOT NULL, retracted INTEGER NOT NULL, properties TEXT NOT NULL)""",
+    "CREATE UNIQUE INDEX entities_by_key ON entities (pot, key, known_to)",
+    "CREATE INDEX entities_by_skeleton ON entities (pot, skeleton)",
+    "CREATE INDEX entities_by_winner ON entities (pot, merged_into) WHERE merged_into IS NOT NULL",
+    "CREATE INDEX entities_by_commit ON entities (pot, known_from)",
+    """CREATE TABLE claims (
+        num {serial}, pot TEXT NOT NULL, known_from BIGINT NOT NULL, known_to BIGINT NOT NULL,
+        id TEXT NOT NULL, claim_key TEXT NOT NULL, subject TEXT NOT NULL, predicate TEXT NOT NULL,
+        object TEXT NOT NULL, environment TEXT NOT NULL, valid_from TEXT NOT NULL,
+        valid_until TEXT, status TEXT NOT NULL, truth TEXT NOT NULL,
+        confidence DOUBLE PRECISION NOT NULL, description TEXT, subgraph TEXT NOT NULL,
+        observed_at TEXT NOT NULL, stated_by TEXT NOT NULL, reason TEXT, evidence TEXT NOT NULL,
+        extra TEXT NOT NULL)""",
+    "CREATE INDEX claims_by_subject ON claims (pot, subject, predicate, object)",
+    "CREATE INDEX claims_by_object ON claims (pot, object, predicate)",
+    "CREATE INDEX claims_by_key ON claims (pot, claim_key)",
+    "CREATE INDEX claims_by_commit ON claims (pot, known_from)",
+    """CREATE TABLE plans (
+        pot TEXT NOT NULL, id TEXT NOT NULL, status TEXT NOT NULL, risk TEXT,
+        proposer TEXT NOT NULL, created_at TEXT NOT NULL, expires_at TEXT NOT NULL,
+        idempotency_key TEXT, mutation_id TEXT, details TEXT NOT NULL, work TEXT,
+        PRIMARY KEY (pot, id))""",
+    "CREATE INDEX plans_by_status ON plans (pot, status, created_at)",
+    "CREATE INDEX plans_by_key ON plans (pot, idempotency_key) WHERE idempotency_key IS NOT NULL",
+    # The words of each row, under that row's `num`.
+    "{entities_words}",
+    "{claims_words}",
+)
+
+MIGRATIONS: list[tuple[str, ...]] = [_FORMAT_1]

@@ -1,0 +1,115 @@
+"""The tables as they were known at one log entry."""
+
+import json
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ontology.keys import skeleton
+from plans.issues import near
+from plans.model import RETRACTED, Assertion, Entity
+from workbench.store.store import Store
+
+ENTITY_COLUMNS = ", ".join(Entity._fields)
+CLAIM_COLUMNS = ", ".join(Assertion._fields)
+_NEAR_CANDIDATES = 20_000
+
+
+class Link(NamedTuple):
+    """As much of a live claim as walking the graph needs."""
+
+    subject: str
+    predicate: str
+    object: str
+    environment: str
+
+
+def entity_of(row: Sequence[Any]) -> Entity:
+    properties = {} if row[-1] == "{}" else json.loads(row[-1])
+    return Entity._make((*row[:-2], bool(row[-2]), properties))
+
+
+def assertion_of(row: Sequence[Any]) -> Assertion:
+    evidence = () if row[-2] == "[]" else json.loads(row[-2])
+    return Assertion._make((*row[:-2], evidence, {} if row[-1] == "{}" else json.loads(row[-1])))
+
+
+class StoreSnapshot:
+    def __init__(self, store: Store, seq: int) -> None:
+        self.store = store
+        self.seq = seq
+        # The plus signs keep the planner off the index by commit, which would scan the pot.
+        self.known = f"pot = ? AND +known_from <= {seq:d} AND +known_to > {seq:d}"
+        self._keys_by_prefix: dict[str, list[str]] = {}
+
+    def _entities(self, column: str, values: Collection[str]) -> list[Entity]:
+        sql = f"SELECT {ENTITY_COLUMNS} FROM entities WHERE {self.known} AND {column} IN"
+        return [entity_of(row) for row in self.store.among(sql, values)]
+
+    def entities(self, keys: Collection[str]) -> list[Entity]:
+        return self._entities("key", keys)
+
+    def merged_into(self, keys: Collection[str]) -> list[Entity]:
+        return self._entities("merged_into IS NOT NULL AND merged_into", keys)
+
+    @cached_property
+    def merged_keys(self) -> set[str]:
+        sql = f"SELECT key FROM entities WHERE {self.known} AND merged_into > ''"
+        return {key for (key,) in self.store.rows(sql)}
+
+    def spelled_like(self, keys: Collection[str]) -> list[str]:
+        sql = (
+            f"SELECT key FROM entities WHERE {self.known}"
+            " AND retracted = 0 AND merged_into IS NULL AND skeleton IN"
+        )
+        return sorted(key for (key,) in self.store.among(sql, set(map(skeleton, keys))))
+
+    def assertions(
+        self, subject: str | None, predicate: str | None, object: str | None
+    ) -> list[Assertion]:
+        sql, values = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {self.known}", []
+        for column, value in (("subject", subject), ("predicate", predicate), ("object", object)):
+            if value is not None:
+                sql += f" AND {column} = ?"
+                values.append(value)
+        return [assertion_of(row) for row in self.store.rows(sql, *values)]
+
+    def near_keys(self, key: str) -> list[str]:
+        prefix, colon, _ = key.partition(":")
+        start = f"{prefix}:" if colon else ""
+        if start not in self._keys_by_prefix:
+            sql = (
+                f"SELECT key FROM entities WHERE {self.known} AND retracted = 0"
+                f" AND key > ? AND key < ? LIMIT {_NEAR_CANDIDATES}"
+            )
+            rows = self.store.rows(sql, start, f"{prefix};" if colon else "~")
+            self._keys_by_prefix[start] = [one for (one,) in rows]
+        bodies = {one.removeprefix(start): one for one in self._keys_by_prefix[start] if one != key}
+        matches = [bodies[body] for body in near(key.removeprefix(start), bodies, cutoff=60)]
+        return [one for one in dict.fromkeys(self.spelled_like([key]) + matches) if one != key][:3]
+
+    def live(self, at: str) -> tuple[str, tuple[str, str]]:
+        """The condition for claims that hold at a time, and its parameters after the pot."""
+        return (
+            f"{self.known} AND status <> '{RETRACTED}' AND valid_from <= ?"
+            " AND (valid_until IS NULL OR valid_until > ?)"
+        ), (at, at)
+
+    def links(
+        self, end: str, keys: Collection[str], at: str, most: int | None = None
+    ) -> list[Link]:
+        """The live claims whose `end`, subject or object, is one of the keys."""
+        live, values = self.live(at)
+        sql = f"SELECT {', '.join(Link._fields)} FROM claims WHERE {live} AND {end}"
+        if most is None:
+            return list(map(Link._make, self.store.among(f"{sql} IN", keys, *values)))
+        sql += f" = ? LIMIT {most:d}"
+        return [Link._make(row) for key in keys for row in self.store.rows(sql, *values, key)]
+
+    def indexed_words(self, table: str, column: str) -> dict[str, str]:
+        """What the text index holds for the rows that this snapshot's last commit wrote."""
+        sql = (
+            f"SELECT t.{column}, w.words FROM {table} t JOIN {table}_words w ON w.rowid = t.num"
+            " WHERE t.pot = ? AND t.known_from = ?"
+        )
+        return dict(self.store.rows(sql, self.seq))

@@ -1,0 +1,202 @@
+"""A SQLite database: opening, migrating, transactions, its text index and its failures."""
+
+import errno
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import StoreUnavailable
+from workbench.store.schema import MIGRATIONS
+from workbench.workspace import make_folder
+
+APPLICATION_ID = 0x47525748
+LOCK_WAIT_SECONDS = 20.0
+
+_FTS = "USING fts5(words, tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'\")"
+_DIALECT = {
+    "serial": "INTEGER PRIMARY KEY",
+    "entities_words": f"CREATE VIRTUAL TABLE entities_words {_FTS}",
+    "claims_words": f"CREATE VIRTUAL TABLE claims_words {_FTS}",
+}
+
+
+class SQLite:
+    def __init__(self, connection: sqlite3.Connection, path: Path, exists: bool = True) -> None:
+        self._connection = connection
+        self.path = path
+        self.exists = exists
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: Path, create: bool) -> Iterator["SQLite"]:
+        """Every failure of the database inside the block comes out as StoreUnavailable."""
+        try:
+            connection, exists = _connect(path, create)
+        except (OSError, sqlite3.Error) as error:
+            raise _unavailable(error, path) from error
+        db = cls(connection, path, exists)
+        with db.guarded(), closing(connection):
+            yield db
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            raise _unavailable(error, self.path) from error
+
+    def execute(self, sql: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
+        return self._connection.execute(sql, values)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self._connection.executemany(sql, rows)
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self._connection.in_transaction:
+            yield
+            return
+        self.execute(begin)
+        try:
+            yield
+            self.execute("COMMIT")
+        except BaseException:
+            self._connection.rollback()
+            raise
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Reads inside the block see one state, and hold up no writer."""
+        return self._transaction("BEGIN")
+
+    def writing(self, pot: str) -> AbstractContextManager[None]:
+        """One writer at a time. The block lands whole or not at all."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def insert_with_words(
+        self,
+        table: str,
+        columns: Sequence[str],
+        rows: Sequence[tuple[Any, ...]],
+        words: Sequence[str],
+    ) -> None:
+        first = self.execute(f"SELECT COALESCE(MAX(num), 0) + 1 FROM {table}").fetchone()[0]
+        self.execute_many(
+            f"INSERT INTO {table} (num, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})",
+            [(num, *row) for num, row in enumerate(rows, first)],
+        )
+        self.execute_many(
+            f"INSERT INTO {table}_words (rowid, words) VALUES (?, ?)",
+            [(num, text) for num, text in enumerate(words, first) if text],
+        )
+
+
+def _connect(path: Path, create: bool) -> tuple[sqlite3.Connection, bool]:
+    try:
+        path.stat()
+    except FileNotFoundError:
+        if not create:
+            empty = sqlite3.connect(":memory:", isolation_level=None)
+            _migrate(empty)
+            return empty, False
+        _create(path)
+    connection = _attach(path)
+    try:
+        if _format(connection, path) < len(MIGRATIONS):
+            with _locked(path):
+                _migrate(connection)
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA cache_size = -64000")
+    except BaseException:
+        connection.close()
+        raise
+    return connection, True
+
+
+def _attach(path: Path) -> sqlite3.Connection:
+    # WAL needs side files. Where none can be made and none is there, nobody can be writing.
+    frozen = not os.access(
+        path.parent, os.W_OK, effective_ids=os.access in os.supports_effective_ids
+    )
+    options = "immutable=1" if frozen and not Path(f"{path}-wal").exists() else "mode=rw"
+    return sqlite3.connect(
+        f"{path.as_uri()}?{options}", uri=True, isolation_level=None, timeout=LOCK_WAIT_SECONDS
+    )
+
+
+def _create(path: Path) -> None:
+    """The file appears complete or not at all, so an empty one can only be a damaged one."""
+    make_folder(path.parent)
+    with _locked(path):
+        if path.exists():
+            return
+        if Path(f"{path}-wal").exists() and Path(f"{path}-wal").stat().st_size:
+            raise sqlite3.DatabaseError("the file is gone, but its write-ahead log is still there")
+        draft = path.with_suffix(".new")
+        for suffix in ("", "-journal", "-wal", "-shm"):
+            Path(f"{draft}{suffix}").unlink(missing_ok=True)
+        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            _migrate(connection)
+            connection.execute("PRAGMA journal_mode = WAL")
+        draft.replace(path)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    with FileLock(f"{path}.lock", timeout=LOCK_WAIT_SECONDS * 3):
+        yield
+
+
+def _format(connection: sqlite3.Connection, path: Path) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID or version < 1:
+        raise sqlite3.DatabaseError("the file is empty, or is not a Graph Workbench store")
+    if version > len(MIGRATIONS):
+        message = (
+            f"The store {path} has format {version}, which is newer than the format "
+            f"{len(MIGRATIONS)} that this release reads. Upgrade graph-workbench."
+        )
+        raise StoreUnavailable("store_too_new", message)
+    return version
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    """All steps run in one transaction, so an interrupted upgrade leaves the old format."""
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        for step in MIGRATIONS[version:]:
+            for statement in step:
+                connection.execute(statement.format_map(_DIALECT))
+        connection.execute(f"PRAGMA user_version = {max(version, len(MIGRATIONS))}")
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+def _unavailable(error: Exception, path: Path) -> StoreUnavailable:
+    name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+    number = getattr(error, "errno", None)
+    if name in ("BUSY", "LOCKED", "PROTOCOL") or isinstance(error, TimeoutError):
+        message = f"The store {path} is locked by another process, and the wait ran out. Try again."
+        return StoreUnavailable("store_locked", message, retryable=True)
+    if name in ("FULL", "IOERR") or number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        message = (
+            f"The disk that holds {path} is full or failing ({error}). Free space, then try again."
+        )
+        return StoreUnavailable("disk_full", message, retryable=True)
+    if name in ("READONLY", "PERM") or number in (errno.EACCES, errno.EPERM, errno.EROFS):
+        message = f"The store {path} or its folder is read-only. Grant access, or set GRAPH_HOME."
+        return StoreUnavailable("store_read_only", message)
+    if name == "CANTOPEN" or isinstance(error, OSError):
+        message = (
+            f"The store {path} cannot be opened ({error}). Check the path and its permissions."
+        )
+        return StoreUnavailable("store_unavailable", message)
+    message = (
+        f"The store {path} is damaged ({error}). It was left as it is; restore it from a backup."
+    )
+    return StoreUnavailable("store_damaged", message)

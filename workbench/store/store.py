@@ -1,0 +1,28 @@
+"""One pot in one database."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from workbench.store.sqlite import SQLite
+
+_MOST_PARAMETERS = 900
+
+
+class Store(NamedTuple):
+    db: SQLite
+    pot: str
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        """Run a statement whose first parameter is the pot."""
+        return self.db.execute(sql, (self.pot, *values)).fetchall()
+
+    def value(self, sql: str, *values: object) -> Any:
+        found = self.rows(sql, *values)
+        return found[0][0] if found else None
+
+    def among(self, sql: str, items: Collection[object], *values: object) -> Iterator[Any]:
+        """Like `rows`, where the statement ends in `IN` and the items fill its list."""
+        listed = list(items)
+        for start in range(0, len(listed), _MOST_PARAMETERS):
+            part = listed[start : start + _MOST_PARAMETERS]
+            yield from self.rows(f"{sql} ({','.join('?' * len(part))})", *values, *part)

@@ -1,0 +1,60 @@
+"""The words under which a text is indexed. Stemming is left to the database."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from plans.model import TEXT_FIELDS, Assertion, Entity
+
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = re.compile(r"[A-Za-z0-9]+")
+
+
+@cache
+def _unspaced() -> re.Pattern[str]:
+    """Thai, Lao, kana, Han and Hangul: scripts whose words cannot be told by spaces."""
+    return re.compile(
+        "[\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+"
+    )
+
+
+def _with_parts(found: re.Match[str]) -> str:
+    word = found[0]
+    if word[1:].islower() or word.isupper():
+        return word
+    parts = _HUMP.sub(" ", word)
+    return word if parts == word else f"{word} {parts}"
+
+
+def _pairs(found: re.Match[str]) -> str:
+    run = found[0]
+    return f" {' '.join([*run, *map(str.__add__, run, run[1:])])} "
+
+
+def words(text: str) -> str:
+    """Case-folded, with identifiers both whole and in parts, and CJK as characters and pairs."""
+    if not text.isascii():
+        text = _unspaced().sub(_pairs, unicodedata.normalize("NFKC", text))
+    if not text.islower():
+        text = _WORD.sub(_with_parts, text)
+    return text.casefold()
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def entity_words(entity: Entity) -> str:
+    texts = [entity.key.partition(":")[2], *(getattr(entity, name) for name in TEXT_FIELDS)]
+    return words(" ".join(dict.fromkeys(filter(None, (*texts, *_texts(entity.properties))))))
+
+
+def claim_words(row: Assertion) -> str:
+    text = row.description or ""
+    return words(" ".join((text, *_texts(row.extra))).strip() if row.extra else text)

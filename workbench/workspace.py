@@ -1,0 +1,62 @@
+"""Where a project's data lives. Git's layout is read from disk, which is quicker than running it."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from workbench.errors import GraphError
+
+FOLDER = ".graph"
+MEMORY_FILE = "memory.db"
+_IGNORE = "*\n!/config.toml\n!/ontology.toml\n"
+
+
+class Workspace(NamedTuple):
+    root: Path
+    git_common: Path | None  # the folder that all worktrees share; None outside git
+    memory: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.root / FOLDER
+
+
+def locate(start: Path) -> Workspace:
+    if not start.is_dir():
+        raise GraphError("validation_error", f"There is no folder {start}.")
+    start = start.resolve()
+    upward = [start, *start.parents]
+    root, common = next(
+        ((folder, found) for folder in upward if (found := _git_common(folder))), (None, None)
+    )
+    if root is None:
+        root = next((folder for folder in upward if (folder / FOLDER).is_dir()), start)
+    memory = root / FOLDER / MEMORY_FILE
+    if home := os.environ.get("GRAPH_HOME"):
+        memory = Path(home).expanduser().resolve() / MEMORY_FILE
+    elif common:
+        # A store made before `git init` goes on being used, from every worktree.
+        places = [*upward[: upward.index(root) + 1], *([common.parent] * (common.name == ".git"))]
+        earlier = (place / FOLDER / MEMORY_FILE for place in places)
+        memory = next((path for path in earlier if path.is_file()), common / "graph" / MEMORY_FILE)
+    return Workspace(root, common, memory)
+
+
+def _git_common(folder: Path) -> Path | None:
+    git = folder / ".git"
+    if git.is_file():
+        pointer = os.fsdecode(git.read_bytes()).strip()
+        if not pointer.startswith("gitdir:"):
+            return None
+        git = folder / pointer.removeprefix("gitdir:").strip()
+    if not (git / "HEAD").exists():
+        return None
+    if (git / "commondir").is_file():
+        git /= os.fsdecode((git / "commondir").read_bytes()).strip()
+    return git.resolve()
+
+
+def make_folder(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if folder.name == FOLDER and not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text(_IGNORE)

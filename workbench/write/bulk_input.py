@@ -1,0 +1,149 @@
+"""A file of ops or batches, cut into chunks without holding it in memory."""
+
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import groupby, islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from plans import decode
+from plans.model import Json
+from plans.parse import Payload
+from plans.tidy import opened, slots
+from workbench.errors import file_errors
+from workbench.write.json_stream import JsonStream, TooBig
+
+_LISTS = ("operations", "ops")
+
+
+class _Item(NamedTuple):
+    document: int
+    batch: int | None  # None for an op that stands alone
+    header: Json
+    op: Any
+
+
+class InputChunk(NamedTuple):
+    document: int  # which top-level value its first op comes from
+    part: int  # of its batch, from 1
+    header: Json
+    ops: list[Any]
+
+
+class BulkInput:
+    """Going through it once finds any broken JSON, so that is done before the first write."""
+
+    def __init__(self, file: IO[bytes], chunk_size: int) -> None:
+        self._file, self._chunk_size = file, chunk_size
+        self._headers: dict[int, Json] = {}  # of batches too big to hold; one may follow its ops
+        self._encoding = decode.encoding_of(file.read(4))
+        self.fenced = False
+        try:
+            self._unfence()
+            sizes = [len(chunk.ops) for chunk in self]
+        except UnicodeError:
+            raise decode.undecodable(self._encoding, self._first_bad_line()) from None
+        if not sizes:
+            raise decode.unreadable("The input is empty.", "Give one op a line, or a JSON list.")
+        self.chunks, self.ops = len(sizes), sum(sizes)
+
+    @classmethod
+    @contextmanager
+    def open(cls, source: Path | IO[bytes], chunk_size: int) -> Iterator["BulkInput"]:
+        with ExitStack() as stack:
+            with file_errors(source if isinstance(source, Path) else "The input"):
+                file = (
+                    stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+                )
+                if not file.seekable() or file.tell():
+                    copy = stack.enter_context(tempfile.TemporaryFile())
+                    shutil.copyfileobj(file, copy)
+                    copy.seek(0)
+                    file = copy
+                chunks = cls(file, chunk_size)
+            yield chunks
+
+    @contextmanager
+    def _text(self, errors: str = "strict") -> Iterator[io.TextIOWrapper]:
+        self._file.seek(0)
+        text = io.TextIOWrapper(self._file, self._encoding, errors)
+        try:
+            yield text
+        finally:
+            text.detach()
+
+    def _first_bad_line(self) -> int:
+        with self._text("replace") as text:
+            return next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
+
+    def _unfence(self) -> None:
+        with self._text() as text:
+            if text.read(4096).lstrip("\ufeff \t\n")[:1] in ("{", "[", ""):
+                return
+            text.seek(0)
+            whole = text.read(decode.MAX_PAYLOAD_BYTES)
+            block = None if text.read(1) else decode.unfence(whole)
+        if block:
+            # Blank lines stand in for the prose, so that errors give the file's line numbers.
+            self._file = io.BytesIO(("\n" * (block[1] - 1) + block[0]).encode())
+            self._encoding, self.fenced = "utf-8", True
+
+    def __iter__(self) -> Iterator[InputChunk]:
+        for _, items in groupby(self._items(), lambda item: (item.batch, item.header)):
+            part = 0
+            while chunk := list(islice(items, self._chunk_size)):
+                part += 1
+                yield InputChunk(
+                    chunk[0].document, part, chunk[0].header, [item.op for item in chunk]
+                )
+
+    def _items(self) -> Iterator[_Item]:
+        with self._text() as text:
+            stream, document = JsonStream(text), 0
+            while char := stream.peek():
+                for _ in stream.members("[]") if char == "[" else [None]:
+                    yield from self._document(stream, document)
+                    document += 1
+
+    def _document(self, stream: JsonStream, number: int) -> Iterator[_Item]:
+        try:
+            value = opened(stream.value(if_small=stream.peek() == "{"))
+        except TooBig:
+            value, streamed = {}, False
+            for _ in stream.members("{}"):
+                name = stream.value()
+                if not isinstance(name, str) or name in value or (streamed and name in _LISTS):
+                    raise stream.fault("Expecting a new field name") from None
+                stream.take(":")
+                if name in _LISTS and stream.peek() == "[":
+                    streamed, header = True, self._headers.get(number, {})
+                    yield from (
+                        _Item(number, number, header, stream.value()) for _ in stream.members("[]")
+                    )
+                else:
+                    value[name] = stream.value()
+            if streamed:
+                self._headers[number] = value
+                return
+        yield from _items_of(value, number)
+
+
+def _items_of(value: Any, number: int) -> Iterator[_Item]:
+    if not isinstance(value, dict) or value.keys().isdisjoint(slots(Payload)):
+        yield _Item(number, None, {}, value)
+        return
+    name = next((name for name in _LISTS if value.get(name) is not None), None)
+    if name is None:
+        header = {key: item for key, item in value.items() if key in slots(Payload)}
+        op = {key: item for key, item in value.items() if key not in header}
+        yield _Item(number, number if header.get("idempotency_key") else None, header, op)
+        return
+    ops = opened(value[name])
+    if not isinstance(ops, list):
+        message = f"`{name}` of batch {number + 1} is not a list."
+        raise decode.unreadable(message, "Put its ops in square brackets.")
+    header = {key: item for key, item in value.items() if key != name}
+    yield from (_Item(number, number, header, op) for op in ops)

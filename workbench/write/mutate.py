@@ -1,0 +1,35 @@
+"""Propose and commit in one step."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from plans.issues import Issue
+from workbench.read.graph import Graph
+from workbench.read.plan_view import plan_view
+from workbench.results.plan import Plan
+from workbench.session import Session
+from workbench.write.commit import alive, commit_and_report
+from workbench.write.propose import propose
+
+
+def mutate(
+    session: Session,
+    value: Any,
+    notes: Sequence[Issue],
+    ttl: int | None,
+    approved_by: str | None,
+    verify: bool,
+    dry_run: bool,
+) -> Plan:
+    rehearsal = Graph.at(session).memory if dry_run else None
+    plan = alive(session, propose(session, value, ttl, notes, rehearsal))
+    if dry_run:
+        result = plan_view(session, plan)
+        result.outcome, result.recommended_next_action = (
+            "dry_run",
+            "the same command without --dry-run",
+        )
+        return result
+    if plan.status == "review_required" and approved_by is None:
+        return plan_view(session, plan)
+    return commit_and_report(session, plan, approved_by, verify)

@@ -1,0 +1,123 @@
+"""Read a commit back, on a connection of its own, as any reader would find it."""
+
+from plans.batch import BadBatch, Effects, MutationBatch, apply
+from plans.model import RETRACTED, Assertion, digest, phrase, same
+from plans.plan import Plan
+from workbench.errors import StoreUnavailable
+from workbench.quality.touched import findings_around
+from workbench.read.graph import Graph
+from workbench.results.plan import Verification
+from workbench.session import Session, open_session
+from workbench.store import log
+from workbench.store.words import claim_words, entity_words
+
+_MOST_LISTED = 50
+
+
+def verify(session: Session, plan: Plan, entry: log.Entry) -> Verification:
+    assert plan.work is not None
+    result = Verification(
+        ok=False,
+        status="partial",
+        plan_id=plan.id,
+        pot_id=session.pot,
+        claim_keys=plan.work.batch.claim_keys(),
+    )
+    with session.events.step("verify", plan=plan.id, actor=session.actor or plan.proposer) as event:
+        try:
+            with open_session(session.caller) as fresh, fresh.memory.db.reading():
+                _read_back(fresh, entry, result)
+        except (StoreUnavailable, ValueError) as error:
+            result.ok, result.status = False, "partial"
+            result.detail = f"It is committed, but could not be read back: {error}"
+        event |= {
+            "effects": result.effects_checked,
+            "claims": result.readback_count,
+            "outcome": result.status,
+        }
+    return result
+
+
+def _read_back(session: Session, entry: log.Entry, result: Verification) -> None:
+    before, after = (Graph(session, seq, entry.at) for seq in (entry.seq - 1, entry.seq))
+    missing: set[str] = set()
+    try:
+        text = log.text(session.memory, entry.seq)
+        if text is None or digest(text, log.ID_LENGTH) != entry.id:
+            raise BadBatch("the log entry is missing or was altered")
+        body = log.body(session.memory, entry.seq)
+        batch = MutationBatch(**body["batch"])
+        # What must be there is worked out from the log, not from the rows under test.
+        effects = apply(batch, before.state, entry.at, body["proposer"])
+        mismatches = _compare(after, effects, missing)
+    except (BadBatch, TypeError) as fault:
+        result.status, result.missing_claim_keys = "degraded", result.claim_keys
+        result.mismatches = [f"The commit cannot be worked out again: {fault}."]
+        result.detail = result.mismatches[0]
+        return
+    result.effects_checked = len(effects.entities) + len(effects.assertions)
+    result.readback_claim_keys = [key for key in result.claim_keys if key not in missing]
+    result.missing_claim_keys = [key for key in result.claim_keys if key in missing]
+    result.readback_count = len(result.readback_claim_keys)
+    result.mismatches = mismatches[:_MOST_LISTED]
+
+    earlier, later = (findings_around(graph, effects) for graph in (before, after))
+    result.checked_reports = list(later)
+    for report, findings in later.items():
+        was, now = len(earlier[report]), len(findings)
+        result.quality_counts[report], result.quality_delta[report] = now, now - was
+        if new := [summary for key, summary in findings.items() if key not in earlier[report]]:
+            result.quality_regressions[report] = {
+                "before": was,
+                "after": now,
+                "delta": now - was,
+                "new": len(new),
+            }
+            result.warnings += [f"New finding: {summary}" for summary in new[:3]]
+    result.quality_status = "watch" if result.quality_regressions else "ok"
+    result.ok = not mismatches
+    result.status = "degraded" if mismatches else result.quality_status
+    if mismatches:
+        result.detail = (
+            f"It is committed, but {len(mismatches)} effects did not read back. {mismatches[0]}"
+        )
+
+
+def _compare(graph: Graph, effects: Effects, missing: set[str]) -> list[str]:
+    mismatches = []
+    ends = {key for _, row in effects.assertions for key in (row.subject, row.object)}
+    graph.state.load(ends | {entity.key for _, entity in effects.entities})
+    words = graph.memory.indexed_words("entities", "key")
+    for _, entity in effects.entities:
+        if problem := _differences(entity, graph.state.entity(entity.key)):
+            mismatches.append(f"{entity.key} {problem}.")
+        elif words.get(entity.key, "") != entity_words(entity):
+            mismatches.append(f"{entity.key} is not in the search index.")
+    words = graph.memory.indexed_words("claims", "id")
+    for _, row in effects.assertions:
+        problem = _differences(row, _found(graph, row))
+        if not problem and words.get(row.id, "") != claim_words(row):
+            problem = "is not in the search index"
+        if problem:
+            what = {RETRACTED: "The retraction of", "ended": "The ending of"}.get(
+                row.status, "The claim"
+            )
+            mismatches.append(f"{what} {phrase(row.fact)} {problem}.")
+            missing.add(row.claim_key)
+    return mismatches
+
+
+def _found(graph: Graph, row: Assertion) -> Assertion | None:
+    return next((found for found in graph.assertions(row.fact) if found.id == row.id), None)
+
+
+def _differences(wanted: tuple[object, ...], found: tuple[object, ...] | None) -> str | None:
+    if found is None:
+        return "is missing"
+    if found == wanted:
+        return None
+    names: tuple[str, ...] = wanted._fields  # type: ignore[attr-defined]
+    wrong = [
+        name for name, one, other in zip(names, wanted, found, strict=True) if not same(one, other)
+    ]
+    return f"has another {' and '.join(wrong)}" if wrong else None
