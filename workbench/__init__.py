@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from workbench.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from workbench.api import Workbench
     from workbench.errors import GraphError, StoreUnavailable
@@ -11,7 +13,6 @@ if TYPE_CHECKING:
     from workbench.results.reading import Entity, History, Neighborhood
     from workbench.results.status import Catalog, Pots, Status, Subgraph
 
-__version__ = "0.1.0"
 __all__ = [
     "BulkResult",
     "Catalog",

@@ -6,9 +6,9 @@ from importlib import import_module
 
 import typer
 
-from workbench import __version__
 from workbench.cli.command import Call, as_typer_command
 from workbench.errors import GraphError
+from workbench.version import __version__
 
 # Command -> the module that has it, as a function of the same name.
 COMMANDS = {

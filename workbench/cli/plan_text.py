@@ -36,9 +36,7 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
         yield f"Risk is {plan.risk}, so it needs approval:"
         yield from (f"  {reason}" for reason in plan.risk_reasons[:_MOST_LINES])
         yield from more(_MOST_LINES, len(plan.risk_reasons), "--json lists every reason")
-    problems = [issue for issue in plan.issues if issue.severity != "warning"]
-    yield from ((f"  {issue}  [{issue.code}]", "red") for issue in problems[:_MOST_LINES])
-    yield from more(_MOST_LINES, len(problems), "--json lists every problem")
+    yield from problem_lines(plan)
     if plan.outcome == "dry_run":
         yield "This was a dry run: nothing was stored."
     elif plan.status == "committed":
@@ -46,6 +44,12 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
     elif plan.status in ("validated", "review_required", "approved"):
         by = f"Approved by {plan.approval.approved_by}. " if plan.approval else ""
         yield f"{by}Nothing is written yet. The plan expires at {brief(plan.expires_at)}."
+
+
+def problem_lines(plan: Plan) -> Iterator[Line]:
+    problems = [issue for issue in plan.issues if issue.severity != "warning"]
+    yield from ((f"  {issue}  [{issue.code}]", "red") for issue in problems[:_MOST_LINES])
+    yield from more(_MOST_LINES, len(problems), "--json lists every problem")
 
 
 def commit_lines(plan: Plan) -> Iterator[Line]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from workbench.cli.command import ApprovedBy, Call, DryRun, File, Ttl, Verify, argument, option
-from workbench.cli.plan_text import commit_lines, plan_lines
+from workbench.cli.plan_text import commit_lines, plan_lines, problem_lines
 from workbench.cli.terminal import Line, count
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def commit(
     approved_by: ApprovedBy = None,
 ) -> None:
     """Apply a plan, whole or not at all. Safe to repeat."""
-    call.render_detail = plan_lines
+    call.render_detail = problem_lines
     call.reply(call.bench.commit(plan_id, verify=verify, approved_by=approved_by), commit_lines)
 
 

@@ -2,13 +2,13 @@
 
 from plans.model import STATED
 from plans.plan import OPEN
-from workbench import __version__
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.results.status import Backend, Pot, Pots, Status
 from workbench.session import Session
 from workbench.store import log
 from workbench.store.schema import MIGRATIONS
+from workbench.version import __version__
 
 
 def status(session: Session) -> Status:

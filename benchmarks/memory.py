@@ -1,0 +1,71 @@
+"""The cost of everyday commands on graphs of the given sizes, as a Markdown table."""
+
+import argparse
+import json
+import random
+import statistics
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import FLOOR, graph, measure
+
+TURNS = 7
+
+
+def claims(size: int) -> Iterator[dict[str, object]]:
+    """Five claims a service, each with 14 words whose frequencies fall off as in real text."""
+    rng = random.Random(size)
+    for number in range(size):
+        words = (f"w{int(30_000 ** rng.random())}" for _ in range(14))
+        yield {
+            "op": "assert_claim",
+            "subject": f"service:s{number // 5}",
+            "predicate": "USES",
+            "object": f"datastore:d{rng.randrange(size // 10)}",
+            "description": " ".join(words),
+            "evidence": f"ticket:{number}",
+        }
+
+
+def figures(size: int, folder: Path) -> dict[str, str]:
+    with (folder / "ops.ndjson").open("w") as file:
+        file.writelines(json.dumps(op) + "\n" for op in claims(size))
+    load = graph(folder, "bulk", "apply", "--file", "ops.ndjson", "--chunk-size", "1000")
+    seconds = defaultdict(list)
+    for turn in range(TURNS):
+        link = {"op": "assert_claim", "subject": "service:s1", "predicate": "DEPENDS_ON"}
+        ops = [link | {"object": f"service:n{turn}-{n}"} for n in range(5)]
+        plan = graph(folder, "propose", stdin=json.dumps(ops).encode())
+        for name, run in {
+            "start-up floor": measure(FLOOR, folder),
+            "`propose`, 5 claims": plan,
+            "`commit --verify`": graph(folder, "commit", plan.result["plan_id"], "--verify"),
+            "`neighborhood`": graph(folder, "neighborhood", "--entity", "service:s7"),
+        }.items():
+            seconds[name].append(run.cpu)
+    store = Path(graph(folder, "status").result["backend"]["location"])
+    return {name: f"{statistics.median(values):.2f} s" for name, values in seconds.items()} | {
+        "`bulk apply`, claims a second": f"{size / load.cpu:,.0f}",
+        "`bulk apply`, peak memory": f"{load.megabytes:.0f} MB",
+        "file size": f"{store.stat().st_size / 1e6:,.0f} MB",
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000])
+    sizes = parser.parse_args().sizes
+    columns = []
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            columns.append(figures(size, Path(folder)))
+    print("| Claims |", " | ".join(f"{size:,}" for size in sizes), "|")
+    print("|---" * (len(sizes) + 1) + "|")
+    for name in columns[0]:
+        print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""Shorthand for ops, and for running the real command."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from workbench import GraphError
+
+SHOP, CACHE, QUEUE = "service:shop", "service:cache", "service:queue"
+NEEDS = "DEPENDS_ON"
+TEXT = "Some words that are long enough to count as a real description."
+GRAPH = [sys.executable, "-m", "workbench"]
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def fact(op, subject, predicate, target, **fields):
+    return {"op": op, "subject": subject, "predicate": predicate, "object": target, **fields}
+
+
+def link(subject=SHOP, predicate=NEEDS, target=CACHE, **fields):
+    return fact("assert_claim", subject, predicate, target, **{"description": TEXT, **fields})
+
+
+def strong(subject=SHOP, predicate=NEEDS, target=CACHE, **fields):
+    fields = {"truth": "authoritative_fact", "evidence": ["catalog:1"], **fields}
+    return link(subject, predicate, target, **fields)
+
+
+def owner(team, **fields):
+    return strong(SHOP, "OWNED_BY", f"team:{team}", **fields)
+
+
+def end(subject=SHOP, predicate=NEEDS, target=CACHE, **fields):
+    return fact("end_relation_validity", subject, predicate, target, reason="Gone.", **fields)
+
+
+def retract(subject=SHOP, predicate=NEEDS, target=CACHE, **fields):
+    return fact("retract_claim", subject, predicate, target, reason="Wrong.", **fields)
+
+
+def supersede(subject, predicate, old, new, **fields):
+    fields = {"superseded_by": new, "reason": "Moved.", "description": TEXT, **fields}
+    return fact("supersede_claim", subject, predicate, old, **fields)
+
+
+def upsert(key=SHOP, **fields):
+    return {"op": "upsert_entity", "subject": {"key": key, **fields}}
+
+
+def patch(key=SHOP, **fields):
+    return {"op": "patch_entity", "subject": key, "patch": fields}
+
+
+def merge(loser, winner, **fields):
+    fields = {"external_ids": {"catalog": "7"}, "reason": "One.", "description": TEXT, **fields}
+    return {"op": "merge_duplicate_entities", "subject": loser, "object": winner, **fields}
+
+
+def transition(key, old, new):
+    return {"op": "transition_state", "subject": key, "from": old, "to": new, "reason": "Agreed."}
+
+
+def commit(bench, plan):
+    done = bench.commit(plan.plan_id, verify=True, approved_by="reviewer")
+    assert done.verification.ok, done.verification
+    return done
+
+
+def apply(bench, *ops):
+    return commit(bench, bench.propose(list(ops)))
+
+
+def objects(bench, key=SHOP, predicate=NEEDS, **when):
+    found = bench.neighborhood(
+        key, depth=1, direction="out", predicates=predicate, limit=1000, **when
+    )
+    return {
+        one.to_key + (f"@{one.environment}" if one.environment else "") for one in found.relations
+    }
+
+
+def refused(action, *args, **options):
+    with pytest.raises(GraphError) as caught:
+        action(*args, **options)
+    return caught.value
+
+
+def codes(plan):
+    return [issue.code for issue in plan.issues]
+
+
+def git(folder, *args):
+    who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    done = subprocess.run(
+        ["git", *who, *args], cwd=folder, check=True, capture_output=True, text=True
+    )
+    return done.stdout.strip()
+
+
+def write(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def run(folder, *args, stdin=b"", **options):
+    if not isinstance(stdin, bytes):
+        stdin = json.dumps(stdin).encode()
+    done = subprocess.run(
+        [*GRAPH, *map(str, args)], cwd=folder, input=stdin, capture_output=True, **options
+    )
+    assert b"Traceback" not in done.stderr, done.stderr.decode()
+    return done
+
+
+def envelope(folder, *args, **options):
+    done = run(folder, "--json", *args, **options)
+    return done.returncode, json.loads(done.stdout)
+
+
+def sql(bench, statement, *values):
+    """Go behind the door's back, as damage or a curious user would."""
+    with closing(sqlite3.connect(bench.store)) as db, db:
+        return db.execute(statement, values).fetchall()
