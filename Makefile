@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCE := ontology plans templates workbench
+SOURCE := inbox ontology plans templates workbench
 
 .PHONY: demo test lint setup
 

@@ -43,6 +43,7 @@ def figures(size: int, folder: Path) -> dict[str, str]:
             "`propose`, 5 claims": plan,
             "`commit --verify`": graph(folder, "commit", plan.result["plan_id"], "--verify"),
             "`neighborhood`": graph(folder, "neighborhood", "--entity", "service:s7"),
+            "`quality summary`": graph(folder, "quality", "summary"),
         }.items():
             seconds[name].append(run.cpu)
     store = Path(graph(folder, "status").result["backend"]["location"])

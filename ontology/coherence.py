@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ontology.entity_types import EntityType
 from ontology.predicates import ANY, SCOPE, Predicate
+from ontology.records import RECORD_TYPES
 from ontology.subgraphs import Subgraph, View
 from ontology.truth import DEFAULT_TRUTH, EVENT_TRUTH, STRENGTHS, TRUTH_CLASSES
 
@@ -62,6 +63,11 @@ def disagreements(
     for view in views:
         yield from _unknown(view.name, "subgraph", [view.subgraph], subgraph_names)
         yield from _unknown(view.name, "predicate", view.predicates, predicate_names)
+    for record in RECORD_TYPES.values():
+        yield from _unknown(record.name, "type", [record.anchor], type_names)
+        yield from _unknown(record.name, "predicate", [record.predicate], predicate_names)
+        yield from _unknown(record.name, "subgraph", [record.subgraph], subgraph_names)
+        yield from _unknown(record.name, "truth class", [record.truth], set(TRUTH_CLASSES))
     for truth in TRUTH_CLASSES.values():
         yield from _unknown(truth.name, "strength", [truth.strength], set(STRENGTHS))
     yield from _unknown("defaults", "truth class", [DEFAULT_TRUTH, EVENT_TRUTH], set(TRUTH_CLASSES))

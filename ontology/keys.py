@@ -55,6 +55,15 @@ def _code_body(body: str) -> str:
     return f"{fold(repo)}:{'/'.join(parts) or '.'}" + (f"#{symbol}" if symbol else "")
 
 
+def code_key(repo: str, path: str, symbol: str | None = None) -> str:
+    """The key of a folder, file or symbol. `repo` is folded already, and `path` relative."""
+    parts = (path, symbol) if symbol else (path,)
+    key = f"{CODE}{repo}:" + "#".join(
+        part.replace("%", "%25").replace("#", "%23") for part in parts
+    )
+    return key if key.isascii() else unicodedata.normalize("NFC", key)
+
+
 def spelling(key: str) -> str:
     """The body of a key as it was typed, for display."""
     return unicodedata.normalize("NFC", key.partition(":")[2].strip())

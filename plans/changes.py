@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from plans.batch import fact_of
-from plans.model import RETRACTED, Assertion, Entity, Json, image, phrase
+from plans.model import RETRACTED, STATED, Assertion, Entity, Json, image, phrase
 from plans.plan import Work
 from plans.times import COMMIT
 
@@ -81,6 +81,9 @@ def _claim_changes(work: Work) -> Iterator[Json]:
             was = Assertion(**stored[edge["id"]])
             before = {name: getattr(was, name) for name in fields}
             action = "update" if fields else "restate"
+            if was.status != fields.get("status", was.status) == STATED:
+                action = "restore"
+            fields = {name: value for name, value in fields.items() if value != before[name]}
         else:
             fields.setdefault("valid_from", COMMIT)
         yield _claim(action, fact_of(edge), edge["claim_key"], before, fields, edge.get("reason"))

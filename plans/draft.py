@@ -8,7 +8,18 @@ from ontology.vocabulary import Ontology
 from plans.batch import MutationBatch, identity, invalidated, stated, upserted
 from plans.fields import Ref
 from plans.issues import Conflict, Invalid, Issue, did_you_mean, pick
-from plans.model import TEXT_FIELDS, Assertion, Entity, Json, Snapshot, image, is_thin, same
+from plans.model import (
+    TEXT_FIELDS,
+    Assertion,
+    Cite,
+    Cited,
+    Entity,
+    Json,
+    Snapshot,
+    image,
+    is_thin,
+    same,
+)
 from plans.overlay import Overlay
 from plans.plan import RiskReason
 from plans.preconditions import Preconditions, Watch, mark
@@ -16,7 +27,9 @@ from plans.times import COMMIT
 
 
 class Draft:
-    def __init__(self, base: Snapshot, ontology: Ontology, now: str, nonce: str) -> None:
+    def __init__(
+        self, base: Snapshot, ontology: Ontology, now: str, nonce: str, cite: Cite = Cited
+    ) -> None:
         self.state = Overlay(base)
         self.ontology = ontology
         self.now = now  # stands in for the moment of commit
@@ -25,7 +38,9 @@ class Draft:
         self.risks: list[RiskReason] = []
         self.notes: list[Json] = []  # consequences that the batch alone does not show
         self.pre = Preconditions.empty()
+        self.stated_at: dict[str, int] = {}  # assertion id -> the last op that stated it
         self._nonce = nonce
+        self._cite = cite
         self._entities: dict[str, Json] = {}
         self._edges: dict[str, Json] = {}
         self._invalidations: dict[str, Json] = {}
@@ -143,7 +158,8 @@ class Draft:
         """Set fields of an entity. The batch keeps only those that differ from the store."""
         stored = self.state.stored(key)
         earlier = self._entities.pop(key, {})
-        upsert: Json = {"key": key, "type": self.ontology.type_of(key).name, **earlier, **fields}
+        kind = stored.type if stored else self.ontology.type_of(key).name
+        upsert: Json = {"key": key, "type": kind, **earlier, **fields}
         if "properties" in earlier:
             upsert["properties"] = earlier["properties"] | fields.get("properties", {})
         if stored:
@@ -159,21 +175,35 @@ class Draft:
 
     # Assertions
 
+    def pinned(self, evidence: Json) -> Json:
+        """An item of evidence, tied to the text that it cites now."""
+        ref, pin, problem = self._cite(evidence["source_ref"])
+        if problem:
+            message = f"{ref} is not watched: {problem}."
+            self.warn(
+                "evidence_not_found",
+                "evidence",
+                message,
+                "Cite a file of the workspace, as file:path#L10-L20.",
+            )
+        item = {name: value for name, value in evidence.items() if name != "pin"} | {
+            "source_ref": ref
+        }
+        return item | {"pin": pin} if pin else item
+
     def is_new(self, row: Assertion) -> bool:
         return row.id.startswith(self._nonce)
-
-    def states(self, row: Assertion) -> bool:
-        """Whether an op of this plan has stated the row."""
-        return row.id in self._edges
 
     def add(self, fields: Json) -> None:
         upsert = {"id": f"{self._nonce}{len(self._edges):x}", **fields}
         self._edges[upsert["id"]] = upsert
+        self.stated_at[upsert["id"]] = self.op_index
         self.state.put_assertion(stated(None, upsert, self.now, ""))
 
     def restate(self, row: Assertion, fields: Json) -> None:
         self._remember(row)
         self._edges[row.id] = self._edges.get(row.id, identity(row)) | fields
+        self.stated_at[row.id] = self.op_index
         self.state.put_assertion(stated(row, fields, self.now, ""))
 
     def invalidate(self, row: Assertion, status: str, at: str | None, reason: str | None) -> None:

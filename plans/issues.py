@@ -30,6 +30,10 @@ class Conflict(Invalid):
     severity = "conflict"
 
 
+class Notice(Invalid):
+    severity = "warning"
+
+
 def near(word: str, choices: Iterable[str], limit: int = 3, cutoff: int = 65) -> list[str]:
     from rapidfuzz import fuzz, process  # only a mistake pays for this import
 

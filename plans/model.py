@@ -1,7 +1,7 @@
 """What the graph is made of, and the one protocol through which plans read it."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
 
@@ -95,6 +95,17 @@ class Snapshot(Protocol):
         """A few keys in use that `key` may be a misspelling of."""
 
 
+class Cited(NamedTuple):
+    """What an evidence ref points at."""
+
+    source_ref: str  # in its one spelling
+    pin: Json | None = None  # identifies the cited text as it is now
+    problem: str | None = None
+
+
+Cite = Callable[[str], Cited]
+
+
 def digest(text: str, length: int = 64) -> str:
     return sha256(text.encode()).hexdigest()[:length]
 
@@ -130,3 +141,19 @@ def is_thin(description: str) -> bool:
     """Too short to be worth finding: under 40 characters or 6 words."""
     unspaced = sum(char >= "\u2e80" for char in description)  # CJK puts no spaces between words
     return len(description.strip()) + unspaced < 40 or len(description.split()) + unspaced < 6
+
+
+def differing(wanted: Entity | Assertion, found: Entity | Assertion | None) -> str | None:
+    """How a row that was read differs from what it should be, if it does."""
+    if found is None:
+        return "is missing"
+    pairs = zip(wanted._fields, wanted, found, strict=True) if found != wanted else ()
+    wrong = [name for name, one, other in pairs if one != other and not same(one, other)]
+    return f"has another {' and '.join(wrong)}" if wrong else None
+
+
+def external_ids(properties: Mapping[str, Any]) -> Json:
+    """An entity's ids in other systems, by system."""
+    found = properties.get("external_ids") or {}
+    found = found if isinstance(found, dict) else {"id": found}
+    return {"id": properties["external_id"], **found} if properties.get("external_id") else found

@@ -50,6 +50,17 @@ class Overlay:
             self._by_object[row.object].append(row.id)
         self._rows[row.id] = row
 
+    def put(
+        self,
+        entities: Iterable[tuple[Entity | None, Entity]],
+        assertions: Iterable[tuple[Assertion | None, Assertion]],
+    ) -> None:
+        """Take on the effects of a batch."""
+        for _, entity in entities:
+            self.put_entity(entity)
+        for _, row in assertions:
+            self.put_assertion(row)
+
     def _in_force(self, loser: Entity) -> bool:
         return (loser.merged_at or "") <= self._as_of
 

@@ -8,11 +8,12 @@ from pydantic_core import ErrorDetails
 
 from ontology.vocabulary import Ontology
 from plans.fields import Author, Shape
-from plans.issues import Invalid, Issue, pick
+from plans.issues import Invalid, Issue, Notice, pick
+from plans.lenient import downgrade
 from plans.model import Json
 from plans.ops import OPS, Op
 from plans.screen import Placeholders, screen
-from plans.tidy import Ignored, opened, slots, tidy
+from plans.tidy import opened, slots, tidy
 
 CONTRACT_VERSIONS = ("v1.5", "v2")
 MAX_OPS = 20_000  # past every cap on a plan, so that a huge payload is refused at once
@@ -45,7 +46,9 @@ class Request(NamedTuple):
     issues: list[Issue]
 
 
-def parse(value: Any, ontology: Ontology, placeholders: Placeholders = tuple) -> Request:
+def parse(
+    value: Any, ontology: Ontology, placeholders: Placeholders = tuple, lenient: bool = False
+) -> Request:
     faults: list[Invalid] = []
     fields, items = _split(value, faults)
     fields = tidy(Payload, fields, faults)
@@ -58,7 +61,7 @@ def parse(value: Any, ontology: Ontology, placeholders: Placeholders = tuple) ->
     ops, content = [], sha256()
     for index, item in enumerate(items):
         faults = []
-        op, text = _parse_op(opened(item), ontology, placeholders, faults)
+        op, text = _parse_op(opened(item), ontology, placeholders, lenient, faults)
         content.update(text.encode(errors="replace"))
         issues += [fault.issue(index) for fault in faults]
         if op is not None:
@@ -108,12 +111,12 @@ def _header_faults(header: Payload) -> list[Invalid]:
     if header.expected_subgraph_versions:
         message = "It is ignored: a plan conflicts only when what it rests on has changed."
         help_ = "To hold one entity still, give `expected_entity_version`."
-        faults.append(Ignored("ignored_field", "expected_subgraph_versions", message, help_))
+        faults.append(Notice("ignored_field", "expected_subgraph_versions", message, help_))
     return faults
 
 
 def _parse_op(
-    raw: Any, ontology: Ontology, placeholders: Placeholders, faults: list[Invalid]
+    raw: Any, ontology: Ontology, placeholders: Placeholders, lenient: bool, faults: list[Invalid]
 ) -> tuple[Op | None, str]:
     if not isinstance(raw, dict):
         faults.append(_wrong_shape("op", "An op must be a JSON object."))
@@ -139,6 +142,8 @@ def _parse_op(
         _validate(model, {k: v for k, v in fields.items() if k not in refused}, ontology, more)
         faults += unsafe + [fault for fault in more if fault.field not in refused]
         return None, text
+    if lenient and model.risk == "low":
+        faults += downgrade(fields, ontology)
     return _validate(model, fields, ontology, faults), text
 
 

@@ -9,9 +9,10 @@ from ontology.vocabulary import Ontology
 from plans.batch import over_caps
 from plans.draft import Draft
 from plans.issues import Issue
-from plans.model import Snapshot
+from plans.model import Cite, Cited, Snapshot
 from plans.parse import Request
 from plans.plan import REVIEW_TTL_SECONDS, RISKS, TTL_SECONDS, Plan, Work
+from plans.properties import property_issues
 from plans.secrets import mask
 from plans.times import shift
 
@@ -24,10 +25,14 @@ class Setting(NamedTuple):
     nonce: str  # 32 random hex digits, from which ids are made
     proposer: str
     ttl: int | None = None
+    cite: Cite = Cited
+
+    def draft(self, snapshot: Snapshot) -> Draft:
+        return Draft(snapshot, self.ontology, self.now, self.nonce[12:28], self.cite)
 
 
 def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:
-    draft = Draft(snapshot, setting.ontology, setting.now, setting.nonce[12:28])
+    draft = setting.draft(snapshot)
     first_use: dict[str, int] = {}
     for index, op in request.ops:
         for ref in op.refs():
@@ -39,13 +44,14 @@ def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:
     batch = draft.batch()
     issues = [*request.issues, *_not_repeated(draft.issues, request.issues)]
     issues += _spelling_variants(draft, first_use)
+    issues += property_issues(draft, batch, first_use)
     help_ = "Split it, or use `graph bulk apply` with a smaller --chunk-size."
     issues += [
         Issue("limit_exceeded", text, "error", None, "operations", help_)
         for text in over_caps(batch)
     ]
     author = request.header.created_by
-    plan = new_plan(setting, Work(batch, draft.pre, draft.notes), issues, draft)
+    plan = new_plan(setting, draft, issues)
     return plan._replace(
         idempotency_key=request.header.idempotency_key,
         content=request.content,
@@ -53,7 +59,8 @@ def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:
     )
 
 
-def new_plan(setting: Setting, work: Work, issues: list[Issue], draft: Draft) -> Plan:
+def new_plan(setting: Setting, draft: Draft, issues: list[Issue]) -> Plan:
+    work = Work(draft.batch(), draft.pre, draft.notes)
     severities = {issue.severity for issue in issues}
     risk = max((reason.risk for reason in draft.risks), key=RISKS.index, default="low")
     status = "validated" if risk == "low" else "review_required"

@@ -54,6 +54,8 @@ class Plan(NamedTuple):
     issues: Sequence[Issue] = ()
     risk_reasons: Sequence[RiskReason] = ()
     approval: Json | None = None  # approved_by, approved_at, digest
+    rejection: Json | None = None  # rejected_by, rejected_at, reason
+    reverts: str | None = None  # the mutation that it undoes
     digest: str = ""
     work: Work | None = None  # not loaded by listings
 

@@ -84,7 +84,7 @@ def _told(row: Assertion | None) -> str:
     return f"{row.status} ({row.truth}, {brief(row.valid_from)} to {brief(row.valid_until)})"
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     text = "nothing" if value is None else to_json(value)
     return text if len(text) <= 120 else text[:117] + "..."
 
@@ -163,7 +163,7 @@ def entity_clashes(
                 name == "description" and is_thin(upsert[name]) and not is_thin(found)
             )
             if was or strict or needs_review:
-                yield Clash(f"The {name} of {key}", _shown(expected), _shown(found), key)
+                yield Clash(f"The {name} of {key}", shown(expected), shown(found), key)
 
 
 def assertion_clashes(

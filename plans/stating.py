@@ -100,7 +100,7 @@ def _restate(draft: Draft, old: Assertion, fields: Json) -> None:
         items = {item["source_ref"]: item for item in old.evidence}
         for item in fields["evidence"]:
             items[item["source_ref"]] = items.get(item["source_ref"], {}) | item
-        fields["evidence"] = list(items.values())
+        fields["evidence"] = [draft.pinned(item) for item in items.values()]
     if "extra" in fields:
         fields["extra"] = {**old.extra, **fields["extra"]}
     fields = {name: value for name, value in fields.items() if not same(getattr(old, name), value)}
@@ -141,7 +141,7 @@ def _fill_slot(
     draft.watch(slot)
     rivals = [row for row in slot.rows(draft.state) if row.overlaps(start, end)]
     for rival in rivals:
-        if draft.states(rival):
+        if rival.id in draft.stated_at:
             message = f"This plan gives {subject} two values of {predicate} at once: {rival.object} and {target}."
             help_ = "Keep one, or end the earlier with `valid_until` where the later starts."
             raise Invalid("singleton_conflict", "object", message, help_)

@@ -5,12 +5,8 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 from plans.decode import DECODER
 from plans.fields import Shape
-from plans.issues import Invalid, squash
+from plans.issues import Invalid, Notice, squash
 from plans.model import Json
-
-
-class Ignored(Invalid):
-    severity = "warning"
 
 
 class Slot(NamedTuple):
@@ -96,4 +92,4 @@ def _unknown(name: str, path: str, known: dict[str, Slot]) -> Invalid:
         return Invalid("misspelled_field", path + name, f"There is no field `{name}`.", help_)
     message = f"The field `{name[:80]}` has no meaning here and was ignored."
     help_ = "Data of your own goes in `extra`, or in an entity's `properties`."
-    return Ignored("unknown_field", path + name, message, help_)
+    return Notice("unknown_field", path + name, message, help_)

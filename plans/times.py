@@ -1,6 +1,7 @@
 """Instants and durations. An instant is fixed-width UTC text, so that text order is time order."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 COMMIT = "commit"  # stands in a batch for the moment at which it will be committed
@@ -23,6 +24,10 @@ def parse_instant(text: str) -> str:
     text = text.strip()
     if re.match(r"\d{1,2}[./-]\d{1,2}[./-]\d{2,4}\b", text):
         raise ValueError(f"{text!r} is an ambiguous date; write it as YYYY-MM-DD")
+    if re.search("[A-Za-z]{3}.* [0-9]{4}$", text):
+        for form in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+            with suppress(ValueError):
+                return instant(datetime.strptime(text.replace(",", ""), form))
     iso = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text).upper()
     try:
         return instant(datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", iso)))
@@ -46,3 +51,7 @@ def brief(moment: str | None) -> str:
     if moment is None:
         return "open"
     return moment if moment == COMMIT else (moment[:19] + "Z").removesuffix("T00:00:00Z")
+
+
+def days_between(earlier: str, later: str) -> float:
+    return (datetime.fromisoformat(later) - datetime.fromisoformat(earlier)) / timedelta(days=1)

@@ -128,3 +128,17 @@ def sql(bench, statement, *values):
     """Go behind the door's back, as damage or a curious user would."""
     with closing(sqlite3.connect(bench.store)) as db, db:
         return db.execute(statement, values).fetchall()
+
+
+def picture(bench, **when):
+    """All that reads say of the graph, but for version numbers."""
+    found = {}
+    for key in {entry.id for entry in bench.history(limit=1000).entries if entry.kind == "entity"}:
+        try:
+            shown = bench.show(key, limit=1000, **when)
+        except GraphError:
+            continue
+        found[key] = shown.model_dump(
+            exclude={"version", "subgraph_versions", "recommended_next_action"}
+        )
+    return found

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from hypothesis import strategies as st
 
+from workbench import GraphError
+
 import helpers
 
 FOREVER = 10**9
@@ -167,3 +169,39 @@ def live_facts(bench, **when):
 
 def seed(bench):
     return helpers.apply(bench, *map(helpers.upsert, SERVICES + TEAMS))
+
+
+def random_plan(bench, data):
+    """A plan of a few ops of any kind, or None if they are refused."""
+    live = (
+        [Row(fact, 0) for fact in sorted(live_facts(bench), key=str)]
+        if data.draw(st.booleans())
+        else []
+    )
+    service = st.sampled_from([*SERVICES, "service:New"])
+    others = st.one_of(
+        st.builds(
+            helpers.upsert,
+            service,
+            properties=st.dictionaries(st.sampled_from("ab"), st.integers(0, 2)),
+        ),
+        st.builds(helpers.link, service, target=service, confidence=st.sampled_from([None, 0.2])),
+        st.builds(helpers.link, service, st.just(OWNER), st.sampled_from(TEAMS)),
+        st.just(helpers.upsert("decision:d", state="proposed")),
+        st.just(helpers.transition("decision:d", "proposed", "accepted")),
+        st.just({"op": "append_event", "verb": "ran", "targets": SERVICES[:1]}),
+        st.just({"op": "retract_claim", "subject": "service:new", "reason": "Made up."}),
+    )
+    one = steps(Model(live)).map(op_of)
+    ops = data.draw(st.lists(st.one_of(one, one, one, others), min_size=1, max_size=3))
+    while ops:
+        try:
+            return bench.propose(ops)
+        except GraphError:
+            ops.pop()
+    return None
+
+
+def random_commits(bench, data, tries):
+    plans = (random_plan(bench, data) for _ in range(tries))
+    return [helpers.commit(bench, plan) for plan in plans if plan]

@@ -158,7 +158,7 @@ def test_every_command_and_flag_has_help_and_docs():
 
 def test_the_public_api_is_documented():
     manual = (PROJECT / "docs/api.md").read_text()
-    methods = [name for name in vars(workbench.Workbench) if not name.startswith("_")]
+    methods = [name for name in dir(workbench.Workbench) if not name.startswith("_")]
     assert [name for name in (*workbench.__all__, *methods) if f"`{name}" not in manual] == []
     assert all(getattr(workbench, name).__name__ == name for name in workbench.__all__)
 

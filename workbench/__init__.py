@@ -9,19 +9,29 @@ if TYPE_CHECKING:
     from workbench.api import Workbench
     from workbench.errors import GraphError, StoreUnavailable
     from workbench.results.bulk import BulkResult
-    from workbench.results.plan import Plan
+    from workbench.results.plan import Plan, Record
     from workbench.results.reading import Entity, History, Neighborhood
+    from workbench.results.review import Inbox, PlanList, Pruned
     from workbench.results.status import Catalog, Pots, Status, Subgraph
+    from workbench.results.upkeep import Check, Exported, Imported, Quality
 
 __all__ = [
     "BulkResult",
     "Catalog",
+    "Check",
     "Entity",
+    "Exported",
     "GraphError",
     "History",
+    "Imported",
+    "Inbox",
     "Neighborhood",
     "Plan",
+    "PlanList",
     "Pots",
+    "Pruned",
+    "Quality",
+    "Record",
     "Status",
     "StoreUnavailable",
     "Subgraph",
@@ -30,6 +40,7 @@ __all__ = [
 
 _HOMES = (
     "errors", "api", "results.plan", "results.reading", "results.bulk", "results.status",
+    "results.review", "results.upkeep",
 )  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -10,12 +10,19 @@ from workbench.errors import GraphError
 
 
 class Config(NamedTuple):
-    inline_approval: bool = True
+    review_inline_approval: bool = True
+    repo_name: str | None = None
 
 
-# [table] key -> the type of its value. The key is also the name of its field above.
-_SETTINGS: dict[str, type] = {"review.inline_approval": bool}
-_TYPE_NAMES = {bool: "true or false", str: "text", int: "a whole number", list: "a list of texts"}
+# [table] key -> the type of its value. Its field above is named table_key.
+_SETTINGS: dict[str, type] = {"review.inline_approval": bool, "repo.name": str}
+_TYPE_NAMES = {
+    bool: "true or false",
+    str: "text",
+    int: "a whole number",
+    list: "a list of texts",
+    dict: "a table",
+}
 
 
 class TomlFile:
@@ -35,6 +42,11 @@ class TomlFile:
             if "end of document" in message:
                 message += f", line {len(self.text.splitlines())}"
             raise GraphError("bad_config", f"{path}: {message}.") from None
+
+    def expect(self, value: object, kind: type, *names: str) -> None:
+        items = value if isinstance(value, list) else []
+        if type(value) is not kind or not all(type(item) is str for item in items):
+            raise self.fault(f"{'.'.join(names)} must be {_TYPE_NAMES[kind]}.", *names)
 
     def fault(self, message: str, *names: str) -> GraphError:
         """An error at the line where the last of `names` follows the others."""
@@ -62,9 +74,6 @@ def load_config(folder: Path) -> Config:
                 raise file.fault(
                     f"There is no setting {name}. {suggest(name, _SETTINGS)}", table, key or table
                 )
-            kind = _SETTINGS[name]
-            items = value if isinstance(value, list) else []
-            if type(value) is not kind or not all(type(item) is str for item in items):
-                raise file.fault(f"{name} must be {_TYPE_NAMES[kind]}.", table, key)
-            values[key] = value
+            file.expect(value, _SETTINGS[name], table, key)
+            values[f"{table}_{key}"] = value
     return Config(**values)

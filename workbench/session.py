@@ -29,7 +29,12 @@ class Caller(NamedTuple):
     events: Events
 
     def ontology(self) -> Ontology:
-        return BUILT_IN
+        path = self.workspace.folder / "ontology.toml"
+        if not path.exists():
+            return BUILT_IN
+        from workbench.own_ontology import load_ontology
+
+        return load_ontology(path)
 
 
 def clock() -> str:

@@ -87,12 +87,12 @@ class Op(Shape):
 
     def claim_fields(self, draft: Draft) -> Json:
         """The fields of an assertion that this op names."""
-        given = self.__dict__
-        named = {name: given[name] for name in _CLAIM_FIELDS if given[name] is not None}
+        values = self.__dict__
+        named = {name: values[name] for name in _CLAIM_FIELDS if values[name] is not None}
         if self.evidence:
             items: dict[str, Json] = {}
-            for item in self.evidence:
-                items.setdefault(item.source_ref, {}).update(item.stored())
+            for item in (draft.pinned(given.stored()) for given in self.evidence):
+                items.setdefault(item["source_ref"], {}).update(item)
             named["evidence"] = list(items.values())
         return named
 

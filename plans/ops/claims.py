@@ -29,10 +29,12 @@ class AssertClaim(FactOp):
             draft.touch(self.subject, "subject"),
             draft.touch(target, "object"),
         )
-        check_link(
-            draft, subject_key, self.predicate, object_key if self.object else None, "object"
-        )
         fact = subject_key, self.predicate, object_key, self.environment or ""
+        # A stored value can be stated again under the key of its Observation.
+        is_value = self.object is None or (
+            object_key.startswith("observation:") and draft.state.stating(fact)
+        )
+        check_link(draft, subject_key, self.predicate, None if is_value else object_key, "object")
         state_claim(draft, fact, self.claim_fields(draft))
         if self.truth == "user_decision":
             draft.risk("medium", f"It records {phrase(fact)} as a person's decision.")

@@ -7,7 +7,7 @@ from pydantic import Field
 from plans.draft import Draft
 from plans.fields import Ref
 from plans.issues import Invalid
-from plans.model import ENDED, Entity, Json, phrase
+from plans.model import ENDED, Entity, Json, external_ids, phrase
 from plans.ops.base import Op
 from plans.preconditions import Watch
 from plans.tidy import opened
@@ -54,7 +54,7 @@ class MergeDuplicateEntities(Op):
         draft.change(
             loser.key, {"merged_into": winner.key, "merged_at": draft.when(at)}, self.reason
         )
-        ids = _external_ids(loser) | self.external_ids | _external_ids(winner)
+        ids = external_ids(loser.properties) | self.external_ids | external_ids(winner.properties)
         draft.change(winner.key, {"properties": {"external_ids": ids}}, self.reason)
         draft.risk("high", f"It merges {loser.key} into {winner.key}.")
         self.want_description(draft)
@@ -100,8 +100,3 @@ class MergeDuplicateEntities(Op):
             draft.notes.append(
                 {"action": "hide" if hidden else "move", "fact": list(fact), "becomes": after}
             )
-
-
-def _external_ids(entity: Entity) -> Json:
-    found = entity.properties.get("external_ids") or {}
-    return found if isinstance(found, dict) else {"id": found}

@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from keyword import iskeyword
 
 import typer
 
@@ -16,6 +17,26 @@ COMMANDS = {
     "commit": "writing",
     "mutate": "writing",
     "bulk apply": "writing",
+    "record": "writing",
+    "revert": "writing",
+    "review": "reviewing",
+    "plans list": "reviewing",
+    "plans show": "reviewing",
+    "plans prune": "reviewing",
+    "approve": "reviewing",
+    "reject": "reviewing",
+    "inbox add": "inbox",
+    "inbox list": "inbox",
+    "inbox show": "inbox",
+    "inbox claim": "inbox",
+    "inbox mark-applied": "inbox",
+    "inbox mark-rejected": "inbox",
+    "inbox close": "inbox",
+    "quality": "upkeep",
+    "check": "upkeep",
+    "repair": "upkeep",
+    "export": "upkeep",
+    "import": "upkeep",
     "show": "reading",
     "neighborhood": "reading",
     "history": "reading",
@@ -26,8 +47,20 @@ COMMANDS = {
     "schema": "vocabulary",
     "mutation-template": "vocabulary",
 }
-_GROUPS = {"bulk": "Load many ops.", "pot": "Namespaces in the store."}
-_PANELS = {"writing": "Write", "reading": "Read", "vocabulary": "Look up"}
+_GROUPS = {
+    "bulk": "Load many ops.",
+    "pot": "Namespaces in the store.",
+    "plans": "List, show and prune plans.",
+    "inbox": "What is not sure enough to be a fact.",
+}
+_PANELS = {
+    "writing": "Write",
+    "reading": "Read",
+    "vocabulary": "Look up",
+    "reviewing": "Review",
+    "inbox": "Review",
+    "upkeep": "Keep it sound",
+}
 _SWITCHES, _WITH_VALUE = ("--json", "--verbose"), ("--pot", "--actor")
 
 _HELP = """A project memory that coding agents can write to and people can trust.
@@ -54,7 +87,7 @@ def build(call: Call, names: list[str]) -> typer.Typer:
             groups[group] = typer.Typer(help=_GROUPS[group])
             app.add_typer(groups[group], name=group, rich_help_panel=panel)
         module = import_module(f"workbench.cli.{COMMANDS[name]}")
-        function = getattr(module, name.replace(" ", "_").replace("-", "_"))
+        function = getattr(module, name.replace(" ", "_").replace("-", "_") + "_" * iskeyword(name))
         command = as_typer_command(function, call)
         groups.get(group, app).command(last, rich_help_panel=None if group else panel)(command)
     return app

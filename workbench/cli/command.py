@@ -47,6 +47,7 @@ ApprovedBy = Annotated[str | None, option("Who approves; not the proposer.", met
 Ttl = Annotated[
     str | None, option("How long the plan stays open: 90s, 30m, 1h, 7d, 2w.", metavar="TIME")
 ]
+PlanId = Annotated[str, argument("The plan, as `propose` printed it.", "PLAN_ID")]
 DryRun = Annotated[bool, option("Check it, and store nothing.", "--dry-run")]
 
 _COMMON = (

@@ -30,6 +30,18 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
             yield from _change_lines(change)
         yield from more(len(plan.changes), plan.total, "--limit shows more of the changes")
         yield ""
+    for cited in plan.cited or ():
+        yield (
+            f"Evidence {cited.source_ref}" + (" (as it is now)" if cited.stale_reason else ""),
+            "cyan",
+        )
+        yield from (
+            f"  {number:>5} | {line.expandtabs(4)}"
+            for number, line in enumerate(cited.lines, cited.first_line)
+        )
+        yield "        | ..." if cited.truncated else ""
+    yield from (f"Downgraded: {text}" for text in plan.downgrades[:_MOST_LINES])
+    yield from more(_MOST_LINES, len(plan.downgrades), "--json lists every downgrade")
     if plan.risk == "low":
         yield "Risk is low: it only adds to the graph, or updates what needs no review."
     elif plan.risk:
@@ -39,9 +51,11 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
     yield from problem_lines(plan)
     if plan.outcome == "dry_run":
         yield "This was a dry run: nothing was stored."
-    elif plan.status == "committed":
+    elif plan.rejection:
+        yield f"Rejected by {plan.rejection['rejected_by']}: {plan.rejection['reason']}"
+    elif plan.mutation_id:
         yield from commit_lines(plan)
-    elif plan.status in ("validated", "review_required", "approved"):
+    elif plan.committable:
         by = f"Approved by {plan.approval.approved_by}. " if plan.approval else ""
         yield f"{by}Nothing is written yet. The plan expires at {brief(plan.expires_at)}."
 
@@ -106,7 +120,8 @@ def _change_lines(change: Change) -> Iterator[Line]:
         )
         note = f"{after.pop('truth')}, {window}"
         after.pop("subgraph", None)
-    after.pop("retracted", None)
+    if after.pop("retracted", None):
+        after = {}
     yield f"{sign} {title}" + (f"  ({note})" if note else ""), _COLOURS[sign]
 
     if sign == "-" and "valid_from" in before:

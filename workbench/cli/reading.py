@@ -99,6 +99,8 @@ def relation_lines(one: "Relation") -> Iterator[Line]:
         + (f"; evidence: {', '.join(one.source_refs)}" if one.source_refs else ""),
         "dim",
     )
+    if one.stale:
+        yield f"      stale: {one.stale_reason}", "yellow"
 
 
 def _entity_lines(entity: "Entity") -> Iterator[Line]:

@@ -3,28 +3,47 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
-from workbench.cli.command import ApprovedBy, Call, DryRun, File, Ttl, Verify, argument, option
+from workbench.cli.command import (
+    ApprovedBy,
+    Call,
+    DryRun,
+    File,
+    PlanId,
+    Ttl,
+    Verify,
+    argument,
+    option,
+)
 from workbench.cli.plan_text import commit_lines, plan_lines, problem_lines
 from workbench.cli.terminal import Line, count
+from workbench.errors import GraphError
 
 if TYPE_CHECKING:
     from workbench.results.bulk import BulkResult
+
+
+Lenient = Annotated[
+    bool, option("Downgrade an unknown type or predicate, and list it.", "--lenient")
+]
 
 
 def propose(
     call: Call,
     file: File = None,
     ttl: Ttl = None,
+    lenient: Lenient = False,
     limit: Annotated[int, option("List at most this many changes.")] = 200,
 ) -> None:
     """Check a payload of ops and keep it as a plan. The graph does not change."""
     call.render_detail = plan_lines
-    call.reply(call.bench.propose(call.payload(file), ttl=ttl, limit=limit), plan_lines)
+    call.reply(
+        call.bench.propose(call.payload(file), ttl=ttl, lenient=lenient, limit=limit), plan_lines
+    )
 
 
 def commit(
     call: Call,
-    plan_id: Annotated[str, argument("The plan, as `propose` printed it.", "PLAN_ID")],
+    plan_id: PlanId,
     verify: Verify = False,
     approved_by: ApprovedBy = None,
 ) -> None:
@@ -40,6 +59,7 @@ def mutate(
     approved_by: ApprovedBy = None,
     dry_run: DryRun = False,
     ttl: Ttl = None,
+    lenient: Lenient = False,
     allow_review_required: Annotated[
         bool,
         option(
@@ -50,9 +70,66 @@ def mutate(
     """Propose and commit in one step. A risky plan with no approver waits for review."""
     call.render_detail = plan_lines
     plan = call.bench.mutate(
-        call.payload(file), verify=verify, approved_by=approved_by, dry_run=dry_run, ttl=ttl
+        call.payload(file),
+        verify=verify,
+        approved_by=approved_by,
+        dry_run=dry_run,
+        ttl=ttl,
+        lenient=lenient,
     )
     call.reply(plan, plan_lines)
+
+
+def record(
+    call: Call,
+    type_: Annotated[
+        str,
+        option(
+            "fix, bug_pattern, decision, preference, policy, verification, or a kind of note.",
+            "--type",
+        ),
+    ],
+    summary: Annotated[str, option("What was learned, worded so that a search finds it.")],
+    scope: Annotated[
+        list[str] | None, option("Such as service:shop,path:src/pay.py. Default: this repository.")
+    ] = None,
+    detail: Annotated[list[str] | None, option("A property. Repeats.", metavar="KEY=VALUE")] = None,
+    evidence: Annotated[
+        list[str] | None, option("Such as file:src/pay.py#L10-L20. Repeats.", metavar="REF")
+    ] = None,
+    approved_by: ApprovedBy = None,
+    verify: Verify = False,
+) -> None:
+    """Write one bug, fix, decision, preference or note. A decision waits for review."""
+    values: dict[str, list[str]] = {}
+    for text in detail or ():
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise GraphError("validation_error", f"--detail takes KEY=VALUE, not {text!r}.")
+        values.setdefault(name.strip(), []).append(value.strip())
+    details = {name: listed[0] if len(listed) == 1 else listed for name, listed in values.items()}
+    call.render_detail = plan_lines
+    result = call.bench.record(
+        type_,
+        summary,
+        scope=scope or (),
+        details=details,
+        evidence=evidence or (),
+        approved_by=approved_by,
+        verify=verify,
+    )
+    call.reply(result, plan_lines)
+
+
+def revert(
+    call: Call,
+    mutation_id: Annotated[str, argument("The commit to undo.", "MUTATION_ID")],
+    reason: Annotated[str | None, option("Why, for the reviewer.")] = None,
+    ttl: Ttl = None,
+) -> None:
+    """Propose the inverse of a commit. It is reviewed and committed like any other plan."""
+    call.render_detail = problem_lines
+    call.reply(call.bench.revert(mutation_id, reason=reason, ttl=ttl), plan_lines)
 
 
 def bulk_apply(

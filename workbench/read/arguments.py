@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from plans.issues import Invalid, did_you_mean, near, pick
 from plans.plan import Plan
-from plans.times import parse_duration, parse_instant
+from plans.times import FOREVER, parse_duration, parse_instant
 from workbench.errors import GraphError
 from workbench.session import Session
 from workbench.store import log, plan_table
@@ -34,6 +34,17 @@ def moment(text: str, flag: str) -> str:
         return parse_instant(text)
     except ValueError as error:
         raise bad(f"{flag}: {error}.") from None
+
+
+def window(since: str | None, until: str | None) -> tuple[str, str]:
+    """Both ends count. A date alone as `until` takes in that whole day."""
+    start = "" if since is None else moment(since, "--since")
+    end = FOREVER if until is None else moment(until, "--until")
+    if until is not None and ":" not in until and end.endswith("T00:00:00.000000Z"):
+        end = end[:10] + FOREVER[10:]
+    if start > end:
+        raise bad("--since is later than --until.")
+    return start, end
 
 
 def duration(text: str | None, flag: str) -> int | None:

@@ -90,7 +90,10 @@ def _vocabulary(ontology: Ontology, subgraphs: Iterable[str]) -> tuple[list[Json
     predicates: set[str] = set()
     for name in subgraphs:
         types |= ontology.expand(ontology.subgraphs[name].entity_types)
-        predicates |= {row.name for row in ontology.predicates_in(name)}
+        for row in ontology.predicates_in(name):
+            predicates.add(row.name)
+            if row.category == "custom":
+                types |= {*row.subjects, *row.objects}
     return (
         [_type(row) for row in ontology.types.values() if row.name in types],
         [_predicate(row) for row in ontology.predicates.values() if row.name in predicates],
@@ -108,6 +111,7 @@ def _type(row: EntityType) -> Json:
         "freshness_ttl_hours": row.fresh_days * 24,
         "lifecycle": {state: list(targets) for state, targets in row.lifecycle.items()},
         "description": row.description,
+        "properties_schema": row.properties_schema,
     }
 
 
@@ -118,6 +122,7 @@ def _predicate(row: Predicate) -> Json:
         "subgraph": row.subgraph,
         "allowed_pairs": [[one, other] for one in row.subjects for other in row.objects],
         "singleton": row.singleton,
+        "properties_schema": row.properties_schema,
         "description": row.description,
     }
 

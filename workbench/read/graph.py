@@ -10,6 +10,7 @@ from plans.overlay import Overlay
 from plans.times import brief
 from workbench.errors import GraphError
 from workbench.read import arguments
+from workbench.read.staleness import Staleness
 from workbench.session import Session
 from workbench.store.snapshot import Link, StoreSnapshot
 
@@ -20,6 +21,7 @@ class Graph:
         self.as_of = as_of
         self.memory = StoreSnapshot(session.memory, seq)
         self.state = Overlay(self.memory, as_of)
+        self.staleness = Staleness(session, as_of)
         self.warnings: list[str] = []
 
     @classmethod
@@ -69,6 +71,9 @@ class Graph:
 
     def fact_of(self, row: Link | Assertion) -> Fact | None:
         """The fact that a stored claim states now, or None if a merge has joined its two ends."""
+        merged = self.memory.merged_keys
+        if row.subject not in merged and row.object not in merged:
+            return row.subject, row.predicate, row.object, row.environment
         subject, target = self.state.canonical(row.subject), self.state.canonical(row.object)
         if subject == target and row.subject != row.object:
             return None
@@ -79,16 +84,7 @@ class Graph:
         self.state.load(of)
         names = [name for key in of for name in self.state.names(key)]
         links = self.memory.links(end, names, self.as_of, most)
-        merged = self.memory.merged_keys
-        return {
-            fact
-            for link in links
-            if (
-                fact := self.fact_of(link)
-                if link.subject in merged or link.object in merged
-                else (*link,)
-            )
-        }
+        return set(filter(None, map(self.fact_of, links)))
 
     def assertions(self, fact: Fact) -> list[Assertion]:
         """All that was ever asserted of a fact, whether or not it holds."""

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 from ontology.truth import TRUTH_CLASSES
 from plans.model import ENDED, RETRACTED, STATED, Assertion, Entity, image, phrase, to_json
+from plans.times import FOREVER
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.graph import Graph
+from workbench.read.plan_view import one_line
 from workbench.read.relations import source_refs, source_system
 from workbench.results.reading import History, HistoryEntry
 from workbench.session import Session
@@ -129,7 +131,11 @@ def _conditions(session: Session, filters: Filters) -> tuple[_Where, _Where, _Wh
         plans.add("t.id = ?", plan_id)
         for where in (entities, claims):
             where.add("t.known_from = ?", (log.by_plan(session.memory, plan_id) or log.Entry()).seq)
-    for sign, moment in _window(filters):
+    for sign, moment in zip(
+        (">=", "<="), arguments.window(filters.since, filters.until), strict=True
+    ):
+        if moment in ("", FOREVER):
+            continue
         plans.add(f"{_PLAN_TIME} {sign} ?", moment)
         for where in (entities, claims):
             where.add(
@@ -138,17 +144,6 @@ def _conditions(session: Session, filters: Filters) -> tuple[_Where, _Where, _Wh
                 moment,
             )
     return plans, entities, claims
-
-
-def _window(filters: Filters) -> list[tuple[str, str]]:
-    bounds = []
-    if filters.since is not None:
-        bounds.append((">=", arguments.moment(filters.since, "--since")))
-    if filters.until is not None:
-        bounds.append(("<=", arguments.moment(filters.until, "--until")))
-    if len(bounds) == 2 and bounds[0][1] > bounds[1][1]:
-        raise arguments.bad("--since is later than --until.")
-    return bounds
 
 
 def _plans_touching(
@@ -171,23 +166,12 @@ def _plans_touching(
 
 def _plan_entry(row: Sequence[Any], now: str) -> HistoryEntry:
     plan = plan_table.plan_of(row[1:]).at(now)
-    counts = plan.counts
-    summary = ", ".join(
-        f"{what} {counts[name]}"
-        for name, what in (
-            ("entity_upserts", "entities"),
-            ("edge_upserts", "claims"),
-            ("invalidations", "closed"),
-        )
-        if counts.get(name)
-    )
-    problem = next((issue.message for issue in plan.issues if issue.severity != "warning"), None)
     return HistoryEntry(
         kind="plan",
         id=plan.id,
         status=plan.status,
         occurred_at=row[0],
-        summary=problem or f"{plan.risk} risk: {summary or 'no change'}",
+        summary=one_line(plan),
         actor=plan.proposer,
         plan_id=plan.id,
         mutation_id=plan.mutation_id,
@@ -198,7 +182,9 @@ def _plan_entry(row: Sequence[Any], now: str) -> HistoryEntry:
             "expires_at": plan.expires_at,
             "committed_at": row[0] if plan.mutation_id else None,
             "approval": plan.approval,
-            "diff": counts,
+            "rejection": plan.rejection,
+            "reverts": plan.reverts,
+            "diff": plan.counts,
             "validation_issues": [issue._asdict() for issue in plan.issues[:20]],
             "validation_issue_count": len(plan.issues),
         },

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from plans.changes import list_changes
 from plans.issues import Issue
-from plans.plan import Plan
+from plans.plan import OPEN, Plan
+from plans.preconditions import Clash
 from workbench.results import plan as results
 from workbench.session import Session
 from workbench.store import log
 
 CHANGES_SHOWN = 200
+_MOST_CLASHES = 100
 
 
 def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> results.Plan:
@@ -19,6 +21,8 @@ def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> resul
     fields = {
         "plan_id": plan.id,
         "auto_applicable": plan.status == "validated",
+        "committable": plan.status in OPEN,
+        "downgrades": [told(issue) for issue in plan.issues if issue.code == "downgraded"],
         "digest": plan.digest or None,
         "risk_reasons": [f"{one.risk}: {one.reason}" for one in plan.risk_reasons],
         "issues": issues,
@@ -46,10 +50,20 @@ def next_step(session: Session, plan: Plan) -> str:
     if plan.mutation_id:
         return session.command("history", "--mutation", plan.mutation_id)
     if plan.status == "review_required":
-        return session.command("commit", plan.id, "--verify", "--approved-by", "REVIEWER")
+        return session.command("review", plan.id)
     if plan.status in ("validated", "approved"):
         return session.command("commit", plan.id, "--verify")
     return session.command("propose", "--file", "PAYLOAD")
+
+
+def clash_issues(session: Session, found: Sequence[Clash]) -> list[Issue]:
+    issues = []
+    for clash in found[:_MOST_CLASHES]:
+        help_ = f"See `{session.command('history', '--entity', clash.key)}`, then propose again."
+        issues.append(Issue("conflict", clash.message, "conflict", suggestion=help_))
+    if len(found) > len(issues):
+        issues.append(Issue("conflict", f"{len(found) - len(issues):,} more clashes.", "conflict"))
+    return issues
 
 
 def told(issue: Issue) -> str:
@@ -67,3 +81,16 @@ def summarised(warnings: Sequence[Issue]) -> list[str]:
         if len(issues) > 3:
             lines.append(f"{len(issues) - 3:,} more of the kind {code}.")
     return lines
+
+
+def one_line(plan: Plan) -> str:
+    """What matters most about a plan: its problem, its risk, or else its size."""
+    if problem := next((issue for issue in plan.issues if issue.severity != "warning"), None):
+        return problem.message
+    if reasons := plan.risk_reasons:
+        return reasons[0].reason + (f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else "")
+    sizes = {
+        "entities": plan.counts.get("entity_upserts"),
+        "claims": plan.counts.get("edge_upserts"),
+    }
+    return ", ".join(f"{what}: {size:,}" for what, size in sizes.items() if size) or "No change."

@@ -27,7 +27,7 @@ def strength(row: Assertion) -> float:
 
 def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Relation:
     rows = graph.claims(fact)
-    best = rows[0]
+    best, stale = rows[0], graph.staleness.of_fact(rows)
     return Relation(
         predicate=fact[1],
         from_key=fact[0],
@@ -46,10 +46,16 @@ def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Re
         valid_from=min(row.valid_from for row in rows),
         valid_until=max(rows, key=lambda row: row.end).valid_until,
         claim_count=len(rows),
+        stale=stale is not None,
+        stale_reason=stale,
         depth=depth,
-        claims=[_claim(row) for row in rows[:_MOST_SOURCES]] if full else None,
+        claims=[_claim(row, graph.staleness.of_claim(row)) for row in rows[:_MOST_SOURCES]]
+        if full
+        else None,
     )
 
 
-def _claim(row: Assertion) -> Claim:
-    return Claim.model_validate(row._asdict() | {"properties": row.extra})
+def _claim(row: Assertion, stale: str | None) -> Claim:
+    return Claim.model_validate(
+        row._asdict() | {"properties": row.extra, "stale": stale is not None, "stale_reason": stale}
+    )

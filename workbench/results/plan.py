@@ -49,6 +49,14 @@ class Approval(Model):
     digest: str
 
 
+class CitedText(Model):
+    source_ref: str
+    first_line: int
+    lines: list[str]
+    truncated: bool
+    stale_reason: str | None
+
+
 class Verification(Model):
     ok: bool
     status: str  # ok, watch, degraded or partial
@@ -76,6 +84,7 @@ class Plan(Result):
     status: str
     risk: str | None
     auto_applicable: bool
+    committable: bool  # it is open, and nothing that it rests on is known to have changed
     proposer: str
     created_at: str
     expires_at: str
@@ -89,7 +98,11 @@ class Plan(Result):
     changes: list[Change]
     total: int
     truncated: bool
+    downgrades: list[str]
     approval: Approval | None
+    rejection: dict[str, str] | None
+    reverts: str | None
+    cited: list[CitedText] | None = None
     expected_subgraph_versions: dict[str, int]
     current_subgraph_versions: dict[str, int]
     mutation_id: str | None = None
@@ -101,3 +114,10 @@ class Plan(Result):
 
     def _shortfall(self) -> str | None:
         return self.verification.detail if self.verification and not self.verification.ok else None
+
+
+class Record(Plan):
+    """Its status is `recorded` once it is committed."""
+
+    record_id: str
+    mutations_applied: int

@@ -17,6 +17,8 @@ class Claim(Model):
     valid_from: str
     valid_until: str | None
     observed_at: str
+    stale: bool
+    stale_reason: str | None
     properties: dict[str, Any]
 
 
@@ -40,6 +42,8 @@ class Relation(Model):
     valid_from: str
     valid_until: str | None
     claim_count: int
+    stale: bool
+    stale_reason: str | None
     depth: int = 1
     claims: list[Claim] | None = None
 

@@ -1,11 +1,15 @@
 """The one write door. Nothing becomes a fact any other way."""
 
+import json
 from typing import NamedTuple
 
 from ontology.keys import skeleton
+from ontology.vocabulary import Ontology
+from plans.adoption import rehearse_entry
 from plans.batch import (
     BadBatch,
     Effects,
+    MutationBatch,
     apply,
     check_effects,
     check_structure,
@@ -18,7 +22,14 @@ from plans.preconditions import Clash, clashes, fold_twins, overwritten
 from plans.times import shift
 from workbench.store import log, plan_table
 from workbench.store.schema import OPEN
-from workbench.store.snapshot import StoreSnapshot
+from workbench.store.seal import seal
+from workbench.store.snapshot import (
+    CLAIM_COLUMNS,
+    ENTITY_COLUMNS,
+    StoreSnapshot,
+    assertion_of,
+    entity_of,
+)
 from workbench.store.store import Store
 from workbench.store.words import claim_words, entity_words
 
@@ -48,7 +59,8 @@ def commit(store: Store, plan: Plan, now: str) -> Receipt:
         assert plan.work is not None
         batch, pre, notes = plan.work
         check_structure(batch)
-        if too_many := next(over_caps(batch), None):
+        # A revert is no bigger than what it undoes, though it counts under other verbs.
+        if not plan.reverts and (too_many := next(over_caps(batch), None)):
             raise BadBatch(too_many)
         if plan.needs_approval and (plan.approval or {}).get("digest") != plan.digest:
             raise BadBatch("it has no approval that is bound to its present content")
@@ -67,10 +79,10 @@ def commit(store: Store, plan: Plan, now: str) -> Receipt:
         body = _body(plan, at) | {
             "batch": batch._asdict(),
             "before": effects.before_images(),
+            "redirects": {loser: winner for loser, winner in pre.redirects.items() if winner},
             "notes": notes,
         }
-        entry = _append(store, head, to_json(body), at, plan.id)
-        _write(store, entry.seq, effects)
+        entry = _append(store, head, to_json(body), body, effects)
         plan_table.update(store, plan._replace(status="committed", mutation_id=entry.id))
         warnings = [
             f"Another plan created {upsert['key']} first; its {name} was overwritten."
@@ -95,19 +107,61 @@ def _body(plan: Plan, at: str) -> Json:
         "risk_reasons": plan.risk_reasons,
         "idempotency_key": plan.idempotency_key,
         "content": plan.content,
+        "reverts": plan.reverts,
     }
 
 
-def _append(store: Store, head: log.Entry, text: str, at: str, plan_id: str) -> log.Entry:
-    entry = log.following(head, text, at, plan_id)
+def adopt(store: Store, text: str, body: Json, ontology: Ontology) -> log.Entry:
+    """Append an entry that another clone committed, as it is. Raises like `commit`."""
+    with store.db.writing(store.pot):
+        batch, head = MutationBatch(**body["batch"]), log.head(store)
+        check_structure(batch)
+        snapshot = StoreSnapshot(store, head.seq)
+        effects, found = rehearse_entry(body, snapshot, ontology)
+        if found:
+            raise Clashed(found)
+        entry = _append(store, head, text, body, effects)
+        plan_table.insert(store, plan_table.from_log(body, entry))
+        return entry
+
+
+def rebuild(store: Store) -> None:
+    """Make the tables and the search index anew from the log."""
+    with store.db.writing(store.pot):
+        store.rows("DELETE FROM entities WHERE pot = ?")
+        store.rows("DELETE FROM claims WHERE pot = ?")
+        # Pots share the search index, so the other pots' rows go back into it.
+        store.db.reset_words()
+        rows = store.db.execute(f"SELECT num, {ENTITY_COLUMNS} FROM entities")
+        store.db.add_words("entities", ((row[0], entity_words(entity_of(row[1:]))) for row in rows))
+        rows = store.db.execute(f"SELECT num, {CLAIM_COLUMNS} FROM claims")
+        store.db.add_words("claims", ((row[0], claim_words(assertion_of(row[1:]))) for row in rows))
+        for entry, text in log.entries(store):
+            body = json.loads(text)
+            state = Overlay(StoreSnapshot(store, entry.seq - 1))
+            effects = apply(MutationBatch(**body["batch"]), state, entry.at, body["proposer"])
+            sealed = _write(store, entry.seq, effects)
+            store.db.execute(
+                "UPDATE log SET seal = ? WHERE pot = ? AND seq = ?", (sealed, store.pot, entry.seq)
+            )
+            plan = plan_table.find(store, entry.plan_id)
+            if plan is None or plan.mutation_id != entry.id:
+                store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", entry.plan_id)
+                plan_table.insert(store, plan_table.from_log(body, entry))
+
+
+def _append(store: Store, head: log.Entry, text: str, body: Json, effects: Effects) -> log.Entry:
+    entry = log.following(head, text, body["at"], body["plan_id"])
+    sealed = _write(store, entry.seq, effects)
     columns = ", ".join(log.Entry._fields)
     store.rows(
-        f"INSERT INTO log (pot, {columns}, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *entry, text
+        f"INSERT INTO log (pot, {columns}, seal, body) VALUES (?{', ?' * 8})", *entry, sealed, text
     )
     return entry
 
 
-def _write(store: Store, seq: int, effects: Effects) -> None:
+def _write(store: Store, seq: int, effects: Effects) -> str:
+    """Write the rows, and return their seal."""
     db, pot = store.db, store.pot
     if effects.deleted:
         raise BadBatch("it deletes edges, and the memory store deletes nothing")
@@ -124,23 +178,26 @@ def _write(store: Store, seq: int, effects: Effects) -> None:
     db.insert_with_words(
         "entities",
         (*_VERSIONED, "skeleton", *Entity._fields),
-        [(pot, seq, OPEN, *entity_row(entity)) for entity in entities],
+        [(pot, seq, OPEN, *_entity_row(entity)) for entity in entities],
         list(map(entity_words, entities)),
     )
     claims = [new for _, new in effects.assertions]
     db.insert_with_words(
         "claims",
         (*_VERSIONED, *Assertion._fields),
-        [(pot, seq, OPEN, *claim_row(row)) for row in claims],
+        [(pot, seq, OPEN, *_claim_row(row)) for row in claims],
         list(map(claim_words, claims)),
+    )
+    return seal(
+        store, seq, sum(old is not None for old, _ in (*effects.entities, *effects.assertions))
     )
 
 
-def entity_row(entity: Entity) -> tuple[object, ...]:
+def _entity_row(entity: Entity) -> tuple[object, ...]:
     properties = to_json(entity.properties) if entity.properties else "{}"
     return skeleton(entity.key), *entity[:-2], int(entity.retracted), properties
 
 
-def claim_row(row: Assertion) -> tuple[object, ...]:
+def _claim_row(row: Assertion) -> tuple[object, ...]:
     evidence = to_json(row.evidence) if row.evidence else "[]"
     return *row[:-2], evidence, to_json(row.extra) if row.extra else "{}"

@@ -1,6 +1,7 @@
 """The log: one entry a commit. A body is portable, and its hash is the mutation's id."""
 
 import json
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from plans.model import Json, digest
@@ -52,6 +53,16 @@ def text(store: Store, seq: int) -> str:
 def body(store: Store, seq: int) -> Json:
     found: Json = json.loads(text(store, seq))
     return found
+
+
+def entries(store: Store) -> Iterator[tuple[Entry, str]]:
+    """Each entry with its body, one at a time: together they may not fit in memory."""
+    for row in store.rows(f"{_SELECT} ORDER BY seq"):
+        yield Entry._make(row), text(store, row[0])
+
+
+def by_seq(store: Store, seq: int) -> Entry:
+    return _one(store, "AND seq = ?", seq) or Entry()
 
 
 def following(previous: Entry, body_text: str, at: str, plan_id: str) -> Entry:

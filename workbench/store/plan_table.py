@@ -81,3 +81,28 @@ def holding_key(store: Store, key: str, now: str) -> Plan | None:
 def recent_ids(store: Store) -> list[str]:
     sql = "SELECT id FROM plans WHERE pot = ? ORDER BY created_at DESC LIMIT 1000"
     return [plan_id for (plan_id,) in store.rows(sql)]
+
+
+def from_log(body: Json, entry: log.Entry) -> Plan:
+    """The committed plan that a log entry stands for."""
+    return Plan(
+        id=body["plan_id"],
+        status="committed",
+        risk=body["risk"],
+        proposer=body["proposer"],
+        created_at=body["proposed_at"],
+        expires_at=body["at"],
+        idempotency_key=body["idempotency_key"],
+        mutation_id=entry.id,
+        content=body["content"],
+        created_by=body["created_by"],
+        seen_version=entry.seq - 1,
+        counts=MutationBatch(**body["batch"]).counts(),
+        risk_reasons=[RiskReason(*reason) for reason in body["risk_reasons"]],
+        approval=body["approval"],
+        reverts=body["reverts"],
+    )
+
+
+# An open plan expires without being written to, so its status in SQL depends on the time.
+STATUS_AT = f"CASE WHEN status IN {OPEN} AND expires_at <= ? THEN 'expired' ELSE status END"

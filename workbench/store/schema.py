@@ -6,7 +6,8 @@ OPEN = 2**62  # `known_to` of a row that no commit has replaced
 _FORMAT_1 = (
     """CREATE TABLE log (
         pot TEXT NOT NULL, seq BIGINT NOT NULL, id TEXT NOT NULL, chain TEXT NOT NULL,
-        at TEXT NOT NULL, known_at TEXT NOT NULL, plan_id TEXT NOT NULL, body TEXT NOT NULL,
+        at TEXT NOT NULL, known_at TEXT NOT NULL, plan_id TEXT NOT NULL, seal TEXT NOT NULL,
+        body TEXT NOT NULL,
         PRIMARY KEY (pot, seq))""",
     "CREATE UNIQUE INDEX log_by_id ON log (pot, id)",
     "CREATE UNIQUE INDEX log_by_plan ON log (pot, plan_id)",
@@ -39,6 +40,12 @@ _FORMAT_1 = (
         PRIMARY KEY (pot, id))""",
     "CREATE INDEX plans_by_status ON plans (pot, status, created_at)",
     "CREATE INDEX plans_by_key ON plans (pot, idempotency_key) WHERE idempotency_key IS NOT NULL",
+    """CREATE TABLE inbox (
+        pot TEXT NOT NULL, id TEXT NOT NULL, status TEXT NOT NULL, created_at TEXT NOT NULL,
+        fingerprint TEXT, item TEXT NOT NULL, PRIMARY KEY (pot, id))""",
+    "CREATE UNIQUE INDEX inbox_by_fingerprint ON inbox (pot, fingerprint)",
+    """CREATE TABLE settings (
+        pot TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (pot, name))""",
     # The words of each row, under that row's `num`.
     "{entities_words}",
     "{claims_words}",

@@ -106,6 +106,18 @@ class StoreSnapshot:
         sql += f" = ? LIMIT {most:d}"
         return [Link._make(row) for key in keys for row in self.store.rows(sql, *values, key)]
 
+    def written(self) -> tuple[list[Entity], list[Assertion]]:
+        """The rows that this snapshot's last commit wrote."""
+        where = "WHERE pot = ? AND known_from = ? ORDER BY num"
+        entities = self.store.rows(f"SELECT {ENTITY_COLUMNS} FROM entities {where}", self.seq)
+        claims = self.store.rows(f"SELECT {CLAIM_COLUMNS} FROM claims {where}", self.seq)
+        return list(map(entity_of, entities)), list(map(assertion_of, claims))
+
+    def live_claims(self, at: str, condition: str, *values: object) -> list[Assertion]:
+        live, times = self.live(at)
+        sql = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {live} AND {condition}"
+        return list(map(assertion_of, self.store.rows(sql, *times, *values)))
+
     def indexed_words(self, table: str, column: str) -> dict[str, str]:
         """What the text index holds for the rows that this snapshot's last commit wrote."""
         sql = (

@@ -76,6 +76,47 @@ class SQLite:
         """One writer at a time. The block lands whole or not at all."""
         return self._transaction("BEGIN IMMEDIATE")
 
+    def rows_text(self, table: str, columns: Sequence[str], pot: str, seq: int) -> bytes:
+        """The rows that a commit wrote, with their words, as one text that any change alters."""
+        fields = ", ".join(
+            f"quote(t.{name})" if name == "confidence" else f"t.{name}" for name in columns
+        )
+        row = f"printf('{'%s|' * (len(columns) + 1)}', {fields}, w.c0)"
+        sql = (
+            f"SELECT CAST(group_concat({row}) AS BLOB) FROM {table} t"
+            f" LEFT JOIN {table}_words_content w ON w.id = t.num WHERE t.pot = ? AND t.known_from = ?"
+        )
+        return self.execute(sql, (pot, seq)).fetchone()[0] or b""
+
+    def stray_words(self, table: str) -> int:
+        sql = (
+            f"SELECT COUNT(*) FROM {table}_words_docsize WHERE id NOT IN (SELECT num FROM {table})"
+        )
+        return int(self.execute(sql).fetchone()[0])
+
+    def reset_words(self) -> None:
+        """Empty the text indexes, even damaged or missing ones."""
+        for table in ("entities_words", "claims_words"):
+            self.execute(f"DROP TABLE IF EXISTS {table}")
+            self.execute(_DIALECT[table])
+
+    def add_words(self, table: str, words: Iterable[tuple[int, str]]) -> None:
+        sql = f"INSERT INTO {table}_words (rowid, words) VALUES (?, ?)"
+        self.execute_many(sql, (row for row in words if row[1]))
+
+    def damage(self) -> list[str]:
+        """What SQLite's own checks find wrong in the file and the text indexes."""
+        found = [line for (line,) in self.execute("PRAGMA integrity_check(20)") if line != "ok"]
+        for table in ("entities_words", "claims_words"):
+            try:
+                self.execute(f"INSERT INTO {table} ({table}) VALUES ('integrity-check')")
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                    raise
+                if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+                    found.append(f"The search index {table} is damaged: {error}.")
+        return found
+
     def insert_with_words(
         self,
         table: str,
@@ -88,10 +129,7 @@ class SQLite:
             f"INSERT INTO {table} (num, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})",
             [(num, *row) for num, row in enumerate(rows, first)],
         )
-        self.execute_many(
-            f"INSERT INTO {table}_words (rowid, words) VALUES (?, ?)",
-            [(num, text) for num, text in enumerate(words, first) if text],
-        )
+        self.add_words(table, enumerate(words, first))
 
 
 def _connect(path: Path, create: bool) -> tuple[sqlite3.Connection, bool]:
@@ -196,7 +234,5 @@ def _unavailable(error: Exception, path: Path) -> StoreUnavailable:
             f"The store {path} cannot be opened ({error}). Check the path and its permissions."
         )
         return StoreUnavailable("store_unavailable", message)
-    message = (
-        f"The store {path} is damaged ({error}). It was left as it is; restore it from a backup."
-    )
+    message = f"The store {path} is damaged ({error}). It was left as it is. Try `graph repair`, or restore a backup."
     return StoreUnavailable("store_damaged", message)

@@ -20,6 +20,20 @@ class Store(NamedTuple):
         found = self.rows(sql, *values)
         return found[0][0] if found else None
 
+    def setting(self, name: str) -> str | None:
+        found: str | None = self.value(
+            "SELECT value FROM settings WHERE pot = ? AND name = ?", name
+        )
+        return found
+
+    def save_setting(self, name: str, value: str) -> None:
+        self.rows(
+            "INSERT INTO settings (pot, name, value) VALUES (?, ?, ?)"
+            " ON CONFLICT (pot, name) DO UPDATE SET value = excluded.value",
+            name,
+            value,
+        )
+
     def among(self, sql: str, items: Collection[object], *values: object) -> Iterator[Any]:
         """Like `rows`, where the statement ends in `IN` and the items fill its list."""
         listed = list(items)

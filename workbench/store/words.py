@@ -46,7 +46,8 @@ def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+        # In the order in which JSON is stored, so that a row read back has the same words.
+        for item in map(value.get, sorted(value)) if isinstance(value, dict) else value:
             yield from _texts(item)
 
 

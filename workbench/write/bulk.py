@@ -150,10 +150,7 @@ class BulkRun:
                 0,
             )
         effects = apply(plan.work.batch, state, plan.created_at, plan.proposer)
-        for _, entity in effects.entities:
-            state.put_entity(entity)
-        for _, row in effects.assertions:
-            state.put_assertion(row)
+        state.put(effects.entities, effects.assertions)
 
     def _commit(self, plan: Plan, report: Chunk) -> None:
         result = self.result

@@ -1,20 +1,17 @@
 """Take a plan through the door, or say why it cannot go."""
 
 from plans.batch import BadBatch
-from plans.issues import Issue
 from plans.plan import DEAD, Plan
 from plans.preconditions import Clash
 from plans.times import brief
 from workbench.errors import GraphError
 from workbench.read import arguments
-from workbench.read.plan_view import CHANGES_SHOWN, plan_view, told
+from workbench.read.plan_view import CHANGES_SHOWN, clash_issues, plan_view, told
 from workbench.results import plan as results
 from workbench.session import Session
 from workbench.store import door, plan_table
 from workbench.write.people import approved
 from workbench.write.verify import verify
-
-_MOST_CLASHES = 100
 
 
 def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan, door.Receipt]:
@@ -67,7 +64,9 @@ def _cleared(session: Session, plan: Plan, approved_by: str | None, now: str) ->
     if plan.approval and plan.approval["digest"] == plan.digest:
         return plan
     try:
-        if approved_by is not None and (session.config.inline_approval or not plan.needs_approval):
+        if approved_by is not None and (
+            session.config.review_inline_approval or not plan.needs_approval
+        ):
             return approved(session, plan, approved_by, now)
         if plan.needs_approval:
             message = f"This {plan.risk}-risk plan needs approval from someone other than {plan.proposer}."
@@ -84,23 +83,18 @@ def _cleared(session: Session, plan: Plan, approved_by: str | None, now: str) ->
 
 
 def conflicted(session: Session, plan: Plan, found: list[Clash]) -> Plan:
-    issues = [
-        Issue(
-            "conflict", clash.message, "conflict",
-            suggestion=f"See `{session.command('history', '--entity', clash.key)}`, then propose again.",
-        )
-        for clash in found[:_MOST_CLASHES]
-    ]  # fmt: skip
-    if len(found) > len(issues):
-        issues.append(Issue("conflict", f"{len(found) - len(issues):,} more clashes.", "conflict"))
-    return plan._replace(status="conflict", issues=[*issues, *plan.issues])
+    return plan._replace(status="conflict", issues=[*clash_issues(session, found), *plan.issues])
 
 
 def refusal(session: Session, plan: Plan) -> GraphError:
     """Why a dead plan cannot go on, with the plan as the detail."""
     problems = [issue for issue in plan.issues if issue.severity != "warning"]
     code, message = plan.status, f"The plan is {plan.status}."
-    if plan.status == "expired":
+    if plan.rejection:
+        message = (
+            f"The plan was rejected by {plan.rejection['rejected_by']}: {plan.rejection['reason']}"
+        )
+    elif plan.status == "expired":
         message = f"The plan expired at {brief(plan.expires_at)}. Propose it again."
     elif problems:
         code = problems[0].code if plan.status == "invalid" else code

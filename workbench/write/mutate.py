@@ -19,10 +19,11 @@ def mutate(
     ttl: int | None,
     approved_by: str | None,
     verify: bool,
-    dry_run: bool,
+    dry_run: bool = False,
+    lenient: bool = False,
 ) -> Plan:
     rehearsal = Graph.at(session).memory if dry_run else None
-    plan = alive(session, propose(session, value, ttl, notes, rehearsal))
+    plan = alive(session, propose(session, value, ttl, notes, rehearsal, lenient))
     if dry_run:
         result = plan_view(session, plan)
         result.outcome, result.recommended_next_action = (

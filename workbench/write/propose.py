@@ -16,6 +16,7 @@ from plans.secrets import mask
 from workbench.errors import GraphError
 from workbench.read.templates import placeholders
 from workbench.session import Session
+from workbench.source.evidence import Sources
 from workbench.store import log, plan_table
 from workbench.store.snapshot import StoreSnapshot
 from workbench.write.people import proposer
@@ -44,26 +45,27 @@ def unreadable(fault: Invalid) -> GraphError:
     return GraphError(fault.code, f"{issue.message} {issue.suggestion}", detail=detail)
 
 
+def setting_for(session: Session, ttl: int | None, harness: str | None = None) -> Setting:
+    cite = Sources(session.workspace.root).cite
+    nonce = os.urandom(16).hex()
+    return Setting(session.ontology, session.now(), nonce, proposer(session, harness), ttl, cite)
+
+
 def propose(
     session: Session,
     value: Any,
     ttl: int | None,
     notes: Sequence[Issue] = (),
     rehearsal: Snapshot | None = None,
+    lenient: bool = False,
 ) -> Plan:
     """Make a plan and store it. A rehearsal plans against the given snapshot and stores nothing."""
     store = session.memory
     with session.events.step("propose") as event:
-        request = parse(value, session.ontology, placeholders)
+        request = parse(value, session.ontology, placeholders, lenient)
         request.issues.extend((*notes, *_pot_warning(session, request)))
         author = request.header.created_by
-        setting = Setting(
-            session.ontology,
-            session.now(),
-            os.urandom(16).hex(),
-            proposer(session, author.harness if author else None),
-            ttl,
-        )
+        setting = setting_for(session, ttl, author.harness if author else None)
         with store.db.reading():
             plan = _earlier(session, request, setting)
             if is_new := plan is None:

@@ -1,7 +1,7 @@
 """Read a commit back, on a connection of its own, as any reader would find it."""
 
 from plans.batch import BadBatch, Effects, MutationBatch, apply
-from plans.model import RETRACTED, Assertion, digest, phrase, same
+from plans.model import RETRACTED, Assertion, differing, digest, phrase
 from plans.plan import Plan
 from workbench.errors import StoreUnavailable
 from workbench.quality.touched import findings_around
@@ -89,13 +89,13 @@ def _compare(graph: Graph, effects: Effects, missing: set[str]) -> list[str]:
     graph.state.load(ends | {entity.key for _, entity in effects.entities})
     words = graph.memory.indexed_words("entities", "key")
     for _, entity in effects.entities:
-        if problem := _differences(entity, graph.state.entity(entity.key)):
+        if problem := differing(entity, graph.state.entity(entity.key)):
             mismatches.append(f"{entity.key} {problem}.")
         elif words.get(entity.key, "") != entity_words(entity):
             mismatches.append(f"{entity.key} is not in the search index.")
     words = graph.memory.indexed_words("claims", "id")
     for _, row in effects.assertions:
-        problem = _differences(row, _found(graph, row))
+        problem = differing(row, _found(graph, row))
         if not problem and words.get(row.id, "") != claim_words(row):
             problem = "is not in the search index"
         if problem:
@@ -109,15 +109,3 @@ def _compare(graph: Graph, effects: Effects, missing: set[str]) -> list[str]:
 
 def _found(graph: Graph, row: Assertion) -> Assertion | None:
     return next((found for found in graph.assertions(row.fact) if found.id == row.id), None)
-
-
-def _differences(wanted: tuple[object, ...], found: tuple[object, ...] | None) -> str | None:
-    if found is None:
-        return "is missing"
-    if found == wanted:
-        return None
-    names: tuple[str, ...] = wanted._fields  # type: ignore[attr-defined]
-    wrong = [
-        name for name, one, other in zip(names, wanted, found, strict=True) if not same(one, other)
-    ]
-    return f"has another {' and '.join(wrong)}" if wrong else None

@@ -1,0 +1,1 @@
+"""Pending work and its states. An item is never a fact. Private: the public API is `workbench`."""

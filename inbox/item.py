@@ -1,0 +1,92 @@
+"""An inbox item, and the moves that it can make."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+OPEN = ("pending", "claimed")
+STATUSES = (*OPEN, "applied", "rejected", "closed")
+LEASE_SECONDS = 1800
+
+
+class Refused(Exception):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Item(NamedTuple):
+    item_id: str
+    created_at: str
+    created_by: Mapping[str, str]
+    summary: str
+    details: str | None = None
+    evidence: Sequence[str] = ()
+    source_refs: Sequence[str] = ()
+    suspected_subgraphs: Sequence[str] = ()
+    payload: Mapping[str, object] | None = None  # ops that would settle it
+    fingerprint: str | None = None  # what it was filed for, so that it is filed once
+    status: str = "pending"
+    claimed_by: str | None = None
+    claimed_at: str | None = None
+    lease_expires_at: str | None = None
+    closed_by: str | None = None
+    closed_at: str | None = None
+    linked_plan_id: str | None = None
+    linked_mutation_id: str | None = None
+    rejection_reason: str | None = None
+
+    def at(self, now: str) -> "Item":
+        """The item as it stands at a time: a lease runs out without being written to."""
+        if self.status == "claimed" and now >= (self.lease_expires_at or ""):
+            return self._replace(
+                status="pending", claimed_by=None, claimed_at=None, lease_expires_at=None
+            )
+        return self
+
+    def _free_for(self, by: str, now: str) -> "Item":
+        item = self.at(now)
+        if item.status not in OPEN:
+            raise Refused(
+                "inbox_item_closed", f"{item.item_id} is {item.status}, and cannot change."
+            )
+        if item.claimed_by and item.claimed_by.casefold() != by.casefold():
+            message = f"{item.claimed_by} holds {item.item_id} until {item.lease_expires_at}."
+            raise Refused("inbox_item_claimed", message)
+        return item
+
+    def claim(self, by: str, now: str, until: str) -> "Item":
+        """Take the item, or renew one's own lease."""
+        item = self._free_for(by, now)
+        return item._replace(
+            status="claimed",
+            claimed_by=by,
+            claimed_at=item.claimed_at or now,
+            lease_expires_at=until,
+        )
+
+    def finish(
+        self,
+        status: str,
+        by: str,
+        now: str,
+        plan_id: str | None,
+        mutation_id: str | None,
+        reason: str | None,
+    ) -> "Item":
+        item = self._free_for(by, now)
+        needs, is_given = {
+            "applied": ("a plan that was committed", mutation_id),
+            "rejected": ("a reason", reason),
+            "closed": ("a plan, a mutation or a reason", plan_id or reason),
+        }[status]
+        if not is_given:
+            raise Refused("validation_error", f"An item can be {status} only with {needs}.")
+        return item._replace(
+            status=status,
+            closed_by=by,
+            closed_at=now,
+            lease_expires_at=None,
+            linked_plan_id=plan_id,
+            linked_mutation_id=mutation_id,
+            rejection_reason=reason,
+        )

@@ -1,0 +1,177 @@
+"""Export and import."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from model import date, random_commits, seed
+
+from plans.model import digest, to_json
+from workbench import Workbench
+
+from helpers import (
+    CACHE,
+    NEEDS,
+    QUEUE,
+    SHOP,
+    apply,
+    commit,
+    link,
+    merge,
+    objects,
+    owner,
+    patch,
+    picture,
+    refused,
+    retract,
+    strong,
+    upsert,
+    write,
+)  # fmt: skip
+
+
+@pytest.fixture
+def other(tmp_path):
+    (tmp_path / "clone").mkdir()
+    return Workbench(tmp_path / "clone")
+
+
+def exported(bench):
+    with tempfile.TemporaryDirectory() as folder:
+        return Path(bench.export_memory(Path(folder) / "memory.ndjson").path).read_bytes()
+
+
+def imported(bench, data):
+    write(bench.root, {"given.ndjson": data})
+    return bench.import_memory(bench.root / "given.ndjson")
+
+
+@given(st.data())
+def test_an_import_into_an_empty_pot_keeps_every_time_travel_read(data):
+    with tempfile.TemporaryDirectory() as folder:
+        bench, copy = Workbench(folder), Workbench(folder, pot="copy")
+        commits = [seed(bench), *random_commits(bench, data, 5)]
+        if len(commits) > 1 and data.draw(st.booleans()):
+            commits.append(commit(bench, bench.revert(commits[-1].mutation_id)))
+        assert imported(copy, exported(bench)).imported == len(commits)
+        for done in commits:
+            as_of = data.draw(
+                st.sampled_from([None, date(2), date(4), *(one.applied_at for one in commits)])
+            )
+            for known_at in (done.mutation_id, done.applied_at):
+                assert picture(copy, as_of=as_of, known_at=known_at) == picture(
+                    bench, as_of=as_of, known_at=known_at
+                )
+        assert exported(copy) == exported(bench) and copy.check().ok
+
+
+def test_two_clones_converge_on_the_same_bytes_with_no_machine_path(bench, other, root):
+    write(root, {"pay.py": "import cache\n"})
+    apply(bench, link(evidence=f"file:{root}/pay.py#L1"))
+    apply(other, link(target=QUEUE))
+    apply(bench, retract())
+    apply(bench, link())
+    mine, theirs = exported(bench), exported(other)
+    assert (imported(other, mine).status, imported(other, mine).status) == ("imported", "no_op")
+    imported(bench, theirs)
+    assert objects(bench) == objects(other) == {CACHE, QUEUE}
+    assert exported(bench) == exported(other) and str(root.parent).encode() not in mine
+    assert [
+        other.plan(row.plan_id).approval.approved_by for row in other.plans(risk="medium").plans
+    ] == ["reviewer"] * 2
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs"),
+    [
+        (patch(name="Till"), patch(name="Store")),
+        (owner("red"), owner("blue")),
+        (merge(CACHE, SHOP), merge(SHOP, CACHE)),
+        (
+            {"op": "retract_claim", "subject": CACHE, "reason": "Made up."},
+            link(QUEUE, NEEDS, CACHE),
+        ),
+        (strong(confidence=0.5), strong(confidence=0.6)),
+    ],
+)
+def test_a_clash_goes_to_the_inbox_once_with_what_rests_on_it(bench, other, mine, theirs):
+    apply(bench, strong())
+    imported(other, exported(bench))
+    for clone, op, key in ((bench, mine, "team:a"), (other, theirs, "team:b")):
+        apply(clone, op, upsert(key))
+        apply(clone, link("person:p", "MEMBER_OF", key))
+        apply(clone, upsert(f"feature:{key}"))
+    files = exported(other), exported(bench)
+    for clone, file in zip((bench, other), files, strict=True):
+        before = clone.show(SHOP).relations
+        result = imported(clone, file)
+        assert (result.status, result.imported, result.total) == ("needs_review", 1, 2)
+        assert imported(clone, file).held == result.held
+        assert (clone.inbox_list().total, clone.show(SHOP).relations, clone.check().ok) == (
+            2,
+            before,
+            True,
+        )
+
+
+def forged(line, change):
+    body = json.loads(line)["entry"]
+    change(body)
+    return json.dumps({"id": digest(to_json(body), 32), "entry": body})
+
+
+@pytest.mark.parametrize(
+    ("damage", "complaint"),
+    [
+        (lambda line: line[:-20], "Broken JSON"),
+        (lambda line: line.replace("Wrong.", "Right."), "altered"),
+        (lambda line: "<<<<<<< HEAD", "conflict marker"),
+        (lambda line: '{"op": "assert_claim"}', "not an entry"),
+        (lambda line: forged(line, lambda body: body.update(format=2)), "format 2"),
+        (
+            lambda line: forged(line, lambda body: body.update(approval=None)),
+            "nobody else approved",
+        ),
+        (
+            lambda line: forged(line, lambda body: body.update(at="2999-01-01T00:00:00.000000Z")),
+            "ahead",
+        ),
+        (
+            lambda line: forged(line, lambda body: body["batch"].update(edge_upserts=[5])),
+            "entry.batch.edge_upserts.0",
+        ),
+        (
+            lambda line: forged(
+                line, lambda body: body["batch"]["invalidations"][0].update(id="x")
+            ),
+            "write door",
+        ),
+    ],
+)
+def test_a_broken_export_is_refused_with_its_line_and_nothing_is_imported(
+    bench, other, damage, complaint
+):
+    apply(bench, link())
+    apply(bench, retract())
+    first, second = exported(bench).decode().splitlines()
+    message = refused(imported, other, f"{first}\n{damage(second)}\n").message
+    assert "given.ndjson, line 2" in message and complaint in message
+    assert other.history().total == 0
+
+
+def test_an_export_as_git_and_windows_leave_it(bench, other):
+    apply(bench, upsert(summary="größe\u2028支付"))
+    apply(bench, link())
+    lines = exported(bench).decode().split("\n")
+    imported(other, "\r\n".join([*lines[::-1], lines[0]]).encode("utf-16"))
+    assert exported(other) == exported(bench)
+
+
+def test_an_export_never_drops_what_the_file_already_has(bench, other, tmp_path):
+    apply(bench, link())
+    path = bench.export_memory(tmp_path / "memory.ndjson").path
+    assert refused(other.export_memory, path).code == "would_lose_entries"
+    assert Path(path).read_bytes() == exported(bench)

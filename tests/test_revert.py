@@ -1,0 +1,108 @@
+import tempfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from model import random_commits, random_plan, seed
+
+from workbench import Workbench
+
+from helpers import (
+    CACHE,
+    NEEDS,
+    QUEUE,
+    SHOP,
+    apply,
+    commit,
+    end,
+    link,
+    merge,
+    objects,
+    owner,
+    patch,
+    picture,
+    refused,
+    retract,
+    strong,
+    upsert,
+)  # fmt: skip
+
+
+def undo(bench, done):
+    plan = bench.revert(done.mutation_id)
+    assert plan.status == "review_required"
+    return commit(bench, plan)
+
+
+@given(st.data())
+def test_any_mutation_and_its_revert_restore_the_graph(data):
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Workbench(folder)
+        seed(bench)
+        random_commits(bench, data, 4)
+        stack = []
+        for _ in range(3):
+            before = picture(bench)
+            if plan := random_plan(bench, data):
+                stack.append((before, commit(bench, plan), picture(bench)))
+        for before, done, after in reversed(stack):
+            undone = undo(bench, done)
+            assert picture(bench) == before
+            redone = undo(bench, undone)
+            assert picture(bench) == after
+            undo(bench, redone)
+        assert bench.check().ok
+
+
+def test_a_merge_is_undone_with_the_owner_that_it_ended(bench):
+    apply(bench, owner("red"), strong(CACHE, "OWNED_BY", "team:blue"), link())
+    undone = undo(bench, apply(bench, merge(CACHE, SHOP)))
+    assert (undone.risk, objects(bench), objects(bench, CACHE, "OWNED_BY")) == (
+        "high",
+        {CACHE},
+        {"team:blue"},
+    )
+    assert bench.show(SHOP).properties == {}
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (patch(name="Till"), patch(name="Store")),
+        (link(target=QUEUE), end(target=QUEUE)),
+        (owner("blue"), owner("green")),
+        (retract(SHOP, "OWNED_BY", "team:red"), owner("blue")),
+        (upsert(QUEUE, summary="Holds jobs."), link(target=QUEUE)),
+        (retract(), {"op": "retract_claim", "subject": CACHE, "reason": "Made up."}),
+        (merge(CACHE, SHOP), link(CACHE, NEEDS, QUEUE)),
+    ],
+)
+def test_later_work_that_rests_on_it_is_named_and_can_be_undone_first(bench, first, later):
+    apply(bench, link(), owner("red"))
+    before = picture(bench)
+    done, blocker = apply(bench, first), apply(bench, later)
+    error = refused(bench.revert, done.mutation_id)
+    assert (error.code, blocker.mutation_id in error.message) == ("conflict", True)
+    undo(bench, blocker)
+    undo(bench, done)
+    assert picture(bench) == before
+
+
+def test_unrelated_later_work_stays(bench):
+    done = apply(bench, link())
+    apply(bench, link(target=QUEUE), patch(name="Till"))
+    undone = undo(bench, done)
+    assert (objects(bench), bench.show(SHOP).name) == ({QUEUE}, "Till")
+    assert undone.mutation_id in refused(bench.revert, done.mutation_id).message
+
+
+def test_a_revert_conflicts_like_any_plan(bench):
+    plan = bench.revert(apply(bench, link()).mutation_id)
+    apply(bench, link(QUEUE, NEEDS, CACHE))
+    assert refused(commit, bench, plan).code == "conflict"
+
+
+def test_a_revert_may_be_bigger_than_the_cap_on_invalidations(bench, monkeypatch):
+    monkeypatch.setattr("plans.batch.MAX_INVALIDATIONS", 1)
+    undo(bench, apply(bench, link(), link(target=QUEUE)))
+    assert bench.status().backend.counts["claims"] == 0

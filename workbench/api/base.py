@@ -1,0 +1,64 @@
+"""Which graph a Workbench is on, and opening it for one call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ontology.keys import fold
+from workbench.events import Events
+from workbench.read import arguments
+from workbench.session import Caller, Session, default_pot, open_session
+from workbench.workspace import locate
+
+if TYPE_CHECKING:
+    pass
+
+Payload = Mapping[str, Any] | Sequence[Any] | str | bytes
+PathLike = str | os.PathLike[str]
+
+
+class Base:
+    def __init__(
+        self,
+        path: PathLike = ".",
+        *,
+        pot: str | None = None,
+        actor: str | None = None,
+        verbose: bool = False,
+    ) -> None:
+        pot = default_pot() if pot is None else fold(pot)
+        if not (0 < len(pot) <= 100 and pot.isprintable()):
+            raise arguments.bad(f"{pot!r} is no name for a pot: use 1 to 100 visible characters.")
+        actor = actor if actor is not None else os.environ.get("GRAPH_ACTOR", "").strip() or None
+        self._caller = Caller(locate(Path(path)), pot, actor, Events(verbose, pot))
+
+    @property
+    def pot(self) -> str:
+        return self._caller.pot
+
+    @property
+    def root(self) -> Path:
+        """The top folder of the workspace."""
+        return self._caller.workspace.root
+
+    @property
+    def store(self) -> str:
+        """Where the memory is kept."""
+        return str(self._caller.workspace.memory)
+
+    @contextmanager
+    def _writing(self, create: bool = True) -> Iterator[Session]:
+        try:
+            with open_session(self._caller, create) as session:
+                yield session
+        except UnicodeEncodeError as error:
+            raise arguments.bad(f"{error.object[:80]!a} is not valid Unicode text.") from None
+
+    @contextmanager
+    def _reading(self) -> Iterator[Session]:
+        with self._writing(create=False) as session, session.memory.db.reading():
+            yield session

@@ -1,0 +1,133 @@
+"""Proposing and committing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from workbench.api.base import Base, PathLike, Payload
+from workbench.read import arguments
+
+if TYPE_CHECKING:
+    from workbench.results.bulk import BulkResult
+    from workbench.results.plan import Plan, Record
+
+
+class Writing(Base):
+    def propose(
+        self, payload: Payload, *, ttl: str | None = None, lenient: bool = False, limit: int = 200
+    ) -> Plan:
+        """Check a payload against the graph and keep it as a plan. The graph does not change."""
+        from workbench.read.plan_view import plan_view
+        from workbench.write.commit import alive
+        from workbench.write.propose import decoded, propose
+
+        seconds, (value, notes) = arguments.duration(ttl, "--ttl"), decoded(payload)
+        arguments.at_least(1, limit, "--limit")
+        with self._writing() as session:
+            plan = alive(session, propose(session, value, seconds, notes, lenient=lenient))
+            return session.reply(plan_view(session, plan, limit))
+
+    def commit(self, plan_id: str, *, verify: bool = False, approved_by: str | None = None) -> Plan:
+        """Apply a plan, whole or not at all. Committing it again writes nothing."""
+        from workbench.store import plan_table
+        from workbench.write.commit import commit_and_report
+
+        with self._writing(create=False) as session:
+            with session.memory.db.reading():
+                plan = plan_table.with_work(session.memory, arguments.stored_plan(session, plan_id))
+            return session.reply(commit_and_report(session, plan, approved_by, verify))
+
+    def mutate(
+        self,
+        payload: Payload,
+        *,
+        verify: bool = False,
+        approved_by: str | None = None,
+        dry_run: bool = False,
+        ttl: str | None = None,
+        lenient: bool = False,
+    ) -> Plan:
+        """Propose and commit. A plan that lacks its approval comes back `review_required`."""
+        from workbench.write.mutate import mutate
+        from workbench.write.propose import decoded
+
+        seconds, (value, notes) = arguments.duration(ttl, "--ttl"), decoded(payload)
+        with self._writing(create=not dry_run) as session:
+            return session.reply(
+                mutate(session, value, notes, seconds, approved_by, verify, dry_run, lenient)
+            )
+
+    def bulk_apply(
+        self,
+        source: PathLike | IO[bytes],
+        *,
+        chunk_size: int = 100,
+        start_chunk: int = 1,
+        dry_run: bool = False,
+        continue_on_error: bool = False,
+        verify: bool = False,
+        manifest: PathLike | None = None,
+        idempotency_key: str | None = None,
+        ttl: str | None = None,
+        approved_by: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> BulkResult:
+        """Stream a JSON or NDJSON file in, one plan a chunk. `progress` gets ops done and in all."""
+        from workbench.write.bulk import BulkRun, Options
+        from workbench.write.bulk_input import BulkInput
+        from workbench.write.propose import reading_input
+
+        options = Options(
+            arguments.at_least(1, chunk_size, "--chunk-size"),
+            arguments.at_least(1, start_chunk, "--start-chunk"),
+            dry_run,
+            continue_on_error,
+            verify,
+            None if manifest is None else Path(manifest),
+            idempotency_key,
+            arguments.duration(ttl, "--ttl"),
+            approved_by,
+            progress,
+        )
+        file = Path(source) if isinstance(source, str | os.PathLike) else source
+        with (
+            reading_input(),
+            BulkInput.open(file, chunk_size) as chunks,
+            self._writing(not dry_run) as session,
+        ):
+            return session.reply(BulkRun(session, chunks, options).run())
+
+    def record(
+        self,
+        type: str,
+        summary: str,
+        *,
+        scope: Sequence[str] = (),
+        details: Mapping[str, str | Sequence[str]] | None = None,
+        evidence: Sequence[str] = (),
+        approved_by: str | None = None,
+        verify: bool = False,
+    ) -> Record:
+        """Write one bug, fix, decision, preference or note. A decision waits for review."""
+        from workbench.write.record import record
+
+        places, refs = arguments.several(scope), arguments.several(evidence)
+        with self._writing() as session:
+            return session.reply(
+                record(session, type, summary, places, details or {}, refs, approved_by, verify)
+            )
+
+    def revert(
+        self, mutation_id: str, *, reason: str | None = None, ttl: str | None = None
+    ) -> Plan:
+        """Propose the inverse of a commit. It is reviewed and committed like any other plan."""
+        from workbench.read.plan_view import plan_view
+        from workbench.write.commit import alive
+        from workbench.write.revert import revert
+
+        with self._writing(create=False) as session:
+            plan = revert(session, mutation_id, reason, arguments.duration(ttl, "--ttl"))
+            return session.reply(plan_view(session, alive(session, plan)))

@@ -1,0 +1,110 @@
+"""Facts that cannot both be true: two values of a singleton, or a predicate and its opposite."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from ontology.truth import TRUTH_CLASSES
+from plans.model import RETRACTED, Assertion, Fact, phrase
+from plans.times import FOREVER
+from workbench.quality.finding import Finding, fact_op
+from workbench.read.graph import Graph
+from workbench.store.snapshot import Link
+
+
+def scan(graph: Graph) -> Iterator[Finding]:
+    names = [
+        row.name
+        for row in graph.session.ontology.predicates.values()
+        if row.singleton or row.contradicts
+    ]
+    sql = (
+        f"SELECT {', '.join(Link._fields)} FROM claims WHERE {graph.memory.known} AND status <> '{RETRACTED}'"
+        " AND (valid_until IS NULL OR valid_until > ?) AND predicate IN"
+    )
+    families: dict[tuple[str, ...], set[Fact]] = defaultdict(set)
+    for row in graph.memory.store.among(sql, names, graph.as_of):
+        if fact := graph.fact_of(Link._make(row)):
+            families[_family(graph, fact)].add(fact)
+    return among(graph, (min(facts) for facts in families.values() if len(facts) > 1))
+
+
+def _family(graph: Graph, fact: Fact) -> tuple[str, ...]:
+    subject, name, target, environment = fact
+    predicate = graph.session.ontology.predicates.get(name)
+    if predicate and predicate.contradicts:
+        return subject, environment, target, *sorted((name, predicate.contradicts))
+    return (subject, environment, "", name) if predicate and predicate.singleton else ()
+
+
+def among(graph: Graph, facts: Iterable[Fact]) -> Iterator[Finding]:
+    for subject, environment, target, *names in filter(
+        None, {_family(graph, fact) for fact in facts}
+    ):
+        sides: dict[Fact, list[Assertion]] = defaultdict(list)
+        for row in (
+            row for name in names for row in graph.state.about(subject, name, target or None)
+        ):
+            if (
+                row.environment == environment
+                and row.overlaps(graph.as_of, FOREVER)
+                and (fact := graph.fact_of(row))
+            ):
+                sides[fact].append(row)
+        # An overlap that is wholly past has been settled.
+        clashing = {
+            fact: rows
+            for fact, rows in sorted(sides.items())
+            if any(
+                row.overlaps(max(other.valid_from, graph.as_of), other.end)
+                for row in rows
+                for rival, others in sides.items()
+                for other in others
+                if rival != fact
+            )
+        }
+        if clashing:
+            yield _finding(graph, clashing, are_opposites=bool(target))
+
+
+def _finding(graph: Graph, sides: dict[Fact, list[Assertion]], are_opposites: bool) -> Finding:
+    def start(fact: Fact) -> str:
+        return min(row.valid_from for row in sides[fact])
+
+    def standing(fact: Fact) -> tuple[tuple[int, bool], str]:
+        return max(TRUTH_CLASSES[row.truth].rank for row in sides[fact]), start(fact)
+
+    *losers, winner = sorted(sides, key=standing)
+    *earlier, latest = sorted(sides, key=start)
+    if are_opposites or start(earlier[-1]) == start(latest):
+        classification = "contradiction"
+    elif any(row.valid_until for rows in sides.values() for row in rows):
+        classification = "overlap"
+    else:
+        classification = "pending_supersession"
+
+    reason = f"It conflicts with {phrase(winner)}."
+    ops = [
+        fact_op("end_relation_validity", fact, valid_until=start(winner), reason=reason)
+        if start(fact) < start(winner)
+        else fact_op("retract_claim", fact, reason=reason)
+        for fact in losers
+    ]
+    action = (
+        f"The payload keeps the stronger or later one, {phrase(winner)}. Check that it is right."
+    )
+    if standing(losers[-1]) == standing(winner):
+        ops, action = (
+            [],
+            "They are as strong and as old as each other. Find out which holds, and retract the rest.",
+        )
+    return Finding(
+        "conflicting-claim",
+        tuple(map(phrase, sides)),
+        "error" if classification == "contradiction" else "warning",
+        f"These cannot all hold: {'; '.join(map(phrase, sides))}.",
+        action,
+        list(dict.fromkeys(key for fact in sides for key in (fact[0], fact[2]))),
+        [row for rows in sides.values() for row in rows],
+        ops,
+        classification,
+    )

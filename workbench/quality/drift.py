@@ -1,0 +1,121 @@
+"""Where the log was altered, or the tables or the search index differ from it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from ontology.keys import skeleton
+from plans.batch import BadBatch, MutationBatch, apply
+from plans.model import Assertion, Entity, differing, phrase
+from plans.overlay import Overlay
+from workbench.quality.finding import Finding
+from workbench.read.graph import Graph
+from workbench.store import log
+from workbench.store.schema import OPEN
+from workbench.store.seal import TABLES, seal
+from workbench.store.snapshot import StoreSnapshot
+from workbench.store.store import Store
+from workbench.store.words import claim_words, entity_words
+
+
+def scan(graph: Graph) -> Iterator[Finding]:
+    yield from chain_breaks(graph.session.memory)
+    yield from table_drift(graph.session.memory, trust_seals=True)
+
+
+def _drift(summary: str, *keys: str) -> Finding:
+    return Finding("projection-drift", (summary,), "error", summary, "Run `graph repair`.", keys)
+
+
+def chain_breaks(store: Store) -> Iterator[Finding]:
+    def broken(summary: str) -> Finding:
+        return _drift(summary)._replace(action="Restore a backup.", classification="log")
+
+    previous = log.Entry()
+    for entry, text in log.entries(store):
+        if (
+            entry != log.following(previous, text, entry.at, entry.plan_id)
+            or f'"at":"{entry.at}"' not in text
+        ):
+            yield broken(
+                f"The log's chain breaks at entry {entry.seq}: it was altered, or one before it removed."
+            )
+        previous = entry
+    sql = (
+        "SELECT id FROM plans WHERE pot = ? AND status = 'committed'"
+        " AND NOT EXISTS (SELECT 1 FROM log WHERE log.pot = plans.pot AND log.plan_id = plans.id)"
+    )
+    for (plan_id,) in store.rows(sql):
+        yield broken(f"{plan_id} was committed, but its entry is gone from the log.")
+
+
+def table_drift(store: Store, trust_seals: bool) -> Iterator[Finding]:
+    seals = dict(store.rows("SELECT seq, seal FROM log WHERE pot = ?"))
+    replaced: Counter[int] = Counter()
+    for table in TABLES:
+        sql = f"SELECT known_to, COUNT(*) FROM {table} WHERE pot = ? AND known_to <> {OPEN} GROUP BY known_to"
+        replaced.update(dict(store.rows(sql)))
+        sql = f"SELECT COUNT(*) FROM {table} WHERE pot = ? AND known_from"
+        if strays := store.value(f"{sql} < 1") + store.value(f"{sql} > ?", max(seals, default=0)):
+            yield _drift(f"{strays} rows of {table} come from no commit.")
+        if strays := store.db.stray_words(table):
+            yield _drift(f"The search index has {strays} entries that belong to no row of {table}.")
+    if strays := sum(count for seq, count in replaced.items() if seq not in seals):
+        yield _drift(f"{strays} rows were closed by no commit.")
+    sql = (
+        "SELECT plan_id FROM log WHERE pot = ? AND NOT EXISTS"
+        " (SELECT 1 FROM plans WHERE plans.pot = log.pot AND plans.id = log.plan_id AND mutation_id = log.id)"
+    )
+    yield from (
+        _drift(f"{plan_id} is in the log, but is not marked as committed.")
+        for (plan_id,) in store.rows(sql)
+    )
+    for seq, sealed in sorted(seals.items()):
+        if not trust_seals or seal(store, seq, replaced[seq]) != sealed:
+            try:
+                yield from _replay(store, seq, replaced[seq])
+            except (BadBatch, ValueError, TypeError, KeyError, AttributeError) as fault:
+                yield _drift(f"Commit {seq} cannot be replayed on the rows before it: {fault}.")
+
+
+def _replay(store: Store, seq: int, replaced: int) -> Iterator[Finding]:
+    """If each commit turns the rows before it into the rows that it wrote, all match the log."""
+    body, snapshot = json.loads(log.text(store, seq)), StoreSnapshot(store, seq)
+    before = Overlay(StoreSnapshot(store, seq - 1))
+    effects = apply(MutationBatch(**body["batch"]), before, body["at"], body["proposer"])
+    entities, claims = snapshot.written()
+    found: dict[str, Entity | Assertion] = {
+        **{one.key: one for one in entities},
+        **{row.id: row for row in claims},
+    }
+    words = snapshot.indexed_words("entities", "key") | snapshot.indexed_words("claims", "id")
+    skeletons = dict(
+        store.rows("SELECT key, skeleton FROM entities WHERE pot = ? AND known_from = ?", seq)
+    )
+    if len(found) < len(entities) + len(claims):
+        yield _drift(f"A row of commit {seq} is there twice.")
+    changes: list[tuple[object, Entity | Assertion]] = [*effects.entities, *effects.assertions]
+    for _, row in changes:
+        name, text = (
+            (row.key, entity_words(row)) if isinstance(row, Entity) else (row.id, claim_words(row))
+        )
+        if problem := differing(row, found.pop(name, None)):
+            yield _about(row, f"{problem} in the tables, unlike commit {seq} of the log")
+        elif words.get(name, "") != text or (
+            name in skeletons and skeletons[name] != skeleton(name)
+        ):
+            yield _about(
+                row, f"has other words in the search index than in commit {seq} of the log"
+            )
+    yield from (
+        _about(row, f"is in the tables, but not in commit {seq} of the log")
+        for row in found.values()
+    )
+    if replaced != sum(old is not None for old, _ in changes):
+        yield _drift(f"Commit {seq} replaced other rows than the tables say.")
+
+
+def _about(row: Entity | Assertion, problem: str) -> Finding:
+    if isinstance(row, Entity):
+        return _drift(f"{row.key} {problem}.", row.key)
+    return _drift(f"{phrase(row.fact)} {problem}.", row.subject, row.object)._replace(claims=[row])

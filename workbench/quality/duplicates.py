@@ -1,0 +1,122 @@
+"""Entities that may be one thing. Candidates meet in buckets, so no two are compared at random."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import combinations
+
+from ontology.keys import fold, skeleton
+from plans.model import external_ids, to_json
+from workbench.quality.finding import Finding
+from workbench.read.graph import Graph
+
+# Their keys are paths, dates or hashes, and many of them share a name by right.
+_UNNAMED = ("CodeAsset", "Activity", "Observation", "Period")
+_FILLER = re.compile(r"(?<=\w)[-_.](?:svc|service|team)$|(?<=:)(?:svc|service|team)[-_.](?=\w)")
+_DIGITS, _WORDS = re.compile("[0-9]+"), re.compile(r"[-_.:/]+")
+_LEAST_LETTERS = 5  # of a word in which one edit is taken for a typo
+
+
+def scan(graph: Graph) -> Iterator[Finding]:
+    sql = (
+        f"SELECT key, type, skeleton, name, properties FROM entities WHERE {graph.memory.known}"
+        " AND retracted = 0 AND merged_into IS NULL"
+    )
+    spellings: dict[str, list[str]] = defaultdict(list)
+    ids: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    numbered: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for key, kind, bones, name, properties in graph.memory.store.rows(sql):
+        if '"external_id' in properties:
+            for system, value in external_ids(json.loads(properties)).items():
+                ids[kind, system, fold(value if isinstance(value, str) else to_json(value))].append(
+                    key
+                )
+        if kind in _UNNAMED:
+            continue
+        spellings[bones].append(key)
+        if name and (named := skeleton(f"{key.partition(':')[0]}:{fold(name)}")) != bones:
+            spellings[named].append(key)
+        numbered[kind, *_DIGITS.findall(key)].append(key)
+
+    groups = {
+        frozenset(keys): f"share the {system} id {value}"
+        for (_, system, value), keys in ids.items()
+        if len(keys) > 1
+    }
+    for keys in spellings.values():
+        if len(keys) > 1:
+            groups.setdefault(frozenset(keys), "have the same name but for spelling")
+    for group, reason in groups.items():
+        yield _finding(graph, group, reason, "warning")
+    grouped = {key: group for group in groups for key in group}
+    # Only keys with the same numbers meet: migration 41 is not migration 42.
+    for pair in {pair for keys in numbered.values() if len(keys) > 1 for pair in _near_pairs(keys)}:
+        if pair[1] not in grouped.get(pair[0], ()):
+            yield _finding(graph, pair, "have nearly the same key", "info")
+
+
+def among(graph: Graph, keys: Collection[str]) -> Iterator[Finding]:
+    groups = defaultdict(list)
+    for key in graph.memory.spelled_like(keys):
+        groups[skeleton(key)].append(key)
+    for group in groups.values():
+        if len(group) > 1:
+            yield _finding(graph, group, "have the same name but for spelling", "warning")
+
+
+def _near_pairs(keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Keys that differ by a filler word, or by one edit inside one word."""
+    buckets: dict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+    plain: dict[str, list[str]] = defaultdict(list)
+    for key in keys:
+        plain[skeleton(_FILLER.sub("", key))].append(key)
+        words = _WORDS.split(key.partition(":")[2])
+        for at, word in enumerate(words):
+            if len(word) >= _LEAST_LETTERS:
+                buckets[str(at), *words[:at], *words[at + 1 :]].append((word, key))
+    for group in plain.values():
+        yield from combinations(sorted(group), 2)
+    for bucket in buckets.values():
+        if len(bucket) > 1:
+            yield from _typos(bucket)
+
+
+def _typos(bucket: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Two words that are one edit apart become the same when each loses at most one letter."""
+    from rapidfuzz.distance import OSA
+
+    shortened: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for item in bucket:
+        word = item[0]
+        for variant in {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}:
+            shortened[variant].append(item)
+    for group in shortened.values():
+        if len(group) > 1:
+            for (one, key), (other, other_key) in combinations(group, 2):
+                # Another first letter makes another word: reader, header.
+                if one[0] == other[0] and OSA.distance(one, other) == 1:
+                    yield min(key, other_key), max(key, other_key)
+
+
+def _finding(graph: Graph, group: Collection[str], reason: str, severity: str) -> Finding:
+    keys = sorted(group)
+    winner = max(
+        keys,
+        key=lambda key: sum(len(graph.facts(end, [key], 100)) for end in ("subject", "object")),
+    )
+    summary = f"{', '.join(keys[:5])}{' and others' * (len(keys) > 5)} {reason}."
+    ops = [
+        {
+            "op": "merge_duplicate_entities",
+            "subject": key,
+            "object": winner,
+            "external_ids": {"former_key": key},
+            "reason": f"They {reason}.",
+            "description": f"{key} and {winner} are one thing.",
+        }
+        for key in keys
+        if key != winner
+    ]
+    action = f"If they are one thing, merge them into {winner} with the payload."
+    return Finding("duplicate-candidate", tuple(keys), severity, summary, action, keys, ops=ops)

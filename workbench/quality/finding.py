@@ -1,0 +1,40 @@
+"""What every report yields."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from plans.model import Assertion, Fact, Json, digest
+
+SEVERITIES = ("info", "warning", "error")
+
+
+class Finding(NamedTuple):
+    kind: str
+    identity: tuple[str, ...]  # what makes it the same finding on another day or in another clone
+    severity: str
+    summary: str
+    action: str
+    entity_keys: Sequence[str] = ()
+    claims: Sequence[Assertion] = ()
+    ops: Sequence[Json] = ()  # they repair it
+    classification: str | None = None
+
+    @property
+    def id(self) -> str:
+        return "finding:" + digest("\0".join((self.kind, *self.identity)), 12)
+
+    @property
+    def payload(self) -> Json | None:
+        return {"operations": list(self.ops)} if self.ops else None
+
+
+def fact_op(name: str, fact: Fact, **fields: object) -> Json:
+    op = {
+        "op": name,
+        "subject": fact[0],
+        "predicate": fact[1],
+        "object": fact[2],
+        "environment": fact[3],
+        **fields,
+    }
+    return {field: value for field, value in op.items() if value}

@@ -1,0 +1,47 @@
+"""Entities that no fact ties to the rest of the graph."""
+
+from collections.abc import Iterable, Iterator
+
+from plans.model import RETRACTED
+from workbench.quality.finding import Finding
+from workbench.read.graph import Graph
+
+
+def scan(graph: Graph) -> Iterator[Finding]:
+    memory = graph.memory
+    held = (
+        f"SELECT 1 FROM claims WHERE {memory.known} AND status <> '{RETRACTED}'"
+        " AND (valid_until IS NULL OR valid_until > ?)"
+    )
+    sql = (
+        f"SELECT key FROM entities e WHERE {memory.known} AND retracted = 0 AND merged_into IS NULL"
+        f" AND NOT EXISTS ({held} AND subject = e.key) AND NOT EXISTS ({held} AND object = e.key)"
+    )
+    keys = [key for (key,) in memory.store.rows(sql, *(memory.store.pot, graph.as_of) * 2)]
+    # A winner's only fact may be with its own loser, and so hidden.
+    return among(graph, {*keys, *map(graph.state.canonical, memory.merged_keys)})
+
+
+def among(graph: Graph, keys: Iterable[str]) -> Iterator[Finding]:
+    for entity in graph.state.entities(sorted(keys)):
+        key = entity.key
+        # An event is worth keeping by itself.
+        if entity.retracted or entity.merged_into or entity.type == "Activity":
+            continue
+        if any(graph.facts(end, [key], 20) for end in ("subject", "object")):
+            continue
+        rows = [
+            row
+            for row in graph.state.touching(key)
+            if row.status != RETRACTED and graph.fact_of(row)
+        ]
+        if any(row.end > max(graph.as_of, row.valid_from) for row in rows):
+            continue
+        summary, action = f"{key} has no live fact.", "Link it, or retract it with the payload."
+        ops = [{"op": "retract_claim", "subject": key, "reason": "Nothing refers to it."}]
+        if rows:
+            action, ops = (
+                "Its facts have all ended. Leave it, since retracting it would deny them.",
+                [],
+            )
+        yield Finding("orphan-entity", (key,), "info", summary, action, [key], ops=ops)

@@ -1,0 +1,54 @@
+"""Claims whose cited text has changed, and unpinned ones that nobody has confirmed for too long."""
+
+from collections.abc import Iterator
+
+from plans.model import Assertion, Fact, Json, phrase
+from plans.times import shift
+from workbench.quality.finding import Finding, fact_op
+from workbench.read.graph import Graph
+
+
+def scan(graph: Graph) -> Iterator[Finding]:
+    soonest = min(kind.fresh_days for kind in graph.session.ontology.types.values())
+    condition = "(observed_at < ? OR evidence LIKE ?)"
+    rows = graph.memory.live_claims(
+        graph.as_of, condition, shift(graph.as_of, -soonest * 86400), '%"pin":%'
+    )
+    seen = set()
+    # In order of source, each cited file is read once.
+    for row in sorted(rows, key=lambda row: row.source):
+        changed = graph.staleness.changed(row)
+        reason = changed or graph.staleness.aged(row)
+        if not reason or row.claim_key in seen or not (fact := graph.fact_of(row)):
+            continue
+        seen.add(row.claim_key)
+        op, action = (
+            _restatement(row, fact),
+            "Check that it still holds, then state it again with the payload.",
+        )
+        if changed and len(graph.claims(fact)) == 1 and not _cites_anything(graph, row):
+            op = fact_op("end_relation_validity", fact, reason=f"Its evidence is gone: {changed}.")
+            action = "State it again with new evidence, or end it with the payload."
+        yield Finding(
+            "stale-fact",
+            # Going stale again after a restatement is a new finding.
+            (row.claim_key, row.observed_at, "evidence" if changed else "age"),
+            "warning" if changed else "info",
+            f"{phrase(fact)} is stale: {reason}.",
+            action,
+            (fact[0], fact[2]),
+            [row],
+            [op],
+            "evidence_changed" if changed else "age",
+        )
+
+
+def _restatement(row: Assertion, fact: Fact) -> Json:
+    refs = [item["source_ref"] for item in row.evidence]
+    return fact_op("assert_claim", fact, evidence=refs, description=row.description)
+
+
+def _cites_anything(graph: Graph, row: Assertion) -> bool:
+    return any(
+        graph.staleness.sources.cite(item["source_ref"]).problem is None for item in row.evidence
+    )

@@ -1,0 +1,40 @@
+"""Whether a claim can still be trusted: by its pinned evidence, or else by its age."""
+
+from collections.abc import Sequence
+
+from ontology.truth import EVENT_TRUTH
+from plans.model import Assertion
+from plans.times import brief, days_between
+from workbench.session import Session
+from workbench.source.evidence import Sources
+
+
+class Staleness:
+    def __init__(self, session: Session, at: str) -> None:
+        self.sources = Sources(session.workspace.root)
+        self._ontology, self._at = session.ontology, at
+
+    def changed(self, row: Assertion) -> str | None:
+        reasons = (self.sources.change(item) for item in row.evidence if "pin" in item)
+        return next(filter(None, reasons), None)
+
+    def aged(self, row: Assertion) -> str | None:
+        kind = self._ontology.prefixes.get(row.subject.partition(":")[0])
+        predicate = self._ontology.predicates.get(row.predicate)
+        # What happened stays true, however long ago it was.
+        is_event = row.truth == EVENT_TRUTH or (predicate and predicate.category == "timeline")
+        if kind is None or is_event or any("pin" in item for item in row.evidence):
+            return None
+        if days_between(row.observed_at, self._at) <= kind.fresh_days:
+            return None
+        return f"last confirmed {brief(row.observed_at)[:10]}, and a {kind.name} is trusted for {kind.fresh_days} days"
+
+    def of_claim(self, row: Assertion) -> str | None:
+        return self.changed(row) or self.aged(row)
+
+    def of_fact(self, rows: Sequence[Assertion]) -> str | None:
+        """Any changed evidence counts; age counts only when no source is recent."""
+        if changed := next(filter(None, map(self.changed, rows)), None):
+            return changed
+        ages = [self.aged(row) for row in rows]
+        return ages[0] if all(ages) else None

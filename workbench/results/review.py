@@ -1,0 +1,61 @@
+from typing import Any
+
+from workbench.results.base import Model, Result
+
+
+class PlanRow(Model):
+    plan_id: str
+    status: str
+    risk: str | None
+    proposer: str
+    created_at: str
+    expires_at: str
+    mutation_id: str | None
+    committable: bool
+    summary: str
+
+
+class PlanList(Result):
+    plans: list[PlanRow]
+    total: int
+    truncated: bool
+
+
+class Pruned(Result):
+    pruned: int
+    by_status: dict[str, int]
+    dry_run: bool
+
+
+class InboxItem(Model):
+    item_id: str
+    inbox_id: str
+    pot_id: str
+    status: str
+    summary: str
+    details: str | None
+    evidence: list[str]
+    source_refs: list[str]
+    suspected_subgraphs: list[str]
+    payload: dict[str, Any] | None
+    created_by: dict[str, str]
+    created_at: str
+    claimed_by: str | None
+    claimed_at: str | None
+    lease_expires_at: str | None
+    closed_by: str | None
+    closed_at: str | None
+    linked_plan_id: str | None
+    linked_mutation_id: str | None
+    rejection_reason: str | None
+
+
+class Inbox(Result):
+    action: str
+    filters: dict[str, str] = {}
+    item: InboxItem | None
+    items: list[InboxItem]
+    item_count: int
+    total: int
+    truncated: bool
+    already_filed: int = 0

@@ -1,0 +1,1 @@
+"""The checkout: its files, its git data, and the text that evidence cites."""

@@ -1,0 +1,142 @@
+"""Evidence that is watched: pinning the text that a `file:` ref cites, and finding it again."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+from plans.decode import encoding_of
+from plans.model import Cited, Json, digest
+from workbench.source import paths
+
+MAX_FILE_BYTES = 20 * 1024 * 1024
+_FILES_KEPT = 64
+
+
+class Missing(Exception):
+    pass
+
+
+class Ref(NamedTuple):
+    path: str
+    fragment: str  # "", L10, L10-L20 or a symbol
+
+    def __str__(self) -> str:
+        return f"file:{self.path.replace('#', '%23')}" + (
+            f"#{self.fragment}" if self.fragment else ""
+        )
+
+    @property
+    def span(self) -> tuple[int, int] | None:
+        found = re.fullmatch(r"L([0-9]{1,9})(?:-L?([0-9]{1,9}))?", self.fragment)
+        return (int(found[1]), int(found[2] or found[1])) if found else None
+
+
+class Sources:
+    """The workspace's files as they are during one command."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._files: dict[str, list[str]] = {}
+
+    def ref(self, source_ref: str) -> Ref:
+        path, _, fragment = source_ref[len("file:") :].strip().partition("#")
+        inside = paths.relative(self._root, re.sub("^//(?=/)", "", path).replace("%23", "#"))
+        if inside is None:
+            raise Missing("it is outside the workspace")
+        return Ref(inside, fragment)
+
+    def lines(self, path: str) -> list[str]:
+        if path not in self._files:
+            if len(self._files) >= _FILES_KEPT:
+                self._files.clear()
+            self._files[path] = _lines(self._read(path))
+        return self._files[path]
+
+    def _read(self, path: str) -> bytes:
+        file = paths.on_disk(self._root, path)
+        if file is None:
+            raise Missing("there is no such file in the workspace")
+        try:
+            if file.stat().st_size > MAX_FILE_BYTES:
+                raise Missing("the file is over 20 MiB")
+            return file.read_bytes()
+        except OSError as error:
+            raise Missing(f"the file cannot be read ({error.strerror})") from None
+
+    def cited(self, ref: Ref) -> tuple[int, list[str]]:
+        """The number of the first line that a ref cites, and those lines."""
+        lines = self.lines(ref.path)
+        if not ref.fragment:
+            return 1, lines
+        if ref.span is None:
+            raise Missing("symbols cannot be cited yet; give its lines")
+        first, last = ref.span
+        if not 1 <= first <= last <= len(lines):
+            raise Missing(f"the file has lines 1 to {len(lines)}")
+        return first, lines[first - 1 : last]
+
+    def cite(self, source_ref: str) -> Cited:
+        if not is_watched(source_ref):
+            return Cited(source_ref)
+        try:
+            ref = self.ref(source_ref)
+            source_ref = str(ref)
+            _, lines = self.cited(ref)
+        except Missing as missing:
+            return Cited(source_ref, None, str(missing))
+        pin: Json = {"hash": _hash(lines)}
+        if ref.span:
+            pin |= {"lines": len(lines), "first": _mark(lines[0])}
+            pin["copies"] = len(self._places(ref.path, pin))
+        return Cited(source_ref, pin)
+
+    def _places(self, path: str, pin: Json) -> list[int]:
+        lines, size = self.lines(path), pin["lines"]
+        starts = (at for at, line in enumerate(lines) if _mark(line) == pin["first"])
+        return [at + 1 for at in starts if _hash(lines[at : at + size]) == pin["hash"]]
+
+    def find(self, source_ref: str, pin: Json) -> tuple[int, list[str]]:
+        """Like `cited`, for pinned text that may have moved. Raises Missing if it has changed."""
+        ref = self.ref(source_ref)
+        if ref.span is None or "lines" not in pin:
+            first, lines = self.cited(ref)
+            if _hash(lines) == pin["hash"]:
+                return first, lines
+            raise Missing("the cited text has changed")
+        wanted, places = ref.span[0], self._places(ref.path, pin)
+        # Where the file had the same text twice, the other copy must not vouch for the cited one.
+        if wanted not in places and len(places) < max(pin.get("copies", 1), 1):
+            raise Missing("the cited text was edited or removed")
+        first = min(places, key=lambda place: abs(place - wanted))
+        return first, self.lines(ref.path)[first - 1 : first - 1 + pin["lines"]]
+
+    def change(self, evidence: Json) -> str | None:
+        """Why a pinned item of evidence no longer holds, if it does not."""
+        try:
+            self.find(evidence["source_ref"], evidence["pin"])
+        except Missing as missing:
+            return f"{evidence['source_ref']}: {missing}"
+        return None
+
+
+def is_watched(source_ref: str) -> bool:
+    return source_ref[:5].lower() == "file:"
+
+
+def _lines(data: bytes) -> list[str]:
+    try:
+        text = data.decode(encoding_of(data[:4]))
+    except UnicodeDecodeError:
+        text = data.decode("latin-1")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+def _hash(lines: list[str]) -> str:
+    return digest("\n".join(lines), 16)
+
+
+def _mark(line: str) -> int:
+    """Enough of a line to pass over most places quickly, and too little to give its text away."""
+    return crc32(line.encode()) & 0xFFFF

@@ -1,0 +1,28 @@
+"""One spelling for each file of the workspace."""
+
+import os
+import posixpath
+import unicodedata
+from pathlib import Path
+
+
+def relative(root: Path, typed: str) -> str | None:
+    """The path from the root, with `/`. None if it leads out of the workspace."""
+    text = unicodedata.normalize("NFC", typed.replace("\\", "/"))
+    if os.path.isabs(text):
+        # The folder may be reached through a link, as /tmp is on some systems.
+        inside = (
+            path for path in (Path(text), Path(os.path.realpath(text))) if path.is_relative_to(root)
+        )
+        text = next((path.relative_to(root).as_posix() for path in inside), "..")
+    text = posixpath.normpath(text)
+    return None if text.partition("/")[0] == ".." else text
+
+
+def on_disk(root: Path, path: str) -> Path | None:
+    """The regular file at a relative path, unless a link leads out of the workspace."""
+    for spelling in dict.fromkeys((path, unicodedata.normalize("NFD", path))):
+        real = Path(os.path.realpath(root / spelling))
+        if real.is_relative_to(root) and os.path.isfile(real):
+            return real
+    return None

@@ -1,0 +1,20 @@
+"""A hash of the rows that a commit wrote, kept beside its log entry.
+
+It lets an audit pass over untouched commits without replaying them. It is only a shortcut: a
+commit whose seal differs is replayed before anything is reported, and `check` replays them all.
+"""
+
+from hashlib import sha256
+
+from plans.model import Assertion, Entity
+from workbench.store.store import Store
+
+TABLES = {"entities": ("skeleton", *Entity._fields), "claims": Assertion._fields}
+
+
+def seal(store: Store, seq: int, replaced: int) -> str:
+    """`replaced` is the number of older rows that the commit closed."""
+    hasher = sha256()
+    for table, columns in TABLES.items():
+        hasher.update(store.db.rows_text(table, columns, store.pot, seq))
+    return f"{hasher.hexdigest()[:32]}:{replaced}"

@@ -1,0 +1,51 @@
+"""Check the store against its log, and rebuild it from there."""
+
+from workbench.errors import StoreUnavailable
+from workbench.quality.drift import chain_breaks, table_drift
+from workbench.results.upkeep import Check
+from workbench.session import Session
+from workbench.store import door, log
+
+_MOST_LISTED = 50
+
+
+def check(session: Session) -> Check:
+    store = session.memory
+    drift = store.db.damage()
+    with store.db.reading():
+        mutations = log.head(store).seq
+        breaks = [finding.summary for finding in chain_breaks(store)]
+        try:
+            with store.db.guarded():
+                drift += [finding.summary for finding in table_drift(store, trust_seals=False)]
+        except StoreUnavailable as error:
+            if error.retryable:
+                raise
+            drift.append(f"The tables cannot be read: {error.__cause__}.")
+    problems = breaks + drift
+    step = session.command("repair" if drift else "status")
+    return Check(
+        ok=not problems,
+        status="degraded" if problems else "ok",
+        chain_ok=not breaks,
+        tables_ok=not drift,
+        mutations=mutations,
+        problems=problems[:_MOST_LISTED],
+        total=len(problems),
+        truncated=len(problems) > _MOST_LISTED,
+        recommended_next_action="restore a backup, or import an export into a new store"
+        if breaks
+        else step,
+    )
+
+
+def repair(session: Session) -> Check:
+    with session.memory.db.writing(session.pot):
+        # The tables may then hold the only copy of what the log lost.
+        for finding in chain_breaks(session.memory):
+            message = f"{finding.summary} Nothing can be rebuilt from a broken log, so nothing was changed."
+            raise StoreUnavailable("store_damaged", message, next_action="restore a backup")
+        door.rebuild(session.memory)
+    result = check(session)
+    result.repaired = True
+    return result

@@ -1,0 +1,94 @@
+"""Propose the inverse of a mutation."""
+
+from collections.abc import Iterator
+
+from plans.batch import Effects, MutationBatch, apply
+from plans.inverse import Obstacle, invert
+from plans.issues import Issue
+from plans.model import Assertion, Json, to_json
+from plans.overlay import Overlay
+from plans.pipeline import new_plan
+from plans.plan import Plan
+from workbench.read import arguments
+from workbench.session import Session
+from workbench.store import log, plan_table
+from workbench.store.snapshot import StoreSnapshot
+from workbench.store.store import Store
+from workbench.write.people import checked_text
+from workbench.write.propose import setting_for
+
+_MOST_OBSTACLES = 50
+
+
+def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | None) -> Plan:
+    store = session.memory
+    with session.events.step("propose", reverts=mutation_id) as event:
+        with store.db.reading():
+            entry, head = arguments.mutation(session, mutation_id), log.head(store)
+            body = log.body(store, entry.seq)
+            # Worked out here, not read from the body: an imported entry met other rows at home.
+            before = Overlay(StoreSnapshot(store, entry.seq - 1))
+            effects = apply(MutationBatch(**body["batch"]), before, entry.at, body["proposer"])
+
+            setting = setting_for(session, ttl)
+            draft = setting.draft(StoreSnapshot(store, head.seq))
+            why = f"Reverts {entry.id}." + (
+                "" if reason is None else f" {checked_text(reason, 'The reason')}"
+            )
+            obstacles = invert(effects, draft, why)
+            later = [
+                (_last_change(store, one, entry.seq), one.message)
+                for one in obstacles[:_MOST_OBSTACLES]
+            ]
+            later += _through_merges(store, effects, entry.seq)
+            draft.risk(
+                "high" if body["risk"] == "high" else "medium",
+                f"It undoes {entry.id}, by {body['proposer']}.",
+            )
+            issues = [_conflict(session, one, message) for one, message in later]
+            issues += [issue._replace(op_index=None) for issue in draft.issues]
+            plan = new_plan(setting, draft, issues)._replace(
+                reverts=entry.id, seen_version=head.seq
+            )
+        with store.db.writing(store.pot):
+            plan = plan_table.insert(store, plan)
+        event |= {"plan": plan.id, "actor": plan.proposer, "outcome": plan.status, **plan.counts}
+    return plan
+
+
+def _conflict(session: Session, entry: log.Entry, message: str) -> Issue:
+    help_ = (
+        f"Undo that first with `{session.command('revert', entry.id)}`, or correct it with new ops."
+    )
+    return Issue(
+        "conflict",
+        f"Later work is in the way: {message}, in mutation {entry.id}.",
+        "conflict",
+        suggestion=help_,
+    )
+
+
+def _last_change(store: Store, obstacle: Obstacle, since: int) -> log.Entry:
+    """The latest commit that changed what the obstacle is about."""
+    row = obstacle.row
+    if isinstance(row, Assertion):
+        where, names = "claims WHERE pot = ? AND claim_key = ? AND id = ?", [row.claim_key, row.id]
+    else:
+        where, names = "entities WHERE pot = ? AND key = ?", [row.key]
+    return log.by_seq(store, store.value(f"SELECT MAX(known_from) FROM {where}", *names) or since)
+
+
+def _through_merges(store: Store, effects: Effects, seq: int) -> Iterator[tuple[log.Entry, str]]:
+    """Later commits that wrote to a winner under its loser's key, and were not undone."""
+    for was, entity in effects.entities:
+        if not entity.merged_into or (was and was.merged_into):
+            continue
+        sql = "SELECT seq FROM log WHERE pot = ? AND seq > ? AND REPLACE(body, ?, '') <> body ORDER BY seq"
+        for (later,) in store.rows(
+            sql, seq, f"{to_json(entity.key)}:{to_json(entity.merged_into)}"
+        ):
+            entry = log.by_seq(store, later)
+            body: Json = log.body(store, later)
+            undone = store.rows(sql, later, f'"reverts":{to_json(entry.id)}')
+            if entity.key in body["redirects"] and not body["reverts"] and not undone:
+                yield entry, f"{entity.merged_into} was written to as {entity.key}"
