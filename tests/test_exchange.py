@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from model import date, random_commits, seed
 
 from plans.model import digest, to_json
 from workbench import Workbench
@@ -31,6 +30,7 @@ from helpers import (
     upsert,
     write,
 )  # fmt: skip
+from model import date, random_commits, seed
 
 
 @pytest.fixture

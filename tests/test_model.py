@@ -5,11 +5,11 @@ import tempfile
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
-from model import FOREVER, SERVICES, Model, Refused, date, live_facts, op_of, seed, steps
 
 from workbench import GraphError, Workbench
 
 from helpers import commit, refused
+from model import FOREVER, SERVICES, Model, Refused, date, live_facts, op_of, seed, steps
 
 
 class StoreAgainstModel(RuleBasedStateMachine):

@@ -3,7 +3,6 @@ import tempfile
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from model import random_commits, random_plan, seed
 
 from workbench import Workbench
 
@@ -26,6 +25,7 @@ from helpers import (
     strong,
     upsert,
 )  # fmt: skip
+from model import random_commits, random_plan, seed
 
 
 def undo(bench, done):

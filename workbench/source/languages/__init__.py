@@ -1,0 +1,1 @@
+"""One module a language: it parses a file alone, and resolves it against the project."""
