@@ -1,0 +1,227 @@
+"""The project's classes, and how a name in a scope finds one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from workbench.source.languages.base import Project
+from workbench.source.languages.java import library
+from workbench.source.languages.java import shapes as s
+from workbench.source.languages.java.modules import Modules, Place
+from workbench.source.languages.java.shapes import Signature, Written
+
+OBJECT = "java.lang.Object"
+# A supertype may be named through another class's inherited members, and that can go in circles.
+# So level n finds inherited classes by the supertypes of level n - 1, and level 0 finds none.
+_LEVEL = 3
+_MOST_ANCESTORS = 200
+
+
+class Unit:
+    """A source file."""
+
+    def __init__(self, path: str, surface: dict[str, Any], place: Place) -> None:
+        self.path, self.surface, self.place = path, surface, place
+        self.package: str = surface[s.PACKAGE]
+        self.single: dict[str, str] = {}
+        self.static: dict[str, list[str]] = {}
+        self.wildcards: list[tuple[str, bool]] = []
+        for name, static, wildcard in surface[s.IMPORTED]:
+            owner, _, last = name.rpartition(".")
+            if wildcard:
+                self.wildcards.append((name, static))
+            elif static:
+                self.static.setdefault(last, []).append(owner)
+            else:
+                self.single[last] = name
+        # Set when the file itself is resolved. No other file can reach its local classes.
+        self.local: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
+        self._classes: dict[str, Class] = {}
+
+    def find(self, key: str | None) -> "Class | None":
+        if not key:
+            return None
+        if key not in self._classes:
+            local = key[0] == s.LOCAL
+            headers, members = self.local if local else (self.surface[s.CLASSES], self.surface)
+            if key not in headers:
+                return None
+            self._classes[key] = Class(self, key, headers[key], members)
+        return self._classes[key]
+
+
+class Class:
+    """Outside the project it has no unit, and its key is its name as far as that is known."""
+
+    def __init__(
+        self, unit: Unit | None, key: str, header: tuple[Any, ...], members: dict[str, Any]
+    ) -> None:
+        self.unit, self.key, self._members = unit, key, members
+        self.kind: str = header[0]
+        self.symbol: str | None = header[1]
+        self.outer: Class | None = unit.find(header[2]) if unit else None
+        self.variables: tuple[str, ...] = header[3]
+        self.supers: list[Written] = header[4]
+        self.function: Signature | None = header[5]
+        self.flags: int = header[6]
+        self.name = (self.symbol or key).rpartition(".")[2]
+        self.qualified = f"{unit.package}.{key}" if unit else key
+
+    def member(self, name: str) -> list[Any] | None:
+        return self._members.get(f"{self.key}.{name}")
+
+    def passes_on(self, flags: int, heir: "Class") -> bool:
+        """Whether a member of this class is also a member of a subclass."""
+        if self is heir or not flags & (s.PRIVATE | s.PACKAGE_ONLY):
+            return True
+        if flags & s.PRIVATE or not self.unit or not heir.unit:
+            return False
+        return self.unit.package == heir.unit.package
+
+
+class Classes:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.modules = Modules(project)
+        self.packages: dict[str, dict[str, list[str]]] = {}
+        for path in project.sources("java"):
+            if surface := project.surface(path):
+                names = self.packages.setdefault(surface[s.PACKAGE], {})
+                for key in surface[s.CLASSES]:
+                    if "." not in key:
+                        names.setdefault(key, []).append(path)
+        self._units: dict[str, Unit] = {}
+        self._foreign: dict[str, Class] = {}
+        self._named: dict[tuple[Unit, Class | None, str, int], Class | None] = {}
+        self._ancestors: dict[tuple[Class, int], list[Class]] = {}
+        self._parents: dict[tuple[Class, int], list[tuple[Class, Written]]] = {}
+
+    def unit(self, path: str) -> Unit:
+        if path not in self._units:
+            surface = self._project.surface(path) or {}
+            self._units[path] = Unit(path, surface, self.modules.place(path, surface[s.PACKAGE]))
+        return self._units[path]
+
+    def foreign(self, name: str) -> Class:
+        if name not in self._foreign:
+            self._foreign[name] = Class(None, name, *library.described(name))
+        return self._foreign[name]
+
+    def in_package(self, unit: Unit, package: str, name: str) -> Class | None:
+        paths = self.packages.get(package, {}).get(name)
+        if not paths:
+            return None
+        place = self.modules.choose(unit.place, [self.unit(path).place for path in paths])
+        return self.unit(place.path).find(name) if place else None
+
+    def top_level(self, unit: Unit, name: str) -> tuple[Class | None, list[str]]:
+        """The top-level class that a qualified name starts with, and the names that follow."""
+        names = name.split(".")
+        for at in range(1, min(len(names), 40)):
+            if found := self.in_package(unit, ".".join(names[:at]), names[at]):
+                return found, names[at + 1 :]
+        return None, []
+
+    def qualified(self, unit: Unit, name: str, level: int = _LEVEL) -> Class | None:
+        top, rest = self.top_level(unit, name)
+        return self._within(top, rest, level) if top else self.foreign(name)
+
+    def _within(self, found: Class | None, names: list[str], level: int) -> Class | None:
+        for name in names:
+            if found and not found.unit:
+                return self.foreign(f"{found.key}.{name}")
+            found = found and self.nested(found, name, level)
+        return found
+
+    def nested(self, owner: Class, name: str, level: int = _LEVEL) -> Class | None:
+        if owner.unit and (found := owner.unit.find(f"{owner.key}.{name}")):
+            return found
+        for one in self.ancestors(owner, level - 1) if level else ():
+            if one.unit:
+                found = one.unit.find(f"{one.key}.{name}")
+                if found and one.passes_on(found.flags, owner):
+                    return found
+            elif f"{one.key}.{name}" in library.KNOWN:
+                return self.foreign(f"{one.key}.{name}")
+        return None
+
+    def named(
+        self, unit: Unit, scope: Class | None, name: str, level: int = _LEVEL
+    ) -> Class | None:
+        """The class that a name means in a scope. None for a simple name that nothing provides."""
+        key = (unit, scope, name, level)
+        if key not in self._named:
+            head, *rest = name.split(".")
+            if first := self._simple(unit, scope, head, level):
+                self._named[key] = self._within(first, rest, level)
+            else:
+                self._named[key] = self.qualified(unit, name, level) if rest else None
+        return self._named[key]
+
+    def _simple(self, unit: Unit, scope: Class | None, name: str, level: int) -> Class | None:
+        if name.startswith(s.LOCAL):
+            return unit.find(name)
+        while scope:
+            if found := self.nested(scope, name, level):
+                return found
+            scope = scope.outer
+        if found := unit.find(name):
+            return found
+        if name in unit.single:
+            return self.qualified(unit, unit.single[name], level) or self.foreign(unit.single[name])
+        for imported in unit.static.get(name, ()):
+            owner = self.qualified(unit, imported, level)
+            if owner and (found := self.nested(owner, name, level)):
+                return found
+        if found := self.in_package(unit, unit.package, name):
+            return found
+        return next(self._on_demand(unit, name, level), None)
+
+    def _on_demand(self, unit: Unit, name: str, level: int) -> Iterator[Class]:
+        for imported, static in (*unit.wildcards, ("java.lang", False)):
+            found = None if static else self.in_package(unit, imported, name)
+            if not found and (owner := self.qualified(unit, imported, level)) and owner.unit:
+                found = self.nested(owner, name, level)
+            if found and found.unit and not found.flags & s.PRIVATE:
+                if not found.flags & s.PACKAGE_ONLY or found.unit.package == unit.package:
+                    yield found
+            elif f"{imported}.{name}" in library.KNOWN:
+                yield self.foreign(f"{imported}.{name}")
+
+    def seen_from(self, owner: Class, name: str, scope: Class | None, level: int = _LEVEL) -> Class:
+        """A class that the declaration of `owner` names."""
+        found = self.named(owner.unit, scope, name, level) if owner.unit else None
+        return found or self.foreign(name)
+
+    def parents(self, child: Class, level: int = _LEVEL) -> list[tuple[Class, Written]]:
+        if (child, level) not in self._parents:
+            found = []
+            for written in child.supers:
+                name = written[0] if isinstance(written, tuple) else written
+                found.append((self.seen_from(child, name or "?", child.outer, level), written))
+            self._parents[child, level] = found
+        return self._parents[child, level]
+
+    def ancestors(self, child: Class, level: int = _LEVEL) -> list[Class]:
+        """The class and its supertypes in the order that they give members: Object comes last."""
+        if (child, level) in self._ancestors:
+            return self._ancestors[child, level]
+        # Reversed post-order puts every type before its own supertypes.
+        done, seen = [], {child}
+        stack = [(child, list(self.parents(child, level)))]
+        while stack:
+            if not stack[-1][1] or len(seen) > _MOST_ANCESTORS:
+                done.append(stack.pop()[0])
+            elif (parent := stack[-1][1].pop()[0]) not in seen and parent.qualified != OBJECT:
+                seen.add(parent)
+                stack.append((parent, list(self.parents(parent, level))))
+        done.reverse()
+        done[1:] = sorted(done[1:], key=lambda one: one.kind == "interface" or not one.unit)
+        if child.qualified != OBJECT:
+            root = self.in_package(child.unit, "java.lang", "Object") if child.unit else None
+            done.append(root or self.foreign(OBJECT))
+        self._ancestors[child, level] = done
+        return done
+
+    def is_open(self, child: Class) -> bool:
+        """Whether it may have members that we cannot see."""
+        return any(not one.unit and one.key != OBJECT for one in self.ancestors(child))

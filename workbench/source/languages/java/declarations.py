@@ -1,0 +1,268 @@
+"""Packages, imports, classes and their members."""
+
+from typing import Any
+
+import tree_sitter_java
+from tree_sitter import Node
+
+from workbench.source.languages.base import Parsed, Symbol
+from workbench.source.languages.java import shapes as s
+from workbench.source.languages.java.expressions import Expressions
+from workbench.source.languages.java.shapes import Signature, Written
+from workbench.source.languages.java.writer import (
+    ANNOTATIONS,
+    Visit,
+    dotted,
+    parts,
+    with_dimensions,
+)
+from workbench.source.languages.tree import comment_before, end_line, line, syntax_tree, text
+
+_KINDS = {
+    "class_declaration": "class",
+    "interface_declaration": "interface",
+    "annotation_type_declaration": "interface",
+    "enum_declaration": "enum",
+    "record_declaration": "record",
+}
+_CONSTRUCTORS = ("constructor_declaration", "compact_constructor_declaration")
+_METHODS = ("method_declaration", "annotation_type_element_declaration", *_CONSTRUCTORS)
+_OF_OBJECT = {("equals", 1), ("hashCode", 0), ("toString", 0)}
+_CLASS_DEPTH = 64
+
+
+def read(source: str) -> Parsed:
+    root = syntax_tree(tree_sitter_java.language, source)
+    file = Declarations()
+    file.walk(root)
+    surface: dict[str, Any] = {
+        s.PACKAGE: file.package,
+        s.IMPORTED: [one[:3] for one in file.imports],
+        s.CLASSES: file.headers[False],
+        **file.members[False],
+    }
+    body = (file.imports, file.headers[True], file.members[True], file.steps)
+    return Parsed(file.symbols, surface, body, root.has_error or file.cut_short, file.doc)
+
+
+class Declarations(Expressions):
+    def __init__(self) -> None:
+        super().__init__()
+        self.package = self.doc = ""
+        self.cut_short = False
+        self.symbols: list[Symbol] = []
+        self.imports: list[tuple[str, bool, bool, int]] = []  # name, static, wildcard, line
+        # By whether the class is local.
+        self.headers: tuple[dict[str, Any], ...] = ({}, {})
+        self.members: tuple[dict[str, list[Any]], ...] = ({}, {})
+        self.kinds: list[str] = []  # of the classes that are being read
+        self.abstract: list[Signature] = []
+        self.in_code = False
+        self.readers |= {
+            **dict.fromkeys(_KINDS, self.named_class),
+            **dict.fromkeys(_METHODS, self.method),
+            "field_declaration": self.field,
+            "constant_declaration": self.field,
+            "enum_constant": self.enum_constant,
+            "package_declaration": self.package_declaration,
+            "import_declaration": self.import_declaration,
+            "module_declaration": self.module_declaration,
+        }
+
+    def package_declaration(self, node: Node) -> Visit:
+        children = parts(node)
+        self.package = dotted(children[-1]) if children else ""
+        # A comment that opens with a single star is a licence, not documentation.
+        above = node.prev_sibling
+        if text(above).startswith("/**") and "copyright" not in text(above).lower():
+            self.doc = comment_before(node)
+        return self.each([child for child in children if child.type in ANNOTATIONS])
+
+    def import_declaration(self, node: Node) -> int:
+        kinds = {child.type: child for child in node.children}
+        if name := dotted(kinds.get("scoped_identifier") or kinds.get("identifier")):
+            self.imports.append((name, "static" in kinds, "asterisk" in kinds, line(node)))
+        return s.UNKNOWN
+
+    def module_declaration(self, node: Node) -> int:
+        self.doc = comment_before(node)
+        for directive in parts(node.child_by_field_name("body")):
+            if directive.type in ("uses_module_directive", "provides_module_directive"):
+                for name in parts(directive):
+                    self.use(name)
+        return s.UNKNOWN
+
+    def define(self, name: str, kind: str, node: Node) -> None:
+        """Add a symbol, and go into it."""
+        self.symbol = f"{self.symbol}.{name}" if self.symbol else name
+        doc = comment_before(node)
+        self.symbols.append(Symbol(self.symbol, kind, line(node), end_line(node), doc))
+
+    def member(self, name: str) -> list[Any]:
+        if self.scope is None:
+            return [None]
+        return self.members[self.scope[0] == s.LOCAL].setdefault(f"{self.scope}.{name}", [None])
+
+    def flags(self, node: Node) -> int:
+        first = node.child(0)
+        words = {one.type for one in first.children} if first and first.type == "modifiers" else ()
+        flags = s.STATIC if "static" in words else 0
+        if "private" in words:
+            return flags | s.PRIVATE
+        if "public" in words or "protected" in words or self.kinds[-1:] == ["interface"]:
+            return flags
+        return flags | s.PACKAGE_ONLY
+
+    def too_deep(self) -> bool:
+        deep = len(self.kinds) >= _CLASS_DEPTH
+        self.cut_short |= deep
+        return deep
+
+    def named_class(self, node: Node) -> Visit:
+        name, kind = text(node.child_by_field_name("name")), _KINDS[node.type]
+        if not name or self.too_deep():
+            return s.UNKNOWN
+        key = f"{self.scope}.{name}" if self.scope else name
+        if self.in_code:
+            key = f"{s.LOCAL}{len(self.headers[True])}"
+            self.declare(self.types, name, (key, key))
+        outside, mark = self.symbol, len(self.hidden)
+        self.define(name, "interface" if kind == "interface" else "class", node)
+        yield from self.annotations(node)
+        variables = self.type_parameters(node.child_by_field_name("type_parameters"))
+        supers: list[Written] = []
+        if kind == "enum":
+            supers.append(("java.lang.Enum", key if self.in_code else name))
+        for clause in node.named_children:
+            if clause.type in ("superclass", "super_interfaces", "extends_interfaces", "permits"):
+                word = text(clause.child(0))
+                for listed in parts(clause):
+                    for one in parts(listed) if listed.type == "type_list" else [listed]:
+                        self.typed(written := self.written(one), one, word)
+                        supers += [written] if word != "permits" else []
+        header = (kind, self.symbol, self.scope, variables, supers, None, self.flags(node))
+        yield from self.class_body(key, header, node.child_by_field_name("body"), node)
+        self.leave(mark)
+        self.symbol = outside
+        return s.UNKNOWN
+
+    def anonymous(self, body: Node, base: Written) -> Visit:
+        """It has no symbol: its methods are named as parts of the symbol that holds it."""
+        if self.too_deep():
+            return s.UNKNOWN
+        key = f"{s.LOCAL}{len(self.headers[True])}"
+        header = ("anonymous", self.symbol, self.scope, (), [base], None, 0)
+        yield from self.class_body(key, header, body, body)
+        return self.typed(key, body, "new")
+
+    def class_body(self, key: str, header: tuple[Any, ...], body: Node | None, node: Node) -> Visit:
+        headers = self.headers[key[0] == s.LOCAL]
+        headers[key] = header
+        before = (self.scope, self.abstract, self.in_code)
+        self.scope, self.abstract = key, []
+        self.kinds.append(header[0])
+        if header[0] == "enum":
+            own, flags = header[4][0][1], s.STATIC | s.IMPLICIT
+            self.member("values").append(((), (s.ARRAY, own), flags, ()))
+            self.member("valueOf").append((("java.lang.String",), own, flags, ()))
+        children = parts(body)
+        if children and children[-1].type == "enum_body_declarations":
+            children += parts(children.pop())
+        for child in children:
+            self.in_code = child.type not in _KINDS and child.type != "ERROR"
+            yield child
+        if header[0] == "record":
+            yield from self.components(node)
+        if header[0] == "interface" and len(self.abstract) == 1:
+            headers[key] = (*header[:5], self.abstract[0], header[6])
+        self.kinds.pop()
+        self.scope, self.abstract, self.in_code = before
+        return s.UNKNOWN
+
+    def components(self, record: Node) -> Visit:
+        """Each is a field, an accessor unless one is written out, and a constructor parameter."""
+        outside, types, flags = self.symbol, [], s.IMPLICIT
+        for node in parts(record.child_by_field_name("parameters")):
+            name, written = self.declared(node)
+            types.append(written)
+            flags |= s.VARARGS if node.type == "spread_parameter" else 0
+            entry = self.member(text(name))
+            entry[0] = (written, s.PRIVATE)
+            if text(name) and all(signature[0] for signature in entry[1:]):
+                entry.append(((), written, 0, ()))
+                self.define(text(name), "method", node)
+            yield from self.annotations(node)
+            self.typed(written, node)
+            self.symbol = outside
+        self.member(text(record.child_by_field_name("name"))).append(
+            (tuple(types), None, flags, ())
+        )
+        return s.UNKNOWN
+
+    def method(self, node: Node) -> Visit:
+        name = text(node.child_by_field_name("name"))
+        if not name:
+            return s.UNKNOWN
+        before, mark = (self.symbol, self.returning, self.in_lambda, self.in_code), len(self.hidden)
+        self.define(name, "method" if self.scope else "function", node)
+        yield from self.annotations(node)
+        variables = self.type_parameters(node.child_by_field_name("type_parameters"))
+        returns = self.written(result := node.child_by_field_name("type"))
+        returns = with_dimensions(returns, node.child_by_field_name("dimensions"))
+        self.returning = (self.typed(returns, result or node), -1)
+        self.in_lambda, self.in_code = False, True
+        flags, types = self.flags(node), []
+        for one in parts(node.child_by_field_name("parameters")):
+            if one.type in ("formal_parameter", "spread_parameter"):
+                yield from self.annotations(one)
+                parameter, written = self.declared(one)
+                self.variable(parameter, self.typed(written, one))
+                types.append(written)
+                flags |= s.VARARGS if one.type == "spread_parameter" else 0
+        signature = (tuple(types), returns, flags, variables)
+        if node.type != "compact_constructor_declaration":
+            self.member(name).append(signature)
+        if not node.child_by_field_name("body") and (name, len(types)) not in _OF_OBJECT:
+            self.abstract.append(signature)
+        for child in node.named_children:
+            if child.type in ("throws", "block", "constructor_body"):
+                yield child
+        yield from self.child(node, "value")
+        self.leave(mark)
+        self.symbol, self.returning, self.in_lambda, self.in_code = before
+        return s.UNKNOWN
+
+    def field(self, node: Node) -> Visit:
+        """Only a static field is a symbol, as only it can be imported."""
+        outside = self.symbol
+        flags = self.flags(node) | (s.STATIC if self.kinds[-1:] == ["interface"] else 0)
+        common = self.written(node.child_by_field_name("type"))
+        for one in node.children_by_field_name("declarator"):
+            if name := text(one.child_by_field_name("name")):
+                written = with_dimensions(common, one.child_by_field_name("dimensions"))
+                self.member(name)[0] = (written, flags)
+                if flags & s.STATIC:
+                    self.define(name, "variable", node)
+                yield from self.annotations(node)
+                target = (self.typed(written, one), -1)
+                yield from self.toward(one.child_by_field_name("value"), target)
+                self.symbol = outside
+        return s.UNKNOWN
+
+    def enum_constant(self, node: Node) -> Visit:
+        outside, name = self.symbol, text(node.child_by_field_name("name"))
+        if not name or not self.scope:
+            return s.UNKNOWN
+        own = self.scope if self.scope[0] == s.LOCAL else self.scope.rpartition(".")[2]
+        self.member(name)[0] = (own, s.STATIC)
+        self.define(name, "variable", node)
+        yield from self.annotations(node)
+        if node.child_by_field_name("arguments"):
+            this = self.add(s.THIS, None)
+            yield from self.arguments(
+                node, lambda slots: self.add(s.NEW, this, slots, line(node), "new")
+            )
+        if body := node.child_by_field_name("body"):
+            yield from self.anonymous(body, own)
+        self.symbol = outside
+        return s.UNKNOWN

@@ -1,0 +1,446 @@
+"""Statements and expressions, turned into steps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from tree_sitter import Node
+
+from workbench.source.languages.java import shapes as s
+from workbench.source.languages.java.shapes import Target, Written
+from workbench.source.languages.java.writer import (
+    PRIMITIVE_NODES,
+    Visit,
+    Writer,
+    dotted,
+    parts,
+    with_dimensions,
+)
+from workbench.source.languages.tree import line, text
+
+_LITERALS = {
+    "string_literal": s.SLOT["java.lang.String"],
+    "character_literal": s.SLOT["char"],
+    "null_literal": s.SLOT["null"],
+    **dict.fromkeys(("true", "false"), s.SLOT["boolean"]),
+    **dict.fromkeys(("line_comment", "block_comment"), s.UNKNOWN),
+    **dict.fromkeys(("break_statement", "continue_statement"), s.UNKNOWN),
+}
+_TYPES = (
+    *PRIMITIVE_NODES,
+    *("type_identifier", "scoped_type_identifier", "generic_type", "array_type", "annotated_type"),
+)
+_SCOPES = ("block", "constructor_body", "for_statement", "catch_clause", "switch_rule")
+_COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||"})
+# Comparators and collectors: their lambdas get their types from the call that they are passed to.
+_TARGET_TYPED = frozenset(
+    {"comparing", "comparingInt", "comparingLong", "comparingDouble"}
+    | {"toMap", "groupingBy", "partitioningBy", "mapping"}
+)
+
+
+class Expressions(Writer, ABC):
+    def __init__(self) -> None:
+        super().__init__()
+        self.returning: Target = None  # where a `return` sends its value
+        self.in_lambda = False
+        # Each gives a slot, or a Visit that ends in one.
+        self.readers: dict[str, Callable[[Node], Any]] = {
+            **dict.fromkeys(_TYPES, self.use),
+            **dict.fromkeys(_SCOPES, self.block),
+            **{f"{base}_integer_literal": self.number for base in ("decimal", "hex", "octal")},
+            "decimal_floating_point_literal": self.number,
+            "identifier": self.identifier,
+            "this": lambda node: self.once(None, s.THIS, None),
+            "super": lambda node: self.once(None, s.SUPER, None),
+            "field_access": self.field_access,
+            "method_invocation": self.call,
+            "object_creation_expression": self.creation,
+            "explicit_constructor_invocation": self.constructor_call,
+            "lambda_expression": self.function,
+            "method_reference": self.method_reference,
+            "local_variable_declaration": self.local,
+            "formal_parameter": self.parameter,
+            "spread_parameter": self.parameter,
+            "catch_formal_parameter": self.caught,
+            "resource": self.resource,
+            "try_with_resources_statement": self.try_with,
+            "enhanced_for_statement": self.for_each,
+            "if_statement": self.conditional,
+            "while_statement": self.conditional,
+            "instanceof_expression": self.instance_of,
+            "type_pattern": self.pattern,
+            "record_pattern_component": self.pattern,
+            "record_pattern": self.record_pattern,
+            "switch_expression": self.switch,
+            "return_statement": self.return_statement,
+            "assignment_expression": self.assignment,
+            "cast_expression": self.cast,
+            "ternary_expression": self.ternary,
+            "binary_expression": self.binary,
+            "array_access": self.array_access,
+            "array_creation_expression": self.array_creation,
+            "class_literal": lambda node: self.add(s.CLASS_OF, self.use(node.named_child(0))),
+            "labeled_statement": lambda node: self.each(parts(node)[1:]),
+            "annotation": self.annotation,
+            "marker_annotation": self.annotation,
+        }
+
+    @abstractmethod
+    def anonymous(self, body: Node, base: Written) -> Visit:
+        """Read the body of an anonymous class, and give its type."""
+
+    def walk(self, root: Node) -> None:
+        """Drive the visits from a stack of our own, since source may nest to any depth."""
+        stack = [self.each(root.named_children)]
+        value: Any = None
+        while stack:
+            try:
+                node = stack[-1].send(value)
+            except StopIteration as end:
+                stack.pop()
+                value = end.value
+                continue
+            kind = node.type
+            if reader := self.readers.get(kind):
+                value = reader(node)
+                if type(value) is not int:
+                    stack.append(value)
+                    value = None
+            elif (value := _LITERALS.get(kind)) is None:
+                stack.append(self.each(node.named_children))
+
+    def each(self, nodes: list[Node]) -> Visit:
+        """The last known value is also that of parentheses and of a unary operator."""
+        slot = s.UNKNOWN
+        for node in nodes:
+            slot = (yield node) or slot
+        return slot
+
+    def child(self, node: Node, field: str) -> Visit:
+        found = node.child_by_field_name(field)
+        return (yield found) if found else s.UNKNOWN
+
+    def toward(self, node: Node | None, target: Target) -> Visit:
+        """Read an expression that may take its type from where it goes."""
+        if node is None:
+            return s.UNKNOWN
+        kind = node.type
+        if kind == "lambda_expression":
+            return (yield from self.function(node, target))
+        if kind == "method_reference":
+            return (yield from self.method_reference(node, target))
+        return (yield node)
+
+    def block(self, node: Node) -> Visit:
+        mark = len(self.hidden)
+        for child in node.named_children:  # noqa: UP028 (a list cannot be sent values)
+            yield child
+        self.leave(mark)
+        return s.UNKNOWN
+
+    def number(self, node: Node) -> int:
+        last = text(node)[-1:].lower()
+        if node.type == "decimal_floating_point_literal":
+            return s.SLOT["float" if last == "f" else "double"]
+        return s.SLOT["long" if last == "l" else "int"]
+
+    def identifier(self, node: Node) -> int:
+        name = text(node)
+        local = self.variables.get(name)
+        if local and local[1] == self.scope:
+            return local[0]
+        if not local and name in self.types and isinstance(self.types[name][0], str):
+            return self.typed(self.named(name), node)
+        # A field that an inner class inherits hides a captured local, which only the resolver sees.
+        return self.once((name, local), s.NAME, name, line(node), local)
+
+    def field_access(self, node: Node) -> Visit:
+        owner, field = node.child_by_field_name("object"), node.child_by_field_name("field")
+        if not owner or not field:
+            return s.UNKNOWN
+        if field.type == "this":
+            return self.add(s.THIS, (yield owner))
+        receiver, name = self.through_super(node, (yield owner)), text(field)
+        return self.once((receiver, name), s.FIELD, receiver, name, line(field))
+
+    def through_super(self, node: Node, receiver: int) -> int:
+        """The receiver of `Outer.super.member`."""
+        third = node.child(2) if node.child_count > 4 else None
+        return self.add(s.SUPER, receiver) if third and third.type == "super" else receiver
+
+    def arguments(self, node: Node, step: Callable[[tuple[int, ...]], int]) -> Visit:
+        """Lambdas are read after the call's step, which gives their parameters a type."""
+        slots: list[int] = []
+        later: list[tuple[int, Node]] = []
+        for argument in parts(node.child_by_field_name("arguments")):
+            kind = argument.type
+            if kind == "lambda_expression":
+                slot = s.LAMBDA - len(_lambda_parameters(argument))
+            elif kind == "method_reference":
+                slot = s.METHOD_VALUE
+            elif (
+                kind == "method_invocation"
+                and text(argument.child_by_field_name("name")) in _TARGET_TYPED
+                and len(later) < 2
+                and argument.descendant_count < 400  # read by recursion, so not when nested deeply
+            ):
+                slot = s.UNKNOWN
+            else:
+                slots.append((yield argument))
+                continue
+            later.append((len(slots), argument))
+            slots.append(slot)
+        call = step(tuple(slots))
+        for position, argument in later:
+            if slots[position] == s.UNKNOWN:
+                yield from self.call(argument, (call, position))
+            else:
+                yield from self.toward(argument, (call, position))
+        return self.add(s.RESULT, call) if later else call
+
+    def call(self, node: Node, target: Target = None) -> Visit:
+        owner, name = node.child_by_field_name("object"), node.child_by_field_name("name") or node
+        receiver = self.through_super(node, (yield owner)) if owner else None
+        given = tuple(map(self.use, parts(node.child_by_field_name("type_arguments"))))
+        return (
+            yield from self.arguments(
+                node,
+                lambda slots: self.add(
+                    s.CALL, receiver, text(name), slots, line(name), given, target
+                ),
+            )
+        )
+
+    def creation(self, node: Node) -> Visit:
+        made, first = node.child_by_field_name("type"), node.child(0)
+        written = self.written(made)
+        if first and first.is_named:
+            written, slot = None, self.add(s.INNER, (yield first), dotted(made))
+        else:
+            slot = self.typed(written, made or node, "new")
+        value = yield from self.arguments(
+            node, lambda slots: self.add(s.NEW, slot, slots, line(made or node), "new")
+        )
+        last = node.child(node.child_count - 1)
+        if last and last.type == "class_body":
+            return (yield from self.anonymous(last, written))
+        return value
+
+    def constructor_call(self, node: Node) -> Visit:
+        yield from self.child(node, "object")
+        slot = yield from self.child(node, "constructor")
+        kind = text(node.child_by_field_name("constructor"))
+        return (
+            yield from self.arguments(
+                node, lambda slots: self.add(s.NEW, slot, slots, line(node), kind)
+            )
+        )
+
+    def function(self, node: Node, target: Target = None) -> Visit:
+        mark, before = len(self.hidden), (self.returning, self.in_lambda)
+        for position, parameter in enumerate(_lambda_parameters(node)):
+            name, slot = parameter, s.UNKNOWN
+            if parameter.named_child_count:
+                slot = yield parameter
+                name = parameter.child_by_field_name("name") or parameter
+            if slot == s.UNKNOWN:
+                self.variable(name, self.add(s.PARAMETER, target, position) if target else slot)
+        self.returning, self.in_lambda = target, True
+        value = yield from self.child(node, "body")
+        if value and target:
+            self.add(s.RETURNS, target, value)
+        self.returning, self.in_lambda = before
+        self.leave(mark)
+        return s.UNKNOWN
+
+    def method_reference(self, node: Node, target: Target = None) -> Visit:
+        children = node.children
+        self.add(s.METHOD, (yield children[0]), text(children[-1]), line(children[-1]), target)
+        return s.UNKNOWN
+
+    def return_statement(self, node: Node) -> Visit:
+        for child in parts(node):
+            value = yield from self.toward(child, None if self.in_lambda else self.returning)
+            if value and self.in_lambda and self.returning:
+                self.add(s.RETURNS, self.returning, value)
+        return s.UNKNOWN
+
+    def annotations(self, node: Node) -> Visit:
+        first = node.child(0)
+        if first and first.type == "modifiers":
+            yield from self.each(first.named_children)
+        return s.UNKNOWN
+
+    def annotation(self, node: Node) -> Visit:
+        slot = self.use(node.child_by_field_name("name"), "annotation")
+        for argument in parts(node.child_by_field_name("arguments")):
+            if key := argument.child_by_field_name("key"):
+                self.add(s.METHOD, slot, text(key), line(key), None)
+                yield from self.child(argument, "value")
+            else:
+                yield argument
+        return s.UNKNOWN
+
+    def local(self, node: Node) -> Visit:
+        yield from self.annotations(node)
+        written = self.written(node.child_by_field_name("type"))
+        for one in node.children_by_field_name("declarator"):
+            name = one.child_by_field_name("name")
+            slot = self.typed(with_dimensions(written, one.child_by_field_name("dimensions")), one)
+            self.variable(name, slot)
+            value = yield from self.toward(one.child_by_field_name("value"), (slot, -1))
+            if written is None:
+                self.variable(name, value)
+        return s.UNKNOWN
+
+    def declared(self, node: Node) -> tuple[Node | None, Written]:
+        """The name and type of a parameter."""
+        if node.type == "spread_parameter":
+            children = [child for child in parts(node) if child.type != "modifiers"]
+            return children[-1].child_by_field_name("name"), (s.ARRAY, self.written(children[0]))
+        written = self.written(node.child_by_field_name("type"))
+        dimensions = node.child_by_field_name("dimensions")
+        return node.child_by_field_name("name"), with_dimensions(written, dimensions)
+
+    def parameter(self, node: Node) -> Visit:
+        yield from self.annotations(node)
+        name, written = self.declared(node)
+        slot = self.typed(written, node)
+        self.variable(name, slot)
+        return slot
+
+    def caught(self, node: Node) -> Visit:
+        yield from self.annotations(node)
+        slots = [self.use(one) for c in parts(node) if c.type == "catch_type" for one in parts(c)]
+        slot = slots[0] if slots else s.UNKNOWN
+        for other in slots[1:]:
+            slot = self.add(s.EITHER, slot, other)
+        self.variable(node.child_by_field_name("name"), slot)
+        return s.UNKNOWN
+
+    def resource(self, node: Node) -> Visit:
+        if not (name := node.child_by_field_name("name")):
+            return (yield from self.each(node.named_children))
+        slot = yield from self.parameter(node)
+        value = yield from self.child(node, "value")
+        self.variable(name, slot or value)
+        return s.UNKNOWN
+
+    def try_with(self, node: Node) -> Visit:
+        mark = len(self.hidden)
+        for child in node.named_children:
+            yield child
+            if child.type == "block":
+                self.leave(mark)
+        return s.UNKNOWN
+
+    def for_each(self, node: Node) -> Visit:
+        mark = len(self.hidden)
+        items = yield from self.child(node, "value")
+        name, written = self.declared(node)
+        self.variable(name, self.typed(written, node) or self.add(s.ELEMENT, items))
+        yield from self.child(node, "body")
+        self.leave(mark)
+        return s.UNKNOWN
+
+    def conditional(self, node: Node) -> Visit:
+        """A pattern's variable ends with the first branch, but outlives a negated test."""
+        mark = len(self.hidden)
+        for position, child in enumerate(children := parts(node)):
+            yield child
+            if position == 1 and len(self.hidden) > mark and not _negates(children[0]):
+                self.leave(mark)
+        return s.UNKNOWN
+
+    def instance_of(self, node: Node) -> Visit:
+        yield from self.child(node, "left")
+        slot = self.use(node.child_by_field_name("right"))
+        if name := node.child_by_field_name("name"):
+            self.variable(name, slot)
+        yield from self.child(node, "pattern")
+        return s.SLOT["boolean"]
+
+    def pattern(self, node: Node) -> int:
+        if len(children := parts(node)) > 1:
+            self.variable(children[-1], self.use(children[-2]))
+        return s.UNKNOWN
+
+    def record_pattern(self, node: Node) -> Visit:
+        self.use(node.named_child(0))
+        return self.each(parts(node)[1:])
+
+    def switch(self, node: Node) -> Visit:
+        mark = len(self.hidden)
+        selector = yield from self.child(node, "condition")
+        result = s.UNKNOWN
+        for group in parts(node.child_by_field_name("body")):
+            is_rule = group.type == "switch_rule"
+            for child in group.named_children:
+                if child.type != "switch_label":
+                    value = yield child
+                    if is_rule and value and child.type == "expression_statement":
+                        result = self.add(s.EITHER, result, value) if result else value
+                    continue
+                for label in child.named_children:
+                    if label.type == "identifier":
+                        self.add(s.CASE, selector, text(label), line(label))
+                    else:
+                        yield label
+            if is_rule:
+                self.leave(mark)
+        self.leave(mark)
+        return result
+
+    def assignment(self, node: Node) -> Visit:
+        slot = yield from self.child(node, "left")
+        yield from self.toward(node.child_by_field_name("right"), (slot, -1))
+        return slot
+
+    def cast(self, node: Node) -> Visit:
+        slots = [self.use(one) for one in node.children_by_field_name("type")] or [s.UNKNOWN]
+        yield from self.toward(node.child_by_field_name("value"), (slots[0], -1))
+        return slots[0]
+
+    def ternary(self, node: Node) -> Visit:
+        yield from self.child(node, "condition")
+        first = yield from self.child(node, "consequence")
+        second = yield from self.child(node, "alternative")
+        return first if first == second else self.add(s.EITHER, first, second)
+
+    def binary(self, node: Node) -> Visit:
+        left = yield from self.child(node, "left")
+        right = yield from self.child(node, "right")
+        operator = node.child_by_field_name("operator")
+        if operator and operator.type in _COMPARISONS:
+            return s.SLOT["boolean"]
+        if (string := s.SLOT["java.lang.String"]) in (left, right):
+            return string
+        return left if left == right else self.add(s.ARITHMETIC, left, right)
+
+    def array_access(self, node: Node) -> Visit:
+        array = yield from self.child(node, "array")
+        yield from self.child(node, "index")
+        return self.once(array, s.ELEMENT, array)
+
+    def array_creation(self, node: Node) -> Visit:
+        written = self.written(node.child_by_field_name("type"))
+        for position, one in enumerate(node.children_by_field_name("dimensions")):
+            if one.type == "dimensions":
+                written = with_dimensions(written, one)
+            else:
+                written = (s.ARRAY, written) if position < 12 else None
+                yield one
+        yield from self.child(node, "value")
+        return self.typed(written, node)
+
+
+def _lambda_parameters(node: Node) -> list[Node]:
+    found = node.child_by_field_name("parameters")
+    return [found] if found and found.type == "identifier" else parts(found)
+
+
+def _negates(condition: Node) -> bool:
+    """Whether a test is `!(...)`, or has `||` at its top, so that patterns bind when it fails."""
+    operators = (one.child_by_field_name("operator") for one in parts(condition))
+    return any(operator and operator.type in ("!", "||") for operator in operators)

@@ -1,0 +1,169 @@
+"""Types with their arguments, and the members that they have."""
+
+from typing import NamedTuple
+
+from workbench.source.languages.java import shapes as s
+from workbench.source.languages.java.classes import Class, Classes, Unit
+from workbench.source.languages.java.shapes import Signature, Written
+
+_BOTH = "&"  # a variable with several bounds, which are its arguments
+_DEPTH = 6
+
+
+class Type:
+    """Made only by `Types.of`, so that equal types are the same object."""
+
+    __slots__ = ("arguments", "depth", "of", "ours")
+
+    def __init__(self, of: Class, arguments: "tuple[Type | None, ...]") -> None:
+        self.of, self.arguments = of, arguments
+        self.depth: int = 1 + max((one.depth for one in arguments if one), default=0)
+        # Whether a class of the project could come out of it.
+        self.ours: bool = bool(of.unit) or any(not one or one.ours for one in arguments)
+
+    @property
+    def element(self) -> "Type | None":
+        return self.arguments[0] if self.of.key == s.ARRAY and self.arguments else None
+
+
+Bindings = dict[str, Type | None]
+
+
+class Method(NamedTuple):
+    owner: Class
+    signature: Signature
+    bindings: Bindings  # of the owner's variables
+
+
+class Types:
+    def __init__(self, classes: Classes) -> None:
+        self.classes = classes
+        self._types: dict[tuple[Class, tuple[Type | None, ...]], Type] = {}
+        self._views: dict[Type, dict[Class, Bindings]] = {}
+        self._methods: dict[tuple[Type, str], list[Method]] = {}
+        self._fields: dict[tuple[Type, str], tuple[Class, int, Type | None] | None] = {}
+        # What a library gives back when nothing of the project went in.
+        self.outside = self.of(classes.foreign("?"))
+
+    def of(self, made: Class, arguments: tuple[Type | None, ...] = ()) -> Type:
+        if (found := self._types.get((made, arguments))) is None:
+            found = Type(made, arguments)
+            if found.depth > _DEPTH:
+                found = self.of(made, (None,) * len(arguments))
+            self._types[made, arguments] = found
+        return found
+
+    def read(
+        self, written: Written, unit: Unit | None, scope: Class | None, bindings: Bindings
+    ) -> Type | None:
+        """A variable that has no binding stands for its bound."""
+        if written is None:
+            return None
+        rest: tuple[Written, ...]
+        name, rest = (written, ()) if isinstance(written, str) else (written[0], written[1:])
+        if name == s.VARIABLE:
+            if found := bindings.get(rest[0]):
+                return found
+            if len(rest) < 3:
+                return self.read(rest[1], unit, scope, bindings) if rest[1:] else None
+            name, rest = _BOTH, rest[1:]
+        made = None
+        if unit and name not in (s.ARRAY, _BOTH) and name not in s.PRIMITIVES:
+            made = self.classes.named(unit, scope, name)
+        arguments = tuple([self.read(one, unit, scope, bindings) for one in rest])
+        return self.of(made or self.classes.foreign(name), arguments)
+
+    def within(self, owner: Class, written: Written, bindings: Bindings) -> Type | None:
+        return self.read(written, owner.unit, owner, bindings)
+
+    def views(self, start: Type) -> dict[Class, Bindings]:
+        """Each ancestor of a type, in order, with what its variables stand for."""
+        if start in self._views:
+            return self._views[start]
+        found: dict[Class, Bindings] = {}
+        if start.of.key == _BOTH:
+            for bound in filter(None, start.arguments):
+                found |= {k: v for k, v in self.views(bound).items() if k not in found}
+        else:
+            found = {one: {} for one in self.classes.ancestors(start.of)}
+            todo, seen = [start], {start.of}
+            for one in todo:
+                child = one.of
+                bindings = found[child] = dict(zip(child.variables, one.arguments, strict=False))
+                for parent, written in self.classes.parents(child):
+                    if parent in found and parent not in seen:
+                        seen.add(parent)
+                        read = self.read(written, child.unit, child.outer, bindings)
+                        todo.append(self.of(parent, read.arguments if read else ()))
+        self._views[start] = found
+        return found
+
+    def field(self, receiver: Type, name: str) -> tuple[Class, int, Type | None] | None:
+        """Its owner, flags and type."""
+        key = (receiver, name)
+        if key not in self._fields:
+            self._fields[key] = None
+            for owner, bindings in self.views(receiver).items():
+                if (entry := owner.member(name)) and entry[0]:
+                    written, flags = entry[0]
+                    if owner.passes_on(flags, receiver.of):
+                        self._fields[key] = (owner, flags, self.within(owner, written, bindings))
+                    break
+        return self._fields[key]
+
+    def methods(self, receiver: Type, name: str) -> list[Method]:
+        key = (receiver, name)
+        if key not in self._methods:
+            heir = receiver.of
+            self._methods[key] = [
+                Method(owner, signature, bindings)
+                for owner, bindings in self.views(receiver).items()
+                for signature in (owner.member(name) or ())[1:]
+                if heir.key == _BOTH or owner.passes_on(signature[2], heir)
+                if owner is heir or owner.kind != "interface" or not signature[2] & s.STATIC
+            ]
+        return self._methods[key]
+
+    def function(self, target: Type | None) -> Method | None:
+        """The method that a lambda of this type implements."""
+        if target and target.of.kind != "anonymous":
+            for owner, bindings in self.views(target).items():
+                if owner.function:
+                    return Method(owner, owner.function, bindings)
+        return None
+
+    def item(self, items: Type) -> Type | None:
+        """What a loop over an array or an Iterable gives."""
+        for owner, bindings in self.views(items).items():
+            if owner.qualified == "java.lang.Iterable":
+                return next(iter(bindings.values()), None)
+        return items.element or (None if items.ours else self.outside)
+
+    def common(self, first: Type | None, second: Type | None) -> Type | None:
+        if not first or not second:
+            return None
+        if "null" in (first.of.key, second.of.key):
+            return second if first.of.key == "null" else first
+        theirs = self.views(second)
+        for owner, bindings in self.views(first).items():
+            if owner in theirs:
+                return first if owner is first.of else self.of(owner, tuple(bindings.values()))
+        return None
+
+    def infer(
+        self, owner: Class, written: Written, given: Type | None, free: set[str], found: Bindings
+    ) -> None:
+        """Bind the free variables in a parameter's type from what was passed."""
+        if not given or not isinstance(written, tuple) or given.of.key == "null":
+            return
+        if written[0] == s.VARIABLE:
+            if (name := written[1]) in free:
+                before = found.get(name)
+                found[name] = self.common(before, given) if before else given
+        elif written[0] == s.ARRAY:
+            self.infer(owner, written[1], given.element, free, found)
+        else:
+            wanted = self.classes.seen_from(owner, written[0], owner)
+            arguments = self.views(given).get(wanted, {}).values()
+            for inner, argument in zip(written[1:], arguments, strict=False):
+                self.infer(owner, inner, argument, free, found)

@@ -1,0 +1,67 @@
+"""Which source files can see each other, by the project's Maven and Gradle builds."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from workbench.source.languages.base import Project
+from workbench.source.languages.java.builds import read_builds
+
+_TESTS = re.compile(r"(?:^|/)src/(?:test\w*|\w+Test|it)/|^tests?/")
+
+
+class Place(NamedTuple):
+    path: str
+    root: str  # the folder in which its packages start
+    module: str | None  # the folder of its build file
+    test: bool
+
+
+class Modules:
+    def __init__(self, project: Project) -> None:
+        self._modules = read_builds(project)
+        self._reach: dict[tuple[str, bool], dict[str, tuple[int, bool]]] = {}
+
+    def place(self, path: str, package: str) -> Place:
+        folder = posixpath.dirname(path)
+        root = f"/{folder}".removesuffix("/" + package.replace(".", "/"))[1:]
+        module = folder
+        while module and module not in self._modules:
+            module = posixpath.dirname(module)
+        test = bool(_TESTS.search(f"{root}/"[len(module) :].lstrip("/")))
+        return Place(path, root, module if module in self._modules else None, test)
+
+    def _reached(self, start: str, test: bool) -> dict[str, tuple[int, bool]]:
+        """The modules on a class path: the order of each, and whether its tests are there too."""
+        if (start, test) not in self._reach:
+            found, todo = {start: (0, test)}, [start]
+            for folder in todo:
+                for need in self._modules[folder].needs:
+                    if need.for_tests and not (test and folder == start):
+                        continue
+                    if need.folder not in found:
+                        todo.append(need.folder)
+                    order, tests = found.get(need.folder, (len(found), False))
+                    found[need.folder] = (order, tests or need.with_tests)
+            self._reach[start, test] = found
+        return self._reach[start, test]
+
+    def _rank(self, user: Place, other: Place) -> tuple[int, int] | None:
+        if other.root == user.root and other.module == user.module:
+            return (0, 0)
+        near = -len(posixpath.commonpath([user.root, other.root]))
+        if user.module is None or other.module is None:
+            return None if other.test and not user.test and "src/main" in user.root else (3, near)
+        if user.module == other.module:
+            return None if other.test and not user.test else (1, near + (not other.test))
+        if reached := self._reached(user.module, user.test).get(other.module):
+            return None if other.test and not reached[1] else (2, 2 * reached[0] + other.test)
+        module = self._modules[user.module]
+        return (3, near) if module.unclear and (user.test or not other.test) else None
+
+    def choose(self, user: Place, places: list[Place]) -> Place | None:
+        """The file that provides a class. None if none is visible, or if nothing tells them apart."""
+        ranked = sorted((rank, one) for one in places if (rank := self._rank(user, one)))
+        if len(ranked) > 1 and ranked[0][0] == ranked[1][0] and ranked[0][0][0] in (0, 3):
+            return None
+        return ranked[0][1] if ranked else None

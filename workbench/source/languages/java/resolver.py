@@ -1,0 +1,408 @@
+"""Running a file's steps, which gives each expression its type and each use its edge."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from workbench.source.languages.base import (
+    CALLS,
+    CERTAIN,
+    EXTENDS,
+    IMPORTS,
+    INFERRED,
+    REFERENCES,
+    Edge,
+    Links,
+    Project,
+)
+from workbench.source.languages.java import shapes as s
+from workbench.source.languages.java.classes import Class, Classes, Unit
+from workbench.source.languages.java.generics import Method, Type, Types
+from workbench.source.languages.java.missing import Missing
+from workbench.source.languages.java.overloads import Argument, Call, choose, wider
+from workbench.source.languages.java.shapes import Step, Target, Written
+
+# A Class is a class named in an expression, and a str is the start of a qualified name.
+Value = Type | Class | str | None
+
+_DERIVED = frozenset({s.CALL, s.RESULT, s.PARAMETER, s.ELEMENT, s.EITHER})
+
+
+class Resolver:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._types = Types(Classes(project))
+        self._missing = Missing(project, self._types.classes)
+
+    def links(self, path: str) -> Links:
+        imports, headers, members, steps = self._project.body(path)
+        unit = self._types.classes.unit(path)
+        unit.local = (headers, members)
+        return _File(self._types, self._missing, unit).run(imports, steps)
+
+
+class _File:
+    def __init__(self, types: Types, missing: Missing, unit: Unit) -> None:
+        self.types, self.classes, self.missing, self.unit = types, types.classes, missing, unit
+        self.links = Links()
+        self.edges: dict[tuple[Any, ...], Edge] = {}
+        self.symbol: str | None = None
+        self.scope: Class | None = None
+        self.steps: list[Step] = []
+        self.values: list[Value] = [types.read(name, unit, None, {}) for name in s.PRESET]
+        self.calls: dict[int, Call] = {}
+        self.wildcards: dict[str, int] = {}  # the line that imports each package
+
+    def run(self, imports: list[tuple[str, bool, bool, int]], steps: list[Step]) -> Links:
+        for one in imports:
+            self.imported(*one)
+        actions: dict[int, Callable[..., Value]] = {
+            s.ENTER: self.enter,
+            s.TYPE: self.type_used,
+            s.NAME: self.name,
+            s.FIELD: self.field,
+            s.THIS: self.this,
+            s.SUPER: self.super,
+            s.CALL: self.call,
+            s.NEW: self.new,
+            s.INNER: self.inner,
+            s.RESULT: lambda at: self.calls[at].result() if at in self.calls else self.values[at],
+            s.PARAMETER: self.parameter,
+            s.RETURNS: lambda target, slot: self.returns(target, self.type(slot)),
+            s.METHOD: self.method_reference,
+            s.ELEMENT: lambda slot: (items := self.type(slot)) and self.types.item(items),
+            s.EITHER: lambda one, other: self.types.common(self.type(one), self.type(other)),
+            s.ARITHMETIC: self.arithmetic,
+            s.CLASS_OF: self.class_of,
+            s.CASE: self.case,
+        }
+        self.steps = steps
+        for step in steps:
+            self.values.append(actions[step[0]](*step[1:]))
+        self.links.edges = list(self.edges.values())
+        return self.links
+
+    def link(
+        self,
+        predicate: str,
+        kind: str,
+        owner: Class,
+        member: str | None,
+        line: int,
+        sure: bool = True,
+    ) -> None:
+        """Every call is kept, but only a symbol's first reference to each target."""
+        if not owner.unit:
+            self.links.external += 1
+            return
+        symbol = ".".join(filter(None, (owner.symbol, member)))
+        key = (predicate, self.symbol, owner.unit, symbol, predicate == CALLS and line)
+        is_itself = owner.unit is self.unit and symbol == self.symbol and predicate != CALLS
+        if symbol and key not in self.edges and not is_itself:
+            confidence = CERTAIN if sure else INFERRED
+            path = owner.unit.path
+            self.edges[key] = Edge(predicate, kind, self.symbol, path, symbol, line, confidence)
+
+    def link_import(self, unit: Unit, line: int) -> None:
+        if unit is not self.unit:
+            edge = Edge(IMPORTS, "import", None, unit.path, None, line)
+            self.edges.setdefault((IMPORTS, unit), edge)
+
+    def imported(self, name: str, static: bool, wildcard: bool, line: int) -> None:
+        top, _ = self.classes.top_level(self.unit, name)
+        if top and top.unit:
+            self.link_import(top.unit, line)
+        elif wildcard and not static and name in self.classes.packages:
+            self.wildcards[name] = line
+        else:
+            self.missing.report(self.links, self.unit, name, line)
+
+    def class_named(self, name: str, found: Class) -> None:
+        """A wildcard imports those files of its package whose classes are used."""
+        unit = found.unit
+        if unit and unit.package in self.wildcards and found.key == name:
+            self.link_import(unit, self.wildcards[unit.package])
+
+    def type(self, slot: int) -> Type | None:
+        value = self.values[slot]
+        if isinstance(value, Type):
+            return value
+        if isinstance(value, Class):
+            return self.types.of(value)
+        if value and (last := value.rpartition(".")[2])[:1].isupper():
+            # By convention a class, or a constant, that came from a library.
+            return self.types.outside if last.isupper() else self.types.of(self.foreign(value))
+        return None
+
+    def foreign(self, name: str) -> Class:
+        return self.classes.foreign(name)
+
+    def enter(self, symbol: str | None, scope: str | None) -> None:
+        self.symbol, self.scope = symbol, self.unit.find(scope)
+
+    def scopes(self) -> Iterator[Class]:
+        scope = self.scope
+        while scope:
+            yield scope
+            scope = scope.outer
+
+    def type_used(self, written: Written, line: int, kind: str) -> Value:
+        self.mention(written, line, kind)
+        return self.types.read(written, self.unit, self.scope, {})
+
+    def mention(self, written: Written, line: int, kind: str) -> None:
+        if isinstance(written, tuple):
+            if written[0] != s.VARIABLE:
+                self.mention(written[0], line, kind)
+                for argument in written[1:]:
+                    self.mention(argument, line, "type")
+            return
+        if written in (None, s.ARRAY) or written in s.PRIMITIVES:
+            return
+        head, dot, _ = written.partition(".")
+        if first := self.classes.named(self.unit, self.scope, head):
+            self.class_named(head, first)
+        found = self.classes.named(self.unit, self.scope, written)
+        if dot and first and first.unit and (not found or found.unit is not first.unit):
+            self.link(REFERENCES, "type", first, None, line)
+        if found and kind in ("extends", "implements"):
+            self.link(EXTENDS, kind, found, None, line)
+        elif found and kind != "new":  # which is linked as a call
+            self.link(REFERENCES, kind, found, None, line)
+        elif not found and (first or self.missing.is_unknown(self.unit, written)):
+            self.links.unresolved.append((written, line))
+        elif not found:
+            self.links.external += 1
+
+    def static_owners(self, name: str) -> Iterator[list[Class]]:
+        """The classes whose static members are imported: by this name, then by wildcard."""
+        wildcards = [owner for owner, static in self.unit.wildcards if static]
+        for names in (self.unit.static.get(name, ()), wildcards):
+            yield [found for one in names if (found := self.classes.qualified(self.unit, one))]
+
+    def field_used(self, found: tuple[Class, int, Type | None], name: str, line: int) -> Value:
+        owner, flags, value = found
+        if flags & s.STATIC:
+            self.link(REFERENCES, "field", owner, name, line)
+        return value
+
+    def name(self, name: str, line: int, captured: tuple[int, str | None] | None) -> Value:
+        for scope in self.scopes():
+            if captured and scope.key == captured[1]:
+                break
+            if found := self.types.field(self.types.of(scope), name):
+                return self.field_used(found, name, line)
+        if captured:
+            return self.values[captured[0]]
+        for owners in self.static_owners(name):
+            for owner in owners:
+                if (found := self.types.field(self.types.of(owner), name)) and found[1] & s.STATIC:
+                    return self.field_used(found, name, line)
+                if not owner.unit and name in self.unit.static and name.isupper():
+                    return self.types.outside
+        if made := self.classes.named(self.unit, self.scope, name):
+            self.class_named(name, made)
+            self.link(REFERENCES, "type", made, None, line)
+            return made
+        return name or None
+
+    def field(self, slot: int, name: str, line: int) -> Value:
+        value = self.values[slot]
+        if isinstance(value, str):
+            if made := self.classes.in_package(self.unit, value, name):
+                self.link(REFERENCES, "type", made, None, line)
+                return made
+            return f"{value}.{name}" if len(value) < 500 else None
+        if not (receiver := self.type(slot)):
+            return None
+        if found := self.types.field(receiver, name):
+            return self.field_used(found, name, line)
+        if receiver.of.key == s.ARRAY:
+            return self.values[s.SLOT["int"]]
+        if receiver.of.unit and (made := self.classes.nested(receiver.of, name)):
+            self.link(REFERENCES, "type", made, None, line)
+            return made
+        return None if receiver.ours else self.types.outside
+
+    def case(self, selector: int, name: str, line: int) -> None:
+        """An enum's constant needs no import in a label, so the selector's type decides."""
+        if not (value := self.type(selector)) or value is self.types.outside:
+            return
+        if value.of.kind == "enum":
+            self.field(selector, name, line)
+        elif value.of.key in s.PRIMITIVES or value.of.name in ("String", "Integer", "Character"):
+            self.name(name, line, None)
+
+    def this(self, named: int | None) -> Value:
+        if named is not None:
+            return self.type(named)
+        return self.scope and self.types.of(self.scope)
+
+    def super(self, named: int | None) -> Value:
+        child = self.this(named)
+        if not isinstance(child, Type):
+            return None
+        if named is not None and child.of.kind == "interface":
+            return child
+        for parent, written in self.classes.parents(child.of)[:1]:
+            if parent.kind != "interface":
+                return self.types.read(written, child.of.unit, child.of.outer, {})
+        return self.types.of(self.classes.ancestors(child.of)[-1])
+
+    def arguments(self, slots: tuple[int, ...]) -> list[Argument]:
+        return [slot if slot < 0 else self.type(slot) for slot in slots]
+
+    def reachable(self, receiver: Type, name: str) -> list[Method]:
+        return [
+            one
+            for one in self.types.methods(receiver, name)
+            if one.owner.unit is self.unit or not one.signature[2] & s.PRIVATE
+        ]
+
+    def unqualified(self, name: str) -> tuple[list[Method], bool]:
+        """The methods that a bare name means, and whether a library's might come before them."""
+        hidden = False
+        for scope in self.scopes():
+            if methods := self.types.methods(self.types.of(scope), name):
+                return methods, hidden
+            hidden = hidden or self.classes.is_open(scope)
+        foreign = False
+        for owners in self.static_owners(name):
+            methods = [
+                one
+                for owner in owners
+                for one in self.reachable(self.types.of(owner), name)
+                if one.signature[2] & s.STATIC or (not owner.unit and one.owner is owner)
+            ]
+            if methods:
+                return methods, hidden
+            foreign = any(not owner.unit for owner in owners)
+            if foreign:
+                break
+        return [], hidden or foreign
+
+    def call(
+        self,
+        slot: int | None,
+        name: str,
+        slots: tuple[int, ...],
+        line: int,
+        given: tuple[int, ...],
+        target: Target,
+    ) -> Value:
+        arguments = self.arguments(slots)
+        receiver = None if slot is None else self.type(slot)
+        if slot is None:
+            methods, hidden = self.unqualified(name)
+        else:
+            methods, hidden = self.reachable(receiver, name) if receiver else [], False
+        method, sure = choose(self.types, methods, arguments)
+        if not method:
+            owner = self.scope if slot is None and methods else receiver and receiver.of
+            if not hidden and not (owner and self.is_outside(owner)):
+                self.links.unresolved.append((name, line))
+                return None
+            self.links.external += 1
+            ours = not receiver or receiver.ours or given
+            passed = any(not isinstance(one, Type) or one.ours for one in arguments)
+            return None if ours or passed else self.types.outside
+        if not method.signature[2] & s.IMPLICIT:
+            sure = sure and not hidden and not self.is_derived(slot)
+            self.link(CALLS, "call", method.owner, name, line, sure)
+        call = self.calls[len(self.values)] = Call(self.types, method, arguments)
+        if given and call.free:
+            call.bindings.update(zip(method.signature[3], map(self.type, given), strict=False))
+        call.infer(call.returns, self.expected(target))
+        return call.result()
+
+    def is_outside(self, owner: Class) -> bool:
+        """Whether a member that we cannot find is a library's."""
+        if not owner.unit:
+            return not self.missing.is_unknown(self.unit, owner.key)
+        return self.classes.is_open(owner)
+
+    def is_derived(self, slot: int | None) -> bool:
+        at = (slot or 0) - len(s.PRESET)
+        return at >= 0 and self.steps[at][0] in _DERIVED
+
+    def new(self, slot: int, slots: tuple[int, ...], line: int, kind: str) -> Value:
+        if not (made := self.type(slot)):
+            return None
+        owner, arguments = made.of, self.arguments(slots)
+        bindings = self.types.views(made).get(owner, {})
+        methods = [Method(owner, one, bindings) for one in (owner.member(owner.name) or ())[1:]]
+        method = choose(self.types, methods, arguments)[0]
+        if kind == "new":
+            self.link(CALLS, kind, owner, None, line)
+        else:
+            # `this(...)` and `super(...)` make no object: they use another constructor.
+            declared = method and not method.signature[2] & s.IMPLICIT
+            self.link(REFERENCES, kind, owner, owner.name if declared else None, line)
+        if not method:
+            return made
+        call = Call(self.types, method, arguments, () if made.arguments else owner.variables)
+        call.made, self.calls[len(self.values)] = made, call
+        return call.result()
+
+    def inner(self, slot: int, name: str) -> Value:
+        outer = self.type(slot)
+        return outer and self.classes.nested(outer.of, name)
+
+    def expected(self, target: Target) -> Type | None:
+        if not target:
+            return None
+        slot, position = target
+        if position < 0:
+            return self.type(slot)
+        return self.calls[slot].parameter(position) if slot in self.calls else None
+
+    def lambda_parameters(self, target: Target) -> list[Type | None] | None:
+        if not (function := self.types.function(self.expected(target))):
+            return None
+        owner, signature, bindings = function
+        return [self.types.within(owner, one, bindings) for one in signature[0]]
+
+    def parameter(self, target: Target, position: int) -> Value:
+        found = self.lambda_parameters(target) or []
+        return found[position] if position < len(found) else None
+
+    def returns(self, target: Target, value: Type | None) -> None:
+        if target and target[1] >= 0 and target[0] in self.calls:
+            self.calls[target[0]].lambda_returns(target[1], value)
+
+    def method_reference(self, slot: int, name: str, line: int, target: Target) -> None:
+        receiver = self.type(slot)
+        if name == "new":
+            self.returns(target, receiver)
+            return
+        passed = self.lambda_parameters(target)
+        on_class = not isinstance(self.values[slot], Type)
+        if on_class and receiver and passed and passed[0] and passed[0].of is receiver.of:
+            receiver = passed[0]  # which also has its type arguments
+        methods = self.reachable(receiver, name) if receiver else []
+        if not receiver or not methods:
+            if receiver and self.is_outside(receiver.of):
+                self.links.external += 1
+            else:
+                self.links.unresolved.append((name, line))
+            return
+        method, arguments = None, passed or []
+        if passed is not None:
+            bound = [one for one in methods if not on_class or one.signature[2] & s.STATIC]
+            method = choose(self.types, bound, passed)[0]
+            if not method and on_class:
+                arguments = passed[1:]
+                method = choose(self.types, methods, arguments)[0]
+        sure = bool(method) or len(methods) == 1
+        method = method or methods[0]
+        if not method.signature[2] & s.IMPLICIT:
+            self.link(REFERENCES, "method", method.owner, name, line, sure)
+        if sure:
+            self.returns(target, Call(self.types, method, arguments).result())
+
+    def arithmetic(self, left: int, right: int) -> Value:
+        first, second = self.type(left), self.type(right)
+        return wider(first, second) if first and second else None
+
+    def class_of(self, slot: int) -> Value:
+        made = self.classes.named(self.unit, None, "java.lang.Class")
+        return made and self.types.of(made, (self.type(slot),))

@@ -1,0 +1,55 @@
+"""What a parsed Java file holds.
+
+The surface has PACKAGE, IMPORTED and CLASSES, which any lookup may read, and one `Class.member`
+entry for each member name: [field or None, *signatures]. Constructors go under the class's name.
+
+    header     (kind, symbol, outer class, type parameters, supertypes, lambda signature, flags)
+    field      (type, flags)
+    signature  (parameter types, return type, flags, type parameters)
+    type       "Map.Entry" | ("List", *arguments) | (ARRAY, element) | (VARIABLE, name, *bounds) | None
+
+The body is (imports, headers, members, steps). Its headers and members are those of local and
+anonymous classes, whose keys start with LOCAL. Steps are the file's expressions laid flat, so that
+a chain of any length needs no recursion. Each step fills the next slot, and reads earlier slots.
+"""
+
+from typing import Any
+
+Written = Any  # a type as the source has it
+Signature = tuple[tuple[Written, ...], Written, int, tuple[str, ...]]
+Step = tuple[Any, ...]
+# Where an expression goes: a slot that holds a type and -1, or a call's slot and a position.
+Target = tuple[int, int] | None
+
+PACKAGE, IMPORTED, CLASSES = "#package", "#imports", "#classes"
+ARRAY, VARIABLE, LOCAL = "[", "'", "#"
+STATIC, PRIVATE, PACKAGE_ONLY, VARARGS, IMPLICIT = 1, 2, 4, 8, 16
+
+PRIMITIVES = ("boolean", "byte", "short", "char", "int", "long", "float", "double", "void", "null")
+# The first slots hold the types of literals, and slot 0 is whatever is not known.
+PRESET = (None, *PRIMITIVES, "java.lang.String")
+SLOT = {name: slot for slot, name in enumerate(PRESET)}
+UNKNOWN = 0
+# In place of an argument's slot. A lambda with n parameters is LAMBDA - n.
+METHOD_VALUE, LAMBDA = -1, -2
+
+(
+    ENTER,  # symbol, class: where the following steps stand
+    TYPE,  # type, line, kind of edge
+    NAME,  # name, line, (slot, class) of a captured local or None
+    FIELD,  # receiver, name, line
+    THIS,  # named class or None
+    SUPER,  # named class or None
+    CALL,  # receiver or None, name, arguments, line, type arguments, target
+    NEW,  # class, arguments, line, kind of edge
+    INNER,  # outer instance, name: the class of `outer.new Name()`
+    RESULT,  # call: its value, once its lambdas have been read
+    PARAMETER,  # target, position: a lambda's parameter
+    RETURNS,  # target, value: what a lambda gives back
+    METHOD,  # receiver, name, line, target: a method reference
+    ELEMENT,  # array or iterable
+    EITHER,  # two branches
+    ARITHMETIC,  # two operands
+    CLASS_OF,  # type
+    CASE,  # selector, name, line
+) = range(18)
