@@ -1,0 +1,277 @@
+"""Evaluate the steps of a file, and make edges of those that bind."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from workbench.source.languages.base import (
+    CALLS,
+    CERTAIN,
+    IMPORTS,
+    INFERRED,
+    REFERENCES,
+    Edge,
+    Links,
+    Project,
+)
+from workbench.source.languages.php import facts
+from workbench.source.languages.php.facts import (
+    ARGUMENT,
+    CALL,
+    CLASS,
+    CONSTANT,
+    FIELD,
+    FUNCTION,
+    MAX_TYPES,
+    METHOD,
+    STATIC,
+    STRING,
+    Types,
+)
+from workbench.source.languages.php.index import Class, Found, Index, Member
+from workbench.source.languages.php.loading import DANGLING, FOUND, UNRESOLVED
+
+_MAX_DIMENSIONS = 4
+
+
+class Instance(NamedTuple):
+    of: Class | None  # None for a class from outside the project
+    dimensions: int = 0  # the arrays around it
+    fallback: bool = False  # its type before an `instanceof`, for members that the new one lacks
+    confidence: float = CERTAIN
+
+
+Value = tuple[Instance, ...]
+
+
+def _value(instances: Iterable[Instance]) -> Value:
+    return tuple(dict.fromkeys(instances))[:MAX_TYPES]
+
+
+class Resolver:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._index = Index(project)
+
+    def links(self, path: str) -> Links:
+        steps, uses, loads, hints = self._project.body(path)
+        linker = _Linker(self._index, path, {})
+        linker.run(steps)
+        if assigned := linker.assigned(hints):
+            # A property may be read above the method that assigns it, so this takes a second pass.
+            linker = _Linker(self._index, path, assigned)
+            linker.run(steps)
+        for use in uses:
+            linker.use(*use)
+        for load in loads:
+            linker.load(*load)
+        linker.links.edges = sorted(dict.fromkeys(linker.links.edges), key=lambda edge: edge.line)
+        return linker.links
+
+
+class _Linker:
+    def __init__(self, index: Index, path: str, assigned: dict[tuple[Class, str], Value]) -> None:
+        self.links = Links()
+        self._index = index
+        self._path = path
+        self._assigned = assigned
+        self._values: list[Value] = []
+
+    def run(self, steps: list[facts.Step]) -> None:
+        evaluators: dict[int, Any] = {
+            facts.TYPE: self._type,
+            CLASS: self._class,
+            FUNCTION: self._function,
+            METHOD: self._method,
+            CONSTANT: self._constant,
+            FIELD: self._field,
+            facts.ITEM: self._item,
+            facts.ARRAY: self._array,
+            facts.EITHER: self._either,
+            facts.NARROW: self._narrow,
+            facts.DYNAMIC: self._dynamic,
+        }
+        self._values = [()] * (len(steps) + 1)  # the last stays empty, for the index UNKNOWN
+        for at, step in enumerate(steps):
+            self._values[at] = evaluators[step[0]](*step[1:])
+
+    def assigned(self, hints: list[tuple[str, str, int]]) -> dict[tuple[Class, str], Value]:
+        found: dict[tuple[Class, str], Value] = {}
+        for owner, name, step in hints:
+            if value := self._values[step]:
+                key = ((self._path, owner.lower()), name)
+                found[key] = _value(found.get(key, ()) + value)
+        return found
+
+    def use(self, sort: int, name: str, line: int) -> None:
+        index = self._index
+        found = index.find(sort, name, self._path)
+        if found and found.path:
+            if found.path != self._path:
+                self._edge(IMPORTS, "use", None, found.path, None, line, found.confidence)
+        elif found:
+            self.links.unresolved.append((name, line))
+        elif sort != CLASS:
+            self._missing_import(name, line)
+        elif name.lower() not in index.namespaces:
+            if len(files := index.composer.files(name, self._path)) == 1:  # listed but unreadable
+                self._edge(IMPORTS, "use", None, files[0], None, line, INFERRED)
+            else:
+                self._missing_import(name, line)
+
+    def _missing_import(self, name: str, line: int) -> None:
+        if self._index.composer.claims(name):
+            self.links.dangling.append((name, line))
+        else:
+            self.links.external += 1
+
+    def load(self, kind: str, what: Any, symbol: str | None, line: int, optional: bool) -> None:
+        outcome, path, confidence = self._index.loading.find(kind, what, self._path)
+        if outcome == FOUND:
+            self._edge(IMPORTS, kind, symbol, path, None, line, confidence)
+        elif outcome == DANGLING and not optional:
+            self.links.dangling.append((path, line))
+        elif outcome in (UNRESOLVED, DANGLING):
+            self.links.unresolved.append((path, line))
+        else:
+            self.links.external += 1
+
+    def _edge(self, *fields: Any) -> None:
+        self.links.edges.append(Edge(*fields))
+
+    def _instances(
+        self, types: Types, source: str, receiver: Instance | None = None, argument: Value = ()
+    ) -> list[Instance]:
+        instances: list[Instance] = []
+        for written in types:
+            name = written.rstrip("[]")
+            dimensions = (len(written) - len(name)) // 2
+            if name == ARGUMENT:
+                instances += argument
+            elif name == STATIC:
+                instances += [Instance(receiver.of, dimensions)] if receiver else []
+            elif found := self._index.find(CLASS, name, source):
+                if found.path:
+                    instances.append(Instance(found.as_class, dimensions, False, found.confidence))
+            elif name and not self._index.composer.claims(name):
+                instances.append(Instance(None, dimensions))
+        return instances
+
+    def _type(self, types: Types) -> Value:
+        return _value(self._instances(types, self._path))
+
+    def _first(self, sort: int, names: tuple[str, ...]) -> Found | None:
+        for name in names:
+            if found := self._index.find(sort, name, self._path):
+                return found
+        return None
+
+    def _unbound(self, found: Found | None, name: str, line: int) -> None:
+        if found or self._index.composer.claims(name):
+            self.links.unresolved.append((name.rpartition("\\")[2], line))
+        else:
+            self.links.external += 1
+
+    def _class(self, symbol: str | None, line: int, name: str, predicate: str, kind: str) -> Value:
+        found = self._index.find(CLASS, name, self._path)
+        if not found or not found.path:
+            self._unbound(found, name, line)
+            return self._type((name,))
+        self._edge(predicate, kind, symbol, found.path, found.entry[2], line, found.confidence)
+        return (Instance(found.as_class, 0, False, found.confidence),)
+
+    def _constant(self, symbol: str | None, line: int, names: tuple[str, ...]) -> Value:
+        found = self._first(CONSTANT, names)
+        if found and found.path:
+            target = found.entry[2]
+            self._edge(REFERENCES, "constant", symbol, found.path, target, line, found.confidence)
+        else:
+            self._unbound(found, names[-1], line)
+        return ()
+
+    def _function(
+        self, symbol: str | None, line: int, names: tuple[str, ...], kind: str, argument: int
+    ) -> Value:
+        found = self._first(FUNCTION, names)
+        if not found or not found.path:
+            self._unbound(found, names[-1], line)
+            return ()
+        predicate = CALLS if kind == CALL else REFERENCES
+        confidence = INFERRED if kind == STRING else found.confidence
+        self._edge(predicate, kind, symbol, found.path, found.entry[2], line, confidence)
+        types = found.entry[3] if kind == CALL else ()
+        return _value(self._instances(types, found.path, None, self._values[argument]))
+
+    def _members(self, receiver: Value, sort: int, name: str) -> list[tuple[Instance, Member]]:
+        found = [
+            (one, member)
+            for one in receiver
+            if one.of and not one.dimensions and (member := self._index.member(one.of, sort, name))
+        ]
+        return [pair for pair in found if not pair[0].fallback] or found
+
+    def _results(self, members: list[tuple[Instance, Member]], argument: Value = ()) -> Value:
+        return _value(
+            result
+            for one, member in members
+            for result in self._instances(member.types, member.typed_in, one, argument)
+        )
+
+    def _method(
+        self,
+        symbol: str | None,
+        line: int,
+        receiver: int,
+        name: str,
+        kind: str,
+        argument: int,
+        certain: bool,
+    ) -> Value:
+        value = self._values[receiver]
+        members = self._members(value, METHOD, name.lower())
+        predicate = CALLS if kind == CALL else REFERENCES
+        for one, member in members:
+            confidence = one.confidence if certain else INFERRED
+            self._edge(predicate, kind, symbol, member.path, member.symbol, line, confidence)
+        if members or kind == STRING:
+            return self._results(members, self._values[argument]) if kind == CALL else ()
+        objects = [one.of for one in value if not one.dimensions]
+        if objects and all(not of or self._index.lineage(of).leaves_project for of in objects):
+            self.links.external += 1
+        else:
+            self.links.unresolved.append((name, line))
+        return ()
+
+    def _field(self, receiver: int, name: str) -> Value:
+        value = self._values[receiver]
+        if members := self._members(value, FIELD, name):
+            return self._results(members)
+        owners = (one.of for one in value if one.of and not one.dimensions)
+        return _value(held for of in owners for held in self._assigned.get((of, name), ()))
+
+    def _item(self, array: int) -> Value:
+        value = self._values[array]
+        items = [one._replace(dimensions=one.dimensions - 1) for one in value if one.dimensions]
+        if items or not value:
+            return tuple(items)
+        for method in ("current", "offsetget"):
+            if results := self._results(self._members(value, METHOD, method)):
+                return results
+        iterators = self._results(self._members(value, METHOD, "getiterator"))
+        return tuple(
+            one._replace(dimensions=one.dimensions - 1) for one in iterators if one.dimensions
+        )
+
+    def _array(self, item: int) -> Value:
+        shallow = (one for one in self._values[item] if one.dimensions < _MAX_DIMENSIONS)
+        return tuple(one._replace(dimensions=one.dimensions + 1) for one in shallow)
+
+    def _either(self, steps: tuple[int, ...]) -> Value:
+        return _value(one for step in steps for one in self._values[step])
+
+    def _narrow(self, proved: int, before: int) -> Value:
+        earlier = (one._replace(fallback=True) for one in self._values[before])
+        return _value((*self._values[proved], *earlier))
+
+    def _dynamic(self, line: int, written: str) -> Value:
+        self.links.unresolved.append((written, line))
+        return ()
