@@ -1,0 +1,115 @@
+"""Finds the files that URLs name. Stylesheets and markup share this."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from functools import cached_property
+from urllib.parse import unquote
+
+from workbench.source.languages.base import CERTAIN, CONVENTION, IMPORTS, Edge, Links, Project
+
+WEB_ROOTS = ("public", "static", "assets", "www", "wwwroot", "htdocs", "public_html", "web")
+_URL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_SOURCES = {".css": (".scss", ".sass", ".less", ".styl"), ".js": (".ts", ".tsx", ".jsx", ".coffee")}
+_BUILT = {"dist", "build", "out"}
+_INSTALLED = {"node_modules", "bower_components"}
+
+
+class Miss(Enum):
+    EXTERNAL, UNRESOLVED, DANGLING = range(3)
+
+
+Outcome = tuple[str, float] | Miss  # a file and the confidence in it, or why there is none
+
+
+def record(links: Links, path: str, outcome: Outcome, reference: tuple[str, str, int]) -> None:
+    kind, name, line = reference
+    if outcome is Miss.EXTERNAL:
+        links.external += 1
+    elif isinstance(outcome, Miss):
+        (links.dangling if outcome is Miss.DANGLING else links.unresolved).append((name, line))
+    elif outcome[0] != path:
+        links.edges.append(Edge(IMPORTS, kind, None, outcome[0], None, line, outcome[1]))
+
+
+def is_url(name: str) -> bool:
+    return bool(_URL.match(name))
+
+
+def url_path(url: str) -> str:
+    return unquote(url.partition("?")[0].partition("#")[0].strip())
+
+
+def join(*pieces: str) -> str:
+    return posixpath.normpath(posixpath.join(*pieces))
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Nearest first; the root is the empty string."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+class Assets:
+    def __init__(self, project: Project) -> None:
+        self.files = project.files
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for path in sorted(self.files):
+            by_name[path.rpartition("/")[2]].append(path)
+        return by_name
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {path.rpartition("/")[0] for path in self.files}
+
+    def holders(self, name: str) -> dict[str, str]:
+        """Each folder below which a relative name is a file, with that file."""
+        paths = self._by_name.get(name.rpartition("/")[2], ())
+        return {p[: -len(name)].rstrip("/"): p for p in paths if f"/{p}".endswith(f"/{name}")}
+
+    def first(self, paths: Iterable[str]) -> str | None:
+        return next((path for path in paths if path in self.files), None)
+
+    def find(self, path: str, name: str, served_as_is: bool) -> Outcome:
+        """The file that a URL's path names. A template or a Sass file is not served as it is."""
+        if name.startswith("/"):
+            return self.from_web_root(path, name)
+        target = join(posixpath.dirname(path), name)
+        if target in self.files:
+            return target, CERTAIN if served_as_is else CONVENTION
+        if served_as_is:
+            return self.absent(target)
+        found = self.first(join(folder, name) for folder in folders_above(path))
+        return (found, CONVENTION) if found else self.from_web_root(path, name)
+
+    def from_web_root(self, path: str, name: str) -> Outcome:
+        name = posixpath.normpath(name.lstrip("/"))
+        holders = self.holders(name)
+        for above in folders_above(path):
+            roots = [above, *(posixpath.join(above, root) for root in WEB_ROOTS)]
+            if found := next((holders[root] for root in roots if root in holders), None):
+                return found, CONVENTION
+        if name.partition("/")[0] in WEB_ROOTS and len(holders) == 1:
+            return next(iter(holders.values())), CONVENTION
+        return Miss.EXTERNAL if _INSTALLED.intersection(name.split("/")) else Miss.UNRESOLVED
+
+    def absent(self, target: str) -> Miss:
+        """A missing file is dangling, unless a build, an install or a server may provide it."""
+        folder = posixpath.dirname(target)
+        pieces = set(folder.split("/"))
+        if ".." in pieces or pieces & _INSTALLED:
+            return Miss.EXTERNAL
+        stem, ending = posixpath.splitext(posixpath.basename(target))
+        sources = [stem.removesuffix(".min") + one for one in _SOURCES.get(ending, ())]
+        if stem.endswith(".min"):
+            sources.append(stem.removesuffix(".min") + ending)
+        built = pieces & _BUILT or any(source in self._by_name for source in sources)
+        return (
+            Miss.DANGLING if ending and folder in self._folders and not built else Miss.UNRESOLVED
+        )

@@ -1,0 +1,49 @@
+"""What a term can turn out to mean."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from workbench.source.languages.base import CERTAIN
+from workbench.source.languages.go.packages import Declaration, File
+
+# Shapes that the resolver adds to those in terms.py.
+NAMED = "named"  # (NAMED, Declaration)
+RESULTS = "results"  # (RESULTS, types)
+IMPORT = "import"  # (IMPORT, Package or None, import path)
+BUILTIN = "builtin"  # (BUILTIN, name)
+FOREIGN = "foreign"  # (FOREIGN, whether it is generic and so may give back the project's types)
+
+
+class Scope(NamedTuple):
+    """Where a term is read."""
+
+    file: File
+    # None inside the generic declaration itself, where a type parameter stands for its constraint.
+    arguments: "tuple[Type | None, ...] | None" = None
+    steps: "Sequence[Meaning]" = ()
+
+
+class Type(NamedTuple):
+    """The parts of the shape are terms, which are only worked out when they are needed."""
+
+    shape: tuple[Any, ...]
+    scope: Scope
+
+
+class Meaning(NamedTuple):
+    type: Type | None = None
+    is_type: bool = False
+    targets: tuple[Declaration, ...] = ()  # the first, then its variants in other builds
+    confidence: float = CERTAIN
+    is_field: bool = False  # the target is then the struct
+
+
+UNKNOWN = Meaning()
+
+
+def is_foreign(type_: Type | None) -> bool:
+    return type_ is not None and type_.shape[0] in (FOREIGN, BUILTIN)
+
+
+def foreign(scope: Scope, generic: bool = False) -> Type:
+    return Type((FOREIGN, generic), scope)

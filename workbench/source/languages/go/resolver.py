@@ -1,0 +1,82 @@
+"""Turns the steps of a Go file into edges."""
+
+from workbench.source.languages.base import (
+    CALLS,
+    EXTENDS,
+    IMPORTS,
+    REFERENCES,
+    Edge,
+    Links,
+    Project,
+)
+from workbench.source.languages.go import terms as t
+from workbench.source.languages.go.checker import Checker
+from workbench.source.languages.go.meanings import IMPORT, Meaning, Scope, is_foreign
+from workbench.source.languages.go.packages import Packages
+
+
+class Resolver:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._packages = Packages(project)
+        self._checker = Checker(self._packages)
+
+    def links(self, path: str) -> Links:
+        links = Links()
+        file = self._packages.file(path)
+        imports, steps = self._project.body(path)
+        for _, imported, line in imports:
+            place = self._packages.modules.find(file.package.folder, imported)
+            if place.folder:
+                edge = Edge(IMPORTS, "import", None, place.folder, None, line, place.confidence)
+                links.edges.append(edge)
+            elif place.missing:
+                links.dangling.append((imported, line))
+            else:
+                links.external += 1
+        meanings: list[Meaning] = []
+        scope = Scope(file, None, meanings)
+        edges: dict[tuple[object, ...], Edge] = {}
+        for term, role, owner, line in steps:
+            meaning = self._checker.meaning(term, scope)
+            meanings.append(meaning)
+            if role is None:
+                continue
+            predicate, kind = _relation(meaning, role)
+            for file, name in meaning.targets:
+                if predicate == CALLS or (file.path, name) != (path, owner):
+                    edge = Edge(predicate, kind, owner, file.path, name, line, meaning.confidence)
+                    edges.setdefault(edge[:6] if predicate == CALLS else edge[:5], edge)
+                predicate, kind = REFERENCES, "variant"
+            if is_foreign(meaning.type) and not meaning.targets and not meaning.is_field:
+                links.external += 1
+            elif self._is_unresolved(term, role, meaning, scope):
+                links.unresolved.append((term if isinstance(term, str) else term[2], line))
+        links.edges += edges.values()
+        return links
+
+    def _is_unresolved(self, term: t.Term, role: str, meaning: Meaning, scope: Scope) -> bool:
+        if role in (t.CALLED, t.INDEXED):
+            # Which function a field, a local variable or a table holds is not known.
+            return not meaning.is_type and _relation(meaning, role)[0] != CALLS
+        if meaning.targets or meaning.type:
+            return False
+        if isinstance(term, str):
+            return True
+        operand = self._checker.meaning(term[1], scope).type
+        return operand is not None and operand.shape[0] == IMPORT
+
+
+def _relation(meaning: Meaning, role: str) -> tuple[str, str]:
+    if meaning.is_field or not meaning.targets:
+        return REFERENCES, "field"
+    if role == t.EMBEDDED:
+        return EXTENDS, "embeds"
+    if meaning.is_type:  # neither a literal nor a conversion runs any code
+        return REFERENCES, "new" if role == t.BUILT else "type"
+    if role == t.CALLED:
+        return CALLS, "call"
+    file, name = meaning.targets[0]
+    if role == t.INDEXED and file.surface.get(name, (None,))[0] == t.FUNCTION:
+        return CALLS, "call"
+    return REFERENCES, "value"

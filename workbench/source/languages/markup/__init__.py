@@ -1,0 +1,11 @@
+"""HTML and its template languages: the assets of a page, and the templates that it includes."""
+
+from workbench.source.languages.base import Parsed
+from workbench.source.languages.markup.resolver import Resolver
+from workbench.source.languages.markup.scan import read_page
+
+__all__ = ["Resolver", "parse"]
+
+
+def parse(path: str, text: str) -> Parsed:
+    return Parsed([], {}, read_page(text))
