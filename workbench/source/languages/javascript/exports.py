@@ -1,0 +1,48 @@
+"""What the files of a project export. Nothing kept here depends on the order of questions."""
+
+from typing import Any
+
+from workbench.source.languages.base import Project
+from workbench.source.languages.javascript import terms as t
+from workbench.source.languages.javascript.modules import EXTERNAL, FILE, UNRESOLVED, Found, Modules
+
+_ENDINGS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+
+
+class Exports:
+    def __init__(self, project: Project) -> None:
+        self.modules = Modules(project)
+        self._project = project
+        self._starred: dict[str, list[Found]] = {}
+
+    def surface(self, path: str) -> dict[str, Any]:
+        """Empty for a file of another language."""
+        return (path.lower().endswith(_ENDINGS) and self._project.surface(path)) or {}
+
+    def behind_stars(self, path: str, name: str) -> Found:
+        """The file that a name comes from through `export *`."""
+        key = t.member_key(t.EXPORTS, name)
+        fallback = Found(UNRESOLVED)
+        for found in self._stars(path):
+            if found.status == EXTERNAL:
+                fallback = found
+            elif found.status == FILE:
+                surface = self.surface(found.path)
+                if key in surface or t.TYPES + key in surface:
+                    return found
+                assigned = surface.get(t.ASSIGNED)
+                if assigned and assigned[0] == t.OBJECT and f"{assigned[1]}.{name}" in surface:
+                    return found
+        return fallback
+
+    def _stars(self, path: str) -> list[Found]:
+        if path not in self._starred:
+            reached = [Found(FILE, path)]
+            seen = set(reached)
+            for status, one in reached:
+                for specifier in self.surface(one).get(t.STARS, ()) if status == FILE else ():
+                    if (found := self.modules.find(one, specifier)) not in seen:
+                        seen.add(found)
+                        reached.append(found)
+            self._starred[path] = reached[1:]
+        return self._starred[path]

@@ -1,0 +1,352 @@
+"""Expressions: names, members, calls and JSX."""
+
+from tree_sitter import Node
+
+from workbench.source.languages.javascript import terms as t
+from workbench.source.languages.javascript.annotations import type_arguments
+from workbench.source.languages.javascript.bindings import FUNCTIONS, core, shadowed
+from workbench.source.languages.javascript.scopes import Scope
+from workbench.source.languages.javascript.terms import Term
+from workbench.source.languages.javascript.walker import (
+    PLAIN,
+    Handler,
+    Hint,
+    Walker,
+    parts,
+    property_name,
+    string,
+)
+from workbench.source.languages.tree import line, text
+
+# Calls that name a module without loading it here.
+_MENTIONS = {"require.resolve", "import.meta.resolve"} | {
+    f"{runner}.{verb}"
+    for runner in ("jest", "vi")
+    for verb in ("mock", "doMock", "unmock", "requireActual", "importActual")
+}
+# What compilers wrap around require().
+_INTEROP = {"__importDefault", "__importStar", "__toESM"}
+_INTEROP |= {"_interopRequireDefault", "_interopRequireWildcard"}
+_SAME = {"Object.freeze", "Object.seal", "Object.preventExtensions", "Object.assign"}
+_CONTEXTUAL = {*FUNCTIONS, "object"}
+_ARGUMENTS = 6  # later ones say nothing of a call's result
+
+
+def _identifier(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    term = w.table.name(scope, text(node))
+    w.use("value", scope, line(node), term)
+    return term
+
+
+def _member(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    name = node.child_by_field_name("property")
+    words = text(name)
+    owner = w.field(node, "object", scope)
+    if words == "exports" and owner == [t.GLOBAL, "module"] and not shadowed(scope, "module"):
+        return (t.MODULE, None)
+    term = w.table.member(owner, words)
+    w.use("value", scope, line(name or node), term)
+    return term
+
+
+def _subscript(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    owner, index = w.field(node, "object", scope), node.child_by_field_name("index")
+    if name := string(index):
+        term = w.table.member(owner, name)
+        w.use("value", scope, line(node), term)
+        return term
+    w.visit(index, scope)
+    digits = text(index) if index and index.type == "number" else ""
+    return owner and (
+        t.ITEM,
+        owner,
+        int(digits) if digits.isdecimal() and len(digits) < 4 else None,
+    )
+
+
+def _callee(w: Walker, node: Node | None, scope: Scope, kind: str) -> Term:
+    if node is None:
+        return None
+    if node.type == "super":
+        term = w.table.name(scope, "super()")
+        w.use("super", scope, line(node), term)
+        return None
+    last = node.child_by_field_name("property") or node
+    name = text(last) if last.type.endswith("identifier") else ""
+    term = w.quietly(node, scope, "")
+    inner = node if name else core(node)
+    if not name and inner and inner.type == "sequence_expression":  # (0, a.b)()
+        name = text(inner).rpartition(".")[2][:80]
+    if name or (inner and inner.type not in FUNCTIONS):
+        w.use(kind, scope, line(last), term, name)
+    return term
+
+
+def _call(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    new = node.type == "new_expression"
+    callee = node.child_by_field_name("constructor" if new else "function")
+    listed = node.child_by_field_name("arguments")
+    given = parts(listed) if listed and listed.type == "arguments" else [listed] if listed else []
+    path = text(callee) if callee and callee.end_byte - callee.start_byte < 30 else ""
+    if given and (module := _loaded(w, path, given, scope)):
+        return module
+    if path in _INTEROP and given:
+        return w.visit(given[0], scope)
+    tag = t.NEW if new else t.CALL
+    term = _callee(w, callee, scope, "new" if new else "call")
+    types = type_arguments(w, node, scope)
+    if listed and not w.typescript and listed.named_child_count > len(given):
+        given_docs = {one.id: doc for one, doc in w.documented(listed, scope)}
+    else:
+        given_docs = {}
+    arguments: list[Term] = []
+    for one in given:
+        mine = PLAIN
+        if path in _SAME and one.type == "object":
+            merged = text(given[0]).replace(".prototype", "") if _is_path(given[0]) else None
+            own = "" if merged in ("exports", "module.exports") else merged
+            mine = Hint(hint.name if own is None else own, expected=hint.expected)
+        elif one.type in _CONTEXTUAL:
+            known = term and len(arguments) < _ARGUMENTS
+            expected = (t.EXPECTED, (tag, term, tuple(arguments), types), len(given))
+            mine = Hint(None, given_docs.get(one.id, ""), expected=expected if known else None)
+        arguments.append(w.visit(one, scope, mine))
+    if arguments and not new and (made := _reflection(w, path, given, arguments, scope)):
+        return made
+    return term and (tag, term, tuple(arguments[:_ARGUMENTS]), types)
+
+
+def _is_path(node: Node) -> bool:
+    return node.type in ("identifier", "member_expression") and all(
+        name.replace("$", "_").isidentifier() for name in text(node).split(".")
+    )
+
+
+def _loaded(w: Walker, path: str, given: list[Node], scope: Scope) -> Term:
+    """The module that a call loads or names."""
+    if path not in ("require", "import", "module.require", "URL") and path not in _MENTIONS:
+        return None
+    specifier, at = string(given[0]), line(given[0])
+    if path == "URL":
+        if specifier and len(given) == 2 and given[1].text == b"import.meta.url":
+            w.module("url", specifier, scope, at)
+        return None
+    if path == "require" and shadowed(scope, "require"):
+        return None
+    if specifier is None:
+        if path not in ("require", "import"):
+            return None
+        w.use("call", scope, at, None, path)  # which module, only running it would tell
+        for one in given:
+            w.visit(one, scope)
+        return (t.COPY, None)
+    if path in _MENTIONS:
+        w.module("mention", specifier, scope, at)
+        return None
+    if path == "import":
+        module = w.module("type" if w.in_type else "dynamic_import", specifier, scope, at)
+        # In a type, import("./a") is the module itself.
+        return module if w.in_type else (t.BUILTIN, "Promise", (module,))
+    return w.module("require", specifier, scope, at)
+
+
+def _reflection(w: Walker, path: str, given: list[Node], terms: list[Term], scope: Scope) -> Term:
+    """Calls of the standard library that build objects and classes."""
+    first, table = terms[0], w.table
+    if path in _SAME:
+        if len(terms) == 1:
+            return first
+        for source in reversed(terms[1:]):
+            table.extend(first, source)
+        return t.either(terms[::-1])
+    if path == "Object.create":
+        key = table.fresh(scope, "{}")
+        table.inherit(key, first)
+        return (t.OBJECT, key)
+    if len(terms) < 2:
+        return None
+    if path in ("inherits", "util.inherits"):
+        table.extend(table.member(first, "prototype"), table.member(terms[1], "prototype"))
+        w.inheritance(scope, line(given[0]), text(given[0]), terms[1])
+    elif path == "Object.setPrototypeOf":
+        table.extend(first, terms[1])
+        _prototypes(w, text(given[0]), terms[1], scope, line(given[0]))
+    elif path.endswith("__exportStar") and first and first[0] == t.MODULE and first[1]:
+        w.star(first[1])
+    elif path == "Object.defineProperty" and len(terms) > 2 and (name := string(given[1])):
+        getter = (t.RESULT, table.member(terms[2], "get"))
+        value = t.either([table.member(terms[2], "value"), getter])
+        table.assign(table.member(first, name), value)
+    return None
+
+
+def _prototypes(w: Walker, child: str, base: Term, scope: Scope, at: int) -> None:
+    if child.endswith(".prototype") and base and base[0] == t.MEMBER and base[2] == "prototype":
+        w.inheritance(scope, at, child.removesuffix(".prototype"), base[1])
+
+
+def _element(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    tag = node.child_by_field_name("name")
+    name = text(tag)
+    props = None
+    # <div> is an element of the host; only <Name> and <a.b> are values in scope.
+    if tag and ("." in name or (not name[:1].islower() and tag.type == "identifier")):
+        component = _callee(w, tag, scope, "jsx")
+        props = component and (t.PARAMETER, component, 0)
+    type_arguments(w, node, scope)
+    for attribute in node.children_by_field_name("attribute"):
+        inner = parts(attribute)
+        if attribute.type == "jsx_attribute" and len(inner) == 2:
+            expected = w.table.member(props, property_name(inner[0]) or "")
+            w.visit(inner[1], scope, Hint(expected=expected))
+        else:
+            w.visit(attribute, scope)
+    return None
+
+
+def _last(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    term = None
+    for child in node.named_children:
+        if child.type == "comment":
+            w.comment(text(child), line(child), scope)
+        else:
+            term = w.visit(child, scope, hint)
+    return term
+
+
+def _brackets(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    term = _last(w, node, scope, hint)
+    if not w.typescript and (doc := w.casts.get(node.start_byte)):
+        inner = core(node)
+        cast = w.tags(doc, Scope(scope), node).type
+        return term if inner and inner.type in FUNCTIONS else t.copy(cast) or term
+    return term
+
+
+def _cast(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    inner = parts(node)
+    if len(inner) != 2:  # as const
+        return _last(w, node, scope, hint)
+    value, written = inner
+    if node.type == "type_assertion":
+        written, value = next(iter(parts(value)), value), written
+        if written.text == b"const":
+            return w.visit(value, scope, hint)
+    declared = w.type(written, scope)
+    term = w.visit(value, scope, hint._replace(expected=declared))
+    if node.type == "satisfies_expression" or (term and term[0] in (t.FUNCTION, t.CLASS)):
+        return term
+    return t.copy(declared)
+
+
+def narrowed(w: Walker, test: Node | None, scope: Scope) -> Scope:
+    """The scope in which a test has held: `x instanceof A` and type guards say what x is."""
+    inner, todo = scope, [test]
+    for _ in range(12):
+        node = core(todo.pop()) if todo else None
+        if node is None:
+            break
+        subject = checker = None
+        if node.type == "binary_expression":
+            left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
+            operator = text(node.child_by_field_name("operator"))
+            if operator == "&&":
+                todo += [left, right]
+            elif operator == "instanceof":
+                subject, checker = left, right
+        elif node.type == "call_expression" and w.typescript:
+            subject = next(iter(parts(node.child_by_field_name("arguments"))), None)
+            checker = node.child_by_field_name("function")
+        if subject and checker and subject.type == checker.type == "identifier":
+            by, before = w.table.name(scope, text(checker)), w.table.name(scope, text(subject))
+            if inner is scope:
+                inner = Scope(scope)
+            after = (t.TYPE, by, ()) if node.type == "binary_expression" else (t.RESULT, by)
+            key = w.table.declare(inner, text(subject))
+            w.table.entries[key] = (t.GUARDED, after, before, node.type == "call_expression")
+    return inner
+
+
+def _binary(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    left, operator = node.child_by_field_name("left"), node.child_by_field_name("operator")
+    sign = operator.type if operator else ""
+    first = w.visit(left, scope)
+    if sign == "&&":
+        return w.field(node, "right", narrowed(w, left, scope))
+    if sign in ("||", "??"):
+        right = node.child_by_field_name("right")
+        name = hint.name if right and right.type == "object" else None
+        return t.either([first, w.visit(right, scope, Hint(name, expected=hint.expected))])
+    w.field(node, "right", scope)
+    return t.PRIMITIVE
+
+
+def _ternary(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    test, mine = node.child_by_field_name("condition"), Hint(expected=hint.expected)
+    w.visit(test, scope)
+    first = w.field(node, "consequence", narrowed(w, test, scope), mine)
+    return t.either([first, w.field(node, "alternative", scope, mine)])
+
+
+def _await(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    term = _last(w, node, scope, PLAIN)
+    return term and (t.AWAIT, term)
+
+
+def _array(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    mine = Hint(expected=(t.EACH, hint.expected)) if hint.expected else PLAIN
+    items = [w.visit(one, scope, mine) for one in node.named_children if one.type != "comment"]
+    if 0 < len(items) <= 4:
+        return (t.TUPLE, tuple(items))
+    return t.array(t.copy(t.either(items[:4])))
+
+
+def _spread(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    term = _last(w, node, scope, PLAIN)
+    return term and (t.EACH, term)
+
+
+def _template(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    _last(w, node, scope, PLAIN)
+    return t.PRIMITIVE
+
+
+def _instantiation(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    type_arguments(w, node, scope)
+    return w.visit(next(iter(parts(node)), None), scope)
+
+
+def _decorator(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+    for one in parts(node):
+        if one.type == "call_expression":
+            w.visit(one, scope)
+        else:
+            _callee(w, one, scope, "decorator")
+    return None
+
+
+HANDLERS: dict[str, Handler] = {
+    **dict.fromkeys(("string", "number", "true", "false", "regex"), lambda *_: t.PRIMITIVE),
+    **dict.fromkeys(("call_expression", "new_expression"), _call),
+    **dict.fromkeys(("jsx_opening_element", "jsx_self_closing_element"), _element),
+    **dict.fromkeys(("sequence_expression", "non_null_expression", "jsx_expression"), _last),
+    **dict.fromkeys(("as_expression", "satisfies_expression", "type_assertion"), _cast),
+    "identifier": _identifier,
+    "this": lambda w, node, scope, hint: scope.this,
+    "super": lambda w, node, scope, hint: w.table.name(
+        scope, "super()" if scope.this and scope.this[0] == t.CLASS else "super"
+    ),
+    "member_expression": _member,
+    "nested_identifier": _member,
+    "subscript_expression": _subscript,
+    "jsx_closing_element": lambda *_: None,
+    "parenthesized_expression": _brackets,
+    "binary_expression": _binary,
+    "ternary_expression": _ternary,
+    "await_expression": _await,
+    "array": _array,
+    "spread_element": _spread,
+    "template_string": _template,
+    "instantiation_expression": _instantiation,
+    "decorator": _decorator,
+}

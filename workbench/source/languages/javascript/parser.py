@@ -1,0 +1,88 @@
+"""From the text of a file to its symbols, surface and body."""
+
+import re
+from collections.abc import Callable
+
+import tree_sitter_javascript
+import tree_sitter_typescript
+from tree_sitter import Node
+
+from workbench.source.languages.base import Parsed
+from workbench.source.languages.javascript import (
+    annotations,
+    bindings,
+    definitions,
+    expressions,
+    statements,
+)
+from workbench.source.languages.javascript.walker import Walker
+from workbench.source.languages.tree import end_line, first_line, line, syntax_tree, text
+
+_HANDLERS = {
+    **annotations.HANDLERS,
+    **bindings.HANDLERS,
+    **definitions.HANDLERS,
+    **expressions.HANDLERS,
+    **statements.HANDLERS,
+}
+_OVERVIEW = re.compile(r"@(?:file|fileoverview|overview)\s")
+_CAST = re.compile(rb"(/\*\*\s*@type\s[^\n]{1,400}?\*/)\s*(?=\()")
+# Valid TypeScript that the grammar does not know, and what is blanked out of it.
+_NEWER = re.compile(
+    r"(?<=export )type(?= \*)|(?<=[<,\s])(?:in out|in|out)(?= [A-Z]\w*(?:[,>]| extends| =))"
+)
+
+
+def parse(path: str, source: str) -> Parsed:
+    ending = path.rpartition(".")[2].lower()
+    typescript = ending in ("ts", "tsx", "mts", "cts")
+    grammar: Callable[[], object] = tree_sitter_javascript.language
+    if typescript:
+        tsx = ending == "tsx"
+        grammar = (
+            tree_sitter_typescript.language_tsx
+            if tsx
+            else tree_sitter_typescript.language_typescript
+        )
+    root = syntax_tree(grammar, source)
+    if root.has_error:
+        # Flow's annotations in a .js file are near enough to TypeScript's.
+        second = syntax_tree(
+            grammar if typescript else tree_sitter_typescript.language_tsx,
+            _NEWER.sub(lambda found: " " * len(found[0]), source),
+        )
+        if not second.has_error or (not typescript and "@flow" in source[:2000]):
+            root, typescript = second, True
+    walker = Walker(_HANDLERS, typescript)
+    if not typescript and "@type" in source:
+        casts = _CAST.finditer(source.encode())
+        walker.casts = {found.end(): found[1].decode(errors="replace") for found in casts}
+    walker.run(root)
+    uses = walker.uses()
+    public = walker.table.reachable()
+    entries = walker.table.entries
+    surface = {key: term for key, term in entries.items() if key in public}
+    private = {key: term for key, term in entries.items() if key not in public}
+    symbols = sorted(walker.symbols, key=lambda symbol: symbol.line)
+    return Parsed(symbols, surface, (private, walker.imports, uses), root.has_error, _doc(root))
+
+
+def _doc(root: Node) -> str:
+    """The opening comment, unless it belongs to the first declaration."""
+    first = root.named_child(0) if root.named_child_count else None
+    if first and first.type == "hash_bang_line":
+        first = first.next_named_sibling
+    if first is None or first.type != "comment":
+        return ""
+    words = text(first)
+    if found := _OVERVIEW.search(words):
+        return first_line(words[found.end() :])
+    last = first
+    while (after := last.next_named_sibling) and line(after) <= end_line(last) + 1:
+        if after.type != "comment":
+            attached = after.type.endswith("declaration") or after.type == "export_statement"
+            return "" if attached else first_line(words)
+        last = after
+        if line(after) > 50:
+            break
+    return first_line(words)

@@ -1,0 +1,91 @@
+"""From the imports and uses of a file to its edges."""
+
+import posixpath
+
+from workbench.source.languages import base
+from workbench.source.languages.base import Edge, Links, Project
+from workbench.source.languages.javascript import modules
+from workbench.source.languages.javascript import terms as t
+from workbench.source.languages.javascript.configs import join
+from workbench.source.languages.javascript.evaluator import Evaluator
+from workbench.source.languages.javascript.exports import Exports
+from workbench.source.languages.javascript.values import METHOD, Value, options_of
+
+_PREDICATES = {
+    **dict.fromkeys(("call", "new", "jsx", "decorator"), base.CALLS),
+    **dict.fromkeys(("extends", "implements"), base.EXTENDS),
+    **dict.fromkeys(("value", "type", "export", "super"), base.REFERENCES),
+}
+
+
+class Resolver:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._exports = Exports(project)
+
+    def links(self, path: str) -> Links:
+        private, imports, uses = self._project.body(path)
+        links = Links()
+        for one in imports:
+            self._import(links, path, *one)
+        evaluator = Evaluator(self._exports, path, private)
+        mentioned = set()
+        for kind, owner, line, term, name in uses:
+            predicate = _PREDICATES[kind]
+            value = evaluator.ask(term, kind in ("type", "implements", "extends"))
+            targets = _targets(value, predicate)
+            for (to_path, symbol), inferred in targets.items():
+                if predicate == base.REFERENCES:
+                    mention = (owner, to_path, symbol)
+                    if mention in mentioned or (to_path, symbol) == (path, owner):
+                        continue
+                    mentioned.add(mention)
+                confidence = base.INFERRED if inferred else base.CERTAIN
+                links.edges.append(Edge(predicate, kind, owner, to_path, symbol, line, confidence))
+            if targets or not name or value.kind == t.VARIABLE:
+                continue
+            if all(one.kind in ("external", METHOD) for one in options_of(value)):
+                links.external += 1
+            else:
+                links.unresolved.append((name, line))
+        links.edges = list(dict.fromkeys(links.edges))
+        return links
+
+    def _import(
+        self,
+        links: Links,
+        path: str,
+        kind: str,
+        specifier: str,
+        owner: str | None,
+        line: int,
+        optional: bool,
+    ) -> None:
+        if kind == "url":  # names a file as it is, or a folder, or one that is yet to be written
+            file = join(posixpath.dirname(path), specifier)
+            if file in self._project.files:
+                links.edges.append(Edge(base.REFERENCES, kind, owner, file, None, line))
+            return
+        status, file = self._exports.modules.find(path, specifier, kind == "require")
+        if status == modules.FILE:
+            predicate = base.REFERENCES if kind in ("mention", "reference") else base.IMPORTS
+            links.edges.append(Edge(predicate, kind, owner, file, None, line))
+        elif status == modules.EXTERNAL:
+            links.external += 1
+        elif status == modules.DANGLING and not optional and kind != "mention":
+            links.dangling.append((specifier, line))
+        else:
+            links.unresolved.append((specifier, line))
+
+
+def _targets(value: Value, predicate: str) -> dict[tuple[str, str], bool]:
+    """The Symbols that a use leads to, each with whether that was inferred."""
+    if value.target:
+        return {value.target: value.inferred}
+    if value.kind == METHOD and value.term != "bind" and predicate == base.CALLS:
+        function = value.parts[0]  # f.call(...) calls f
+        if function.kind == t.FUNCTION and function.target:
+            return {function.target: function.inferred}
+    options = [one for one in options_of(value) if one.target]
+    several = len({one.target for one in options}) > 1
+    return {one.target: one.inferred or several for one in options if one.target}

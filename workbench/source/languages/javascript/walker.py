@@ -1,0 +1,203 @@
+"""One pass over a syntax tree. The handlers of its nodes are in the modules beside this one."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from tree_sitter import Node
+
+from workbench.source.languages.base import Symbol
+from workbench.source.languages.javascript import jsdoc
+from workbench.source.languages.javascript import terms as t
+from workbench.source.languages.javascript.scopes import Scope, Table
+from workbench.source.languages.javascript.terms import Term
+from workbench.source.languages.tree import end_line, first_line, line, text
+
+# Deeper nodes are read later, as if nothing were known of their value. That bounds both the stack
+# and the depth of terms.
+_DEPTH = 80
+_NAME_LENGTH = 400
+
+
+class Hint(NamedTuple):
+    """What the surroundings of a node say about it."""
+
+    name: str | None = None  # of its Symbol; "" for the object that is a module's exports
+    doc: str = ""
+    span: Node | None = None
+    expected: Term = None
+    this: Term = None  # set for a method
+    exported: bool = False
+
+
+PLAIN = Hint()
+Handler = Callable[["Walker", Node, Scope, Hint], Term]
+
+
+def dotted(owner: str | None, name: str | None) -> str | None:
+    if not name or len(owner or "") > _NAME_LENGTH:
+        return None
+    return f"{owner}.{name}" if owner else name
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def string(node: Node | None) -> str | None:
+    """The text of a string literal."""
+    if node is None or node.type not in ("string", "template_string"):
+        return None
+    if any(child.type == "template_substitution" for child in node.named_children):
+        return None
+    return text(node)[1:-1]
+
+
+def property_name(node: Node | None) -> str | None:
+    if node is None:
+        return None
+    if node.type == "computed_property_name":
+        return string(node.named_child(0)) if node.named_child_count else None
+    return text(node)[1:-1] if node.type == "string" else text(node)
+
+
+class Walker:
+    def __init__(self, handlers: dict[str, Handler], typescript: bool) -> None:
+        self.typescript = typescript
+        self.table = Table()
+        self.symbols: list[Symbol] = []
+        self.imports: list[tuple[str, str, str | None, int, bool]] = []
+        self.namespaces: dict[str, Scope] = {}
+        self.casts: dict[int, str] = {}  # /** @type {A} */ (a), by the offset of the bracket
+        self.in_type = False
+        self._inheritance: list[tuple[str, int, Term]] = []
+        self._uses: list[tuple[str, str | None, int, Term, str]] = []
+        self._handlers = handlers
+        self._depth = 0
+        self._later: list[tuple[Node, Scope, Hint]] = []
+
+    def run(self, root: Node) -> None:
+        self._later.append((root, Scope(), PLAIN))
+        while self._later:
+            self.visit(*self._later.pop())
+        self.table.finish()
+        names = {symbol.name for symbol in self.symbols}
+        for child, at, base in self._inheritance:
+            if child in names:
+                self._uses.append(("extends", child, at, base, ""))
+
+    def visit(self, node: Node | None, scope: Scope, hint: Hint = PLAIN) -> Term:
+        if node is None:
+            return None
+        if self._depth >= _DEPTH:
+            self._later.append((node, scope, hint))
+            return None
+        self._depth += 1
+        term = None
+        if handler := self._handlers.get(node.type):
+            term = handler(self, node, scope, hint)
+        else:
+            for child in node.named_children:
+                self.visit(child, scope)
+        self._depth -= 1
+        return term
+
+    def field(self, node: Node, name: str, scope: Scope, hint: Hint = PLAIN) -> Term:
+        return self.visit(node.child_by_field_name(name), scope, hint)
+
+    def type(self, node: Node | None, scope: Scope) -> Term:
+        if node and node.type in ("member_expression", "call_expression"):  # import("./a").B
+            return (t.TYPE, self.quietly(node, scope, "type"), ())
+        return self.visit(node, scope)
+
+    def quietly(self, node: Node | None, scope: Scope, kind: str, name: str = "") -> Term:
+        """Read an expression that is used as `kind`, not as a plain value. No kind is no use."""
+        count = len(self._uses)
+        before, self.in_type = self.in_type, self.in_type or kind == "type"
+        term = self.visit(node, scope)
+        self.in_type = before
+        if len(self._uses) > count and self._uses[-1][3] is term and self._uses[-1][0] == "value":
+            self._uses.pop()
+        if kind and node:
+            self.use(kind, scope, line(node), term, name)
+        return term
+
+    def documented(self, node: Node, scope: Scope) -> Iterator[tuple[Node, str]]:
+        """The children of a node, each with the comment above it."""
+        doc, doc_end, code_end = "", -1, -1
+        for child in node.named_children:
+            kind = child.type
+            if kind == "comment":
+                words, start = text(child), line(child)
+                self.comment(words, start, scope)
+                if start == code_end and not words.startswith("/**"):
+                    continue
+                if not (words.startswith("//") and doc and start == doc_end + 1):
+                    doc = words
+                elif doc.startswith("//"):
+                    doc += "\n" + words
+                doc_end = end_line(child)
+            elif kind == "decorator":
+                self.visit(child, scope)
+                doc_end = end_line(child)
+            else:
+                yield child, doc if doc and line(child) <= doc_end + 1 else ""
+                doc, code_end = "", end_line(child)
+
+    def comment(self, words: str, start: int, scope: Scope) -> None:
+        if not self.typescript and words.startswith("/**") and "@" in words:
+            jsdoc.declare(self, words, start, scope)
+
+    def tags(self, doc: str, scope: Scope, node: Node) -> jsdoc.Tags:
+        if self.typescript or "@" not in doc or not doc.startswith("/**"):
+            return jsdoc.NO_TAGS
+        return jsdoc.read(self, doc, max(line(node) - doc.count("\n") - 1, 1), scope)
+
+    def symbol(self, name: str | None, kind: str, span: Node, doc: str) -> None:
+        if name:
+            self.symbols.append(Symbol(name, kind, line(span), end_line(span), first_line(doc)))
+
+    def use(self, kind: str, scope: Scope, at: int, term: Term, name: str = "") -> None:
+        """`name` is what to report if the use cannot be bound."""
+        if term or name:
+            self._uses.append((kind, scope.owner, at, term, name))
+
+    def module(self, kind: str, specifier: str, scope: Scope, at: int) -> Term:
+        if not specifier:
+            return None
+        self.imports.append((kind, specifier, scope.owner, at, scope.optional))
+        return (t.MODULE, specifier)
+
+    def star(self, specifier: str) -> None:
+        self.table.put(t.EXPORTS, t.STARS, (*self.table.entries.get(t.STARS, ()), specifier))
+
+    def inheritance(self, scope: Scope, at: int, child: str, base: Term) -> None:
+        """A constructor function extends another, by a statement outside it."""
+        self._inheritance.append((dotted(scope.owner, child) or "", at, base))
+
+    def uses(self) -> list[Any]:
+        """Every use that may lead somewhere; of equal values read in one Symbol, the first."""
+        entries = self.table.entries
+        kept, seen = [], set()
+        for use in self._uses:
+            kind, owner, _, term, _ = use
+            if kind == "value":
+                root, names = term, []
+                while root[0] == t.MEMBER:
+                    names.append(root[2])
+                    root = root[1]
+                if root[0] == t.REF:
+                    entry = entries.get(root[1])
+                    if not entry or (not names and entry[0] in _NAMELESS):
+                        continue
+                elif root[0] in (t.GLOBAL, t.PRIMITIVE[0]):
+                    continue
+                mention = (owner, root[1] if root[0] == t.REF else id(root), *names)
+                if mention in seen:
+                    continue
+                seen.add(mention)
+            kept.append(use)
+        return kept
+
+
+# What a variable can hold without being another name of a Symbol.
+_NAMELESS = {t.COPY, t.CALL, t.NEW, t.TYPE, t.BUILTIN, t.OBJECT, t.PARAMETER, t.PRIMITIVE[0]}
