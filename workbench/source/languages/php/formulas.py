@@ -13,6 +13,7 @@ STRINGS = ("string", "encapsed_string")
 _MAX_LENGTH = 48
 _MAX_TEXT = 300
 _ESCAPE = re.compile(r"\\([\\'\"$])")
+_PATH_FUNCTIONS = ("dirname", "realpath", "str_replace", "plugin_dir_path")
 _BUILT_IN: dict[str, Formula] = {
     "__FILE__": (FILE,),
     "__DIR__": (FILE, DIRNAME),
@@ -73,8 +74,11 @@ def formula(node: Node, names: Names, variables: Mapping[str, object], depth: in
     if kind != "function_call_expression":
         return ()
     function = text(node.child_by_field_name("function")).lstrip("\\").lower()
-    if function not in ("dirname", "realpath", "str_replace") or not (given := arguments(node)):
+    if function not in _PATH_FUNCTIONS or not (given := arguments(node)):
         return ()
+    if function == "plugin_dir_path":  # WordPress's dirname, which keeps the slash
+        file = inner(given[0])
+        return (*file, DIRNAME, "/", JOIN) if 0 < len(file) < _MAX_LENGTH else ()
     if function == "realpath":
         return inner(given[0])
     if function == "str_replace":  # only as the idiom that turns Windows separators round

@@ -100,11 +100,12 @@ class Index:
     def _choose(self, sort: int, declared: dict[str, Any], source: str) -> Found:
         paths, name = list(declared), next(iter(declared.values()))[1]
         # An autoloader is asked only for what has not been included.
-        best = self.loading.first_loaded(paths, source)
+        best = self.loading.loaded_by(paths, source)
         if not best and sort == CLASS:
             best = [path for path in self.composer.files(name, source) if path in declared]
-        near = nearest(best or paths, source)
-        if len(near) > 1:
+        near = nearest(best or self.loading.loaded_with(paths, source), source)
+        near = near or self.loading.local(paths, source)
+        if len(near) != 1:
             return Found("", None, INFERRED)
         return Found(near[0], declared[near[0]], CERTAIN if len(best) == 1 else INFERRED)
 

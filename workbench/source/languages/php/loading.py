@@ -2,6 +2,9 @@
 
 import posixpath
 import re
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED, Project
@@ -45,7 +48,7 @@ class Loading:
         self._constants = constants
         self._conventions = Conventions(project.files)
         self._values: dict[tuple[str, str, int], Values] = {}
-        self._loaded: dict[str, list[str]] = {}
+        self._hops: dict[str, dict[str, int]] = {}
 
     def find(self, kind: str, what: Any, source: str) -> Loaded:
         if kind in INCLUDES:
@@ -58,23 +61,49 @@ class Loading:
         name = what.rpartition(":")[0].replace("/", ".")
         return Loaded(UNRESOLVED if found else DANGLING if name.startswith("@") else EXTERNAL, name)
 
-    def first_loaded(self, candidates: list[str], source: str) -> list[str]:
+    def loaded_by(self, candidates: list[str], source: str) -> list[str]:
         """Those of the candidates that the source loads in the fewest hops."""
-        level, seen = [source], {source}
-        while level:
-            reached = dict.fromkeys(path for one in level for path in self._loads(one))
-            if found := [path for path in candidates if path in reached]:
+        hops = {path: at for path in candidates if (at := self._loaders(path).get(source))}
+        fewest = min(hops.values(), default=0)
+        return [path for path, at in hops.items() if at == fewest]
+
+    def loaded_with(self, candidates: list[str], source: str) -> list[str]:
+        """Those that are loaded by the closest of the files that load the source."""
+        for _, level in groupby(self._loaders(source).items(), key=itemgetter(1)):
+            loaders = {path for path, _ in level}
+            if found := [one for one in candidates if self._loaders(one).keys() & loaders]:
                 return found
-            level = [path for path in reached if path not in seen]
-            seen.update(level)
         return []
 
-    def _loads(self, source: str) -> list[str]:
-        if source not in self._loaded:
-            loads = (self._project.surface(source) or {}).get(LOADS, ())
-            found = (self.find(kind, what, source) for kind, what in loads)
-            self._loaded[source] = [one.path for one in found if one.outcome == FOUND]
-        return self._loaded[source]
+    def local(self, candidates: list[str], source: str) -> list[str]:
+        """The nearest candidates, unless code in the same folder loads one from elsewhere."""
+        near = nearest(candidates, source)
+        folder = next(up for up in folders_above(source) if not up or near[0].startswith(f"{up}/"))
+        loaders = (
+            path for rival in candidates if rival not in near for path in self._loaders(rival)
+        )
+        return [] if any(path.startswith(f"{folder}/") for path in loaders) else near
+
+    def _loaders(self, target: str) -> dict[str, int]:
+        """The files that lead to a file, each with its hops, the closest first."""
+        if target not in self._hops:
+            hops, todo = {target: 0}, [target]
+            for path in todo:
+                for loader in self._direct_loaders.get(path, ()):
+                    if loader not in hops:
+                        hops[loader] = hops[path] + 1
+                        todo.append(loader)
+            self._hops[target] = hops
+        return self._hops[target]
+
+    @cached_property
+    def _direct_loaders(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for source in self._project.sources("php"):
+            for kind, what in (self._project.surface(source) or {}).get(LOADS, ()):
+                if (loaded := self.find(kind, what, source)).outcome == FOUND:
+                    found.setdefault(loaded.path, []).append(source)
+        return found
 
     def _include(self, formula: Formula, source: str) -> Loaded:
         values = self._evaluate(formula, source, 0)
