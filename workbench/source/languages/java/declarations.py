@@ -7,8 +7,8 @@ from tree_sitter import Node
 
 from workbench.source.languages.base import Parsed, Symbol
 from workbench.source.languages.java import shapes as s
-from workbench.source.languages.java.expressions import Expressions
 from workbench.source.languages.java.shapes import Signature, Written
+from workbench.source.languages.java.statements import Statements
 from workbench.source.languages.java.writer import (
     ANNOTATIONS,
     Visit,
@@ -45,7 +45,7 @@ def read(source: str) -> Parsed:
     return Parsed(file.symbols, surface, body, root.has_error or file.cut_short, file.doc)
 
 
-class Declarations(Expressions):
+class Declarations(Statements):
     def __init__(self) -> None:
         super().__init__()
         self.package = self.doc = ""

@@ -1,4 +1,4 @@
-"""Statements and expressions, turned into steps."""
+"""Expressions, turned into steps."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -30,12 +30,11 @@ _TYPES = (
     *PRIMITIVE_NODES,
     *("type_identifier", "scoped_type_identifier", "generic_type", "array_type", "annotated_type"),
 )
-_SCOPES = ("block", "constructor_body", "for_statement", "catch_clause", "switch_rule")
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "||"})
-# Comparators and collectors: their lambdas get their types from the call that they are passed to.
+# Comparators and collectors get their type arguments from the call that they are passed to.
 _TARGET_TYPED = frozenset(
     {"comparing", "comparingInt", "comparingLong", "comparingDouble"}
-    | {"toMap", "groupingBy", "partitioningBy", "mapping"}
+    | {"toMap", "groupingBy", "partitioningBy", "mapping", "toList", "toSet"}
 )
 
 
@@ -47,7 +46,6 @@ class Expressions(Writer, ABC):
         # Each gives a slot, or a Visit that ends in one.
         self.readers: dict[str, Callable[[Node], Any]] = {
             **dict.fromkeys(_TYPES, self.use),
-            **dict.fromkeys(_SCOPES, self.block),
             **{f"{base}_integer_literal": self.number for base in ("decimal", "hex", "octal")},
             "decimal_floating_point_literal": self.number,
             "identifier": self.identifier,
@@ -59,21 +57,9 @@ class Expressions(Writer, ABC):
             "explicit_constructor_invocation": self.constructor_call,
             "lambda_expression": self.function,
             "method_reference": self.method_reference,
-            "local_variable_declaration": self.local,
             "formal_parameter": self.parameter,
             "spread_parameter": self.parameter,
-            "catch_formal_parameter": self.caught,
-            "resource": self.resource,
-            "try_with_resources_statement": self.try_with,
-            "enhanced_for_statement": self.for_each,
-            "if_statement": self.conditional,
-            "while_statement": self.conditional,
             "instanceof_expression": self.instance_of,
-            "type_pattern": self.pattern,
-            "record_pattern_component": self.pattern,
-            "record_pattern": self.record_pattern,
-            "switch_expression": self.switch,
-            "return_statement": self.return_statement,
             "assignment_expression": self.assignment,
             "cast_expression": self.cast,
             "ternary_expression": self.ternary,
@@ -132,13 +118,6 @@ class Expressions(Writer, ABC):
             return (yield from self.method_reference(node, target))
         return (yield node)
 
-    def block(self, node: Node) -> Visit:
-        mark = len(self.hidden)
-        for child in node.named_children:  # noqa: UP028 (a list cannot be sent values)
-            yield child
-        self.leave(mark)
-        return s.UNKNOWN
-
     def number(self, node: Node) -> int:
         last = text(node)[-1:].lower()
         if node.type == "decimal_floating_point_literal":
@@ -182,7 +161,6 @@ class Expressions(Writer, ABC):
             elif (
                 kind == "method_invocation"
                 and text(argument.child_by_field_name("name")) in _TARGET_TYPED
-                and len(later) < 2
                 and argument.descendant_count < 400  # read by recursion, so not when nested deeply
             ):
                 slot = s.UNKNOWN
@@ -194,7 +172,8 @@ class Expressions(Writer, ABC):
         call = step(tuple(slots))
         for position, argument in later:
             if slots[position] == s.UNKNOWN:
-                yield from self.call(argument, (call, position))
+                value = yield from self.call(argument, (call, position))
+                self.add(s.PASSED, (call, position), value)
             else:
                 yield from self.toward(argument, (call, position))
         return self.add(s.RESULT, call) if later else call
@@ -259,13 +238,6 @@ class Expressions(Writer, ABC):
         self.add(s.METHOD, (yield children[0]), text(children[-1]), line(children[-1]), target)
         return s.UNKNOWN
 
-    def return_statement(self, node: Node) -> Visit:
-        for child in parts(node):
-            value = yield from self.toward(child, None if self.in_lambda else self.returning)
-            if value and self.in_lambda and self.returning:
-                self.add(s.RETURNS, self.returning, value)
-        return s.UNKNOWN
-
     def annotations(self, node: Node) -> Visit:
         first = node.child(0)
         if first and first.type == "modifiers":
@@ -280,18 +252,6 @@ class Expressions(Writer, ABC):
                 yield from self.child(argument, "value")
             else:
                 yield argument
-        return s.UNKNOWN
-
-    def local(self, node: Node) -> Visit:
-        yield from self.annotations(node)
-        written = self.written(node.child_by_field_name("type"))
-        for one in node.children_by_field_name("declarator"):
-            name = one.child_by_field_name("name")
-            slot = self.typed(with_dimensions(written, one.child_by_field_name("dimensions")), one)
-            self.variable(name, slot)
-            value = yield from self.toward(one.child_by_field_name("value"), (slot, -1))
-            if written is None:
-                self.variable(name, value)
         return s.UNKNOWN
 
     def declared(self, node: Node) -> tuple[Node | None, Written]:
@@ -310,49 +270,6 @@ class Expressions(Writer, ABC):
         self.variable(name, slot)
         return slot
 
-    def caught(self, node: Node) -> Visit:
-        yield from self.annotations(node)
-        slots = [self.use(one) for c in parts(node) if c.type == "catch_type" for one in parts(c)]
-        slot = slots[0] if slots else s.UNKNOWN
-        for other in slots[1:]:
-            slot = self.add(s.EITHER, slot, other)
-        self.variable(node.child_by_field_name("name"), slot)
-        return s.UNKNOWN
-
-    def resource(self, node: Node) -> Visit:
-        if not (name := node.child_by_field_name("name")):
-            return (yield from self.each(node.named_children))
-        slot = yield from self.parameter(node)
-        value = yield from self.child(node, "value")
-        self.variable(name, slot or value)
-        return s.UNKNOWN
-
-    def try_with(self, node: Node) -> Visit:
-        mark = len(self.hidden)
-        for child in node.named_children:
-            yield child
-            if child.type == "block":
-                self.leave(mark)
-        return s.UNKNOWN
-
-    def for_each(self, node: Node) -> Visit:
-        mark = len(self.hidden)
-        items = yield from self.child(node, "value")
-        name, written = self.declared(node)
-        self.variable(name, self.typed(written, node) or self.add(s.ELEMENT, items))
-        yield from self.child(node, "body")
-        self.leave(mark)
-        return s.UNKNOWN
-
-    def conditional(self, node: Node) -> Visit:
-        """A pattern's variable ends with the first branch, but outlives a negated test."""
-        mark = len(self.hidden)
-        for position, child in enumerate(children := parts(node)):
-            yield child
-            if position == 1 and len(self.hidden) > mark and not _negates(children[0]):
-                self.leave(mark)
-        return s.UNKNOWN
-
     def instance_of(self, node: Node) -> Visit:
         yield from self.child(node, "left")
         slot = self.use(node.child_by_field_name("right"))
@@ -360,37 +277,6 @@ class Expressions(Writer, ABC):
             self.variable(name, slot)
         yield from self.child(node, "pattern")
         return s.SLOT["boolean"]
-
-    def pattern(self, node: Node) -> int:
-        if len(children := parts(node)) > 1:
-            self.variable(children[-1], self.use(children[-2]))
-        return s.UNKNOWN
-
-    def record_pattern(self, node: Node) -> Visit:
-        self.use(node.named_child(0))
-        return self.each(parts(node)[1:])
-
-    def switch(self, node: Node) -> Visit:
-        mark = len(self.hidden)
-        selector = yield from self.child(node, "condition")
-        result = s.UNKNOWN
-        for group in parts(node.child_by_field_name("body")):
-            is_rule = group.type == "switch_rule"
-            for child in group.named_children:
-                if child.type != "switch_label":
-                    value = yield child
-                    if is_rule and value and child.type == "expression_statement":
-                        result = self.add(s.EITHER, result, value) if result else value
-                    continue
-                for label in child.named_children:
-                    if label.type == "identifier":
-                        self.add(s.CASE, selector, text(label), line(label))
-                    else:
-                        yield label
-            if is_rule:
-                self.leave(mark)
-        self.leave(mark)
-        return result
 
     def assignment(self, node: Node) -> Visit:
         slot = yield from self.child(node, "left")
@@ -438,9 +324,3 @@ class Expressions(Writer, ABC):
 def _lambda_parameters(node: Node) -> list[Node]:
     found = node.child_by_field_name("parameters")
     return [found] if found and found.type == "identifier" else parts(found)
-
-
-def _negates(condition: Node) -> bool:
-    """Whether a test is `!(...)`, or has `||` at its top, so that patterns bind when it fails."""
-    operators = (one.child_by_field_name("operator") for one in parts(condition))
-    return any(operator and operator.type in ("!", "||") for operator in operators)

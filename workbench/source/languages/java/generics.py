@@ -59,8 +59,7 @@ class Types:
         """A variable that has no binding stands for its bound."""
         if written is None:
             return None
-        rest: tuple[Written, ...]
-        name, rest = (written, ()) if isinstance(written, str) else (written[0], written[1:])
+        name, *rest = (written,) if isinstance(written, str) else written
         if name == s.VARIABLE:
             if found := bindings.get(rest[0]):
                 return found

@@ -21,7 +21,7 @@ _TABLE = {
         "Runnable": "!run()void",
         "Class<T>": "cast(_)T newInstance()T getEnumConstants()[<T>",
         "Enum<E>": "name()String ordinal()int compareTo(E)int",
-        "Iterable<T>": "iterator()Iterator<T> forEach(Consumer<T>)void",
+        "Iterable<T>": "iterator()Iterator<T> forEach(Consumer<T>)void spliterator()Spliterator<T>",
         "ThreadLocal<T>": "get()T withInitial(Supplier<S>)ThreadLocal<S>",
         "InheritableThreadLocal<T> ThreadLocal<T>": "",
     },
@@ -33,6 +33,8 @@ _TABLE = {
     "java.util": {
         "Iterator<E>": "next()E hasNext()boolean forEachRemaining(Consumer<E>)void",
         "ListIterator<E> Iterator<E>": "previous()E",
+        "Spliterator<T>": "",
+        "AbstractQueue<E> Queue<E>": "",
         "Enumeration<E>": "nextElement()E",
         "Collection<E> Iterable<E>": "stream,parallelStream()Stream<E> size()int isEmpty()boolean"
         " removeIf(Predicate<E>)boolean add(E)boolean contains(_)boolean",
@@ -108,9 +110,11 @@ _TABLE = {
         " findFirst,findAny()Optional<T> min,max(Comparator<T>)Optional<T> toList()List<T>"
         " reduce(BinaryOperator<T>)Optional<T> reduce(T,BinaryOperator<T>)T iterator()Iterator<T>"
         " collect(Collector<T,_,R>)R of([<U>)Stream<U> of(U*)Stream<U> concat(Stream<U>,_)Stream<U>",
+        "StreamSupport": "stream(Spliterator<T>,_)Stream<T>",
         "Collector<T,A,R>": "",
         "Collectors": "toMap(Function<T,_>,Function<T,_>,_*)Collector<T,_,_>"
-        " groupingBy,partitioningBy,mapping(Function<T,_>,_*)Collector<T,_,_>",
+        " groupingBy,partitioningBy,mapping(Function<T,_>,_*)Collector<T,_,_>"
+        " toList()Collector<T,_,List<T>> toSet()Collector<T,_,Set<T>>",
     },
     "java.util.concurrent": {
         "Callable<V>": "!call()V",
@@ -139,12 +143,13 @@ _TABLE = {
         " updateAndGet,getAndUpdate(UnaryOperator<V>)V",
     },
 }
-_ROWS = {
-    f"{package}.{re.split('[< ]', head)[0]}": (head, methods)
-    for package, rows in _TABLE.items()
-    for head, methods in rows.items()
-}
-_QUALIFIED = {name[re.search("[A-Z]", name).start() :]: name for name in _ROWS}  # type: ignore[union-attr]
+_ROWS: dict[str, tuple[str, str]] = {}
+_QUALIFIED: dict[str, str] = {}
+for _package, _rows in _TABLE.items():
+    for _head, _methods in _rows.items():
+        _name = _head.partition(" ")[0].partition("<")[0]
+        _QUALIFIED[_name] = f"{_package}.{_name}"
+        _ROWS[f"{_package}.{_name}"] = (_head, _methods)
 KNOWN = _ROWS.keys()
 
 

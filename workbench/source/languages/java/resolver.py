@@ -68,6 +68,7 @@ class _File:
             s.RESULT: lambda at: self.calls[at].result() if at in self.calls else self.values[at],
             s.PARAMETER: self.parameter,
             s.RETURNS: lambda target, slot: self.returns(target, self.type(slot)),
+            s.PASSED: self.passed,
             s.METHOD: self.method_reference,
             s.ELEMENT: lambda slot: (items := self.type(slot)) and self.types.item(items),
             s.EITHER: lambda one, other: self.types.common(self.type(one), self.type(other)),
@@ -128,13 +129,11 @@ class _File:
             return value
         if isinstance(value, Class):
             return self.types.of(value)
-        if value and (last := value.rpartition(".")[2])[:1].isupper():
-            # By convention a class, or a constant, that came from a library.
-            return self.types.outside if last.isupper() else self.types.of(self.foreign(value))
-        return None
-
-    def foreign(self, name: str) -> Class:
-        return self.classes.foreign(name)
+        names = (value or "").split(".")
+        # By convention a capital starts a class, and what is not ours is then a library's.
+        if names[-1][:1].isupper() and not names[-1].isupper():
+            return self.types.of(self.classes.foreign(value or ""))
+        return self.types.outside if any(name[:1].isupper() for name in names) else None
 
     def enter(self, symbol: str | None, scope: str | None) -> None:
         self.symbol, self.scope = symbol, self.unit.find(scope)
@@ -364,6 +363,10 @@ class _File:
     def parameter(self, target: Target, position: int) -> Value:
         found = self.lambda_parameters(target) or []
         return found[position] if position < len(found) else None
+
+    def passed(self, target: tuple[int, int], slot: int) -> None:
+        if (call := self.calls.get(target[0])) and target[1] < len(call.parameters):
+            call.infer(call.parameters[target[1]], self.type(slot))
 
     def returns(self, target: Target, value: Type | None) -> None:
         if target and target[1] >= 0 and target[0] in self.calls:

@@ -46,10 +46,11 @@ METHOD_VALUE, LAMBDA = -1, -2
     RESULT,  # call: its value, once its lambdas have been read
     PARAMETER,  # target, position: a lambda's parameter
     RETURNS,  # target, value: what a lambda gives back
+    PASSED,  # target, value: an argument that was read after its call
     METHOD,  # receiver, name, line, target: a method reference
     ELEMENT,  # array or iterable
     EITHER,  # two branches
     ARITHMETIC,  # two operands
     CLASS_OF,  # type
     CASE,  # selector, name, line
-) = range(18)
+) = range(19)

@@ -1,0 +1,136 @@
+"""Statements, and the variables that they bring into scope."""
+
+from tree_sitter import Node
+
+from workbench.source.languages.java import shapes as s
+from workbench.source.languages.java.expressions import Expressions
+from workbench.source.languages.java.writer import Visit, parts, with_dimensions
+from workbench.source.languages.tree import line, text
+
+_SCOPES = ("block", "constructor_body", "for_statement", "catch_clause", "switch_rule")
+
+
+class Statements(Expressions):
+    def __init__(self) -> None:
+        super().__init__()
+        self.readers |= {
+            **dict.fromkeys(_SCOPES, self.block),
+            "local_variable_declaration": self.local,
+            "catch_formal_parameter": self.caught,
+            "resource": self.resource,
+            "try_with_resources_statement": self.try_with,
+            "enhanced_for_statement": self.for_each,
+            "if_statement": self.conditional,
+            "while_statement": self.conditional,
+            "type_pattern": self.pattern,
+            "record_pattern_component": self.pattern,
+            "record_pattern": self.record_pattern,
+            "switch_expression": self.switch,
+            "return_statement": self.return_statement,
+        }
+
+    def block(self, node: Node) -> Visit:
+        mark = len(self.hidden)
+        for child in node.named_children:  # noqa: UP028 (a list cannot be sent values)
+            yield child
+        self.leave(mark)
+        return s.UNKNOWN
+
+    def return_statement(self, node: Node) -> Visit:
+        for child in parts(node):
+            value = yield from self.toward(child, None if self.in_lambda else self.returning)
+            if value and self.in_lambda and self.returning:
+                self.add(s.RETURNS, self.returning, value)
+        return s.UNKNOWN
+
+    def local(self, node: Node) -> Visit:
+        yield from self.annotations(node)
+        written = self.written(node.child_by_field_name("type"))
+        for one in node.children_by_field_name("declarator"):
+            name = one.child_by_field_name("name")
+            slot = self.typed(with_dimensions(written, one.child_by_field_name("dimensions")), one)
+            self.variable(name, slot)
+            value = yield from self.toward(one.child_by_field_name("value"), (slot, -1))
+            if written is None:
+                self.variable(name, value)
+        return s.UNKNOWN
+
+    def caught(self, node: Node) -> Visit:
+        yield from self.annotations(node)
+        slots = [self.use(one) for c in parts(node) if c.type == "catch_type" for one in parts(c)]
+        slot = slots[0] if slots else s.UNKNOWN
+        for other in slots[1:]:
+            slot = self.add(s.EITHER, slot, other)
+        self.variable(node.child_by_field_name("name"), slot)
+        return s.UNKNOWN
+
+    def resource(self, node: Node) -> Visit:
+        if not (name := node.child_by_field_name("name")):
+            return (yield from self.each(node.named_children))
+        slot = yield from self.parameter(node)
+        value = yield from self.child(node, "value")
+        self.variable(name, slot or value)
+        return s.UNKNOWN
+
+    def try_with(self, node: Node) -> Visit:
+        mark = len(self.hidden)
+        for child in node.named_children:
+            yield child
+            if child.type == "block":
+                self.leave(mark)
+        return s.UNKNOWN
+
+    def for_each(self, node: Node) -> Visit:
+        mark = len(self.hidden)
+        items = yield from self.child(node, "value")
+        name, written = self.declared(node)
+        self.variable(name, self.typed(written, node) or self.add(s.ELEMENT, items))
+        yield from self.child(node, "body")
+        self.leave(mark)
+        return s.UNKNOWN
+
+    def conditional(self, node: Node) -> Visit:
+        """A pattern's variable ends with the first branch, but outlives a negated test."""
+        mark = len(self.hidden)
+        for position, child in enumerate(children := parts(node)):
+            yield child
+            if position == 1 and len(self.hidden) > mark and not _negates(children[0]):
+                self.leave(mark)
+        return s.UNKNOWN
+
+    def pattern(self, node: Node) -> int:
+        if len(children := parts(node)) > 1:
+            self.variable(children[-1], self.use(children[-2]))
+        return s.UNKNOWN
+
+    def record_pattern(self, node: Node) -> Visit:
+        self.use(node.named_child(0))
+        return self.each(parts(node)[1:])
+
+    def switch(self, node: Node) -> Visit:
+        mark = len(self.hidden)
+        selector = yield from self.child(node, "condition")
+        result = s.UNKNOWN
+        for group in parts(node.child_by_field_name("body")):
+            is_rule = group.type == "switch_rule"
+            for child in group.named_children:
+                if child.type != "switch_label":
+                    value = yield child
+                    if is_rule and value and child.type == "expression_statement":
+                        result = self.add(s.EITHER, result, value) if result else value
+                    continue
+                for label in child.named_children:
+                    if label.type == "identifier":
+                        self.add(s.CASE, selector, text(label), line(label))
+                    else:
+                        yield label
+            if is_rule:
+                self.leave(mark)
+        self.leave(mark)
+        return result
+
+
+def _negates(condition: Node) -> bool:
+    """Whether a test is `!(...)`, or has `||` at its top, so that patterns bind when it fails."""
+    operators = (one.child_by_field_name("operator") for one in parts(condition))
+    return any(operator and operator.type in ("!", "||") for operator in operators)
