@@ -28,7 +28,7 @@ class Resolver:
             family, _, construct = kind.partition(":")
             outcome: Outcome = Miss.UNRESOLVED
             if family == ASSET:
-                if name.startswith("#") or (HOLE in name and line in tagged):
+                if name.startswith("#") or (name.startswith(HOLE) and line in tagged):
                     continue  # a part of the page, or counted with its `static` tag
                 outcome = self._asset(path, name, base, is_page)
             elif family == STATIC:

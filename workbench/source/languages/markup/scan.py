@@ -45,7 +45,7 @@ _COMMENTS = _Pairs(
         "html": (r"<!--(?!\{(?![%{#])|\[if\b|<!\[endif|-?>)", r"-->"),
         "jinja": (r"\{#(?![\w-]++\s*+[{,])", r"#\}"),  # not `@media print{#menu{`
         "django": _block("comment"),
-        "smarty": (r"\{\*(?!\s*+[{,])", r"\*\}"),
+        "smarty": (r"\{\*(?![{,]|\s*+\{\s*+[\w-]++:)", r"\*\}"),  # nor `{*{margin:0}`
         "think": (r"\{/\*", r"\*/\}"),
     }
 )
@@ -140,6 +140,8 @@ def _smarty(text: str) -> Iterator[Found]:
     """The tags of Smarty, ThinkPHP, Discuz and PHPCMS."""
     for tag in _SMARTY.finditer(text):
         word, rest = tag[1] or tag[3], tag[2] or tag[4] or ""
+        if word == "template" and text.endswith("{", 0, tag.start()):
+            continue  # Go's {{template}} names a definition, not a file
         named = _NAMED.search(rest)
         # Without an attribute's name, `{template x}` could be prose or a script's object.
         if not (argument := named or (tag[1] and _UNNAMED.match(rest))):

@@ -66,9 +66,11 @@ class Templates:
     def _from_roots(self, path: str, name: str) -> Outcome | None:
         holders, above = self._holders(path, name), list(folders_above(path))
         own = [folder for folder in above if _is_root(folder)]
-        return _nearest(own or above, holders) or _only(
-            file for folder, file in holders.items() if _is_root(folder)
-        )
+        roots = [folder for folder in holders if _is_root(folder)]
+        # Django keeps the templates of its second engine apart, in folders named jinja2.
+        in_jinja2 = any(folder.endswith("jinja2") for folder in own)
+        alike = [folder for folder in roots if folder.endswith("jinja2") == in_jinja2]
+        return _nearest(own or above, holders) or _only(holders[one] for one in alike or roots)
 
     def _in_namespace(self, path: str, namespace: str, name: str) -> Outcome:
         holders = self._holders(path, name)
