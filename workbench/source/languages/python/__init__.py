@@ -7,6 +7,6 @@ __all__ = ["Resolver", "parse"]
 
 
 def parse(path: str, text: str) -> Parsed:
-    from workbench.source.languages.python.statements import read
+    from workbench.source.languages.python.definitions import read
 
     return read(text)

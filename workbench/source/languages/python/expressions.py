@@ -20,7 +20,7 @@ from workbench.source.languages.python.terms import PLAIN, Term, bounded, either
 _DEEPEST = 40
 _BUILTINS = frozenset(name for name in dir(builtins) if name != "_")
 _DOTTED = re.compile(r"[^\W\d]\w*(?:[.:]\w+)+").fullmatch
-_NAMED = {t.GLOBAL, t.IMPORTED, t.CLASS, t.FUNCTION, t.VARIABLE, t.STARRED, t.EITHER}
+NAMED = {t.GLOBAL, t.IMPORTED, t.CLASS, t.FUNCTION, t.VARIABLE, t.STARRED, t.EITHER}
 _COLLECTING = {"list", "set", "frozenset", "tuple", "sorted", "reversed", "iter"}
 _COPYING = {"copy.copy", "copy.deepcopy", "dataclasses.replace"}
 _IMPORTING = {"importlib.import_module", "__import__", "importlib.util.find_spec"}
@@ -140,7 +140,7 @@ class Expressions:
         if node.id in self.type_names:
             return self.type_names[node.id]
         found = self.lookup(node.id)
-        if found and found[0] in _NAMED:
+        if found and found[0] in NAMED:
             self.uses.append((self._kind, found, self.owner, node.lineno))
         return found
 
@@ -205,7 +205,7 @@ class Expressions:
                 scope = scope.parent
             if len(given) == 2:
                 return (t.SUPER, *given)
-            return scope and (t.SUPER, (t.CLASS, scope.method_of), scope.receiver)
+            return (t.SUPER, (t.CLASS, scope.method_of), scope.receiver) if scope else None
         if not given:
             if origin in _BINDING and (origin == "globals" or self.scope is self.module):
                 self.surface[t.OPEN] = True

@@ -31,6 +31,7 @@ from workbench.source.languages.python.modules import Module
 from workbench.source.languages.python.terms import Term
 from workbench.source.languages.python.values import Evaluator
 
+_COMPUTED = {t.RESULT, t.ITEM, t.ELEMENT}
 _NAMES = {t.GLOBAL, t.IMPORTED, t.CLASS, t.FUNCTION, t.ATTRIBUTE, t.VARIABLE}
 _DIRECT = {t.GLOBAL, t.MODULE, t.IMPORTED, t.CLASS, t.FUNCTION, t.STARRED, t.SELF, t.SUPER, t.TYPED}
 
@@ -108,7 +109,7 @@ class _Linker:
         found = evaluator.named(term, self._path)
         bound = outside = False
         for one in found:
-            if one[0] <= FUNCTION:
+            if one[0] <= FUNCTION and term and term[0] not in _COMPUTED:
                 how = "new" if one[0] == CLASS and kind == "call" else kind
                 self._edge(CALLS, how, one[1], one[2], self._confidence(term, found))
                 bound = True
@@ -118,7 +119,7 @@ class _Linker:
                 continue
             # What a variable or a property holds can be replaced, so it is no declared target:
             # both it and what it is known to hold are only referred to.
-            if one[0] <= SLOT and one[2]:
+            if one[0] in (SLOT, PROPERTY) and one[2]:
                 self._refer(kind, term, (one,))
                 bound = bound or one[0] == SLOT
             held = evaluator.held((one,))
@@ -183,7 +184,9 @@ class _Linker:
 
     def _may_bind(self, path: str, name: str) -> bool:
         """Whether a name is there, though it leads nowhere: a fault is reported where it lies."""
-        return name in self._evaluator.surface(path) or self._evaluator.is_open(path)
+        surface = self._evaluator.surface(path)
+        listed = surface.get(t.EXPORTS, ((),))[0]
+        return name in surface or name in listed or self._evaluator.is_open(path)
 
     def _missing(
         self,

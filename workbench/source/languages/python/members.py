@@ -252,6 +252,11 @@ class Members(Memo):
                 return (True,)
         return ()
 
+    def is_a(self, instance: Value, path: str, symbol: str) -> bool:
+        if instance[2] == symbol and instance[1] == path:
+            return True
+        return (CLASS, path, symbol) in self._once(self._order, instance[1], instance[2])
+
     def defines(self, owner: Value, name: str) -> bool:
         order = self._once(self._order, owner[1], owner[2])
         return any(one[0] == CLASS and f"{one[2]}.{name}" in self.surface(one[1]) for one in order)

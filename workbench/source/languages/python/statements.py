@@ -1,85 +1,45 @@
-"""Read a module's statements in the order in which they run: its symbols, surface and uses."""
+"""Read statements in the order in which they run, following what each name is bound to."""
 
 import ast
 from collections.abc import Callable
 from typing import Any
 
-from workbench.source.languages.base import Parsed, Symbol
+from workbench.source.languages.base import Symbol
 from workbench.source.languages.python import terms as t
-from workbench.source.languages.python.expressions import Expressions, parameters
+from workbench.source.languages.python.expressions import NAMED, Expressions
 from workbench.source.languages.python.header import exported, place
 from workbench.source.languages.python.scopes import (
     IN_CLASS,
     IN_FUNCTION,
     Bindings,
-    Scope,
 )
-from workbench.source.languages.python.syntax import first_doc_line, statements
 from workbench.source.languages.python.terms import Term, bounded, either
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
 _CATCHING = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
-_ON_CLASS = {"__new__", "__init_subclass__", "__class_getitem__"}
 _MODULE_LISTS = {"INSTALLED_APPS", "pytest_plugins"}
-_SEEN_AS_WRITTEN = {t.GLOBAL, t.IMPORTED, t.CLASS, t.FUNCTION, t.VARIABLE, t.STARRED, t.ATTRIBUTE}
+_NAMING = {*NAMED, t.ATTRIBUTE}
 
 
-def read(text: str) -> Parsed:
-    body, has_errors = statements(text)
-    reader = _Reader()
-    reader.run(body)
-    if text.startswith("#!"):
-        reader.surface[t.SCRIPT] = True
-    if has_errors:
-        reader.surface[t.OPEN] = True
-    # Each distinct use is resolved once. Calls keep every line, references one for each symbol.
-    uses: dict[tuple[str, Any], list[tuple[str | None, int]]] = {}
-    for kind, term, owner, line in reader.uses:
-        places = uses.setdefault((kind, term), [])
-        if not places or places[-1][0] != owner or (kind == "call" and places[-1][1] != line):
-            places.append((owner, line))
-    symbols = sorted(reader.symbols, key=lambda symbol: symbol.line)
-    return Parsed(symbols, reader.surface, uses, has_errors, first_doc_line(body))
-
-
-def _last_name(node: ast.expr | None) -> str:
+def last_name(node: ast.expr | None) -> str:
     return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
-class _Reader(Expressions):
+class Statements(Expressions):
     def __init__(self) -> None:
         super().__init__()
         self.symbols: list[Symbol] = []
         self._named: set[str] = set()
-        self._waiting: list[tuple[_Function, Scope, str, Bindings]] = []
         self._fields: list[tuple[str, Term, bool]] = []
         self._values: dict[str, ast.expr] = {}
         self._optional = False  # inside a `try` that expects imports to fail
         self._span = (1, 1)
 
-    def run(self, body: list[ast.stmt]) -> None:
-        self._block(body)
-        self.module.close()
-        # Bodies run later than the scope around them, and see all of its names.
-        for node, outer, symbol, self.type_names in self._waiting:
-            self._body(node, outer, symbol)
-        self._publish(self.module)
-        declared = {name: term for name, term, annotated in self._fields if annotated}
-        for name, term, _ in self._fields:
-            self.surface[name] = declared.get(name) or bounded(
-                either((self.surface.get(name), term))
-            )
-        if self.stars:
-            self.surface[t.STARS] = self.stars
-        if "__getattr__" in self.module.names:
-            self.surface[t.OPEN] = True
-        if "__path__" in self.module.names:
-            self.surface[t.SPREAD] = True
+    def define_class(self, node: ast.ClassDef) -> None:
+        raise NotImplementedError
 
-    def _publish(self, scope: Scope) -> None:
-        for name, term in scope.names.items():
-            self.surface[scope.qualify(name)] = term
+    def define_function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
+        raise NotImplementedError
 
     def _block(self, body: list[ast.stmt]) -> None:
         for node in body:
@@ -123,7 +83,7 @@ class _Reader(Expressions):
                 scope.outer.get(name) is self.module and name in self._named
             ):
                 term = (t.VARIABLE, self._variable(name), term)
-            elif scope.kind == IN_CLASS or (term and term[0] in _SEEN_AS_WRITTEN):
+            elif scope.kind == IN_CLASS or (term and term[0] in _NAMING):
                 term = (t.VARIABLE, None, term)
             self._bind(name, bounded(term))
         elif type(target) is ast.Attribute:
@@ -177,9 +137,10 @@ class _Reader(Expressions):
             self.assign(target, found)
 
     def _annotated(self, node: ast.AnnAssign) -> None:
-        is_alias = _last_name(node.annotation) == "TypeAlias"
+        is_alias = last_name(node.annotation) == "TypeAlias"
         declared = None if is_alias else self.annotation(node.annotation)
-        found = node.value and self._value(node.target, node.value, "type" if is_alias else "value")
+        kind = "type" if is_alias else "value"
+        found = self._value(node.target, node.value, kind) if node.value else None
         if declared and type(node.target) is ast.Name:
             self.scope.declared[node.target.id] = declared
         both = (t.FIRST, declared, found) if declared and found else declared or found
@@ -197,14 +158,17 @@ class _Reader(Expressions):
             case ast.Constant():
                 return
             case ast.Call(ast.Attribute(base, "append" | "extend" | "insert"), [*_, value]):
-                name = _last_name(base)
+                name = last_name(base)
                 if name == "__all__" and self.scope is self.module:
                     self._export(value)
                 elif name == "__path__":
                     self.surface[t.SPREAD] = True
-                elif name == "path" and self.origin(self._path(base)) == "sys.path":
-                    if folder := place(value, self._values):
-                        self.surface.setdefault(t.PATHS, []).append(folder)
+                elif (
+                    name == "path"
+                    and self.origin(self._path(base)) == "sys.path"
+                    and (folder := place(value, self._values))
+                ):
+                    self.surface.setdefault(t.PATHS, []).append(folder)
         self.term(node.value)
 
     def _return(self, node: ast.Return) -> None:
@@ -263,7 +227,7 @@ class _Reader(Expressions):
         scope.enter_branch()
         self.assume(node.test, False)
         self._branch(node.orelse, outcomes)
-        if node is first and len(outcomes) == 2 and _last_name(node.test) == "TYPE_CHECKING":
+        if node is first and len(outcomes) == 2 and last_name(node.test) == "TYPE_CHECKING":
             outcomes = [outcomes[1] | outcomes[0]]  # the other branch only holds stand-ins
         scope.join(outcomes)
 
@@ -288,7 +252,7 @@ class _Reader(Expressions):
         before, outcomes = self._optional, list[Bindings]()
         for handler in node.handlers:
             kinds = handler.type.elts if type(handler.type) is ast.Tuple else [handler.type]
-            self._optional |= any(one is None or _last_name(one) in _CATCHING for one in kinds)
+            self._optional |= any(one is None or last_name(one) in _CATCHING for one in kinds)
         self.scope.enter_branch()
         self._block(node.body)
         tried = self.scope.leave_branch()
@@ -298,7 +262,7 @@ class _Reader(Expressions):
         for handler in node.handlers:
             self.scope.enter_branch()
             self.scope.join([tried, {}])
-            caught = handler.type and self.term(handler.type)
+            caught = self.term(handler.type) if handler.type else None
             if handler.name:
                 self._bind(handler.name, caught and bounded((t.TYPED, caught)))
             self._branch(handler.body, outcomes)
@@ -314,7 +278,7 @@ class _Reader(Expressions):
             if item.optional_vars:
                 self.assign(item.optional_vars, found and (t.ENTERED, found, method))
             if type(item.context_expr) is ast.Call:
-                self._optional |= _last_name(item.context_expr.func) in ("suppress", "raises")
+                self._optional |= last_name(item.context_expr.func) in ("suppress", "raises")
         self._block(node.body)
         self._optional = before
 
@@ -340,148 +304,29 @@ class _Reader(Expressions):
         found = self._path(pattern.cls) if type(pattern) is ast.MatchClass else None
         return found and bounded((t.TYPED, found))
 
-    def _define(self, node: _Function | ast.ClassDef, kind: str) -> str:
-        """Add the symbol, and make it the owner of what is read next."""
-        symbol = self.owner = self.scope.qualify(node.name)
-        line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
-        end = node.end_lineno or node.lineno
-        self.symbols.append(Symbol(symbol, kind, line, end, first_doc_line(node.body)))
-        self._named.add(symbol)
-        return symbol
-
-    def _decorators(self, node: _Function | ast.ClassDef) -> tuple[Term, ...]:
-        return tuple(bounded(self._decorator(one)) for one in node.decorator_list)
-
-    def _decorator(self, node: ast.expr) -> Term:
-        if type(node) is ast.Call or _last_name(node) in ("setter", "getter", "deleter"):
-            return self.term(node)
-        return self.target(node, "decorator")
-
-    def _type_parameters(self, node: _Function | ast.ClassDef) -> None:
-        """Each stands for its bound, wherever the definition's own code names it."""
-        for one in getattr(node, "type_params", ()):
-            bound = self.annotation(getattr(one, "bound", None))
-            self.type_names = {**self.type_names, one.name: (t.ALIAS, bound)}
-
     def _type_alias(self, node: Any) -> None:
         self.assign(node.name, self._value(node.name, node.value, "type"))
 
-    def _class(self, node: ast.ClassDef) -> None:
-        outer, owner, type_names = self.scope, self.owner, self.type_names
-        heads = [one.value if type(one) is ast.Subscript else one for one in node.bases]
-        symbol = self._define(
-            node, "interface" if "Protocol" in map(_last_name, heads) else "class"
-        )
-        self._decorators(node)
-        self._type_parameters(node)
-        bases = tuple(bounded(self.target(head, "extends")) for head in heads)
-        self.surface[t.BASES + symbol] = bases
-        for base in node.bases:
-            if type(base) is ast.Subscript:
-                self.annotation(base.slice)
-        for keyword in node.keywords:
-            self.term(keyword.value)
-        self.scope = Scope(IN_CLASS, symbol, outer)
-        self._block(node.body)
-        self.scope.close()
-        self._publish(self.scope)
-        self.scope, self.owner, self.type_names = outer, owner, type_names
-        self._bind(node.name, (t.CLASS, symbol))
 
-    def _function(self, node: _Function) -> None:
-        owner = self.owner
-        symbol = self._define(node, "method" if self.scope.kind == IN_CLASS else "function")
-        decorators = self._decorators(node)
-        self._elements([*node.args.defaults, *node.args.kw_defaults])
-        self.owner = owner
-        # A setter adds to a property, whose value stays that of the getter.
-        if not any(_last_name(one) in ("setter", "deleter") for one in node.decorator_list):
-            old = self.surface.get(t.SIGNATURE + symbol, ((), None))
-            self.surface[t.SIGNATURE + symbol] = (decorators, old[1])
-        self._waiting.append((node, self.scope, symbol, self.type_names))
-        self._bind(node.name, (t.FUNCTION, symbol))
-
-    def _body(self, node: _Function, outer: Scope, symbol: str) -> None:
-        # Annotations are read late too, since they may name what is defined further down.
-        self.scope, self.owner = outer, symbol
-        self._type_parameters(node)
-        given = {one.arg: self._declared(one.annotation) for one in parameters(node.args)}
-        declared = self._declared(node.returns)
-        if node.args.vararg:
-            given[node.args.vararg.arg] = (t.SEQUENCE, given[node.args.vararg.arg])
-        if node.args.kwarg:
-            given[node.args.kwarg.arg] = (t.MAPPING, t.PLAIN, given[node.args.kwarg.arg])
-        receiver: Term = None
-        marks = {_last_name(one) for one in node.decorator_list}
-        positional = node.args.posonlyargs or node.args.args
-        if (
-            outer.kind == IN_CLASS
-            and positional
-            and ("staticmethod" not in marks or node.name == "__new__")
-        ):
-            receiver = (t.SELF, outer.symbol)
-            if declared and given[positional[0].arg] == declared:
-                declared = receiver  # def copy(self: T) -> T
-            if node.name in _ON_CLASS or not marks.isdisjoint(("classmethod", "classproperty")):
-                receiver = (t.TYPE_OF, receiver)
-            given[positional[0].arg] = receiver
-        lists: tuple[list[Any], ...] = (self.uses, self.symbols, self._waiting, self._fields)
-        sizes = [len(one) for one in lists]
-        for _ in range(2):
-            scope = self.scope = Scope(IN_FUNCTION, symbol, outer)
-            scope.method_of, scope.receiver = receiver and outer.symbol, receiver
-            scope.names, scope.ever, scope.declared = dict(given), dict(given), dict(given)
-            self._block(node.body)
-            # A name is local all through the function, also above its first assignment.
-            early = scope.free & scope.ever.keys()
-            if not early or early <= given.keys():
-                break
-            given |= dict.fromkeys(early)
-            for one, size in zip(lists, sizes, strict=True):
-                del one[size:]
-        scope.close()
-        found = (t.SEQUENCE, either(scope.yields)) if scope.yields else either(scope.returns)
-        if declared:
-            found = (found and bounded((t.FIRST, declared, found))) or declared
-        decorators, old = self.surface.get(t.SIGNATURE + symbol, ((), None))
-        self.surface[t.SIGNATURE + symbol] = (decorators, bounded(either((old, found))))
-
-    def _declared(self, annotation: ast.expr | None) -> Term:
-        """An annotation of a method, where `def list(self) -> list` does not mean the method."""
-        scope = self.scope
-        if annotation is None or scope.kind != IN_CLASS:
-            return self.annotation(annotation)
-        inner = Scope(IN_CLASS, scope.symbol, scope.parent)
-        for part in ast.walk(annotation):
-            name = getattr(part, "id", None) or getattr(part, "value", None)
-            term = (
-                scope.names.get(name) if type(name) is str and name not in scope.declared else None
-            )
-            if term and term[0] != t.FUNCTION:
-                inner.bind(str(name), term)
-        self.scope = inner
-        found = self.annotation(annotation)
-        self.scope = scope
-        return found
-
-
-_READERS: dict[type, Callable[[_Reader, Any], None]] = {
-    ast.Assign: _Reader._assignment,
-    ast.AnnAssign: _Reader._annotated,
-    ast.AugAssign: _Reader._augmented,
-    ast.Expr: _Reader._expression,
-    ast.Return: _Reader._return,
-    ast.Assert: _Reader._assert,
-    ast.Import: _Reader._import,
-    ast.ImportFrom: _Reader._import_from,
-    ast.If: _Reader._if,
-    ast.Match: _Reader._match,
-    ast.ClassDef: _Reader._class,
-    **dict.fromkeys((ast.Global, ast.Nonlocal), _Reader._outer_names),
-    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), _Reader._loop),
-    **dict.fromkeys((ast.Try, ast.TryStar), _Reader._try),
-    **dict.fromkeys((ast.With, ast.AsyncWith), _Reader._with),
-    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _Reader._function),
+_READERS: dict[type, Callable[[Statements, Any], None]] = {
+    ast.Assign: Statements._assignment,
+    ast.AnnAssign: Statements._annotated,
+    ast.AugAssign: Statements._augmented,
+    ast.Expr: Statements._expression,
+    ast.Return: Statements._return,
+    ast.Assert: Statements._assert,
+    ast.Import: Statements._import,
+    ast.ImportFrom: Statements._import_from,
+    ast.If: Statements._if,
+    ast.Match: Statements._match,
+    ast.ClassDef: lambda reader, node: reader.define_class(node),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), Statements._outer_names),
+    **dict.fromkeys((ast.For, ast.AsyncFor, ast.While), Statements._loop),
+    **dict.fromkeys((ast.Try, ast.TryStar), Statements._try),
+    **dict.fromkeys((ast.With, ast.AsyncWith), Statements._with),
+    **dict.fromkeys(
+        (ast.FunctionDef, ast.AsyncFunctionDef), lambda reader, node: reader.define_function(node)
+    ),
 }
 if hasattr(ast, "TypeAlias"):
-    _READERS[ast.TypeAlias] = _Reader._type_alias
+    _READERS[ast.TypeAlias] = Statements._type_alias

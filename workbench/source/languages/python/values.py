@@ -62,7 +62,7 @@ class Evaluator(Members):
             return ()
         tag = term[0]
         if tag == t.SELF:
-            return (me or (INSTANCE, path, term[1]),)
+            return (me,) if me and self.is_a(me, path, term[1]) else ((INSTANCE, path, term[1]),)
         if tag == t.FUNCTION:
             return ((FUNCTION, path, term[1], None),)
         if tag == t.CLASS:

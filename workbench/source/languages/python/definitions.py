@@ -1,0 +1,187 @@
+"""Read a module with its classes and functions: its symbols, its surface and its uses."""
+
+import ast
+from typing import Any
+
+from workbench.source.languages.base import Parsed, Symbol
+from workbench.source.languages.python import terms as t
+from workbench.source.languages.python.expressions import parameters
+from workbench.source.languages.python.scopes import (
+    IN_CLASS,
+    IN_FUNCTION,
+    Bindings,
+    Scope,
+)
+from workbench.source.languages.python.statements import Statements, last_name
+from workbench.source.languages.python.syntax import first_doc_line, statements
+from workbench.source.languages.python.terms import Term, bounded, either
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_ON_CLASS = {"__new__", "__init_subclass__", "__class_getitem__"}
+
+
+def read(text: str) -> Parsed:
+    body, has_errors = statements(text)
+    reader = _Reader()
+    reader.run(body)
+    if text.startswith("#!"):
+        reader.surface[t.SCRIPT] = True
+    if has_errors:
+        reader.surface[t.OPEN] = True
+    # Each distinct use is resolved once. Calls keep every line, references one for each symbol.
+    uses: dict[tuple[str, Any], list[tuple[str | None, int]]] = {}
+    for kind, term, owner, line in reader.uses:
+        places = uses.setdefault((kind, term), [])
+        if not places or places[-1][0] != owner or (kind == "call" and places[-1][1] != line):
+            places.append((owner, line))
+    symbols = sorted(reader.symbols, key=lambda symbol: symbol.line)
+    return Parsed(symbols, reader.surface, uses, has_errors, first_doc_line(body))
+
+
+class _Reader(Statements):
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: list[tuple[_Function, Scope, str, Bindings]] = []
+
+    def run(self, body: list[ast.stmt]) -> None:
+        self._block(body)
+        self.module.close()
+        # Bodies run later than the scope around them, and see all of its names.
+        for node, outer, symbol, type_names in self._waiting:
+            self.type_names = type_names
+            self._body(node, outer, symbol)
+        self._publish(self.module)
+        declared = {name: term for name, term, annotated in self._fields if annotated}
+        for name, term, _ in self._fields:
+            self.surface[name] = declared.get(name) or bounded(
+                either((self.surface.get(name), term))
+            )
+        if self.stars:
+            self.surface[t.STARS] = self.stars
+        if "__getattr__" in self.module.names:
+            self.surface[t.OPEN] = True
+        if "__path__" in self.module.names:
+            self.surface[t.SPREAD] = True
+
+    def _publish(self, scope: Scope) -> None:
+        for name, term in scope.names.items():
+            self.surface[scope.qualify(name)] = term
+
+    def _define(self, node: _Function | ast.ClassDef, kind: str) -> str:
+        """Add the symbol, and make it the owner of what is read next."""
+        symbol = self.owner = self.scope.qualify(node.name)
+        line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
+        end = node.end_lineno or node.lineno
+        self.symbols.append(Symbol(symbol, kind, line, end, first_doc_line(node.body)))
+        self._named.add(symbol)
+        return symbol
+
+    def _decorators(self, node: _Function | ast.ClassDef) -> tuple[Term, ...]:
+        return tuple(bounded(self._decorator(one)) for one in node.decorator_list)
+
+    def _decorator(self, node: ast.expr) -> Term:
+        if type(node) is ast.Call or last_name(node) in ("setter", "getter", "deleter"):
+            return self.term(node)
+        return self.target(node, "decorator")
+
+    def _type_parameters(self, node: _Function | ast.ClassDef) -> None:
+        """Each stands for its bound, wherever the definition's own code names it."""
+        for one in getattr(node, "type_params", ()):
+            bound = self.annotation(getattr(one, "bound", None))
+            self.type_names = {**self.type_names, one.name: (t.ALIAS, bound)}
+
+    def define_class(self, node: ast.ClassDef) -> None:
+        outer, owner, type_names = self.scope, self.owner, self.type_names
+        heads = [one.value if type(one) is ast.Subscript else one for one in node.bases]
+        symbol = self._define(node, "interface" if "Protocol" in map(last_name, heads) else "class")
+        self._decorators(node)
+        self._type_parameters(node)
+        bases = tuple(bounded(self.target(head, "extends")) for head in heads)
+        self.surface[t.BASES + symbol] = bases
+        for base in node.bases:
+            if type(base) is ast.Subscript:
+                self.annotation(base.slice)
+        for keyword in node.keywords:
+            self.term(keyword.value)
+        self.scope = Scope(IN_CLASS, symbol, outer)
+        self._block(node.body)
+        self.scope.close()
+        self._publish(self.scope)
+        self.scope, self.owner, self.type_names = outer, owner, type_names
+        self._bind(node.name, (t.CLASS, symbol))
+
+    def define_function(self, node: _Function) -> None:
+        owner = self.owner
+        symbol = self._define(node, "method" if self.scope.kind == IN_CLASS else "function")
+        decorators = self._decorators(node)
+        self._elements([*node.args.defaults, *node.args.kw_defaults])
+        self.owner = owner
+        # A setter adds to a property, whose value stays that of the getter.
+        if not any(last_name(one) in ("setter", "deleter") for one in node.decorator_list):
+            old = self.surface.get(t.SIGNATURE + symbol, ((), None))
+            self.surface[t.SIGNATURE + symbol] = (decorators, old[1])
+        self._waiting.append((node, self.scope, symbol, self.type_names))
+        self._bind(node.name, (t.FUNCTION, symbol))
+
+    def _body(self, node: _Function, outer: Scope, symbol: str) -> None:
+        # Annotations are read late too, since they may name what is defined further down.
+        self.scope, self.owner = outer, symbol
+        self._type_parameters(node)
+        given = {one.arg: self._declared(one.annotation) for one in parameters(node.args)}
+        declared = self._declared(node.returns)
+        if node.args.vararg:
+            given[node.args.vararg.arg] = (t.SEQUENCE, given[node.args.vararg.arg])
+        if node.args.kwarg:
+            given[node.args.kwarg.arg] = (t.MAPPING, t.PLAIN, given[node.args.kwarg.arg])
+        receiver: Term = None
+        marks = {last_name(one) for one in node.decorator_list}
+        positional = node.args.posonlyargs or node.args.args
+        if (
+            outer.kind == IN_CLASS
+            and positional
+            and ("staticmethod" not in marks or node.name == "__new__")
+        ):
+            receiver = (t.SELF, outer.symbol)
+            if declared and given[positional[0].arg] == declared:
+                declared = receiver  # def copy(self: T) -> T
+            if node.name in _ON_CLASS or not marks.isdisjoint(("classmethod", "classproperty")):
+                receiver = (t.TYPE_OF, receiver)
+            given[positional[0].arg] = receiver
+        lists: tuple[list[Any], ...] = (self.uses, self.symbols, self._waiting, self._fields)
+        sizes = [len(one) for one in lists]
+        for _ in range(2):
+            scope = self.scope = Scope(IN_FUNCTION, symbol, outer)
+            scope.method_of, scope.receiver = outer.symbol if receiver else None, receiver
+            scope.names, scope.ever, scope.declared = dict(given), dict(given), dict(given)
+            self._block(node.body)
+            # A name is local all through the function, also above its first assignment.
+            early = scope.free & scope.ever.keys()
+            if not early or early <= given.keys():
+                break
+            given |= dict.fromkeys(early)
+            for one, size in zip(lists, sizes, strict=True):
+                del one[size:]
+        scope.close()
+        found = (t.SEQUENCE, either(scope.yields)) if scope.yields else either(scope.returns)
+        if declared:
+            found = (found and bounded((t.FIRST, declared, found))) or declared
+        decorators, old = self.surface.get(t.SIGNATURE + symbol, ((), None))
+        self.surface[t.SIGNATURE + symbol] = (decorators, bounded(either((old, found))))
+
+    def _declared(self, annotation: ast.expr | None) -> Term:
+        """An annotation of a method, where `def list(self) -> list` does not mean the method."""
+        scope = self.scope
+        if annotation is None or scope.kind != IN_CLASS:
+            return self.annotation(annotation)
+        inner = Scope(IN_CLASS, scope.symbol, scope.parent)
+        for part in ast.walk(annotation):
+            name = getattr(part, "id", None) or getattr(part, "value", None)
+            term = (
+                scope.names.get(name) if type(name) is str and name not in scope.declared else None
+            )
+            if term and term[0] != t.FUNCTION:
+                inner.bind(str(name), term)
+        self.scope = inner
+        found = self.annotation(annotation)
+        self.scope = scope
+        return found
