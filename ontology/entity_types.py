@@ -25,6 +25,7 @@ _DECISION_STATES = {
     "rejected": (),
     "deprecated": (),
 }
+RETIRED_STATES = ("rejected", "deprecated", "superseded")  # reads leave these out by default
 _EXTERNAL, _HASH = "external_id", "content_hash"
 _T = EntityType
 

@@ -64,6 +64,14 @@ def code_key(repo: str, path: str, symbol: str | None = None) -> str:
     return key if key.isascii() else unicodedata.normalize("NFC", key)
 
 
+def code_place(key: str) -> tuple[str, str | None]:
+    """The path and symbol of a code key."""
+    path, _, symbol = key.split(":", 2)[-1].partition("#")
+    if "%" in key:
+        path, symbol = (part.replace("%23", "#").replace("%25", "%") for part in (path, symbol))
+    return path, symbol or None
+
+
 def spelling(key: str) -> str:
     """The body of a key as it was typed, for display."""
     return unicodedata.normalize("NFC", key.partition(":")[2].strip())

@@ -12,7 +12,6 @@ from plans.model import (
     TEXT_FIELDS,
     Assertion,
     Cite,
-    Cited,
     Entity,
     Json,
     Snapshot,
@@ -28,9 +27,16 @@ from plans.times import COMMIT
 
 class Draft:
     def __init__(
-        self, base: Snapshot, ontology: Ontology, now: str, nonce: str, cite: Cite = Cited
+        self,
+        base: Snapshot,
+        ontology: Ontology,
+        now: str,
+        nonce: str,
+        cite: Cite,
+        derived: Snapshot,
     ) -> None:
         self.state = Overlay(base)
+        self.derived = derived  # the index: a plan may refer to what it holds, but cannot change it
         self.ontology = ontology
         self.now = now  # stands in for the moment of commit
         self.op_index = 0
@@ -84,6 +90,8 @@ class Draft:
         key = self.resolve(ref, field)
         entity = self.state.entity(key)
         if entity is None or entity.retracted:
+            if self.derived.entities([key]):
+                raise from_the_checkout(key, field)
             message = f"{key} was retracted." if entity else f"There is no entity {key}."
             help_ = did_you_mean(self.state.near_keys(key), "Create it with upsert_entity first.")
             raise Invalid("entity_not_found", field, message, help_)
@@ -230,6 +238,13 @@ class Draft:
     def watch(self, watch: Watch) -> None:
         """Commit only if the stored claims that match are still the same ones."""
         self.pre.watches.append([list(watch), sorted(watch.find(self._stored))])
+
+
+def from_the_checkout(what: str, field: str) -> Invalid:
+    message = f"{what} is derived from the checkout, so no plan can change it."
+    return Invalid(
+        "derived_from_checkout", field, message, "Change the file; the next build follows."
+    )
 
 
 def _differing(stored: Entity, upsert: Json) -> Json:

@@ -95,6 +95,15 @@ class Snapshot(Protocol):
         """A few keys in use that `key` may be a misspelling of."""
 
 
+class Nothing:
+    """The empty Snapshot."""
+
+    def _none(self, *_: object) -> list[Any]:
+        return []
+
+    entities = merged_into = spelled_like = assertions = near_keys = _none
+
+
 class Cited(NamedTuple):
     """What an evidence ref points at."""
 
@@ -113,6 +122,11 @@ def digest(text: str, length: int = 64) -> str:
 def claim_key(fact: Fact, source: str) -> str:
     """The same in every clone: it holds no pot and no time."""
     return "claim:" + digest("\0".join((*fact, source)), 24)
+
+
+def is_derived(row: Assertion) -> bool:
+    """Whether it is of the index. There alone an id comes from the claim's key, so no payload can pose as one."""
+    return row.id == row.claim_key[len("claim:") :]
 
 
 def phrase(fact: Sequence[str]) -> str:

@@ -8,13 +8,15 @@ from ontology import keys
 from ontology.vocabulary import Ontology
 from plans.batch import over_caps
 from plans.draft import Draft
-from plans.issues import Issue
-from plans.model import Cite, Cited, Snapshot
+from plans.issues import Issue, did_you_mean
+from plans.model import Cite, Cited, Nothing, Snapshot
 from plans.parse import Request
 from plans.plan import REVIEW_TTL_SECONDS, RISKS, TTL_SECONDS, Plan, Work
 from plans.properties import property_issues
 from plans.secrets import mask
 from plans.times import shift
+
+_MOST_MATCHED = 5  # looking for near matches is slow
 
 
 class Setting(NamedTuple):
@@ -26,9 +28,10 @@ class Setting(NamedTuple):
     proposer: str
     ttl: int | None = None
     cite: Cite = Cited
+    derived: Snapshot = Nothing()  # the index
 
     def draft(self, snapshot: Snapshot) -> Draft:
-        return Draft(snapshot, self.ontology, self.now, self.nonce[12:28], self.cite)
+        return Draft(snapshot, self.ontology, self.now, self.nonce[12:28], self.cite, self.derived)
 
 
 def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:
@@ -44,6 +47,7 @@ def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:
     batch = draft.batch()
     issues = [*request.issues, *_not_repeated(draft.issues, request.issues)]
     issues += _spelling_variants(draft, first_use)
+    issues += _unknown_code(draft, first_use)
     issues += property_issues(draft, batch, first_use)
     help_ = "Split it, or use `graph bulk apply` with a smaller --chunk-size."
     issues += [
@@ -108,15 +112,29 @@ def _not_repeated(later: list[Issue], earlier: list[Issue]) -> Iterable[Issue]:
 def _spelling_variants(draft: Draft, first_use: dict[str, int]) -> Iterable[Issue]:
     created = [key for key in draft.created() if not key.startswith(keys.CODE)]
     groups = defaultdict(list)
-    for key in draft.state.spelled_like(created):
+    known = {*draft.state.spelled_like(created), *draft.derived.spelled_like(created)}
+    for key in sorted(known):
         groups[keys.skeleton(key)].append(key)
-    for key in created:
+    for key in (key for key in created if key not in known):
         group = groups[keys.skeleton(key)]
         if group:
             message = f"{key} is new, but {group[0]} differs from it only in spelling."
             help_ = f"If they are one thing, write {group[0]}."
             yield Issue("possible_duplicate", message, "warning", first_use.get(key), None, help_)
         group.append(key)
+
+
+def _unknown_code(draft: Draft, first_use: dict[str, int]) -> Iterable[Issue]:
+    """A key that names no code is never found from the code, so what it is told is as good as lost."""
+    created = {key for key in draft.created() if key.startswith(keys.CODE)}
+    if not created or isinstance(draft.derived, Nothing):
+        return
+    unknown = sorted(created - {entity.key for entity in draft.derived.entities(created)})
+    for number, key in enumerate(unknown):
+        matches = draft.derived.near_keys(key) if number < _MOST_MATCHED else []
+        help_ = did_you_mean(matches, "If it is new, `graph build` will find it.")
+        message = f"The index of the code has no {key}."
+        yield Issue("unknown_code", message, "warning", first_use.get(key), None, help_)
 
 
 def _safe(issue: Issue) -> Issue:

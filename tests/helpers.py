@@ -16,6 +16,12 @@ NEEDS = "DEPENDS_ON"
 TEXT = "Some words that are long enough to count as a real description."
 GRAPH = [sys.executable, "-m", "workbench"]
 FIXTURES = Path(__file__).parent / "fixtures"
+TILL = {
+    "src/shop/__init__.py": "",
+    "src/shop/tax.py": 'def rate():\n    "The rate in percent."\n    return 20\ndef refund():\n    return 0\n',
+    "src/shop/cart.py": "from shop import tax\n\n# The sum.\ndef total():\n    return tax.rate()\n",
+    "tests/test_cart.py": "from shop.cart import total as t\n\n# No tax.\ndef test_total():\n    assert t()\n",
+}
 
 
 def fact(op, subject, predicate, target, **fields):

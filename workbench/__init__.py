@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from workbench.api import Workbench
     from workbench.errors import GraphError, StoreUnavailable
     from workbench.results.bulk import BulkResult
+    from workbench.results.code import Build, Chain, Impact
     from workbench.results.plan import Plan, Record
     from workbench.results.reading import Entity, History, Neighborhood
     from workbench.results.review import Inbox, PlanList, Pruned
@@ -16,13 +17,16 @@ if TYPE_CHECKING:
     from workbench.results.upkeep import Check, Exported, Imported, Quality
 
 __all__ = [
+    "Build",
     "BulkResult",
     "Catalog",
+    "Chain",
     "Check",
     "Entity",
     "Exported",
     "GraphError",
     "History",
+    "Impact",
     "Imported",
     "Inbox",
     "Neighborhood",
@@ -40,7 +44,7 @@ __all__ = [
 
 _HOMES = (
     "errors", "api", "results.plan", "results.reading", "results.bulk", "results.status",
-    "results.review", "results.upkeep",
+    "results.review", "results.upkeep", "results.code",
 )  # fmt: skip
 
 if not TYPE_CHECKING:

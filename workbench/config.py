@@ -1,6 +1,7 @@
 """`.graph/config.toml`. It is optional, and every setting has a default."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +13,17 @@ from workbench.errors import GraphError
 class Config(NamedTuple):
     review_inline_approval: bool = True
     repo_name: str | None = None
+    build_exclude: Sequence[str] = ()
+    build_force: Sequence[str] = ()
 
 
 # [table] key -> the type of its value. Its field above is named table_key.
-_SETTINGS: dict[str, type] = {"review.inline_approval": bool, "repo.name": str}
+_SETTINGS: dict[str, type] = {
+    "review.inline_approval": bool,
+    "repo.name": str,
+    "build.exclude": list,
+    "build.force": list,
+}
 _TYPE_NAMES = {
     bool: "true or false",
     str: "text",

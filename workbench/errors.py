@@ -44,3 +44,7 @@ class StoreUnavailable(GraphError):
     """The store is locked, full, read-only, damaged, or of a newer format."""
 
     exit_code = 2
+
+
+class IndexUnusable(StoreUnavailable):
+    """The index is damaged or of a newer format. A build replaces it."""

@@ -3,8 +3,9 @@
 import os
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from ontology import keys
@@ -15,11 +16,12 @@ from workbench.errors import StoreUnavailable
 from workbench.events import Events
 from workbench.results.base import Result
 from workbench.store import log
-from workbench.store.sqlite import SQLite
+from workbench.store.sqlite import IndexFile, SQLite
 from workbench.store.store import Store
 from workbench.workspace import Workspace
 
 R = TypeVar("R", bound=Result)
+INDEX_POT = "index"  # a checkout has one index, which all pots see
 
 
 class Caller(NamedTuple):
@@ -46,12 +48,30 @@ def default_pot() -> str:
 
 
 class Session:
-    def __init__(self, caller: Caller, memory: Store) -> None:
+    def __init__(self, caller: Caller, memory: Store, stack: ExitStack) -> None:
         self.caller = caller
         self.workspace, self.pot, self.actor, self.events = caller
         self.memory = memory
         self.config = load_config(self.workspace.folder)
         self.ontology = caller.ontology()
+        self.warnings: list[str] = []  # they go out with the reply
+        self.gaps: dict[str, str] = {}  # after a refresh: the files that the index lacks, and why
+        self._stack = stack
+
+    @cached_property
+    def index(self) -> Store | None:
+        """The index as it is at first use, if there is one. No later build shows through."""
+        if not self.workspace.index_file.exists():
+            return None
+        try:
+            db = self._stack.enter_context(IndexFile.open(self.workspace.index_file, create=False))
+            self._stack.enter_context(db.reading())
+            index = Store(db, INDEX_POT)
+            # A first build that was interrupted leaves an empty file.
+            return index if index.setting("built_at") else None
+        except StoreUnavailable as error:
+            self.warnings.append(f"The code was left out. {error.message}")
+            return None
 
     def now(self) -> str:
         """Never before the last commit, so that a clock set back cannot hide it."""
@@ -64,6 +84,7 @@ class Session:
 
     def reply(self, result: R) -> R:
         result.subgraph_versions = {"_global": log.head(self.memory).seq}
+        result.warnings = list(dict.fromkeys(self.warnings + result.warnings))
         return result
 
 
@@ -73,5 +94,5 @@ def open_session(caller: Caller, create: bool = False) -> Iterator[Session]:
     if os.environ.get("GRAPH_DATABASE_URL"):
         message = "GRAPH_DATABASE_URL is set, but this release stores memory only in SQLite."
         raise StoreUnavailable("unsupported_store", message, next_action="unset GRAPH_DATABASE_URL")
-    with SQLite.open(caller.workspace.memory, create) as db:
-        yield Session(caller, Store(db, caller.pot))
+    with SQLite.open(caller.workspace.memory, create) as db, ExitStack() as stack:
+        yield Session(caller, Store(db, caller.pot), stack)

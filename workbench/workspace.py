@@ -15,10 +15,15 @@ class Workspace(NamedTuple):
     root: Path
     git_common: Path | None  # the folder that all worktrees share; None outside git
     memory: Path
+    start: Path  # the folder that the caller is in
 
     @property
     def folder(self) -> Path:
         return self.root / FOLDER
+
+    @property
+    def index_file(self) -> Path:
+        return self.folder / "index.db"
 
 
 def locate(start: Path) -> Workspace:
@@ -39,7 +44,7 @@ def locate(start: Path) -> Workspace:
         places = [*upward[: upward.index(root) + 1], *([common.parent] * (common.name == ".git"))]
         earlier = (place / FOLDER / MEMORY_FILE for place in places)
         memory = next((path for path in earlier if path.is_file()), common / "graph" / MEMORY_FILE)
-    return Workspace(root, common, memory)
+    return Workspace(root, common, memory, start)
 
 
 def _git_common(folder: Path) -> Path | None:

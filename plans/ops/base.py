@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from ontology.truth import TRUTH_CLASSES
+from ontology.vocabulary import Ontology
 from plans.draft import Draft
 from plans.fields import (
     Confidence,
@@ -136,9 +137,10 @@ class FactOp(Op):
         return Ref.model_construct(key=f"observation:{digest(text, 12)}", summary=text)
 
 
-def check_link(draft: Draft, subject: str, predicate: str, target: str | None, field: str) -> None:
+def check_link(
+    ontology: Ontology, subject: str, predicate: str, target: str | None, field: str
+) -> None:
     """Endpoint rules. With no target, which stands for a value, only the subject is checked."""
-    ontology = draft.ontology
     row = ontology.predicates[predicate]
     one = ontology.type_of(subject).name
     other = ontology.type_of(target).name if target else next(iter(ontology.objects[predicate]))

@@ -34,7 +34,9 @@ class AssertClaim(FactOp):
         is_value = self.object is None or (
             object_key.startswith("observation:") and draft.state.stating(fact)
         )
-        check_link(draft, subject_key, self.predicate, None if is_value else object_key, "object")
+        check_link(
+            draft.ontology, subject_key, self.predicate, None if is_value else object_key, "object"
+        )
         state_claim(draft, fact, self.claim_fields(draft))
         if self.truth == "user_decision":
             draft.risk("medium", f"It records {phrase(fact)} as a person's decision.")
@@ -73,7 +75,7 @@ class AppendEvent(Op):
             try:
                 other = draft.touch(ref, field)
                 subject, target = (other, activity) if field == "actor" else (activity, other)
-                check_link(draft, subject, predicate, target, field)
+                check_link(draft.ontology, subject, predicate, target, field)
                 fact = subject, predicate, target, self.environment or ""
                 state_claim(draft, fact, named, EVENT_TRUTH)
             except Invalid as fault:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from plans.draft import Draft
+from plans.draft import Draft, from_the_checkout
 from plans.fields import PredicateName, Ref
 from plans.issues import Invalid, did_you_mean, near
 from plans.model import ENDED, RETRACTED, Assertion, Fact, phrase
@@ -80,7 +80,7 @@ class SupersedeClaim(FactOp):
         if target == old[2]:
             message = f"{target} cannot supersede itself."
             raise Invalid("self_supersede", "superseded_by", message, "Name the new object.")
-        check_link(draft, old[0], self.predicate, target, "superseded_by")
+        check_link(draft.ontology, old[0], self.predicate, target, "superseded_by")
         _end(draft, old, self.valid_from or draft.now, self.reason)
         draft.touch(self.subject, "subject")
         state_claim(draft, (old[0], old[1], target, old[3]), self.claim_fields(draft))
@@ -116,8 +116,14 @@ def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
     elsewhere = {row.environment for row in kept if row.environment != environment}
     # A past claim with no environment must not be hit in place of the live ones that have one.
     live = {row.environment for row in kept if row.end > draft.now}
+    is_derived = not environment and draft.derived.assertions(subject, predicate, target)
     if rows and (environment or "" in live or not live):
+        if is_derived:
+            message = f"The checkout states {phrase(fact)} too, so reads will go on showing it."
+            draft.warn("still_derived", "object", message, "Change the file as well.")
         return rows
+    if is_derived:
+        raise from_the_checkout(phrase(fact), "object")
     if elsewhere:
         names = ", ".join(sorted(name or "(none)" for name in elsewhere))
         message = f"{phrase((*fact[:3], ''))} holds only in these environments: {names}."

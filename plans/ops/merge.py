@@ -60,6 +60,9 @@ class MergeDuplicateEntities(Op):
         self.want_description(draft)
 
     def _pair(self, draft: Draft) -> tuple[Entity, Entity]:
+        # After a rename, what was known of the old code is merged into the new.
+        if draft.derived.entities([self.object.normal]):
+            draft.touch(self.object, "object")
         loser, winner = (
             draft.existing(self.subject, "subject"),
             draft.existing(self.object, "object"),

@@ -3,13 +3,14 @@
 Methods import what they use, since agents start the command hundreds of times a task.
 """
 
+from workbench.api.code import Code
 from workbench.api.reading import Reading
 from workbench.api.review import Review
 from workbench.api.upkeep import Upkeep
 from workbench.api.writing import Writing
 
 
-class Workbench(Writing, Reading, Review, Upkeep):
+class Workbench(Writing, Reading, Code, Review, Upkeep):
     """The graph of the workspace that holds `path`.
 
     It keeps no connection open, so it needs no closing, and threads may share it.

@@ -15,7 +15,7 @@ from workbench.session import Caller, Session, default_pot, open_session
 from workbench.workspace import locate
 
 if TYPE_CHECKING:
-    pass
+    from workbench.results.code import Freshness
 
 Payload = Mapping[str, Any] | Sequence[Any] | str | bytes
 PathLike = str | os.PathLike[str]
@@ -61,4 +61,24 @@ class Base:
     @contextmanager
     def _reading(self) -> Iterator[Session]:
         with self._writing(create=False) as session, session.memory.db.reading():
+            yield session
+
+    @contextmanager
+    def _indexed(self, refresh: bool) -> Iterator[tuple[Session, Freshness]]:
+        """For a read that needs the index, which is built if it is missing."""
+        from workbench.builders import report
+
+        with self._writing(create=refresh) as session:
+            index = report.refresh(session, refresh)
+            with session.memory.db.reading():
+                yield session, index
+
+    @contextmanager
+    def _joined(self, refresh: bool) -> Iterator[Session]:
+        """For a read that takes the index in where there is one."""
+        if not self._caller.workspace.index_file.exists():
+            with self._reading() as session:
+                yield session
+            return
+        with self._indexed(refresh) as (session, _):
             yield session

@@ -15,13 +15,19 @@ if TYPE_CHECKING:
 
 class Reading(Base):
     def show(
-        self, key: str, *, as_of: str | None = None, known_at: str | None = None, limit: int = 20
+        self,
+        key: str,
+        *,
+        as_of: str | None = None,
+        known_at: str | None = None,
+        limit: int = 20,
+        refresh: bool = True,
     ) -> Entity:
         """One entity, with its nearest facts."""
         from workbench.read.graph import Graph
         from workbench.read.neighborhood import show
 
-        with self._reading() as session:
+        with self._joined(refresh) as session:
             return session.reply(show(Graph.at(session, as_of, known_at), key, limit))
 
     def neighborhood(
@@ -36,12 +42,13 @@ class Reading(Base):
         known_at: str | None = None,
         limit: int = 50,
         offset: int = 0,
+        refresh: bool = True,
     ) -> Neighborhood:
         """The facts around an entity that were true `as_of`, as the graph had them `known_at`."""
         from workbench.read.graph import Graph
         from workbench.read.neighborhood import neighborhood
 
-        with self._reading() as session:
+        with self._joined(refresh) as session:
             graph = Graph.at(session, as_of, known_at)
             names = arguments.several(predicates)
             return session.reply(

@@ -13,6 +13,10 @@ from workbench.version import __version__
 
 # Command -> the module that has it, as a function of the same name.
 COMMANDS = {
+    "build": "code",
+    "impact": "code",
+    "path": "code",
+    "edges": "code",
     "propose": "writing",
     "commit": "writing",
     "mutate": "writing",
@@ -54,6 +58,7 @@ _GROUPS = {
     "inbox": "What is not sure enough to be a fact.",
 }
 _PANELS = {
+    "code": "Code",
     "writing": "Write",
     "reading": "Read",
     "vocabulary": "Look up",
@@ -65,7 +70,8 @@ _SWITCHES, _WITH_VALUE = ("--json", "--verbose"), ("--pot", "--actor")
 
 _HELP = """A project memory that coding agents can write to and people can trust.
 
-Start with `graph mutation-template`, then `graph propose` and `graph commit --verify`.
+Start with `graph build` and `graph impact FILE`. To write, take a `graph mutation-template` to
+`graph propose`, then `graph commit --verify`.
 --json, --verbose, --pot and --actor work on every command, at any position."""
 
 

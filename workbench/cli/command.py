@@ -48,6 +48,9 @@ Ttl = Annotated[
     str | None, option("How long the plan stays open: 90s, 30m, 1h, 7d, 2w.", metavar="TIME")
 ]
 PlanId = Annotated[str, argument("The plan, as `propose` printed it.", "PLAN_ID")]
+NoRefresh = Annotated[
+    bool, option("Use the index as it is, and warn if it is stale.", "--no-refresh")
+]
 DryRun = Annotated[bool, option("Check it, and store nothing.", "--dry-run")]
 
 _COMMON = (

@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from plans.model import phrase
 from plans.times import brief
-from workbench.cli.command import AsOf, Call, KnownAt, Limit, Offset, Since, Until, argument, option
+from workbench.cli.command import (
+    AsOf,
+    Call,
+    KnownAt,
+    Limit,
+    NoRefresh,
+    Offset,
+    Since,
+    Until,
+    argument,
+    option,
+)
 from workbench.cli.terminal import Line, clipped, count, more, shown, table
 
 if TYPE_CHECKING:
@@ -19,9 +30,13 @@ def show(
     as_of: AsOf = None,
     known_at: KnownAt = None,
     limit: Limit = 20,
+    no_refresh: NoRefresh = False,
 ) -> None:
     """Print one entity, with its nearest facts."""
-    call.reply(call.bench.show(key, as_of=as_of, known_at=known_at, limit=limit), _entity_lines)
+    result = call.bench.show(
+        key, as_of=as_of, known_at=known_at, limit=limit, refresh=not no_refresh
+    )
+    call.reply(result, _entity_lines)
 
 
 def neighborhood(
@@ -39,6 +54,7 @@ def neighborhood(
     known_at: KnownAt = None,
     limit: Limit = 50,
     offset: Offset = 0,
+    no_refresh: NoRefresh = False,
 ) -> None:
     """List the facts around an entity, now or at any earlier time."""
     result = call.bench.neighborhood(
@@ -51,6 +67,7 @@ def neighborhood(
         known_at=known_at,
         limit=limit,
         offset=offset,
+        refresh=not no_refresh,
     )
     call.reply(result, _neighborhood_lines)
 
@@ -173,6 +190,8 @@ def _status_lines(result: "Status") -> Iterator[Line]:
         [
             ("workspace", result.workspace),
             ("store", f"{backend.location} ({about})"),
+            ("index", f"{index['location']}: {count(index['entities'], 'entity')}, {count(index['claims'], 'edge')}, "
+                      f"built {brief(index['built_at'])}" if (index := result.index) else "made by `graph build`"),
             ("pot", result.pot["name"]),
             ("graph", f"{count(counts['entities'], 'entity')}, {count(counts['claims'], 'live claim')}, "
                       f"{counts['invalidated']:,} ended or retracted"),

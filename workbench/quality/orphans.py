@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from plans.model import RETRACTED
 from workbench.quality.finding import Finding
 from workbench.read.graph import Graph
+from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 
 
 def scan(graph: Graph) -> Iterator[Finding]:
@@ -30,6 +31,8 @@ def among(graph: Graph, keys: Iterable[str]) -> Iterator[Finding]:
             continue
         if any(graph.facts(end, [key], 20) for end in ("subject", "object")):
             continue
+        if _is_indexed(graph, key):
+            continue
         rows = [
             row
             for row in graph.state.touching(key)
@@ -45,3 +48,8 @@ def among(graph: Graph, keys: Iterable[str]) -> Iterator[Finding]:
                 [],
             )
         yield Finding("orphan-entity", (key,), "info", summary, action, [key], ops=ops)
+
+
+def _is_indexed(graph: Graph, key: str) -> bool:
+    index = graph.session.index
+    return bool(index and StoreSnapshot(index, INDEX_SEQ).entities([key]))

@@ -33,7 +33,7 @@ def run_reports(
     report = arguments.choice(report, ("summary", *REPORTS), "quality report")
     if not 0 <= threshold <= 1:
         raise arguments.bad(f"--threshold must be from 0 to 1, not {threshold}.")
-    graph = Graph.at(session)
+    graph = Graph.of_memory(session)
     scans = REPORTS | {"low-confidence": lambda graph: low_confidence.scan(graph, threshold)}
     found = {name: list(scan(graph)) for name, scan in scans.items() if report in ("summary", name)}
     if subgraph is None:

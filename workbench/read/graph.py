@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from ontology import keys
+from ontology.entity_types import RETIRED_STATES
 from ontology.truth import TRUTH_CLASSES
 from plans.issues import did_you_mean
 from plans.model import Assertion, Entity, Fact
@@ -12,24 +13,46 @@ from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.staleness import Staleness
 from workbench.session import Session
-from workbench.store.snapshot import Link, StoreSnapshot
+from workbench.store import log
+from workbench.store.joined import Joined
+from workbench.store.snapshot import INDEX_SEQ, Link, StoreSnapshot
+from workbench.store.store import Store
 
 
 class Graph:
-    def __init__(self, session: Session, seq: int, as_of: str) -> None:
+    def __init__(self, session: Session, seq: int, as_of: str, index: Store | None = None) -> None:
         self.session = session
         self.as_of = as_of
         self.memory = StoreSnapshot(session.memory, seq)
-        self.state = Overlay(self.memory, as_of)
+        self.index = StoreSnapshot(index, INDEX_SEQ) if index else None
+        self.sides = [self.memory, *filter(None, [self.index])]
+        self.state = Overlay(Joined(self.memory, self.index) if self.index else self.memory, as_of)
         self.staleness = Staleness(session, as_of)
         self.warnings: list[str] = []
 
     @classmethod
     def at(cls, session: Session, as_of: str | None = None, known_at: str | None = None) -> "Graph":
-        seq = arguments.known(session, known_at).seq
+        seq, index = arguments.known(session, known_at).seq, session.index
+        if index and known_at is not None:
+            session.warnings.append("--known-at covers memory alone: the index keeps no history.")
+            index = None
+        elif index and as_of is not None:
+            session.warnings.append(
+                "The index keeps no history: it has only facts of the code that still hold."
+            )
+        now = max(session.now(), (index and index.setting("built_at")) or "")
         return cls(
-            session, seq, session.now() if as_of is None else arguments.moment(as_of, "--as-of")
+            session, seq, now if as_of is None else arguments.moment(as_of, "--as-of"), index
         )
+
+    @classmethod
+    def of_memory(cls, session: Session) -> "Graph":
+        """What people and agents have stated, as it is now."""
+        return cls(session, log.head(session.memory).seq, session.now())
+
+    def stands(self, entity: Entity) -> bool:
+        """Whether it is still in force. A decision that was rejected or replaced is not."""
+        return not entity.retracted and entity.state not in RETIRED_STATES
 
     def stored(self, text: str) -> Entity:
         """The entity under a key as typed, even a merged or retracted one."""
@@ -44,7 +67,9 @@ class Graph:
             [f"{prefix}:{body}" for prefix in self.session.ontology.prefixes]
         )
         matches = [*dict.fromkeys([one.key for one in elsewhere] + self.state.near_keys(key))][:3]
-        help_ = did_you_mean(matches, "" if self.memory.seq else "Nothing was committed there yet.")
+        help_ = did_you_mean(
+            matches, "" if self.memory.seq or self.index else "Nothing was committed there yet."
+        )
         raise GraphError(
             "not_found",
             f"There is no entity {key} in the pot {self.session.pot}. {help_}".strip(),
@@ -79,11 +104,21 @@ class Graph:
             return None
         return subject, row.predicate, target, row.environment
 
-    def facts(self, end: str, of: Collection[str], most: int | None = None) -> set[Fact]:
+    def facts(
+        self,
+        end: str,
+        of: Collection[str],
+        most: int | None = None,
+        predicates: Collection[str] = (),
+    ) -> set[Fact]:
         """The live facts whose `end`, subject or object, is one of these entities."""
         self.state.load(of)
         names = [name for key in of for name in self.state.names(key)]
-        links = self.memory.links(end, names, self.as_of, most)
+        links = (
+            link
+            for side in self.sides
+            for link in side.links(end, names, self.as_of, most, predicates)
+        )
         return set(filter(None, map(self.fact_of, links)))
 
     def assertions(self, fact: Fact) -> list[Assertion]:

@@ -21,9 +21,11 @@ def walk(
     facts: set[Fact] = set()
     frontier, seen = set(start), set(start)
     for level in range(1, depth + 1):
-        reached = {fact for end in _ENDS[direction] for fact in graph.facts(end, frontier)} - facts
-        if predicates:
-            reached = {fact for fact in reached if fact[1] in predicates}
+        reached = {
+            fact
+            for end in _ENDS[direction]
+            for fact in graph.facts(end, frontier, predicates=predicates)
+        } - facts
         facts |= reached
         # An entity's own statements come before the many that may point at it.
         found += [

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ontology.truth import EVENT_TRUTH
-from plans.model import Assertion
+from plans.model import Assertion, is_derived
 from plans.times import brief, days_between
 from workbench.session import Session
 from workbench.source.evidence import Sources
@@ -23,7 +23,12 @@ class Staleness:
         predicate = self._ontology.predicates.get(row.predicate)
         # What happened stays true, however long ago it was.
         is_event = row.truth == EVENT_TRUTH or (predicate and predicate.category == "timeline")
-        if kind is None or is_event or any("pin" in item for item in row.evidence):
+        if (
+            kind is None
+            or is_event
+            or is_derived(row)
+            or any("pin" in item for item in row.evidence)
+        ):
             return None
         if days_between(row.observed_at, self._at) <= kind.fresh_days:
             return None

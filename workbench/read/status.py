@@ -1,18 +1,19 @@
 """What the store holds."""
 
-from plans.model import STATED
+from plans.model import STATED, Json
 from plans.plan import OPEN
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.results.status import Backend, Pot, Pots, Status
 from workbench.session import Session
+from workbench.source.repo import repo_name
 from workbench.store import log
 from workbench.store.schema import MIGRATIONS
 from workbench.version import __version__
 
 
 def status(session: Session) -> Status:
-    store, graph, head = session.memory, Graph.at(session), log.head(session.memory)
+    store, graph, head = session.memory, Graph.of_memory(session), log.head(session.memory)
     known = graph.memory.known
     live, values = graph.memory.live(graph.as_of)
     claims, predicates = store.rows(
@@ -52,12 +53,24 @@ def status(session: Session) -> Status:
         ),
         plans=plans,
         last_commit={"mutation_id": head.id, "at": head.at} if head.seq else None,
-        health_status="ok" if head.seq else "empty",
+        health_status="ok" if head.seq or session.index else "empty",
+        index=_index(session),
         warnings=warnings,
         recommended_next_action=session.command("history")
         if head.seq
-        else "graph mutation-template",
+        else session.command("mutation-template" if session.index else "build"),
     )
+
+
+def _index(session: Session) -> Json | None:
+    if (index := session.index) is None:
+        return None
+    counts = {
+        name: index.value(f"SELECT COUNT(*) FROM {name} WHERE pot = ?")
+        for name in ("entities", "claims")
+    }
+    about = {"location": str(index.db.path), "built_at": index.setting("built_at")}
+    return about | {"repo": repo_name(session)} | counts
 
 
 def pots(session: Session, limit: int) -> Pots:

@@ -20,6 +20,7 @@ class Status(Result):
     plans: dict[str, int]
     last_commit: dict[str, str] | None
     health_status: str
+    index: dict[str, Any] | None  # location, built_at, repo, entities and claims
 
 
 class Pot(Model):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from plans.decode import encoding_of
+from plans.issues import near
 from plans.model import Cited, Json, digest
 from workbench.source import paths
 
@@ -38,6 +39,7 @@ class Sources:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._files: dict[str, list[str]] = {}
+        self._symbols: dict[str, list[tuple[str, str, int, int, str]]] = {}
 
     def ref(self, source_ref: str) -> Ref:
         path, _, fragment = source_ref[len("file:") :].strip().partition("#")
@@ -70,11 +72,30 @@ class Sources:
         if not ref.fragment:
             return 1, lines
         if ref.span is None:
-            raise Missing("symbols cannot be cited yet; give its lines")
+            spans = self._spans(ref)
+            return spans[0][0], [line for first, last in spans for line in lines[first - 1 : last]]
         first, last = ref.span
         if not 1 <= first <= last <= len(lines):
             raise Missing(f"the file has lines 1 to {len(lines)}")
         return first, lines[first - 1 : last]
+
+    def _spans(self, ref: Ref) -> list[tuple[int, int]]:
+        """Where a symbol stands, with its overloads. The file is parsed now, so no index is needed."""
+        if ref.path not in self._symbols:
+            from workbench.source.parsing import outline_of
+
+            outline = outline_of(ref.path, self._read(ref.path))
+            if outline.skipped:
+                raise Missing(f"its symbols are unknown, as {outline.skipped}")
+            self._symbols[ref.path] = outline.symbols
+        symbols, wanted = self._symbols[ref.path], ref.fragment
+        names = {name for name, *_ in symbols}
+        fitting = {wanted} & names or {name for name in names if name.endswith(f".{wanted}")}
+        if len(fitting) != 1:
+            others = sorted(fitting)[:5] or near(wanted, names)
+            hint = f" (it has {', '.join(others)})" if others else ""
+            raise Missing(f"the file has no symbol {wanted}{hint}")
+        return sorted((first, last) for name, _, first, last, _ in symbols if name in fitting)
 
     def cite(self, source_ref: str) -> Cited:
         if not is_watched(source_ref):

@@ -26,3 +26,9 @@ def on_disk(root: Path, path: str) -> Path | None:
         if real.is_relative_to(root) and os.path.isfile(real):
             return real
     return None
+
+
+def folders_of(path: str) -> list[str]:
+    """The folders that hold a path, nearest first. The root is "."."""
+    parts = [] if path == "." else path.split("/")
+    return ["/".join(parts[:size]) or "." for size in reversed(range(len(parts)))]

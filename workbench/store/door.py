@@ -15,7 +15,7 @@ from plans.batch import (
     check_structure,
     over_caps,
 )
-from plans.model import Assertion, Entity, Json, to_json
+from plans.model import Assertion, Entity, Json, Nothing, to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
 from plans.preconditions import Clash, clashes, fold_twins, overwritten
@@ -26,6 +26,7 @@ from workbench.store.seal import seal
 from workbench.store.snapshot import (
     CLAIM_COLUMNS,
     ENTITY_COLUMNS,
+    INDEX_SEQ,
     StoreSnapshot,
     assertion_of,
     entity_of,
@@ -125,6 +126,32 @@ def adopt(store: Store, text: str, body: Json, ontology: Ontology) -> log.Entry:
         return entry
 
 
+def replace(index: Store, plan: Plan, now: str, anew: bool) -> None:
+    """Commit a build's plan. The index keeps no history, so what goes is deleted, and has no caps."""
+    assert plan.work is not None
+    db, batch = index.db, plan.work.batch
+    with db.writing(index.pot):
+        check_structure(batch)
+        state = Overlay(Nothing() if anew else StoreSnapshot(index, INDEX_SEQ))
+        effects = apply(batch, state, now, plan.proposer)
+        check_effects(effects, state)
+        if anew:
+            db.execute("DELETE FROM entities")
+            db.execute("DELETE FROM claims")
+            db.reset_words()
+        claims = [old for old, _ in effects.assertions if old] + effects.deleted
+        db.delete_with_words("claims", "claim_key", index.pot, (row.claim_key for row in claims))
+        db.delete_with_words(
+            "entities", "key", index.pot, (old.key for old, _ in effects.entities if old)
+        )
+        # Versions count changes in memory, and a rebuilt index must equal an updated one.
+        entities = [new._replace(version=0) for _, new in effects.entities if not new.retracted]
+        _insert(index, INDEX_SEQ, entities, [new for _, new in effects.assertions])
+        index.rows("DELETE FROM plans WHERE pot = ?")
+        plan_table.insert(index, plan._replace(status="committed"))
+        index.save_setting("built_at", now)
+
+
 def rebuild(store: Store) -> None:
     """Make the tables and the search index anew from the log."""
     with store.db.writing(store.pot):
@@ -174,22 +201,27 @@ def _write(store: Store, seq: int, effects: Effects) -> str:
         f" AND known_to = {OPEN}",
         [(seq, pot, old.claim_key, old.id) for old, _ in effects.assertions if old],
     )
-    entities = [new for _, new in effects.entities]
+    _insert(
+        store, seq, [new for _, new in effects.entities], [new for _, new in effects.assertions]
+    )
+    return seal(
+        store, seq, sum(old is not None for old, _ in (*effects.entities, *effects.assertions))
+    )
+
+
+def _insert(store: Store, seq: int, entities: list[Entity], claims: list[Assertion]) -> None:
+    db, pot = store
     db.insert_with_words(
         "entities",
         (*_VERSIONED, "skeleton", *Entity._fields),
         [(pot, seq, OPEN, *_entity_row(entity)) for entity in entities],
         list(map(entity_words, entities)),
     )
-    claims = [new for _, new in effects.assertions]
     db.insert_with_words(
         "claims",
         (*_VERSIONED, *Assertion._fields),
         [(pot, seq, OPEN, *_claim_row(row)) for row in claims],
         list(map(claim_words, claims)),
-    )
-    return seal(
-        store, seq, sum(old is not None for old, _ in (*effects.entities, *effects.assertions))
     )
 
 

@@ -12,6 +12,7 @@ from workbench.store.store import Store
 
 ENTITY_COLUMNS = ", ".join(Entity._fields)
 CLAIM_COLUMNS = ", ".join(Assertion._fields)
+INDEX_SEQ = 1  # the index has no log: all its rows are known from this one entry
 _NEAR_CANDIDATES = 20_000
 
 
@@ -96,10 +97,18 @@ class StoreSnapshot:
         ), (at, at)
 
     def links(
-        self, end: str, keys: Collection[str], at: str, most: int | None = None
+        self,
+        end: str,
+        keys: Collection[str],
+        at: str,
+        most: int | None = None,
+        predicates: Collection[str] = (),
     ) -> list[Link]:
         """The live claims whose `end`, subject or object, is one of the keys."""
-        live, values = self.live(at)
+        live, times = self.live(at)
+        values = *times, *predicates
+        if predicates:
+            live += f" AND predicate IN ({','.join('?' * len(predicates))})"
         sql = f"SELECT {', '.join(Link._fields)} FROM claims WHERE {live} AND {end}"
         if most is None:
             return list(map(Link._make, self.store.among(f"{sql} IN", keys, *values)))

@@ -7,9 +7,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from workbench.errors import StoreUnavailable
+from workbench.errors import IndexUnusable, StoreUnavailable
 from workbench.store.schema import MIGRATIONS
 from workbench.workspace import make_folder
 
@@ -32,12 +32,14 @@ class SQLite:
 
     @classmethod
     @contextmanager
-    def open(cls, path: Path, create: bool) -> Iterator["SQLite"]:
+    def open(cls, path: Path, create: bool) -> Iterator[Self]:
         """Every failure of the database inside the block comes out as StoreUnavailable."""
         try:
             connection, exists = _connect(path, create)
         except (OSError, sqlite3.Error) as error:
-            raise _unavailable(error, path) from error
+            raise cls._failure(error, path) from error
+        except StoreUnavailable as error:
+            raise cls._refined(error, path) from None
         db = cls(connection, path, exists)
         with db.guarded(), closing(connection):
             yield db
@@ -47,7 +49,25 @@ class SQLite:
         try:
             yield
         except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
-            raise _unavailable(error, self.path) from error
+            raise self.failure(error) from error
+
+    def failure(self, error: Exception) -> StoreUnavailable:
+        return self._failure(error, self.path)
+
+    @classmethod
+    def _failure(cls, error: Exception, path: Path) -> StoreUnavailable:
+        return cls._refined(_unavailable(error, path), path)
+
+    @staticmethod
+    def _refined(error: StoreUnavailable, path: Path) -> StoreUnavailable:
+        return error
+
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        # Two stores may be open at once, so a failure is named where it happens.
+        try:
+            return self.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise self.failure(error) from error
 
     def execute(self, sql: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
         return self._connection.execute(sql, values)
@@ -130,6 +150,25 @@ class SQLite:
             [(num, *row) for num, row in enumerate(rows, first)],
         )
         self.add_words(table, enumerate(words, first))
+
+    def delete_with_words(self, table: str, column: str, pot: str, values: Iterable[str]) -> None:
+        rows = [(pot, value) for value in values]
+        where = f"FROM {table} WHERE pot = ? AND {column} = ?"
+        self.execute_many(f"DELETE FROM {table}_words WHERE rowid IN (SELECT num {where})", rows)
+        self.execute_many(f"DELETE {where}", rows)
+
+
+class IndexFile(SQLite):
+    """The database of the index. Its faults are mended by building it anew."""
+
+    @staticmethod
+    def _refined(error: StoreUnavailable, path: Path) -> StoreUnavailable:
+        if error.code == "store_read_only":
+            return StoreUnavailable(error.code, f"The index {path} or its folder is read-only.")
+        if error.code not in ("store_damaged", "store_too_new"):
+            return error
+        message = f"The index {path} is damaged, or was made by a later release."
+        return IndexUnusable(error.code, message, next_action="graph build --rebuild")
 
 
 def _connect(path: Path, create: bool) -> tuple[sqlite3.Connection, bool]:

@@ -14,7 +14,7 @@ class Store(NamedTuple):
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         """Run a statement whose first parameter is the pot."""
-        return self.db.execute(sql, (self.pot, *values)).fetchall()
+        return self.db.rows(sql, (self.pot, *values))
 
     def value(self, sql: str, *values: object) -> Any:
         found = self.rows(sql, *values)

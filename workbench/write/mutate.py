@@ -22,7 +22,7 @@ def mutate(
     dry_run: bool = False,
     lenient: bool = False,
 ) -> Plan:
-    rehearsal = Graph.at(session).memory if dry_run else None
+    rehearsal = Graph.of_memory(session).memory if dry_run else None
     plan = alive(session, propose(session, value, ttl, notes, rehearsal, lenient))
     if dry_run:
         result = plan_view(session, plan)

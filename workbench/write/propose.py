@@ -18,7 +18,7 @@ from workbench.read.templates import placeholders
 from workbench.session import Session
 from workbench.source.evidence import Sources
 from workbench.store import log, plan_table
-from workbench.store.snapshot import StoreSnapshot
+from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 from workbench.write.people import proposer
 
 
@@ -48,7 +48,9 @@ def unreadable(fault: Invalid) -> GraphError:
 def setting_for(session: Session, ttl: int | None, harness: str | None = None) -> Setting:
     cite = Sources(session.workspace.root).cite
     nonce = os.urandom(16).hex()
-    return Setting(session.ontology, session.now(), nonce, proposer(session, harness), ttl, cite)
+    setting = Setting(session.ontology, session.now(), nonce, proposer(session, harness), ttl, cite)
+    index = session.index
+    return setting._replace(derived=StoreSnapshot(index, INDEX_SEQ)) if index else setting
 
 
 def propose(

@@ -1,0 +1,150 @@
+"""Bring the index in step with the checkout: one plan, one transaction, one build at a time."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from plans.batch import BadBatch
+from plans.model import digest
+from workbench.errors import IndexUnusable, StoreUnavailable
+from workbench.session import INDEX_POT, Session
+from workbench.source.checkout import Checkout
+from workbench.source.repo import repo_name
+from workbench.store.cache import Cache
+from workbench.store.sqlite import IndexFile
+from workbench.store.store import Store
+from workbench.version import __version__
+from workbench.workspace import make_folder
+
+
+class Options(NamedTuple):
+    rebuild: bool = False
+    dry_run: bool = False
+    progress: Callable[[int, int], None] | None = None
+    wait: float = 600.0  # for another build to end
+
+
+class Outcome(NamedTuple):
+    checkout: Checkout
+    findings: Any  # the gaps and counts of every source
+    diff: dict[str, int] | None = None  # None when the index was up to date
+    is_new: bool = False
+    note: str | None = None
+
+
+def build(session: Session, options: Options) -> Outcome:
+    with session.events.step("build", actor=session.actor or "builder") as event:
+        try:
+            outcome = _build(session, options)
+        except (IndexUnusable, BadBatch):
+            if options.dry_run:
+                raise
+            # It holds nothing that the checkout does not.
+            with _locked(session.workspace.index_file, options.wait):
+                for suffix in ("-wal", "-shm", ""):
+                    Path(f"{session.workspace.index_file}{suffix}").unlink(missing_ok=True)
+            note = "The index was unusable, so it was built anew."
+            outcome = _build(session, options)._replace(note=note)
+        event |= {**(outcome.diff or {}), "outcome": "no_op" if outcome.diff is None else "built"}
+        return outcome
+
+
+def survey(session: Session, db: IndexFile, repo: str, rebuild: bool = False) -> Checkout:
+    """What has changed since the last build. An index that another recipe made counts for nothing."""
+    cache, recipe = Cache(db), _recipe(session, repo)
+    if rebuild or cache.get("state", "recipe") != recipe:
+        cache = Cache(None)
+        cache.put("state", "recipe", recipe)
+    return Checkout(session.workspace, session.config, cache)
+
+
+def _build(session: Session, options: Options) -> Outcome:
+    path, repo = session.workspace.index_file, repo_name(session, save=not options.dry_run)
+    with IndexFile.open(path, create=not options.dry_run) as db:
+        with db.reading():
+            checkout = survey(session, db, repo, options.rebuild)
+            seen = Cache(db).raw("state", "files")
+            if not checkout.is_outdated:
+                outcome = Outcome(checkout, checkout.cache.get("state", "findings"))
+            elif options.dry_run:
+                return _run(session, checkout, repo, Store(db, INDEX_POT), options)
+        if not checkout.is_outdated:
+            if checkout.is_restamped and not options.dry_run:
+                _save_stamps(db, checkout, seen)
+            return outcome
+        with _locked(path, options.wait):
+            if Cache(db).raw("state", "files") != seen:
+                checkout = survey(session, db, repo, options.rebuild)
+            if not checkout.is_outdated:
+                return Outcome(checkout, checkout.cache.get("state", "findings"))
+            return _run(session, checkout, repo, Store(db, INDEX_POT), options)
+
+
+def _run(
+    session: Session, checkout: Checkout, repo: str, index: Store, options: Options
+) -> Outcome:
+    from workbench.builders.context import Context
+    from workbench.builders.table import BUILDERS
+    from workbench.write.index import IndexPlan
+
+    checkout.parse(options.progress)
+    context = Context(checkout, repo)
+    plan = IndexPlan(session, index, checkout.cache)
+    for builder in BUILDERS:
+        for source, statement in builder(context):
+            context.left_out(source, plan.state(source, statement))
+    context.remember()
+    checkout.remember()
+    diff = plan.commit(options.dry_run)
+    return Outcome(checkout, checkout.cache.get("state", "findings"), diff, checkout.cache.is_blank)
+
+
+def _save_stamps(db: IndexFile, checkout: Checkout, seen: bytes | None) -> None:
+    """Files were touched but not changed. Saving that spares reading them again, and is never waited for."""
+    try:
+        with _locked(db.path, 0), db.writing(INDEX_POT):
+            if Cache(db).raw("state", "files") == seen:
+                checkout.remember()
+                checkout.cache.save(db)
+    except StoreUnavailable:
+        pass
+
+
+def _recipe(session: Session, repo: str) -> str:
+    """All but the files that decides what the index holds. The sizes tell development versions apart."""
+    home = Path(__file__).parent
+    sizes = sorted(
+        os.path.getsize(os.path.join(folder, name))
+        for top in (home, home.parent / "source")
+        for folder, _, names in os.walk(top)
+        for name in names
+        if name.endswith(".py")
+    )
+    return digest(
+        repr((__version__, sys.version_info[:2], sizes, repo, session.config.build_force))
+    )
+
+
+@contextmanager
+def _locked(index: Path, wait: float) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(index.with_name("build.lock"), timeout=wait)
+    try:
+        make_folder(index.parent)
+        lock.acquire()
+    except Timeout:
+        message = (
+            f"Another build of {index.parent.parent} was still running after {wait:g} seconds."
+        )
+        raise StoreUnavailable("store_locked", message, retryable=True) from None
+    except OSError as error:
+        message = f"The index in {index.parent} cannot be written: {error.strerror}."
+        raise StoreUnavailable("store_read_only", message) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,54 @@
+"""What every builder is given, and where it leaves what it could not do."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ontology.keys import code_key
+from plans.derived import Statement
+from workbench.source.checkout import Checkout
+
+# Each source that may have changed, by a name of its own, with all that it says now.
+Statements = Iterator[tuple[str, Statement]]
+
+
+class Gap(NamedTuple):
+    """Something that the index lacks, and why."""
+
+    kind: str  # skipped, problem or dangling
+    path: str
+    reason: str
+    line: int | None = None
+
+
+class Context:
+    def __init__(self, checkout: Checkout, repo: str) -> None:
+        self.checkout, self.repo = checkout, repo
+        # Both are by source, and stand until that source is built again.
+        self.gaps: dict[str, list[tuple[str, str, str, int | None]]]
+        self.counts: dict[str, dict[str, int]]
+        self.gaps, self.counts = checkout.cache.get("state", "findings", ({}, {}))
+
+    def key(self, path: str, symbol: str | None = None) -> str:
+        return code_key(self.repo, path, symbol)
+
+    def report(self, source: str, gaps: list[Gap], **counts: int) -> None:
+        self.gaps[source] = [(*gap,) for gap in gaps]
+        self.counts[source] = {name: count for name, count in counts.items() if count}
+
+    def left_out(self, source: str, faults: list[str]) -> None:
+        """Note the ops of a source that were not valid."""
+        path = source.partition(":")[2] or "."
+        self.gaps[f"invalid {source}"] = [
+            ("problem", path, f"left out: {fault}", None) for fault in faults
+        ]
+
+    def remember(self) -> None:
+        kept = [
+            {name: value for name, value in found.items() if value}
+            for found in (self.gaps, self.counts)
+        ]
+        self.checkout.cache.put("state", "findings", kept)
+
+
+def cite(path: str, line: int | None = None) -> str:
+    return f"file:{path.replace('#', '%23')}" + (f"#L{line}" if line else "")

@@ -1,0 +1,73 @@
+"""Folders, files and the symbols in them."""
+
+from plans.derived import Claim, Statement, Upsert
+from plans.model import Json
+from workbench.builders.context import Context, Gap, Statements, cite
+from workbench.source.languages.base import Symbol
+from workbench.source.languages.table import language_of
+from workbench.source.parsing import Outline
+from workbench.source.paths import folders_of
+from workbench.source.roles import role
+
+CONTAINS = "CONTAINS"
+
+
+def statements(context: Context) -> Statements:
+    checkout = context.checkout
+    for path in sorted(checkout.changed):
+        outline = checkout.outline(path)
+        gaps = []
+        if outline and (reason := outline.skipped or outline.note):
+            gaps.append(Gap("skipped" if outline.skipped else "problem", path, reason))
+        statement = _file(context, path, outline) if path in checkout.files else Statement()
+        is_parsed = outline is not None and not outline.skipped
+        symbols = max(len(statement.upserts) - 1, 0)
+        context.report(f"file:{path}", gaps, indexed=int(is_parsed), symbols=symbols)
+        yield f"file:{path}", statement
+    if checkout.is_reshaped:
+        yield "folders", _folders(context)
+
+
+def _folders(context: Context) -> Statement:
+    parents = {path.rpartition("/")[0] for path in context.checkout.files}
+    upserts, claims = [], []
+    for folder in sorted({folder for parent in parents for folder in folders_of(f"{parent}/-")}):
+        name = context.repo if folder == "." else folder.rpartition("/")[2]
+        upserts.append(Upsert(context.key(folder), name, None, {"kind": "module"}))
+        if folder != ".":
+            claims.append(_in_folder(context, folder, "module"))
+    return Statement(upserts, claims)
+
+
+def _in_folder(context: Context, path: str, kind: str) -> Claim:
+    folder = context.key(path.rpartition("/")[0] or ".")
+    return Claim(folder, CONTAINS, context.key(path), cite(path), {"kind": kind})
+
+
+def _file(context: Context, path: str, outline: Outline | None) -> Statement:
+    properties: Json = {"kind": "file", "role": role(path, outline.role if outline else None)}
+    language = language_of(path)
+    if outline and language and not outline.skipped:
+        properties |= {"language": language.name, "lines": outline.lines}
+    doc = outline.doc if outline else ""
+    upserts = [Upsert(context.key(path), path.rpartition("/")[2], doc or None, properties)]
+    claims = [_in_folder(context, path, "file")]
+
+    by_key: dict[str, list[Symbol]] = {}
+    for symbol in map(Symbol._make, outline.symbols if outline else ()):
+        if symbol.name:
+            by_key.setdefault(context.key(path, symbol.name), []).append(symbol)
+    for key, overloads in by_key.items():
+        name, kind, line, end_line, _ = overloads[0]
+        properties = {"kind": kind, "line": line, "end_line": end_line}
+        if len(overloads) > 1:
+            properties["spans"] = [[one.line, one.end_line] for one in overloads]
+        summary = next((one.doc for one in overloads if one.doc), None)
+        upserts.append(Upsert(key, name, summary, properties))
+        outer = name.rpartition(".")[0]
+        while outer and context.key(path, outer) not in by_key:
+            outer = outer.rpartition(".")[0]
+        claims.append(
+            Claim(context.key(path, outer), CONTAINS, key, cite(path, line), {"kind": kind})
+        )
+    return Statement(upserts, claims)

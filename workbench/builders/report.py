@@ -1,0 +1,105 @@
+"""What a build says of itself, to the one who ran it and to a read that needed it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from workbench.builders.build import Options, Outcome, build, survey
+from workbench.errors import GraphError
+from workbench.results.code import Build, Files, Freshness, Gap
+from workbench.session import Session
+from workbench.source.repo import repo_name
+from workbench.store.sqlite import IndexFile
+
+READ_WAIT_SECONDS = 30.0
+
+
+def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Build:
+    checkout, counts = outcome.checkout, Counter[str]()
+    for found in outcome.findings[1].values():
+        counts.update(found)
+    gaps: dict[str, list[Gap]] = {"skipped": [], "problem": [], "dangling": []}
+    totals = Counter[str]()
+    for kind, path, reason, line in sorted(
+        _gaps(outcome), key=lambda gap: (gap[1], gap[3] or 0, gap[2])
+    ):
+        totals[kind] += 1
+        if totals[kind] <= limit:
+            gaps[kind].append(Gap(path=path, line=line, reason=reason))
+    inside = counts["resolved"] + counts["unresolved"] + totals["dangling"]
+    status = "up_to_date" if outcome.diff is None else "built" if outcome.is_new else "updated"
+    return Build(
+        status="dry_run" if dry_run else status,
+        index=str(session.workspace.index_file),
+        files=Files(
+            listed=len({*checkout.files, *checkout.listing.skipped}),
+            indexed=counts["indexed"],
+            changed=len(checkout.changed),
+            skipped=totals["skipped"],
+        ),
+        symbols=counts["symbols"],
+        edges=counts["edges"],
+        resolved=counts["resolved"],
+        external=counts["external"],
+        unresolved=counts["unresolved"],
+        dangling=totals["dangling"],
+        coverage=round(counts["resolved"] / inside, 4) if inside else None,
+        diff=outcome.diff or {},
+        skipped_files=gaps["skipped"],
+        dangling_references=gaps["dangling"],
+        problems=gaps["problem"],
+        problem_count=totals["problem"],
+        total=totals.total(),
+        truncated=any(total > limit for total in totals.values()),
+        warnings=[outcome.note] if outcome.note else [],
+        recommended_next_action=session.command(*(("build",) if dry_run else ("impact", "FILE"))),
+    )
+
+
+def _gaps(outcome: Outcome) -> Iterator[tuple[str, str, str, int | None]]:
+    for path, reason in outcome.checkout.listing.skipped.items():
+        yield "skipped", path, reason, None
+    for gaps in outcome.findings[0].values():
+        yield from gaps
+
+
+def refresh(session: Session, allowed: bool = True) -> Freshness:
+    """Before a read. Where the index cannot be refreshed, the old one answers, and the reply says so."""
+    why = "--no-refresh was given"
+    if allowed:
+        try:
+            outcome = build(session, Options(wait=READ_WAIT_SECONDS))
+        except GraphError as error:
+            if not session.workspace.index_file.exists():
+                raise
+            why = error.message.rstrip(".")
+        else:
+            return _refreshed(session, outcome)
+    changed = None
+    try:
+        with IndexFile.open(session.workspace.index_file, create=False) as db, db.reading():
+            checkout = survey(session, db, repo_name(session))
+            changed = len(checkout.changed)
+            findings = checkout.cache.get("state", "findings", ({}, {}))
+        if not checkout.is_outdated:
+            return _refreshed(session, Outcome(checkout, findings))
+    except GraphError:
+        pass
+    behind = f" ({changed:,} of its files changed)" if changed else ""
+    session.warnings.append(
+        f"The index is stale{behind}, so this answer may be wrong. It was not refreshed: {why}."
+    )
+    return Freshness(status="stale", changed_files=changed)
+
+
+def _refreshed(session: Session, outcome: Outcome) -> Freshness:
+    changed, status = len(outcome.checkout.changed), "fresh"
+    if outcome.diff is not None:
+        status = "built" if outcome.is_new else "refreshed"
+        how = (
+            "built first"
+            if outcome.is_new
+            else f"refreshed first: {changed:,} of its files had changed"
+        )
+        session.warnings.append(outcome.note or f"The index was {how}.")
+    session.gaps = {path: reason for kind, path, reason, _ in _gaps(outcome) if kind != "dangling"}
+    return Freshness(status=status, changed_files=changed, incomplete_files=len(session.gaps))

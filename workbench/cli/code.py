@@ -1,0 +1,192 @@
+"""Commands about the code."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from workbench.cli.command import Call, DryRun, NoRefresh, Verify, argument, option, print_json
+from workbench.cli.terminal import Line, count, more, write
+
+if TYPE_CHECKING:
+    from workbench.results.code import Build, Chain, CitedEdge, Gap, Impact, Knowledge, Place
+
+_TARGET = "A file, a folder, a symbol, or file#symbol."
+
+
+def build(
+    call: Call,
+    rebuild: Annotated[
+        bool, option("Forget the old index and all cached parses.", "--rebuild")
+    ] = False,
+    dry_run: DryRun = False,
+    verify: Verify = False,
+    limit: Annotated[int, option("List at most this many gaps of each kind.")] = 20,
+) -> None:
+    """Read the checkout into the index. Only what changed is read again."""
+    with call.progress("Parsing") as progress:
+        result = call.bench.build(
+            rebuild=rebuild, dry_run=dry_run, verify=verify, limit=limit, progress=progress
+        )
+    call.reply(result, _build_lines)
+
+
+def impact(
+    call: Call,
+    targets: Annotated[list[str], argument(_TARGET, "TARGET...")],
+    direction: Annotated[
+        str, option("up: what uses it. down: what it uses.", metavar="up|down|both")
+    ] = "up",
+    depth: Annotated[int, option("How many steps to take.")] = 2,
+    limit: Annotated[int | None, option("List this many nodes. Default: at most 80.")] = None,
+    no_refresh: NoRefresh = False,
+) -> None:
+    """Say what a change touches, and what the team knows about it."""
+    result = call.bench.impact(
+        targets, direction=direction, depth=depth, limit=limit, refresh=not no_refresh
+    )
+    call.reply(result, _impact_lines)
+
+
+def path(
+    call: Call,
+    source: Annotated[str, argument(_TARGET, "FROM")],
+    target: Annotated[str, argument(_TARGET, "TO")],
+    no_refresh: NoRefresh = False,
+) -> None:
+    """Find a shortest chain of calls or imports."""
+    call.reply(call.bench.path(source, target, refresh=not no_refresh), _chain_lines)
+
+
+def edges(
+    call: Call,
+    predicate: Annotated[
+        list[str] | None, option("Only this one. Repeats.", metavar="NAME")
+    ] = None,
+    within: Annotated[str | None, option("Only those that start here.", metavar="TARGET")] = None,
+    no_refresh: NoRefresh = False,
+) -> None:
+    """Print the code's edges, one JSON object a line."""
+
+    def warn(text: str) -> None:
+        write([(f"warning: {text}", "yellow")], sys.stderr)
+
+    for edge in call.bench.edges(
+        predicates=predicate or (), within=within, refresh=not no_refresh, warn=warn
+    ):
+        print_json(edge)
+
+
+def _build_lines(result: "Build") -> Iterator[Line]:
+    files, diff = result.files, result.diff
+    changed = f"{count(files.changed, 'file')} changed"
+    yield {
+        "built": f"Built {result.index}",
+        "updated": f"Updated {result.index}: {changed}",
+        "up_to_date": f"Up to date: {result.index}",
+        "dry_run": f"Dry run, nothing written: {changed}",
+    }[result.status]
+    if diff and result.status != "built":
+        yield (
+            f"  Entities +{diff['entity_upserts']:,} -{diff['entity_deletes']:,}, "
+            f"edges +{diff['edge_upserts']:,} -{diff['edge_deletes']:,}"
+        )
+    yield f"  {count(files.listed, 'file')}: {files.indexed:,} parsed, {files.skipped:,} skipped"
+    yield f"  {count(result.symbols, 'symbol')}, {count(result.edges, 'edge')}"
+    if result.coverage is not None:
+        yield (
+            f"  Coverage {result.coverage:.0%}: {count(result.resolved, 'reference')} resolved, "
+            f"{result.unresolved:,} unresolved, {result.dangling:,} dangling; "
+            f"{result.external:,} more lead out of the project"
+        )
+    yield from _gap_lines("Skipped", result.skipped_files, files.skipped)
+    yield from _gap_lines("Read only in part", result.problems, result.problem_count)
+    yield from _gap_lines(
+        "Dangling: the target does not exist", result.dangling_references, result.dangling
+    )
+    if checked := result.verification:
+        yield from ((f"  {text}", "red") for text in checked.mismatches)
+        if checked.ok:
+            yield f"Verified: {count(checked.effects_checked, 'row')} read back.", "green"
+
+
+def _gap_lines(title: str, gaps: list["Gap"], total: int) -> Iterator[Line]:
+    if gaps:
+        yield f"{title} ({total:,})", "yellow"
+        yield from (
+            f"  {gap.path}{f':{gap.line}' if gap.line else ''}: {gap.reason}" for gap in gaps
+        )
+        yield from more(len(gaps), total, "--limit shows more")
+
+
+def _name(one: "Place") -> str:
+    return _joined(one.path, one.symbol)
+
+
+def _joined(path: str, symbol: str | None) -> str:
+    return f"{path}#{symbol}" if symbol else path
+
+
+def _edge_lines(edge: "CitedEdge", indent: str) -> Iterator[Line]:
+    unsure = f" (confidence {edge.confidence:g})" * (edge.confidence < 1)
+    target = _joined(edge.to_path, edge.to_symbol)
+    yield f"{indent}{edge.from_path}:{edge.line} {edge.predicate} {target}{unsure}", "dim"
+    if edge.text:
+        yield f"{indent}| {edge.text}", "dim"
+
+
+def knowledge_lines(item: "Knowledge", indent: str = "  ") -> Iterator[Line]:
+    state = f" ({item.state})" if item.state else ""
+    yield f"{indent}{item.key}{state}: {item.summary}"
+    about = [f"{item.predicate} {item.attached_to}", item.truth, *item.source_refs]
+    about += [f"fixed by {', '.join(item.fixes)}"] * bool(item.fixes)
+    yield f"{indent}    {'; '.join(about)}", "dim"
+    if item.stale:
+        yield f"{indent}    stale: {item.stale_reason}", "yellow"
+
+
+def _impact_lines(result: "Impact") -> Iterator[Line]:
+    names = ", ".join(_name(one) + " (in a cycle)" * one.in_cycle for one in result.targets)
+    yield (
+        f"{names}: {count(result.total, 'place')} within {count(result.depth, 'step')}, "
+        f"{result.tests_total:,} of them in tests"
+    )
+    heading = None
+    pairs = zip(result.nodes, result.edges, strict=True)
+    for node, edge in sorted(pairs, key=lambda pair: (pair[0].direction != "up", pair[0].depth)):
+        if heading != (heading := (node.direction, node.depth)):
+            how = "directly" if node.depth == 1 else f"{node.depth} steps away"
+            yield f"{'Used by' if node.direction == 'up' else 'Uses'}, {how}", "cyan"
+        yield f"  {_name(node)}" + "  [test]" * node.is_test + "  [cycle]" * node.in_cycle
+        yield from _edge_lines(edge, "      ")
+    yield from more(len(result.nodes), result.total, "--limit shows more")
+    if result.knowledge:
+        yield "What the team knows", "cyan"
+        for item in result.knowledge:
+            yield from knowledge_lines(item)
+        yield from more(
+            len(result.knowledge), result.knowledge_total, "`neighborhood` reaches the rest"
+        )
+    unseen = result.unresolved
+    yield (
+        (
+            f"Not resolved: {count(unseen.in_targets, 'reference')} made here, "
+            f"and {unseen.same_name:,} anywhere to a name that is defined here"
+        ),
+        "yellow" if unseen.in_targets or unseen.same_name else "",
+    )
+    yield from ((f"  {example}", "dim") for example in unseen.examples)
+    if result.index.incomplete_files:
+        yield (
+            f"Not fully read: {count(result.index.incomplete_files, 'file')}; `graph build` lists them",
+            "yellow",
+        )
+
+
+def _chain_lines(result: "Chain") -> Iterator[Line]:
+    ends = f"from {_name(result.source)} to {_name(result.target)}"
+    yield (
+        f"{count(len(result.edges), 'step')} {ends}" if result.found else f"No chain leads {ends}."
+    )
+    for edge in result.edges:
+        yield f"  {_joined(edge.from_path, edge.from_symbol)}"
+        yield from _edge_lines(edge, "      ")

@@ -1,0 +1,135 @@
+"""What the team knows about a piece of code: its decisions, policies, earlier bugs and notes."""
+
+from collections.abc import Iterable, Sequence
+
+from ontology import keys
+from plans.model import Entity, Fact
+from workbench.read.code import file_of, holds, key_range
+from workbench.read.graph import Graph
+from workbench.read.relations import display_name, source_refs
+from workbench.results.code import Knowledge
+from workbench.source.paths import folders_of
+from workbench.store.snapshot import Link
+
+_TYPES = (
+    "Decision",
+    "Policy",
+    "Preference",
+    "BugPattern",
+    "Fix",
+    "Feature",
+    "Observation",
+    "Document",
+)
+_WIDTH = 200
+
+
+def around(key: str) -> list[str]:
+    """The keys that hold this one: classes, the file and folders, nearest first."""
+    path, symbol = keys.code_place(key)
+    repo = key.split(":", 2)[1]
+    parts = symbol.split(".") if symbol else []
+    outer = [
+        keys.code_key(repo, path, ".".join(parts[:size])) for size in reversed(range(len(parts)))
+    ]
+    return outer + [keys.code_key(repo, folder) for folder in folders_of(path)]
+
+
+def attached(
+    graph: Graph, targets: Sequence[str], reached: Sequence[str] = ()
+) -> list[tuple[Entity, Fact, str]]:
+    """Each thing once, with the fact and the code key that tie it in. The closest come first."""
+    distance: dict[str, tuple[int, int]] = {}
+    for key in targets:
+        distance |= dict.fromkeys([key, *_known_within(graph, key)], (0, 0))
+    for key in targets:
+        for step, outer in enumerate(around(key), 1):
+            distance[outer] = min(distance.get(outer, (1, step)), (1, step))
+    for step, key in enumerate(reached):
+        inner = [] if "#" in key else _known_within(graph, key)
+        for one in (key, file_of(key), *inner):
+            distance.setdefault(one, (2, step))
+
+    ties = [
+        (fact, *ends)
+        for fact in _facts(graph, distance)
+        for ends in ((fact[0], fact[2]), (fact[2], fact[0]))
+    ]
+    # A key that was merged after a rename stands for its winner.
+    distance = {graph.state.canonical(key): far for key, far in distance.items()} | distance
+    ties = [tie for tie in ties if tie[2] in distance and not tie[1].startswith(keys.CODE)]
+    graph.state.load(key for _, key, _ in ties)
+    found = [
+        (entity, fact, code)
+        for fact, key, code in ties
+        if (entity := graph.state.entity(key)) and _is_knowledge(graph, entity)
+    ]
+    found.sort(key=lambda tie: (distance[tie[2]][0], _order(tie[0]), distance[tie[2]][1], tie[1]))
+    first: dict[str, tuple[Entity, Fact, str]] = {}
+    for tie in found:
+        first.setdefault(tie[0].key, tie)
+    return list(first.values())
+
+
+def _order(entity: Entity) -> int:
+    return _TYPES.index(entity.type) if entity.type in _TYPES else len(_TYPES)
+
+
+def _is_knowledge(graph: Graph, entity: Entity) -> bool:
+    kind = graph.session.ontology.types.get(entity.type)
+    return graph.stands(entity) and (
+        entity.type in _TYPES or kind is None or kind.category == "custom"
+    )
+
+
+def _known_within(graph: Graph, key: str) -> list[str]:
+    """The keys inside this one that memory speaks of, even if their code is gone."""
+    sql = f"SELECT key FROM entities WHERE {graph.memory.known} AND key >= ? AND key < ?"
+    found = [one for (one,) in graph.memory.store.rows(sql, *key_range(key))]
+    if graph.index:
+        sql = "SELECT object FROM claims WHERE pot = ? AND object >= ? AND object < ? AND predicate = 'AFFECTS'"
+        found += [one for (one,) in graph.index.store.rows(sql, *key_range(key))]
+    return [one for one in found if holds(key, one)]
+
+
+def _facts(graph: Graph, of: Iterable[str]) -> set[Fact]:
+    graph.state.load(of)
+    names = {name for key in of for name in graph.state.names(graph.state.canonical(key))}
+    links: list[Link] = [
+        link
+        for end in ("subject", "object")
+        for link in graph.memory.links(end, names, graph.as_of)
+    ]
+    if graph.index:
+        # Of all that the index says about code, only a decision record's word is knowledge.
+        links += graph.index.links("object", names, graph.as_of, predicates=("AFFECTS",))
+    return set(filter(None, map(graph.fact_of, links)))
+
+
+def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
+    rows = graph.claims(fact)
+    stale = graph.staleness.of_fact(rows)
+    fixes = (
+        graph.facts("object", [entity.key], predicates=("RESOLVED",))
+        if entity.type == "BugPattern"
+        else set()
+    )
+    return Knowledge(
+        key=entity.key,
+        type=entity.type,
+        summary=gist(entity, *(row.description for row in rows)),
+        state=entity.state,
+        predicate=fact[1],
+        attached_to=code,
+        truth=rows[0].truth,
+        source_refs=source_refs(*rows)[:3],
+        stale=stale is not None,
+        stale_reason=stale,
+        fixes=sorted(fix[0] for fix in fixes)[:5],
+    )
+
+
+def gist(entity: Entity, *fallbacks: str | None, width: int = _WIDTH) -> str:
+    texts = (entity.summary, entity.title, entity.description, *fallbacks)
+    text = " ".join((next(filter(None, texts), None) or display_name(entity)).split())
+    return text if len(text) <= width else text[: width - 3] + "..."

@@ -1,0 +1,131 @@
+from workbench.results.base import Model, Result
+
+
+class Files(Model):
+    listed: int
+    indexed: int  # parsed; the others that are listed have an entity, but no structure
+    changed: int
+    skipped: int
+
+
+class Gap(Model):
+    path: str
+    line: int | None
+    reason: str
+
+
+class IndexVerification(Model):
+    ok: bool
+    status: str  # ok or degraded
+    effects_checked: int
+    mismatches: list[str]
+    total: int
+
+
+class Build(Result):
+    """The counts are of the whole index. `total` and `truncated` speak of the three lists of gaps."""
+
+    status: str  # built, updated, up_to_date or dry_run
+    index: str
+    files: Files
+    symbols: int
+    edges: int
+    resolved: int
+    external: int
+    unresolved: int
+    dangling: int
+    coverage: float | None
+    diff: dict[str, int]
+    skipped_files: list[Gap]
+    dangling_references: list[Gap]
+    problems: list[Gap]
+    problem_count: int
+    total: int
+    truncated: bool
+    verification: IndexVerification | None = None
+
+    def _shortfall(self) -> str | None:
+        if self.verification is None or self.verification.ok:
+            return None
+        return f"{self.verification.total:,} rows of the index did not read back. {self.verification.mismatches[0]}"
+
+
+class Freshness(Model):
+    status: str  # fresh, refreshed, built or stale
+    changed_files: int | None
+    incomplete_files: int | None = None  # skipped, or read only in part
+
+
+class Edge(Model):
+    predicate: str
+    kind: str
+    from_path: str
+    from_symbol: str | None
+    to_path: str
+    to_symbol: str | None
+    line: int | None
+    confidence: float
+
+
+class CitedEdge(Edge):
+    text: str | None  # that line of from_path
+
+
+class Place(Model):
+    key: str
+    path: str
+    symbol: str | None
+
+
+class Node(Place):
+    depth: int
+    direction: str  # up, down, or "" for a target
+    is_test: bool
+    in_cycle: bool
+
+
+class Knowledge(Model):
+    key: str
+    type: str
+    summary: str
+    state: str | None
+    predicate: str
+    attached_to: str
+    truth: str
+    source_refs: list[str]
+    stale: bool
+    stale_reason: str | None
+    fixes: list[str] = []  # of a bug
+
+
+class Unresolved(Model):
+    """References that no edge stands for."""
+
+    in_targets: int  # made by the targets
+    same_name: int  # made anywhere, to the name of a target or of a symbol in one
+    examples: list[str]  # of the latter, as path:line name
+
+
+class Impact(Result):
+    """`total` and `truncated` speak of `nodes`."""
+
+    targets: list[Node]
+    direction: str
+    depth: int
+    nodes: list[Node]
+    edges: list[CitedEdge]
+    knowledge: list[Knowledge]
+    knowledge_total: int
+    tests_total: int
+    unresolved: Unresolved
+    index: Freshness
+    total: int
+    truncated: bool
+
+
+class Chain(Result):
+    found: bool
+    source: Place
+    target: Place
+    edges: list[CitedEdge]
+    index: Freshness

@@ -1,0 +1,65 @@
+"""What a file is for: source, test, entry point, manifest, lock, doc or generated."""
+
+import re
+
+from workbench.source.languages.table import ending, language_of
+
+_TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:tests|__tests__|spec|specs|testdata|e2e)/|^test/", re.IGNORECASE
+)
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests|conftest)\.py$|_test\.go$"
+    r"|\.(?:test|spec)\.[cm]?[jt]sx?$|[a-z0-9](?:Tests?|IT)\.(?:java|php)$"
+)
+_LOCKS = re.compile(r".*\.lock|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum")
+_MANIFESTS = re.compile(
+    r"pyproject\.toml|setup\.(?:py|cfg)|package\.json|go\.(?:mod|work)|pom\.xml|composer\.json"
+    r"|build\.gradle(?:\.kts)?|Cargo\.toml|(?:.*[-_.])?requirements(?:[-_.].*)?\.(?:txt|in)"
+)
+_DOC_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
+_GENERATED_NAME = re.compile(
+    r"\.min\.(?:js|css)$|\.pb\.go$|_pb2(?:_grpc)?\.pyi?$|\.(?:js|css)\.map$"
+)
+_GENERATED = re.compile(
+    r"^\W*(?:@generated|(?:code |auto-?|automatically )?generated (?:by|from|code|file)\b)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MAINS = {
+    "python": ("__main__", re.compile(r"^if __name__ ?== ?['\"]__main__['\"]", re.MULTILINE)),
+    "go": ("func main(", re.compile(r"^package main\b", re.MULTILINE)),
+    "java": ("void main(", re.compile(r"^[\w \t]*\bstatic void main\(", re.MULTILINE)),
+}
+
+
+def is_test(path: str) -> bool:
+    # A Python package named `test` is most often a library for writing tests.
+    in_test_folder = "/test/" in path and not path.endswith(".py")
+    return bool(in_test_folder or _TEST_FOLDER.search(path) or _TEST_FILE.search(path))
+
+
+def role_in_text(language: str, text: str) -> str | None:
+    if _GENERATED.search(text[:600]):
+        return "generated"
+    hint, pattern = _MAINS.get(language, ("", None))
+    runs = hint in text and pattern.search(text) if pattern else text.startswith("#!")
+    return "entry_point" if runs else None
+
+
+def role(path: str, in_text: str | None = None) -> str:
+    """`other` is for what is none of these, such as data and pictures."""
+    folder, _, name = path.rpartition("/")
+    if _LOCKS.fullmatch(name):
+        return "lock"
+    if in_text == "generated" or _GENERATED_NAME.search(name):
+        return "generated"
+    if is_test(path):
+        return "test"
+    if _MANIFESTS.fullmatch(name) or (
+        f"/{folder}".endswith("/requirements") and name[-4:] == ".txt"
+    ):
+        return "manifest"
+    if ending(path) in _DOC_ENDINGS:
+        return "doc"
+    if in_text or name == "__main__.py":
+        return "entry_point"
+    return "source" if language_of(path) else "other"
