@@ -99,9 +99,11 @@ class Declarations(Statements):
         self.symbols.append(Symbol(self.symbol, kind, line(node), end_line(node), doc))
 
     def member(self, name: str) -> list[Any]:
-        if self.scope is None:
+        """A syntax error can put a declaration inside another, where it is no class's member."""
+        local = (self.scope or "").startswith(s.LOCAL)
+        if self.scope is None or self.headers[local][self.scope][1] != self.symbol:
             return [None]
-        return self.members[self.scope[0] == s.LOCAL].setdefault(f"{self.scope}.{name}", [None])
+        return self.members[local].setdefault(f"{self.scope}.{name}", [None])
 
     def flags(self, node: Node) -> int:
         first = node.child(0)
@@ -204,6 +206,7 @@ class Declarations(Statements):
         if not name:
             return s.UNKNOWN
         before, mark = (self.symbol, self.returning, self.in_lambda, self.in_code), len(self.hidden)
+        entry = self.member(name)
         self.define(name, "method" if self.scope else "function", node)
         yield from self.annotations(node)
         variables = self.type_parameters(node.child_by_field_name("type_parameters"))
@@ -221,7 +224,7 @@ class Declarations(Statements):
                 flags |= s.VARARGS if one.type == "spread_parameter" else 0
         signature = (tuple(types), returns, flags, variables)
         if node.type != "compact_constructor_declaration":
-            self.member(name).append(signature)
+            entry.append(signature)
         if not node.child_by_field_name("body") and (name, len(types)) not in _OF_OBJECT:
             self.abstract.append(signature)
         for child in node.named_children:

@@ -30,7 +30,7 @@ _PATTERN_DEPTH = 20
 
 def core(node: Node | None) -> Node | None:
     """An expression without the brackets, casts and further assignments around it."""
-    for _ in range(20):
+    for _ in range(60):  # tsc chains up to 50 exports in one statement
         if node and node.type in _WRAPPERS:
             node = next(iter(parts(node)), None)
         elif node and node.type == "assignment_expression":
@@ -151,7 +151,11 @@ def _variable(w: Walker, node: Node, scope: Scope, home: Scope, hint: Hint) -> N
         return
     key = w.table.declare(home, text(pattern), VALUE)
     mine = Hint(name, hint.doc, hint.span, declared)
-    w.table.add("", key, define(w, value, scope, mine, "variable" if public else None))
+    term = define(w, value, scope, mine, "variable" if public else None)
+    w.table.add("", key, term)
+    chained = public and value and value.type == "assignment_expression"
+    if chained and term and term[0] == t.NAMED and w.table.entries.get(t.ASSIGNED, ()) is term[2]:
+        w.table.put(t.EXPORTS, t.ASSIGNED, (t.REF, key))  # var app = module.exports = ...
     if declared:
         w.table.fixed.add(key)
     if hint.exported:

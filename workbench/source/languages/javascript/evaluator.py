@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.source.languages.javascript import library, modules
 from workbench.source.languages.javascript import terms as t
-from workbench.source.languages.javascript.exports import Exports
+from workbench.source.languages.javascript.exports import Exports, declarations
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.values import (
     EXTERNAL,
@@ -73,7 +73,7 @@ class Evaluator:
             case t.GLOBAL:
                 return library.global_value(term[1])
             case t.MODULE:
-                return self._module(path, term[1], as_type)
+                return self._module(path, term[1], term[2], as_type)
             case t.OBJECT:
                 return Value(
                     tag, path, term[1], None, bound, (), None, term[1].endswith(t.PROTOTYPE)
@@ -141,9 +141,9 @@ class Evaluator:
             return inner
         return Value(*inner[:6], (path, term[1]), False)
 
-    def _module(self, path: str, specifier: str | None, as_type: bool) -> Value:
+    def _module(self, path: str, specifier: str | None, required: bool, as_type: bool) -> Value:
         if specifier is not None:
-            status, path = self._exports.modules.find(path, specifier)
+            status, path = self._exports.modules.find(path, specifier, required)
             if status != modules.FILE:
                 return EXTERNAL if status == modules.EXTERNAL else UNKNOWN
         assigned = self._entry(path, t.ASSIGNED, None, as_type)
@@ -192,11 +192,13 @@ class Evaluator:
         key = t.member_key(t.EXPORTS, name)
         if found := self._entry(module.path, key, None, as_type):
             return found
+        if as_type and (found := self._entry(declarations(module.path), key, None, True)):
+            return found
         if name == "default":
             return None
         status, path = self._exports.behind_stars(module.path, name)
         if status == modules.FILE:
-            return self.member(self._module(path, None, False), name, as_type)
+            return self.member(self._module(path, None, False, False), name, as_type)
         return EXTERNAL if status == modules.EXTERNAL else None
 
     def _lineage(self, value: Value) -> Iterator[Value]:

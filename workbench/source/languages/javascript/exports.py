@@ -9,15 +9,26 @@ from workbench.source.languages.javascript.modules import EXTERNAL, FILE, UNRESO
 _ENDINGS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 
+def declarations(path: str) -> str:
+    """Where the types of a JavaScript file may be written down."""
+    stem, _, ending = path.rpartition(".")
+    return f"{stem}.d.{ending.replace('j', 't').removesuffix('x')}"
+
+
 class Exports:
     def __init__(self, project: Project) -> None:
         self.modules = Modules(project)
         self._project = project
+        self._surfaces: dict[str, dict[str, Any]] = {}
         self._starred: dict[str, list[Found]] = {}
 
     def surface(self, path: str) -> dict[str, Any]:
         """Empty for a file of another language."""
-        return (path.lower().endswith(_ENDINGS) and self._project.surface(path)) or {}
+        # Kept, since the evaluator knows terms by their identity.
+        if path not in self._surfaces:
+            ours = path.lower().endswith(_ENDINGS) and path in self._project.files
+            self._surfaces[path] = (ours and self._project.surface(path)) or {}
+        return self._surfaces[path]
 
     def behind_stars(self, path: str, name: str) -> Found:
         """The file that a name comes from through `export *`."""

@@ -43,7 +43,7 @@ def _member(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     words = text(name)
     owner = w.field(node, "object", scope)
     if words == "exports" and owner == [t.GLOBAL, "module"] and not shadowed(scope, "module"):
-        return (t.MODULE, None)
+        return (t.MODULE, None, False)
     term = w.table.member(owner, words)
     w.use("value", scope, line(name or node), term)
     return term
@@ -165,7 +165,7 @@ def _reflection(w: Walker, path: str, given: list[Node], terms: list[Term], scop
         return (t.OBJECT, key)
     if len(terms) < 2:
         return None
-    if path in ("inherits", "util.inherits"):
+    if path.rpartition(".")[2] == "inherits":
         table.extend(table.member(first, "prototype"), table.member(terms[1], "prototype"))
         w.inheritance(scope, line(given[0]), text(given[0]), terms[1])
     elif path == "Object.setPrototypeOf":

@@ -86,6 +86,13 @@ def read(w: "Walker", doc: str, start: int, scope: Scope) -> Tags:
             others[tag] = _Reader(w, inside, scope, at).union()
         elif tag == "template" and scope.parent:
             templates += _templates(w, doc, after, _Reader(w, inside, scope, at).union(), scope)
+    for path, term in list(parameters.items()):  # @param {A} options.a
+        owner, _, name = path.rpartition(".")
+        if owner in parameters:
+            holder = parameters[owner]
+            if not holder or holder[0] != t.OBJECT:
+                holder = parameters[owner] = (t.OBJECT, w.table.fresh(scope, "{}"))
+            w.table.put(holder[1], f"{holder[1]}.{name}", term)
     returns = others.get("returns") or others.get("return")
     return Tags(parameters, tuple(templates), returns, others.get("type"), others.get("this"))
 
@@ -135,8 +142,9 @@ def _shape(w: "Walker", tag: str, rest: list[tuple[str, str, str, int]], scope: 
             result = term
         elif part in ("property", "prop") and name and "." not in name:
             members = True
-            if term and (term[0] == t.FUNCTION or inside == "Function"):
-                w.symbols.append(Symbol(f"{scope.owner}.{name}", "method", at, at))
+            if term and (term[0] == t.FUNCTION or (term[0] == t.TYPE and not term[2])):
+                kind = "method" if term[0] == t.FUNCTION else "property"
+                w.symbols.append(Symbol(f"{scope.owner}.{name}", kind, at, at))
                 term = (t.NAMED, f"{scope.owner}.{name}", term)
             w.table.put(key, f"{key}.{name}", term)
     if tag == "callback":

@@ -39,6 +39,7 @@ _GLOBALS = _words("""
     parseFloat parseInt performance process prompt queueMicrotask removeEventListener
     requestAnimationFrame requestIdleCallback require self sessionStorage setImmediate setInterval
     setTimeout structuredClone unescape window
+    ClassDecorator IArguments IteratorResult MethodDecorator ParameterDecorator PropertyDecorator
     after afterAll afterEach before beforeAll beforeEach describe expect it jest suite test vi
 """)
 _LISTS = _words("""

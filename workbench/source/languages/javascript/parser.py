@@ -31,6 +31,7 @@ _CAST = re.compile(rb"(/\*\*\s*@type\s[^\n]{1,400}?\*/)\s*(?=\()")
 _NEWER = re.compile(
     r"(?<=export )type(?= \*)|(?<=[<,\s])(?:in out|in|out)(?= [A-Z]\w*(?:[,>]| extends| =))"
 )
+_SIGNATURE = re.compile(r"\s+<(?:\s*$|(?:const )?\w+(?:>\(|,| extends | = ))")
 
 
 def parse(path: str, source: str) -> Parsed:
@@ -47,11 +48,10 @@ def parse(path: str, source: str) -> Parsed:
     root = syntax_tree(grammar, source)
     if root.has_error:
         # Flow's annotations in a .js file are near enough to TypeScript's.
-        second = syntax_tree(
-            grammar if typescript else tree_sitter_typescript.language_tsx,
-            _NEWER.sub(lambda found: " " * len(found[0]), source),
-        )
-        if not second.has_error or (not typescript and "@flow" in source[:2000]):
+        other = grammar if typescript else tree_sitter_typescript.language_tsx
+        second = syntax_tree(other, _eased(source))
+        may_be_typed = typescript or "@flow" in source[:2000]
+        if not second.has_error or (may_be_typed and _errors(second) < _errors(root)):
             root, typescript = second, True
     walker = Walker(_HANDLERS, typescript)
     if not typescript and "@type" in source:
@@ -65,6 +65,32 @@ def parse(path: str, source: str) -> Parsed:
     private = {key: term for key, term in entries.items() if key not in public}
     symbols = sorted(walker.symbols, key=lambda symbol: symbol.line)
     return Parsed(symbols, surface, (private, walker.imports, uses), root.has_error, _doc(root))
+
+
+def _eased(source: str) -> str:
+    """TypeScript without what the grammar trips over. Every line keeps its place."""
+    rows = _NEWER.sub(lambda found: " " * len(found[0]), source).split("\n")
+    last = ""
+    for number, row in enumerate(rows):
+        code = row.strip()
+        # Without a semicolon before it, a generic call signature is read as type arguments.
+        if _SIGNATURE.match(row) and last and not last.endswith(("=>", *"{(,:;=|&?")):
+            rows[number] = ";" + row[1:]
+        if code and not code.startswith(("/", "*")):
+            last = code
+    return "\n".join(rows)
+
+
+def _errors(root: Node) -> int:
+    """How many bytes could not be read."""
+    count, todo = 0, [root]
+    while todo:
+        node = todo.pop()
+        if node.is_error or node.is_missing:
+            count += node.end_byte - node.start_byte + 1
+        else:
+            todo += [child for child in node.children if child.has_error]
+    return count
 
 
 def _doc(root: Node) -> str:

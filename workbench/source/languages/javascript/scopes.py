@@ -116,7 +116,7 @@ class Table:
                 scope = scope.parent
             else:
                 if name == "exports":
-                    term[:] = t.MODULE, None
+                    term[:] = t.MODULE, None, False
         for target, value in self._assignments:
             if target[0] == t.REF:
                 self._reassign(target[1], value)
@@ -143,7 +143,7 @@ class Table:
         if not term or not steps:
             return None
         if term[0] in _OWNERS:
-            return str(term[1])
+            return str(term[1]) or None
         if term[0] == t.MODULE:
             return None if term[1] else t.EXPORTS
         if term[0] == t.NAMED:
@@ -182,7 +182,7 @@ class Table:
             if len(term) > 1 and isinstance(term[1], str):
                 if term[0] == t.REF:
                     found = [term[1], t.TYPES + term[1]]
-                elif term[0] in _OWNERS:
+                elif term[0] in _OWNERS and term[1]:
                     for owner in (term[1], term[1] + t.PROTOTYPE):
                         found += self._owned.pop(owner, ())
             for key in found:

@@ -11,7 +11,7 @@ Term = Any
 
 REF = "ref"  # key
 GLOBAL = "global"  # name
-MODULE = "module"  # specifier, or None for this file
+MODULE = "module"  # specifier, or None for this file; whether it is loaded by require()
 MEMBER = "member"  # term, name
 CALL = "call"  # callee, arguments, type arguments
 NEW = "new"  # the same

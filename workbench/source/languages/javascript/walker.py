@@ -165,7 +165,7 @@ class Walker:
         if not specifier:
             return None
         self.imports.append((kind, specifier, scope.owner, at, scope.optional))
-        return (t.MODULE, specifier)
+        return (t.MODULE, specifier, kind == "require")
 
     def star(self, specifier: str) -> None:
         self.table.put(t.EXPORTS, t.STARS, (*self.table.entries.get(t.STARS, ()), specifier))
