@@ -11,17 +11,21 @@ from workbench.source.repo import repo_name
 from workbench.store.sqlite import IndexFile
 
 READ_WAIT_SECONDS = 30.0
+_FIRST_OF_A_FILE = 3  # its other gaps come last, so that one bundled script cannot fill the list
 
 
 def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Build:
     checkout, counts = outcome.checkout, Counter[str]()
-    for found in outcome.findings[1].values():
-        counts.update(found)
+    for counted in outcome.findings[1].values():
+        counts.update(counted)
     gaps: dict[str, list[Gap]] = {"skipped": [], "problem": [], "dangling": []}
-    totals = Counter[str]()
-    for kind, path, reason, line in sorted(
-        _gaps(outcome), key=lambda gap: (gap[1], gap[3] or 0, gap[2])
-    ):
+    totals, in_file = Counter[str](), Counter[tuple[str, str]]()
+    found = sorted(_gaps(outcome), key=lambda gap: (gap[1], gap[3] or 0, gap[2]))
+    turns: list[tuple[bool, int, tuple[str, str, str, int | None]]] = []
+    for gap in found:
+        in_file[gap[:2]] += 1
+        turns.append((in_file[gap[:2]] > _FIRST_OF_A_FILE, len(turns), gap))
+    for *_, (kind, path, reason, line) in sorted(turns):
         totals[kind] += 1
         if totals[kind] <= limit:
             gaps[kind].append(Gap(path=path, line=line, reason=reason))
