@@ -24,8 +24,11 @@ _FORMS = (
 )  # fmt: skip
 
 
+_has_hint = re.compile("|".join(re.escape(hint) for _, hint, _ in _FORMS)).search
+
+
 def _matching(text: str) -> Iterator[tuple[str, str]]:
-    for name, hint, pattern in _FORMS:
+    for name, hint, pattern in _FORMS if len(text) > 200 or _has_hint(text) else ():
         if hint in text and re.search(pattern, text):
             yield name, pattern
 

@@ -342,7 +342,6 @@ def test_methods_follow_the_resolution_order():
     linked = Linked({"m.py": code})
     edges = linked.links["m.py"].edges
     assert {(edge.from_symbol, edge.to_symbol) for edge in edges if edge.predicate == CALLS} == {
-        ("Both.__init__", "Base.__init__"),
         ("Both.run", "Right.run"),
     }
     assert linked.targets("m.py", EXTENDS) == {"m.py#Base", "m.py#Left", "m.py#Right"}

@@ -1,5 +1,6 @@
 """Bring the index in step with the checkout: one plan, one transaction, one build at a time."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -83,6 +84,19 @@ def _build(session: Session, options: Options) -> Outcome:
             return _run(session, checkout, repo, Store(db, INDEX_POT), options)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A build keeps nearly all that it makes, so looking for garbage only makes a big one slower."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting()
 def _run(
     session: Session, checkout: Checkout, repo: str, index: Store, options: Options
 ) -> Outcome:

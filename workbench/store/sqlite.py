@@ -25,6 +25,8 @@ _DIALECT = {
 
 
 class SQLite:
+    _DURABILITY = "FULL"
+
     def __init__(self, connection: sqlite3.Connection, path: Path, exists: bool = True) -> None:
         self._connection = connection
         self.path = path
@@ -35,7 +37,7 @@ class SQLite:
     def open(cls, path: Path, create: bool) -> Iterator[Self]:
         """Every failure of the database inside the block comes out as StoreUnavailable."""
         try:
-            connection, exists = _connect(path, create)
+            connection, exists = _connect(path, create, cls._DURABILITY)
         except (OSError, sqlite3.Error) as error:
             raise cls._failure(error, path) from error
         except StoreUnavailable as error:
@@ -161,6 +163,8 @@ class SQLite:
 class IndexFile(SQLite):
     """The database of the index. Its faults are mended by building it anew."""
 
+    _DURABILITY = "NORMAL"  # a power cut may cost the last build, and never the file
+
     @staticmethod
     def _refined(error: StoreUnavailable, path: Path) -> StoreUnavailable:
         if error.code == "store_read_only":
@@ -171,7 +175,7 @@ class IndexFile(SQLite):
         return IndexUnusable(error.code, message, next_action="graph build --rebuild")
 
 
-def _connect(path: Path, create: bool) -> tuple[sqlite3.Connection, bool]:
+def _connect(path: Path, create: bool, durability: str) -> tuple[sqlite3.Connection, bool]:
     try:
         path.stat()
     except FileNotFoundError:
@@ -185,7 +189,7 @@ def _connect(path: Path, create: bool) -> tuple[sqlite3.Connection, bool]:
         if _format(connection, path) < len(MIGRATIONS):
             with _locked(path):
                 _migrate(connection)
-        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute(f"PRAGMA synchronous = {durability}")
         connection.execute("PRAGMA cache_size = -64000")
     except BaseException:
         connection.close()
@@ -216,6 +220,7 @@ def _create(path: Path) -> None:
         for suffix in ("", "-journal", "-wal", "-shm"):
             Path(f"{draft}{suffix}").unlink(missing_ok=True)
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            connection.execute("PRAGMA page_size = 8192")  # rows are wide; large loads go faster
             _migrate(connection)
             connection.execute("PRAGMA journal_mode = WAL")
         draft.replace(path)

@@ -228,10 +228,12 @@ class _Linker:
     ) -> Value:
         value = self._values[receiver]
         members = self._members(value, METHOD, name.lower())
-        predicate = CALLS if kind == CALL else REFERENCES
+        # As in the other languages, a constructor that hands on to its base's makes no object.
+        how = "super" if kind == CALL and name.lower() == "__construct" else kind
+        predicate = CALLS if how == CALL else REFERENCES
         for one, member in members:
             confidence = one.confidence if certain else INFERRED
-            self._edge(predicate, kind, symbol, member.path, member.symbol, line, confidence)
+            self._edge(predicate, how, symbol, member.path, member.symbol, line, confidence)
         if members or kind == STRING:
             return self._results(members, self._values[argument]) if kind == CALL else ()
         objects = [one.of for one in value if not one.dimensions]

@@ -111,7 +111,12 @@ class _Linker:
         for one in found:
             if one[0] <= FUNCTION and term and term[0] not in _COMPUTED:
                 how = "new" if one[0] == CLASS and kind == "call" else kind
-                self._edge(CALLS, how, one[1], one[2], self._confidence(term, found))
+                # As in the other languages, a constructor that hands on to its base's makes no object.
+                hands_on = term[0] == t.ATTRIBUTE and term[2] == "__init__"
+                if hands_on or (term[0] == t.ATTRIBUTE and term[1] and term[1][0] == t.SUPER):
+                    how = "super"
+                predicate = REFERENCES if hands_on else CALLS
+                self._edge(predicate, how, one[1], one[2], self._confidence(term, found))
                 bound = True
                 continue
             if one[0] in (OUTSIDE, RETURNS):
