@@ -75,6 +75,8 @@ ENTITY_TYPES = (
        "A choice that was made, with its reasons.", identity=_HASH, lifecycle=_DECISION_STATES),
     _T("Document", "document", "<slug-or-hash>", "evidence", 30,
        "A written source: a note, runbook or page.", identity=_HASH),
+    _T("Concept", "concept", "<slug>", "evidence", 168,
+       "An idea or theme that documents speak of."),
     _T("Observation", "observation", "<hash>", "evidence", 30,
        "A remark or value that has no entity of its own.", identity=_HASH),
     _T("QualityIssue", "quality", "<slug-or-hash>", "hygiene", 30,

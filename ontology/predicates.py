@@ -23,6 +23,7 @@ class Predicate(NamedTuple):
 _SERVICE, _ACTIVITY, _PEOPLE = ("Service",), ("Activity",), ("Person", "Team")
 _PLACES = (SCOPE, "CodeAsset")
 _CODE, _WRITTEN = ("CodeAsset",), ("CodeAsset", "Document")
+_IDEAS = (*_WRITTEN, "Concept")
 _INFRA, _CHANGES = "infra_topology", "recent_changes"
 _P = Predicate
 
@@ -88,6 +89,18 @@ PREDICATES = (
        "The type inherits from, embeds or implements the other.", reflexive=True),
     _P("REFERENCES", _WRITTEN, _WRITTEN, "code_topology", "code",
        "It names the other: a type used, a link, a module in a string.", reflexive=True),
+    _P("MAINTAINED_BY", _CODE, _PEOPLE, "code_topology", "ownership",
+       "Who looks after the code. It may have several."),
+    _P("CITES", _IDEAS, _IDEAS, "knowledge", "knowledge",
+       "It gives the other as a source."),
+    _P("SIMILAR_TO", _IDEAS, _IDEAS, "knowledge", "knowledge",
+       "The two are alike in meaning or purpose."),
+    _P("SHARES_DATA_WITH", _IDEAS, _IDEAS, "knowledge", "knowledge",
+       "The two read or write the same data."),
+    _P("RATIONALE_FOR", _IDEAS, _IDEAS, "knowledge", "knowledge",
+       "It explains why the other is as it is."),
+    _P("PARTICIPATES_IN", _IDEAS, ("Concept",), "knowledge", "knowledge",
+       "It is one of several things that together make the concept."),
     _P("RELATED_TO", (ANY,), (ANY,), "admin", "generic",
        "A link that no other predicate fits."),
 )

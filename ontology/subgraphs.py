@@ -36,7 +36,7 @@ SUBGRAPHS = (
     Subgraph("code_topology", "The code and the people who own it.",
              ("Repository", "Service", "CodeAsset", "Team", "Person"), ("DEFINED_IN",)),
     Subgraph("knowledge", "Notes and documents, and what they are about.",
-             ("Document", "Observation", "Repository", "Service", "CodeAsset"),
+             ("Document", "Concept", "Observation", "Repository", "Service", "CodeAsset"),
              ("RELATED_TO", "MENTIONS", "AFFECTS")),
     Subgraph("admin", "The whole graph, for inspection.", (ANY,), (ANY,)),
 )

@@ -25,7 +25,7 @@ _DIALECT = {
 
 
 class SQLite:
-    _DURABILITY = "FULL"
+    _DURABILITY, _PAGE_BYTES = "FULL", 4096
 
     def __init__(self, connection: sqlite3.Connection, path: Path, exists: bool = True) -> None:
         self._connection = connection
@@ -37,7 +37,7 @@ class SQLite:
     def open(cls, path: Path, create: bool) -> Iterator[Self]:
         """Every failure of the database inside the block comes out as StoreUnavailable."""
         try:
-            connection, exists = _connect(path, create, cls._DURABILITY)
+            connection, exists = _connect(path, create, cls._DURABILITY, cls._PAGE_BYTES)
         except (OSError, sqlite3.Error) as error:
             raise cls._failure(error, path) from error
         except StoreUnavailable as error:
@@ -164,6 +164,7 @@ class IndexFile(SQLite):
     """The database of the index. Its faults are mended by building it anew."""
 
     _DURABILITY = "NORMAL"  # a power cut may cost the last build, and never the file
+    _PAGE_BYTES = 8192  # quicker for one large transaction, slower for many small ones
 
     @staticmethod
     def _refined(error: StoreUnavailable, path: Path) -> StoreUnavailable:
@@ -175,7 +176,9 @@ class IndexFile(SQLite):
         return IndexUnusable(error.code, message, next_action="graph build --rebuild")
 
 
-def _connect(path: Path, create: bool, durability: str) -> tuple[sqlite3.Connection, bool]:
+def _connect(
+    path: Path, create: bool, durability: str, page_bytes: int
+) -> tuple[sqlite3.Connection, bool]:
     try:
         path.stat()
     except FileNotFoundError:
@@ -183,7 +186,7 @@ def _connect(path: Path, create: bool, durability: str) -> tuple[sqlite3.Connect
             empty = sqlite3.connect(":memory:", isolation_level=None)
             _migrate(empty)
             return empty, False
-        _create(path)
+        _create(path, page_bytes)
     connection = _attach(path)
     try:
         if _format(connection, path) < len(MIGRATIONS):
@@ -208,7 +211,7 @@ def _attach(path: Path) -> sqlite3.Connection:
     )
 
 
-def _create(path: Path) -> None:
+def _create(path: Path, page_bytes: int) -> None:
     """The file appears complete or not at all, so an empty one can only be a damaged one."""
     make_folder(path.parent)
     with _locked(path):
@@ -220,7 +223,7 @@ def _create(path: Path) -> None:
         for suffix in ("", "-journal", "-wal", "-shm"):
             Path(f"{draft}{suffix}").unlink(missing_ok=True)
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
-            connection.execute("PRAGMA page_size = 8192")  # rows are wide; large loads go faster
+            connection.execute(f"PRAGMA page_size = {page_bytes:d}")
             _migrate(connection)
             connection.execute("PRAGMA journal_mode = WAL")
         draft.replace(path)
