@@ -33,29 +33,39 @@ def _pairs(found: re.Match[str]) -> str:
     return f" {' '.join([*run, *map(str.__add__, run, run[1:])])} "
 
 
-def words(text: str) -> str:
-    """Case-folded, with identifiers both whole and in parts, and CJK as characters and pairs."""
+def _pairs_alone(found: re.Match[str]) -> str:
+    run = found[0]
+    return f" {' '.join(map(str.__add__, run, run[1:])) or run} "
+
+
+def words(text: str, is_query: bool = False) -> str:
+    """Case-folded, with identifiers both whole and in parts, and CJK as characters and pairs.
+
+    A query asks for a single character only where it stands alone: most texts would have it.
+    """
     if not text.isascii():
-        text = _unspaced().sub(_pairs, unicodedata.normalize("NFKC", text))
+        text = _unspaced().sub(
+            _pairs_alone if is_query else _pairs, unicodedata.normalize("NFKC", text)
+        )
     if not text.islower():
         text = _WORD.sub(_with_parts, text)
     return text.casefold()
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         # In the order in which JSON is stored, so that a row read back has the same words.
         for item in map(value.get, sorted(value)) if isinstance(value, dict) else value:
-            yield from _texts(item)
+            yield from texts_in(item)
 
 
 def entity_words(entity: Entity) -> str:
     texts = [entity.key.partition(":")[2], *(getattr(entity, name) for name in TEXT_FIELDS)]
-    return words(" ".join(dict.fromkeys(filter(None, (*texts, *_texts(entity.properties))))))
+    return words(" ".join(dict.fromkeys(filter(None, (*texts, *texts_in(entity.properties))))))
 
 
 def claim_words(row: Assertion) -> str:
     text = row.description or ""
-    return words(" ".join((text, *_texts(row.extra))).strip() if row.extra else text)
+    return words(" ".join((text, *texts_in(row.extra))).strip() if row.extra else text)
