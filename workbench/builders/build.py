@@ -67,7 +67,7 @@ def _build(session: Session, options: Options) -> Outcome:
     with IndexFile.open(path, create=not options.dry_run) as db:
         with db.reading():
             checkout = survey(session, db, repo, options.rebuild)
-            seen = Cache(db).raw("state", "files")
+            seen = _basis(db)
             if not checkout.is_outdated:
                 outcome = Outcome(checkout, checkout.cache.get("state", "findings"))
             elif options.dry_run:
@@ -77,11 +77,17 @@ def _build(session: Session, options: Options) -> Outcome:
                 _save_stamps(db, checkout, seen)
             return outcome
         with _locked(path, options.wait):
-            if Cache(db).raw("state", "files") != seen:
+            if _basis(db) != seen:
                 checkout = survey(session, db, repo, options.rebuild)
             if not checkout.is_outdated:
                 return Outcome(checkout, checkout.cache.get("state", "findings"))
             return _run(session, checkout, repo, Store(db, INDEX_POT), options)
+
+
+def _basis(db: IndexFile) -> list[bytes | None]:
+    """What the stored index was built from. If it differs later, another build came between."""
+    cache = Cache(db)
+    return [cache.raw("state", name) for name in ("files", "marks")]
 
 
 @contextmanager
@@ -116,11 +122,11 @@ def _run(
     return Outcome(checkout, checkout.cache.get("state", "findings"), diff, checkout.cache.is_blank)
 
 
-def _save_stamps(db: IndexFile, checkout: Checkout, seen: bytes | None) -> None:
+def _save_stamps(db: IndexFile, checkout: Checkout, seen: list[bytes | None]) -> None:
     """Files were touched but not changed. Saving that spares reading them again, and is never waited for."""
     try:
         with _locked(db.path, 0), db.writing(INDEX_POT):
-            if Cache(db).raw("state", "files") == seen:
+            if _basis(db) == seen:
                 checkout.remember()
                 checkout.cache.save(db)
     except StoreUnavailable:

@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import Any
 
 from workbench.config import Config
+from workbench.source import codeowners
 from workbench.source.languages.table import ending, language_of
 from workbench.source.listing import Stamp, list_files
 from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, parse_all
@@ -41,6 +42,12 @@ class Checkout:
                     self.edited.add(path)
             elif not known and path in self.added and language_of(path):
                 self._load(path)
+        # CODEOWNERS counts even where its folder is excluded.
+        self.codeowners = codeowners.find(workspace.root)
+        # What the index rests on beside the listed files, and which of that is not as it was.
+        self._marks = {"owners": _mark(self.codeowners)}
+        marks = cache.get("state", "marks", {})
+        self.moved = {name for name, mark in self._marks.items() if marks.get(name) != mark}
 
     @property
     def changed(self) -> set[str]:
@@ -48,7 +55,7 @@ class Checkout:
 
     @property
     def is_outdated(self) -> bool:
-        return self.cache.is_blank or bool(self.changed)
+        return self.cache.is_blank or bool(self.changed or self.moved)
 
     @property
     def is_reshaped(self) -> bool:
@@ -145,6 +152,7 @@ class Checkout:
 
     def remember(self) -> None:
         self.cache.put("state", "files", self._now)
+        self.cache.put("state", "marks", self._marks)
         if retired := _contents(self._before.get(path) for path in self.removed | self.edited):
             used = set(_contents(self._now.values()))
             spare = dict.fromkeys([*retired, *self.cache.get("state", "spare", [])])
@@ -153,6 +161,10 @@ class Checkout:
                 for name in PARTS:
                     self.cache.put_raw(name, content, None)
             self.cache.put("state", "spare", unused[:_SPARE_PARSES])
+
+
+def _mark(value: object) -> bytes:
+    return sha256(repr(value).encode()).digest()
 
 
 def _contents(states: Iterable[tuple[Stamp, str] | None]) -> list[str]:

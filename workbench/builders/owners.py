@@ -1,0 +1,29 @@
+"""Who looks after each file, by CODEOWNERS."""
+
+from plans.derived import Claim, Statement
+from workbench.builders.context import Context, Gap, Statements, cite
+from workbench.source.codeowners import Rules, winning_rule
+
+
+def statements(context: Context) -> Statements:
+    checkout = context.checkout
+    is_whole = "owners" in checkout.moved
+    if not is_whole and not (checkout.codeowners and checkout.is_reshaped):
+        return
+    rules, where = Rules(checkout.codeowners), ""
+    if rules.path:
+        checkout.read(where := rules.path)  # so that an edit of it counts as a changed file
+    owned: set[str] = checkout.cache.get("state", "owned", set())
+    for path in sorted(checkout.removed | set(checkout.files if is_whole else checkout.added)):
+        rule = winning_rule(rules, path) if where and path in checkout.files else None
+        if rule and rule.owners:
+            owned.add(path)
+            ref, key = cite(where, rule.line), context.key(path)
+            claims = [Claim(key, "MAINTAINED_BY", one, ref) for one in rule.owners]
+            yield f"owners:{path}", Statement((), claims)
+        elif path in owned:
+            owned.remove(path)
+            yield f"owners:{path}", Statement()
+    checkout.cache.put("state", "owned", owned)
+    gaps = [Gap("problem", where, reason, line) for line, reason in rules.faults]
+    context.report("owners", gaps, owned_files=len(owned))
