@@ -21,13 +21,17 @@ class Upkeep(Base):
         fail_on: str | None = None,
         limit: int = 50,
         offset: int = 0,
+        mirror: str | None = None,
     ) -> Quality:
-        """Audit the whole graph. With `fail_on`, findings of that severity or worse raise."""
+        """Audit the whole graph. With `fail_on`, findings of that severity or worse raise.
+
+        With `mirror`, the URL of one, `projection-drift` also compares that with the store.
+        """
         from workbench.quality.reports import quality
 
         with self._reading() as session:
             return session.reply(
-                quality(session, report, subgraph, threshold, fail_on, limit, offset)
+                quality(session, report, subgraph, threshold, fail_on, limit, offset, mirror)
             )
 
     def check(self) -> Check:

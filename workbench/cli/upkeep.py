@@ -29,11 +29,20 @@ def quality(
     ] = None,
     limit: Limit = 50,
     offset: Offset = 0,
+    mirror: Annotated[
+        str | None, option("Also compare this mirror with the store.", metavar="URL")
+    ] = None,
 ) -> None:
     """Audit the whole graph. It writes nothing."""
     call.render_detail = _quality_lines
     result = call.bench.quality(
-        report, subgraph=subgraph, threshold=threshold, fail_on=fail_on, limit=limit, offset=offset
+        report,
+        subgraph=subgraph,
+        threshold=threshold,
+        fail_on=fail_on,
+        limit=limit,
+        offset=offset,
+        mirror=mirror,
     )
     call.reply(result, _quality_lines)
 
@@ -62,6 +71,10 @@ def import_(
 
 def _quality_lines(result: Quality) -> Iterator[Line]:
     yield f"{result.report}: {count(result.total, 'finding')}"
+    if mirror := result.filters.get("mirror"):
+        yield f"The mirror {mirror} was audited too."
+    elif result.report == "projection-drift":
+        yield "No mirror was compared; --mirror URL names one.", "dim"
     is_summary = result.report == "summary"
     if is_summary:
         yield from table(

@@ -66,6 +66,7 @@ def quality(
     fail_on: str | None,
     limit: int,
     offset: int,
+    mirror: str | None = None,
 ) -> upkeep.Quality:
     warnings: list[str] = []
     end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, warnings)
