@@ -1,0 +1,143 @@
+"""Documents and decision records: which of them a change may bear on.
+
+The readers are imported only once there is a document to read or resolve.
+"""
+
+import marshal
+from collections.abc import Iterator
+from functools import cache
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from plans.derived import Statement
+from plans.secrets import find_secret
+from workbench.builders.context import Context, Gap, Statements
+from workbench.source.checkout import Checkout
+from workbench.source.languages.table import ending
+from workbench.source.text import Unreadable
+
+if TYPE_CHECKING:
+    from workbench.source.documents.pages import Page
+    from workbench.source.documents.resolver import Anchors, Project
+
+ENDINGS = (".md", ".markdown", ".mdx", ".rst")
+
+# For each document that was read: the body of its keys, a hash of its last references, and the
+# names that those rest on.
+_Known = dict[str, tuple[str, bytes, set[str]]]
+
+
+def statements(context: Context) -> Statements:
+    checkout = context.checkout
+    known: _Known = checkout.cache.get("state", "documents", {})
+    # A name that looks like a credential is in no key, and is reported with the file.
+    changed = {
+        path for path in checkout.changed if ending(path) in ENDINGS and not find_secret(path)
+    }
+    if not known and not changed:
+        return
+    names = set() if checkout.is_reshaped else set(_changed_symbols(checkout))
+    if changed or checkout.is_reshaped or any(names & rests_on for *_, rests_on in known.values()):
+        yield from _Documents(context, known, names).statements(changed)
+
+
+def _changed_symbols(checkout: Checkout) -> Iterator[str]:
+    """The last part of the name of each symbol that came, went or changed its kind."""
+    for path in checkout.edited:
+        was, now = (
+            {symbol[:2] for symbol in outline.symbols} if outline else set()
+            for outline in (checkout.outline(path, before) for before in (True, False))
+        )
+        yield from (name.rpartition(".")[2] for name, _ in was ^ now)
+
+
+class _Documents:
+    def __init__(self, context: Context, known: _Known, names: set[str]) -> None:
+        self.context, self.checkout, self.cache = context, context.checkout, context.checkout.cache
+        self.known, self.names = known, names
+
+    def statements(self, changed: set[str]) -> Statements:
+        from workbench.builders.document_ops import described, key_bodies
+        from workbench.source.documents.resolver import Project
+
+        known = self.known
+        pages = {path: page for path in sorted(changed) if (page := self._read(path))}
+        bodies = key_bodies(self.context.repo, sorted(known.keys() - changed | pages.keys()))
+        is_reshaped = self.checkout.is_reshaped or bodies.keys() != known.keys()
+        for path in sorted(known.keys() - bodies.keys()):
+            del known[path]
+            self._keep(path, None)
+            self.context.report(f"mentions:{path}", [])
+            yield f"document:{path}", Statement()
+            yield f"mentions:{path}", Statement()
+        for path, body in bodies.items():
+            # Its key changes when a file of a like name comes or goes.
+            is_renamed = path not in pages and known[path][0] != body
+            if page := self._read(path) if is_renamed else pages.get(path):
+                self._keep(path, page)
+                yield f"document:{path}", described(self.context, path, body, page)
+        project = Project(self.checkout, bodies, cache(self._anchors))
+        for path in bodies:
+            if is_reshaped or path in pages or self.names & known[path][2]:
+                yield from self._resolved(project, path, bodies)
+        self.cache.put("state", "documents", known)
+
+    def _read(self, path: str) -> "Page | None":
+        from workbench.source.documents.pages import parse
+
+        page, gaps = None, []
+        try:
+            if path in self.checkout.files:
+                page = parse(path, self.checkout.must_read(path))
+                gaps = [Gap("problem", path, reason, line) for line, reason in page.problems]
+        except Unreadable as reason:
+            gaps = [Gap("skipped", path, str(reason))]
+        except ImportError:
+            raise
+        except Exception as error:  # one odd file must not stop a build
+            gaps = [Gap("skipped", path, f"the parser failed on it ({type(error).__name__})")]
+        counts = {"documents": 1, "decisions": int(bool(page.record))} if page else {}
+        self.context.report(f"document:{path}", gaps, **counts)
+        return page
+
+    def _anchors(self, path: str) -> "Anchors":
+        from workbench.source.documents.resolver import Anchors
+
+        return Anchors(*self.cache.get("anchors", path, ({}, {})))
+
+    def _keep(self, path: str, page: "Page | None") -> None:
+        """Save what resolving needs of a page, and note what others may find changed."""
+        from workbench.source.documents.resolver import ANCHORS_OF, LABELLED
+
+        was, now = self._anchors(path), (page.headings, page.labels) if page else ({}, {})
+        if was != now:
+            self.names.add(ANCHORS_OF + path)
+            self.names |= {LABELLED + label for label, _ in was.labels.items() ^ now[1].items()}
+        if page:
+            references = [(slug, *reference) for slug, reference in page.references]
+            self.cache.put("anchors", path, now)
+            self.cache.put("mentions", path, (bool(page.record), references))
+        else:
+            self.cache.put_raw("anchors", path, None)
+            self.cache.put_raw("mentions", path, None)
+
+    def _resolved(self, project: "Project", path: str, bodies: dict[str, str]) -> Statements:
+        from workbench.builders.document_ops import referring
+        from workbench.source.documents.base import Reference
+        from workbench.source.documents.resolver import resolve
+
+        is_record, references = self.cache.get("mentions", path)
+        found = resolve(project, path, ((slug, Reference(*rest)) for slug, *rest in references))
+        statement = referring(self.context, path, bodies, is_record, found)
+        self.context.report(
+            f"mentions:{path}",
+            [Gap("dangling", path, text, line) for line, text in dict.fromkeys(found.dangling)],
+            resolved=len(found.edges),
+            external=found.external,
+            unresolved=found.unresolved,
+        )
+        # Version 2 does not depend on the identity of objects.
+        mark = sha256(marshal.dumps(statement.plain(), 2)).digest()[:12]
+        if path not in self.known or self.known[path][1] != mark:
+            yield f"mentions:{path}", statement
+        self.known[path] = bodies[path], mark, found.rests_on

@@ -1,0 +1,1 @@
+"""Markdown and reStructuredText: what a file says, and what its links and mentions lead to."""

@@ -1,0 +1,142 @@
+"""Architecture decision records: telling one from other documents, and reading its status."""
+
+import re
+from typing import NamedTuple
+
+from workbench.source.documents.base import Block, Content, Heading
+
+# In the order of a decision's life. Where a record lists its history, the furthest counts.
+_WORDS = {
+    "proposed": "proposed|proposal|draft|pending|provisional|open|wip|rfc|not yet \\w+"
+    "|(?:in|under) (?:review|discussion|consideration)",
+    "accepted": "accepted|approved|adopted|agreed|decided|active|implemented|final|done"
+    "|completed?|amended(?! by)|partially (?:super[sc]eded|implemented)",
+    "rejected": "rejected|declined|withdrawn|abandoned|cancell?ed|not accepted",
+    "deprecated": "deprecated|obsoleted?|retired|revoked|reverted",
+    "superseded": "super[sc]ee?ded|replaced",
+}
+_STATE = "(?:" + "|".join(f"(?P<{state}>{words})" for state, words in _WORDS.items()) + r")\b"
+_LEAD = r"[\W\d_]*+(?:(?:this|adr|decision|record|is|was|has|been|now|later|then|but) )*+"
+_OPENING = re.compile(_LEAD + _STATE + r"(?!.{0,40}\b(?:in part|partially|partly)\b)")
+# Later in a line the word must stand for the record, and not open a remark: "deprecated APIs stay".
+_CLAUSE = re.compile(_OPENING.pattern + r"(?=\W*$|\W*\d| (?:by|on|in|as|since|with)\b)")
+_BREAK = re.compile(r"[,;(→—]|\. |->| - | and ")
+_CHOICE = re.compile(r"[|/]| or ")
+
+_FOLDER = re.compile(r"(?:^|/|[-_. ])(?:m?adrs?|decisions|decision[-_ ]?(?:records?|logs?))/")
+_NAMED = re.compile(r"\W*adr[-_ #:]*\d")
+_NUMBERED = re.compile(r"(?:[a-z]{1,5}[-_ ]?)?\d+(?:\b|_)")
+_NO_RECORD = re.compile(
+    r"(?:(?:\d+|x+|n+|m?adrs?|decisions?|records?|bare|minimal|short|long|full|nygard|the) )*+"
+    r"(?:templates?|index|readme|toc|summary)"
+    r"(?: (?:\d+|m?adrs?|decisions?|records?|bare|minimal|short|long|full|nygard))*"
+)
+_PLACEHOLDER = re.compile(
+    r"(?:adr|number|[nx]+\b|[\W\d])*?(?:\{[^{}]*\}+|\[[^\[\]]*\]|<[^<>]*>|(?:short |decision )?title)"
+)
+_STATUS = re.compile(r"[\W\d_]*+(?:(?:current|decision|adr) )?status(?: *[:\uff1a|](.*)|)", re.I)
+_INLINE_STATUS = re.compile(r"[|·•] *status *:([^|·•]*)", re.I)
+_CONTEXT = re.compile(r"[\W\d_]*+(?:context|background|problem)\b", re.I)
+_DECISION = re.compile(r"[\W\d_]*+(?:the )?decisions?(?: outcome| made| taken)?(?::.*)?", re.I)
+
+
+class Record(NamedTuple):
+    state: str | None  # one of the ontology's
+    status: str  # as written
+    line: int
+    outcome: str  # the opening words of what was decided
+
+
+def record_of(path: str, title: str, content: Content) -> Record | None:
+    """What keeps a record from being read whole goes to the content's problems."""
+    *_, folder, name = f"/{path.lower().rpartition('.')[0]}".split("/")
+    if name in ("readme", "index") and _NUMBERED.match(folder):
+        name = folder  # a folder a record
+    if _NO_RECORD.fullmatch(" ".join(re.findall(r"[^\W_]+", name))):
+        return None
+    is_named = bool(_NAMED.match(name) or _NAMED.match(title.lower()))
+    is_filed = bool(_FOLDER.search(path.lower()))
+    outcomes = [one for one in content.headings if _DECISION.fullmatch(one.text)]
+    has_form = bool(outcomes) and any(_CONTEXT.match(one.text) for one in content.headings)
+    if not (is_named or is_filed or has_form) or _PLACEHOLDER.fullmatch(title.lower()):
+        return None
+
+    statuses = _statuses(content)
+    line, status = statuses[0] if statuses else (1, "")
+    state = state_of(status)
+    is_numbered = is_named or (is_filed and bool(_NUMBERED.match(name)))
+    if len(statuses) > 1 and len(outcomes) > 1 and not is_numbered:
+        content.problems.append((None, "it holds several decisions; only one a file is read"))
+        return None
+    is_madr = has_form and any("outcome" in one.text.lower() for one in outcomes)
+    if not (state or (is_madr and not status) or (is_filed and outcomes) or is_numbered):
+        return None
+    if status and not state:
+        if not is_numbered and (_is_choice(status.lower()) or status[0] in "{[<"):
+            return None
+        words = ", ".join(_WORDS)
+        content.problems.append((line, f"its decision has no state: the status is none of {words}"))
+    outcome = _under(outcomes[0], content, whole=True) if outcomes else []
+    return Record(state, " ".join(status.split()), line, " ".join(one.text for one in outcome[:3]))
+
+
+def state_of(status: str) -> str | None:
+    found = set()
+    for line in map(str.strip, status.lower().split("\n")):
+        if not line.startswith("[ ]") and not _is_choice(line):
+            first, *rest = _BREAK.split(line.removeprefix("[x]"))
+            # Below the first status, a line may be the middle of a wrapped sentence.
+            opening = _CLAUSE if found else _OPENING
+            matches = opening.match(first), *map(_CLAUSE.match, rest)
+            found |= {match.lastgroup for match in matches if match}
+    return next((state for state in reversed(_WORDS) if state in found), None)
+
+
+def _is_choice(line: str) -> bool:
+    """Whether it still offers a template's options."""
+    options = filter(None, map(_OPENING.match, _CHOICE.split(line)))
+    listed = filter(None, map(_OPENING.fullmatch, line.strip("[]{}<>. ").split(",")))
+    return len({one.lastgroup for one in options}) > 1 or len(list(listed)) > 2
+
+
+def _statuses(content: Content) -> list[tuple[int, str]]:
+    """Each status with its line: of the front matter, then of headings, then of lines and tables."""
+    found = [(1, content.fields["status"])] if "status" in content.fields else []
+    for heading in content.headings:
+        if match := _STATUS.fullmatch(heading.text):
+            below = [block.text for block in _under(heading, content)]
+            found.append((heading.line, "\n".join([match[1] or "", *below]).strip()))
+    body = (one.line for one in content.headings[1:] if _CONTEXT.match(one.text))
+    head_end = next(body, 30)
+    prose = [block for block in content.blocks if not block.is_code]
+    for block, following in zip(prose, [*prose[1:], Block(0, "")], strict=False):
+        for line, status in _status_lines(block, following):
+            # Further down, it may be that of an HTTP reply.
+            if line < head_end or state_of(status):
+                found.append((line, status.strip()))
+    return [one for one in found if one[1]]
+
+
+def _status_lines(block: Block, following: Block) -> list[tuple[int, str]]:
+    cells, below = block.text.lower().split(" | "), following.text.split(" | ")
+    if "status" in cells and len(cells) == len(below) > 1:
+        value = below[cells.index("status")]
+        if state_of(value):  # a table with the names of its fields on top
+            return [(following.line, value)]
+    found, lines = [], block.text.split("\n")
+    for at, line in enumerate(lines):
+        if match := _STATUS.fullmatch(line) or _INLINE_STATUS.search(line):
+            value = (match[1] or "").strip() or "\n".join(lines[at + 1 :]) or following.text
+            found.append((block.line + at, value))
+    return found
+
+
+def _under(heading: Heading, content: Content, whole: bool = False) -> list[Block]:
+    """The prose of a section; if whole, with that of its subsections."""
+    later = (one for one in content.headings if one.line > heading.line)
+    end = next((one.line for one in later if not whole or one.level <= heading.level), None)
+    return [
+        block
+        for block in content.blocks
+        if heading.line < block.line and (end is None or block.line < end) and not block.is_code
+    ]

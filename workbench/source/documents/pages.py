@@ -1,0 +1,128 @@
+"""One document, whatever its format: its sections with their text, and its references."""
+
+from bisect import bisect_right
+from typing import NamedTuple
+
+from ontology.keys import fold
+from plans.secrets import mask
+from workbench.source.documents.base import Content, Heading, Reference, slug_of
+from workbench.source.documents.decisions import Record, record_of
+from workbench.source.languages.table import ending
+
+FIELDS = ("source_url", "captured_at", "author", "contributor")
+_MOST_TEXT, _MOST_NAME, _MOST_FIELD = 4000, 200, 2000
+
+
+class Section(NamedTuple):
+    slug: str  # "" for the document itself, which has the text outside all sections
+    name: str
+    parent: int
+    line: int
+    end_line: int  # with its subsections
+    text: str  # without them
+    is_cut: bool
+
+
+class Page(NamedTuple):
+    sections: list[Section]
+    references: list[tuple[str, Reference]]  # each with the slug of its section
+    headings: dict[str, str]  # the slug of the section that each heading's anchor leads to
+    labels: dict[str, str]  # the same for anchors that are written out
+    fields: dict[str, str]
+    record: Record | None
+    problems: list[tuple[int | None, str]]
+
+    def whole(self) -> str:
+        """The text of all sections, as far as a description holds it."""
+        parts = (f"{one.name}: {one.text}" if one.slug else one.text for one in self.sections)
+        return shortened(" ".join(parts).strip(), _MOST_TEXT)
+
+
+def parse(path: str, text: str) -> Page:
+    content = _read(path, text)
+    headings = [one._replace(text=mask(one.text)) for one in content.headings if one.text]
+    anchors = _anchors(headings)
+    slugs = ["", *anchors]
+    # A heading that stands alone above all others is the document's title, and no section.
+    has_title = bool(headings) and headings[0].level == 1
+    has_title = has_title and all(one.level > 1 for one in headings[1:])
+    title = headings[0].text if headings and headings[0].level == 1 else ""
+    title = title if has_title else mask(content.fields.get("title", "")) or title
+    if has_title:
+        del headings[0], slugs[1]
+    headings.insert(0, Heading(1, 0, title or path.rpartition("/")[2]))
+    starts = [one.line for one in headings]
+
+    def number_at(line: int) -> int:
+        return bisect_right(starts, line) - 1
+
+    texts: list[list[str]] = [[] for _ in headings]
+    # Prose first, so that a long listing does not push it out.
+    for block in sorted(content.blocks, key=lambda block: block.is_code):
+        texts[number_at(block.line)].append(block.text)
+    last_line = max(text.count("\n") + (not text.endswith("\n")), 1)
+    sections = []
+    for slug, heading, (parent, end), parts in zip(
+        slugs, headings, _nesting(headings, last_line), texts, strict=True
+    ):
+        words = " ".join(mask("\n".join(parts)).split())
+        name, kept = shortened(heading.text, _MOST_NAME), shortened(words, _MOST_TEXT)
+        sections.append(Section(slug, name, parent, heading.line, end, kept, kept != words))
+
+    record = record_of(path, title, content)
+    if record:
+        status, outcome = (
+            shortened(" ".join(mask(one).split()), _MOST_NAME)
+            for one in (record.status, record.outcome)
+        )
+        record = record._replace(status=status, outcome=outcome)
+    fields = {"author": content.fields.get("authors", "")} | content.fields
+    return Page(
+        sections,
+        [
+            (slugs[number_at(one.line)], one._replace(target=mask(one.target)))
+            for one in content.references
+            if one.target
+        ],
+        {one: "" if has_title and not at else one for at, one in enumerate(anchors)},
+        {fold(mask(name)): slugs[number_at(line)] for line, name in content.anchors},
+        {name: shortened(mask(fields[name]), _MOST_FIELD) for name in FIELDS if fields.get(name)},
+        record,
+        content.problems,
+    )
+
+
+def _read(path: str, text: str) -> Content:
+    if ending(path) == ".rst":
+        from workbench.source.documents import rst
+
+        return rst.read(text)
+    from workbench.source.documents import markdown
+
+    return markdown.read(text, is_mdx=ending(path) == ".mdx")
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3].rsplit(" ", 1)[0] + "..."
+
+
+def _anchors(headings: list[Heading]) -> list[str]:
+    repeats: dict[str, int] = {}
+    for heading in headings:
+        slug = base = slug_of(heading.text) or "section"
+        while slug in repeats:
+            repeats[base] += 1
+            slug = f"{base}-{repeats[base]}"
+        repeats[slug] = 0
+    return list(repeats)
+
+
+def _nesting(headings: list[Heading], last_line: int) -> list[list[int]]:
+    """The parent and last line of each section."""
+    found, unclosed = [[0, last_line]], [0]
+    for number, heading in enumerate(headings[1:], 1):
+        while headings[unclosed[-1]].level >= heading.level:
+            found[unclosed.pop()][1] = heading.line - 1
+        found.append([unclosed[-1], last_line])
+        unclosed.append(number)
+    return found

@@ -1,0 +1,275 @@
+"""What the links and mentions of a document lead to."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ontology.keys import fold
+from workbench.source.checkout import Checkout
+from workbench.source.documents.base import LABEL, MENTION, NAME, PAGE, Reference, slug_of
+from workbench.source.documents.symbols import Symbols, is_meant, is_pythons, name_in
+from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED
+from workbench.source.languages.table import ending, language_of
+from workbench.source.paths import folders_of
+
+# What a result rests on, beside the list of files: the last part of a symbol's name, or these.
+ANCHORS_OF, LABELLED = "anchors of ", "label "
+
+_EXTERNAL = re.compile(r"[A-Za-z][\w+.-]*:(?!\d+$)|//|www\.|[^/@]+@[^/]+\.[a-z]{2,}(?<!\.png)$")
+_COMPUTED = re.compile(r"[{}<>|*]|\$\w|^@")
+_LINES = re.compile(r"L?\d+(?:C\d+)?(?:[-:]L?\d+(?:C\d+)?)?")
+_PLACE = re.compile(r"([^#:]+)(?:(?:#|::?)(.+))?")
+_PAGE_FORMS = (".md", ".rst", ".mdx", ".markdown")
+_INDEXES = ("index", "README", "_index")
+
+
+class Anchors(NamedTuple):
+    """The slug of the section that each anchor of a document leads to."""
+
+    headings: dict[str, str]
+    labels: dict[str, str]
+
+
+class Target(NamedTuple):
+    path: str
+    part: str = ""  # a symbol; or, in a document, the slug of a section
+    confidence: float = CERTAIN
+
+
+@dataclass
+class Resolved:
+    edges: list[tuple[str, Reference, Target]] = field(default_factory=list)
+    external: int = 0
+    unresolved: int = 0
+    dangling: list[tuple[int, str]] = field(default_factory=list)
+    rests_on: set[str] = field(default_factory=set)
+
+
+class Project:
+    """What all documents are resolved against."""
+
+    def __init__(
+        self, checkout: Checkout, documents: Mapping[str, object], anchors: Callable[[str], Anchors]
+    ) -> None:
+        self.files, self.documents, self.anchors = checkout.files, documents, anchors
+        self.symbols = Symbols(checkout)
+
+    @cached_property
+    def folders(self) -> set[str]:
+        parents = {path.rpartition("/")[0] for path in self.files}
+        return {folder for parent in parents for folder in folders_of(f"{parent}/-")}
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in (*self.files, *self.folders):
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
+
+    @cached_property
+    def labels(self) -> dict[str, list[Target]]:
+        found: dict[str, list[Target]] = {}
+        for path in self.documents:
+            for label, slug in self.anchors(path).labels.items() if _is_rst(path) else ():
+                found.setdefault(label, []).append(Target(path, slug))
+        return found
+
+    def has(self, path: str) -> bool:
+        return path in self.files or path in self.folders
+
+
+def resolve(project: Project, path: str, references: Iterable[tuple[str, Reference]]) -> Resolved:
+    resolver, names = _Resolver(project, path), []
+    edges = resolver.result.edges
+    for slug, reference in references:
+        if target := resolver.place(reference):
+            edges.append((slug, reference, target))
+        elif reference.kind in (MENTION, NAME):
+            names.append((slug, reference))
+    named_files = {target.path for *_, target in edges}
+    for slug, reference in names:
+        if target := resolver.symbol(reference, named_files):
+            edges.append((slug, reference, target))
+    return resolver.result
+
+
+class _Resolver:
+    def __init__(self, project: Project, path: str) -> None:
+        self.project, self.path, self.result = project, path, Resolved()
+        self.folder = posixpath.dirname(path)
+
+    def place(self, reference: Reference) -> Target | None:
+        if reference.kind == NAME:
+            return None
+        if reference.kind == MENTION:
+            return self._mentioned(reference.target)
+        if reference.kind == LABEL:
+            return self._labelled(fold(reference.target))
+        return self._linked(reference)
+
+    def _labelled(self, label: str) -> Target | None:
+        self.result.rests_on.add(LABELLED + label)
+        found = self.project.labels.get(label, [])
+        # With none, it may be another project's, or one that an extension makes.
+        self.result.unresolved += len(found) != 1
+        return found[0] if len(found) == 1 else None
+
+    def _linked(self, reference: Reference) -> Target | None:
+        written = reference.target.strip()
+        address, _, fragment = written.partition("#")
+        address = address.partition("?")[0]
+        if place := re.fullmatch(r"(.+\.\w+):\d+(?:[-:]\d+)?", address):  # cart.py:12
+            address = address if "://" in address else place[1]
+        spellings = [
+            unicodedata.normalize("NFC", one)
+            for one in dict.fromkeys((unquote(address).replace("\\", "/"), address))
+        ]
+        # `../../issues` is a page of the repository's host.
+        if _EXTERNAL.match(address) or _joined(self.folder, spellings[0]).split("/")[0] == "..":
+            self.result.external += 1
+            return None
+        found = Target(self.path) if not address else None
+        for spelling in spellings:
+            found = found or self._file(spelling, reference.kind == PAGE)
+        if found:
+            return self._within(found, unquote(fragment), reference) if fragment else found
+        # A site's root may lie anywhere, and its routes need not be files.
+        is_route = address.startswith("/") and ending(address) not in _PAGE_FORMS
+        if _COMPUTED.search(address) or (is_route and not _is_source(address)):
+            self.result.unresolved += 1
+        elif reference.kind == PAGE and address in ("genindex", "modindex", "search"):
+            self.result.external += 1
+        else:
+            self.result.dangling.append((reference.line, written))
+        return None
+
+    def _file(self, address: str, is_page: bool) -> Target | None:
+        """As the repository's host reads a link, and then as a site made from the pages does."""
+        is_rooted = address.startswith("/")
+        bases = folders_of(self.path)[::-1] if is_rooted else [self.folder]
+        if is_rooted and _is_rst(self.path):  # for Sphinx the root is the manual's
+            bases.sort(key=lambda base: _joined(base, "conf.py") not in self.project.files)
+        for number, base in enumerate(bases):
+            path = _joined(base, address.lstrip("/"))
+            page = self._page(path)
+            if self.project.has(path) and not (is_page and page):
+                return Target(path, "", CONVENTION if number else CERTAIN)
+            if page:
+                return Target(page, "", CERTAIN if is_page and not number else CONVENTION)
+        if not is_rooted and not is_page and not ending(address) and not _is_rst(self.path):
+            # On a site with a folder for each page, links start from that folder.
+            page = self._page(_joined(self.path.rpartition(".")[0], address))
+            return Target(page, "", CONVENTION) if page else None
+        return None
+
+    def _page(self, path: str) -> str | None:
+        stem = path.removesuffix(".html")
+        for name in (stem, *(_joined(stem, index) for index in _INDEXES)):
+            found = [name + form for form in _PAGE_FORMS if name + form in self.project.files]
+            if found:
+                return found[0] if len(found) == 1 else None
+        return None
+
+    def _within(self, file: Target, fragment: str, reference: Reference) -> Target:
+        """A link whose fragment leads nowhere still leads to the file."""
+        if _LINES.fullmatch(fragment) and fragment[0] == "L":
+            return file
+        if file.path not in self.project.documents:
+            return self._symbol_in(file, fragment) or file
+        self.result.rests_on.add(ANCHORS_OF + file.path)
+        slug = _section(self.project.anchors(file.path), fragment)
+        # Sphinx makes anchors of its own, and every browser knows #top.
+        if slug is None and not _is_rst(file.path) and fragment not in ("top", "readme"):
+            self.result.dangling.append((reference.line, reference.target))
+        return file._replace(part=slug or "")
+
+    def _symbol_in(self, file: Target, text: str) -> Target | None:
+        if name := name_in(text):
+            self.result.rests_on.add(name.parts[-1])
+            if len(found := self.project.symbols.in_file(file.path, name.parts)) == 1:
+                return file._replace(part=found[0])
+        return None
+
+    def _mentioned(self, text: str) -> Target | None:
+        """A code span that is a path, perhaps with a line or a symbol after it."""
+        place = _PLACE.fullmatch(unicodedata.normalize("NFC", text))
+        if place is None or not place[1].strip("./\\"):
+            return None
+        written, project = place[1].replace("\\", "/"), self.project
+        # A plain word is no path, unless it is a name like Makefile. /api is a route.
+        is_word = "/" not in written and "." not in written
+        if written[0] == "/" or (is_word and written.islower()):
+            return None
+        known = project.has if "/" in written else project.files.__contains__
+        found = {path for base in (self.folder, "") if known(path := _joined(base, written))}
+        confidence = CERTAIN
+        if not found and not is_word and not written.startswith(("./", "../")):
+            tail, confidence = "/" + written.rstrip("/"), CONVENTION
+            named = project.by_name.get(tail.rpartition("/")[2], ())
+            found = {path for path in named if path.endswith(tail) and known(path)}
+        if len(found) != 1:
+            self.result.unresolved += bool(found)
+            return None
+        file = Target(found.pop(), "", confidence)
+        if place[2] and file.path in project.documents:
+            self.result.rests_on.add(ANCHORS_OF + file.path)
+            return file._replace(part=_section(project.anchors(file.path), place[2]) or "")
+        return self._symbol_in(file, place[2] or "") or file
+
+    def symbol(self, reference: Reference, named_files: set[str]) -> Target | None:
+        name = name_in(unicodedata.normalize("NFC", reference.target))
+        # `cart.py` is a file's name, even if the module `cart` has a `py`.
+        if name is None or (reference.kind == MENTION and _is_file_name(reference.target)):
+            return None
+        self.result.rests_on.add(name.parts[-1])
+        symbols, found = self.project.symbols, []
+        if reference.kind == NAME and reference.module:
+            found = symbols.fitting([*reference.module.split("."), *name.parts])
+        found = found or symbols.fitting(name.parts)
+        if reference.kind == MENTION and not any(is_meant(name, one, named_files) for one in found):
+            return None
+        if len(found) != 1:
+            is_external = not found and is_pythons(name.parts[0])
+            self.result.external += is_external
+            self.result.unresolved += not is_external
+            return None
+        confidence = INFERRED if len(name.parts) > 1 else CONVENTION
+        return Target(found[0].path, found[0].symbol, confidence)
+
+
+def _section(anchors: Anchors, fragment: str) -> str | None:
+    fragment = fragment.removeprefix("user-content-")
+    for table, name in ((anchors.labels, fold(fragment)), (anchors.headings, slug_of(fragment))):
+        if name in table:
+            return table[name]
+    # Each site generator treats punctuation in its own way.
+    wanted = _letters(fragment)
+    alike = {slug for table in anchors for name, slug in table.items() if _letters(name) == wanted}
+    return alike.pop() if len(alike) == 1 else None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.lower())))
+
+
+def _joined(folder: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, path))
+
+
+def _is_rst(path: str) -> bool:
+    return ending(path) == ".rst"
+
+
+def _is_source(path: str) -> bool:
+    language = language_of(path)
+    return language is not None and language.name not in ("markup", "css")
+
+
+def _is_file_name(text: str) -> bool:
+    others = (".json", ".toml", ".yaml", ".yml", ".txt", ".ini", ".xml", *_PAGE_FORMS)
+    return text.islower() and (bool(language_of(text)) or ending(text) in others)
