@@ -1,20 +1,23 @@
 """What every builder is given, and where it leaves what it could not do."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ontology.keys import code_key
 from plans.derived import Statement
+from plans.secrets import mask
 from workbench.source.checkout import Checkout
 
 # Each source that may have changed, by a name of its own, with all that it says now.
 Statements = Iterator[tuple[str, Statement]]
+_UNSTORABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Gap(NamedTuple):
     """Something that the index lacks, and why."""
 
-    kind: str  # skipped, problem or dangling
+    kind: str  # skipped, problem, dangling, or note for a warning of the whole build
     path: str
     reason: str
     line: int | None = None
@@ -48,6 +51,14 @@ class Context:
             for found in (self.gaps, self.counts)
         ]
         self.checkout.cache.put("state", "findings", kept)
+
+
+def one_line(text: str, width: int = 300) -> str:
+    """Outside text that is safe to store. It is masked before it is cut, which could hide a secret's form."""
+    text = " ".join(mask(text).split())
+    if not text.isprintable():
+        text = _UNSTORABLE.sub("\ufffd", text)
+    return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def cite(path: str, line: int | None = None) -> str:

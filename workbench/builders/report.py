@@ -21,8 +21,9 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
     gaps: dict[str, list[Gap]] = {"skipped": [], "problem": [], "dangling": []}
     totals, in_file = Counter[str](), Counter[tuple[str, str]]()
     found = sorted(_gaps(outcome), key=lambda gap: (gap[1], gap[3] or 0, gap[2]))
+    notes = [reason for kind, _, reason, _ in found if kind == "note"]
     turns: list[tuple[bool, int, tuple[str, str, str, int | None]]] = []
-    for gap in found:
+    for gap in (gap for gap in found if gap[0] in gaps):
         in_file[gap[:2]] += 1
         turns.append((in_file[gap[:2]] > _FIRST_OF_A_FILE, len(turns), gap))
     for *_, (kind, path, reason, line) in sorted(turns):
@@ -42,6 +43,11 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
         ),
         symbols=counts["symbols"],
         edges=counts["edges"],
+        documents=counts["documents"],
+        components=counts["components"],
+        owned_files=counts["owned_files"],
+        commits=counts["commits"],
+        history_truncated=bool(counts["history_truncated"]),
         resolved=counts["resolved"],
         external=counts["external"],
         unresolved=counts["unresolved"],
@@ -54,7 +60,7 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
         problem_count=totals["problem"],
         total=totals.total(),
         truncated=any(total > limit for total in totals.values()),
-        warnings=[outcome.note] if outcome.note else [],
+        warnings=[outcome.note, *notes] if outcome.note else notes,
         recommended_next_action=session.command(*(("build",) if dry_run else ("impact", "FILE"))),
     )
 
@@ -62,8 +68,12 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
 def _gaps(outcome: Outcome) -> Iterator[tuple[str, str, str, int | None]]:
     for path, reason in outcome.checkout.listing.skipped.items():
         yield "skipped", path, reason, None
-    for gaps in outcome.findings[0].values():
-        yield from gaps
+    by_source = outcome.findings[0]
+    # A language's resolver reads manifests too, and one complaint about a broken one is enough.
+    faulty = {path for _, path, *_ in by_source.get("manifests", ())}
+    for source, gaps in by_source.items():
+        is_config = source.startswith("config:")
+        yield from (gap for gap in gaps if not (is_config and gap[1] in faulty))
 
 
 def refresh(session: Session, allowed: bool = True) -> Freshness:
@@ -96,14 +106,14 @@ def refresh(session: Session, allowed: bool = True) -> Freshness:
 
 
 def _refreshed(session: Session, outcome: Outcome) -> Freshness:
-    changed, status = len(outcome.checkout.changed), "fresh"
+    checkout = outcome.checkout
+    changed, status = len(checkout.changed), "fresh"
     if outcome.diff is not None:
         status = "built" if outcome.is_new else "refreshed"
-        how = (
-            "built first"
-            if outcome.is_new
-            else f"refreshed first: {changed:,} of its files had changed"
-        )
+        cause = f"{changed:,} of its files" if changed else " and ".join(sorted(checkout.moved))
+        how = "built first" if outcome.is_new else f"refreshed first: {cause} had changed"
         session.warnings.append(outcome.note or f"The index was {how}.")
-    session.gaps = {path: reason for kind, path, reason, _ in _gaps(outcome) if kind != "dangling"}
+    session.gaps = {
+        path: reason for kind, path, reason, _ in _gaps(outcome) if kind in ("skipped", "problem")
+    }
     return Freshness(status=status, changed_files=changed, incomplete_files=len(session.gaps))

@@ -92,6 +92,12 @@ def _build_lines(result: "Build") -> Iterator[Line]:
         )
     yield f"  {count(files.listed, 'file')}: {files.indexed:,} parsed, {files.skipped:,} skipped"
     yield f"  {count(result.symbols, 'symbol')}, {count(result.edges, 'edge')}"
+    yield (
+        f"  {count(result.documents, 'document')}, {count(result.components, 'component')}, "
+        f"{count(result.owned_files, 'owned file')}, {count(result.commits, 'commit')}"
+        + " (older ones are left out)"
+        * result.history_truncated
+    )
     if result.coverage is not None:
         yield (
             f"  Coverage {result.coverage:.0%}: {count(result.resolved, 'reference')} resolved, "

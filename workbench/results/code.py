@@ -30,6 +30,11 @@ class Build(Result):
     files: Files
     symbols: int
     edges: int
+    documents: int
+    components: int
+    owned_files: int
+    commits: int
+    history_truncated: bool  # there are older commits
     resolved: int
     external: int
     unresolved: int

@@ -1,6 +1,7 @@
 """The checkout as a build sees it: its files, what changed since the last build, and their parses."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import Any
 
 from workbench.config import Config
 from workbench.source import codeowners
+from workbench.source.head import find_head
 from workbench.source.languages.table import ending, language_of
 from workbench.source.listing import Stamp, list_files
 from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, parse_all
@@ -44,10 +46,13 @@ class Checkout:
                 self._load(path)
         # CODEOWNERS counts even where its folder is excluded.
         self.codeowners = codeowners.find(workspace.root)
+        self.head = find_head(workspace, config.build_history)
         # What the index rests on beside the listed files, and which of that is not as it was.
-        self._marks = {"owners": _mark(self.codeowners)}
+        self._marks = {"owners": _mark(self.codeowners), "history": _mark(self.head)}
         marks = cache.get("state", "marks", {})
         self.moved = {name for name, mark in self._marks.items() if marks.get(name) != mark}
+        if (due := cache.get("state", "history due")) and due <= time.time():
+            self.moved.add("history")  # a commit that was dated in the future no longer is
 
     @property
     def changed(self) -> set[str]:
@@ -86,20 +91,24 @@ class Checkout:
         return content
 
     def read(self, path: str) -> str | None:
+        """Like `must_read`, but None if there is no text."""
+        with suppress(Unreadable):
+            return self.must_read(path)
+        return None
+
+    def must_read(self, path: str) -> str:
         """The text of any listed file. From now on an edit of it is noticed."""
         if path not in self.files:
-            return None
+            raise Unreadable("it is not among the listed files")
         if path not in self._data:
             known = self._now[path]
-            self._load(path)
+            content = self._load(path)
             if known and known != self._now[path]:
-                self._now[path] = (
-                    None,
-                    known[1],
-                )  # it changed under this build; the next will see it
-        with suppress(Unreadable, KeyError):
-            return source_text(self._data[path]).text
-        return None
+                # It changed under this build; the next will see it.
+                self._now[path] = None, known[1]
+            if content[0] == "?":
+                raise Unreadable(content[1:])
+        return source_text(self._data[path]).text
 
     def parse(self, progress: Callable[[int, int], None] | None) -> None:
         """Fill the cache with the parses that it lacks."""

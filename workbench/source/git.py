@@ -10,16 +10,16 @@ from workbench.errors import GraphError
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
-def must_git(root: Path, *args: str) -> bytes:
+def must_git(root: Path, *args: str, stdin: bytes = b"") -> bytes:
     """What git printed."""
     # A checkout's own config may name a program to run for file monitoring.
     command = ["git", "-c", "core.fsmonitor=false", *args]
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+    # An older git fetches all the same, unless no transport is allowed. Grafts are one user's view.
+    environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_GRAFT_FILE": f"{os.devnull}/none"}
     try:
-        done = subprocess.run(
-            command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True
-        )
+        done = subprocess.run(command, cwd=root, env=environment, input=stdin, capture_output=True)
     except OSError as error:
         raise GraphError("git_failed", f"git cannot be run: {error.strerror}.") from None
     if done.returncode:
