@@ -11,6 +11,7 @@ from workbench.read.graph import Graph
 from workbench.read.relations import source_refs
 from workbench.results import upkeep
 from workbench.session import Session
+from workbench.store.falkor import Address, parse_url
 
 REPORTS: dict[str, Callable[[Graph], Iterator[Finding]]] = {
     "duplicate-candidates": duplicates.scan,
@@ -36,8 +37,12 @@ def run_reports(
     graph = Graph.of_memory(session)
     scans = REPORTS | {"low-confidence": lambda graph: low_confidence.scan(graph, threshold)}
     found = {name: list(scan(graph)) for name, scan in scans.items() if report in ("summary", name)}
+    return {name: _within(session, subgraph, findings) for name, findings in found.items()}
+
+
+def _within(session: Session, subgraph: str | None, findings: list[Finding]) -> list[Finding]:
     if subgraph is None:
-        return found
+        return findings
     ontology = session.ontology
     name = arguments.choice(subgraph, ontology.subgraphs, "subgraph")
     predicates = {row.name for row in ontology.predicates_in(name)}
@@ -55,7 +60,7 @@ def run_reports(
             key.partition(":")[0] in prefixes for key in finding.entity_keys
         )
 
-    return {report: list(filter(is_inside, findings)) for report, findings in found.items()}
+    return list(filter(is_inside, findings))
 
 
 def quality(
@@ -73,7 +78,17 @@ def quality(
     if fail_on is not None:
         fail_on = arguments.choice(fail_on, (*SEVERITIES, *_RISK_WORDS), "severity")
         fail_on = _RISK_WORDS.get(fail_on, fail_on)
+    address, mending = None if mirror is None else _address(mirror, report), None
     found = run_reports(session, report, subgraph, threshold)
+    if found.get("projection-drift"):
+        mending = session.command("check")  # a mirror copies the tables, so they come first
+    if address:
+        from workbench.quality.mirror import compare
+
+        differences, command = compare(session, address)
+        differences = _within(session, subgraph, differences)
+        found["projection-drift"] += differences
+        mending = mending or (command if differences else None)
     findings = sorted(
         (finding for findings in found.values() for finding in findings),
         key=lambda finding: (-SEVERITIES.index(finding.severity), finding.summary),
@@ -85,7 +100,8 @@ def quality(
     result = upkeep.Quality(
         report=report,
         status="degraded" if severities["error"] else "watch" if findings else "ok",
-        filters={"subgraph": subgraph, "threshold": threshold, "limit": limit},
+        filters={"subgraph": subgraph, "threshold": threshold, "limit": limit}
+        | ({"mirror": address.shown} if address else {}),
         metrics={
             "quality_counts": {
                 name.replace("-", "_"): len(findings) for name, findings in found.items()
@@ -99,9 +115,7 @@ def quality(
         total=len(findings),
         truncated=len(listed) < len(findings),
         warnings=warnings,
-        recommended_next_action=session.command(
-            *(("check",) if found.get("projection-drift") else step)
-        ),
+        recommended_next_action=mending or session.command(*step),
     )
     if fail_on and (
         failing := sum(severities[name] for name in SEVERITIES[SEVERITIES.index(fail_on) :])
@@ -111,6 +125,13 @@ def quality(
             "quality_gate", message, detail=result, next_action=result.recommended_next_action
         )
     return result
+
+
+def _address(url: str, report: str) -> Address:
+    report = arguments.choice(report, ("summary", *REPORTS), "quality report")
+    if report not in ("summary", "projection-drift"):
+        raise arguments.bad(f"--mirror goes with projection-drift or summary, not with {report}.")
+    return parse_url(url)
 
 
 def _shown(finding: Finding) -> upkeep.Finding:

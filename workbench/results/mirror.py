@@ -1,0 +1,14 @@
+from workbench.results.base import Result
+
+
+class Mirrored(Result):
+    """The counts are of what this run wrote."""
+
+    status: str  # mirrored or no_op
+    url: str  # with stars for a password
+    graph: str
+    position: int  # how many commits the mirror now holds
+    rebuilt: bool = False
+    commits: int = 0
+    entities: int = 0
+    claims: int = 0
