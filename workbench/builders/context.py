@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from ontology.keys import code_key
 from plans.derived import Statement
 from plans.secrets import mask
 from workbench.source.checkout import Checkout
+from workbench.source.manifests.components import Components
 
 # Each source that may have changed, by a name of its own, with all that it says now.
 Statements = Iterator[tuple[str, Statement]]
@@ -30,6 +32,16 @@ class Context:
         self.gaps: dict[str, list[tuple[str, str, str, int | None]]]
         self.counts: dict[str, dict[str, int]]
         self.gaps, self.counts = checkout.cache.get("state", "findings", ({}, {}))
+
+    @cached_property
+    def components(self) -> Components | None:
+        """What the manifests say, or None if that cannot have changed."""
+        checkout, cache = self.checkout, self.checkout.cache
+        if not (checkout.is_reshaped or checkout.edited & cache.get("state", "manifests", set())):
+            return None
+        found = Components(checkout)
+        cache.put("state", "manifests", found.read)
+        return found
 
     def key(self, path: str, symbol: str | None = None) -> str:
         return code_key(self.repo, path, symbol)

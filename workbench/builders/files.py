@@ -14,12 +14,18 @@ CONTAINS = "CONTAINS"
 
 def statements(context: Context) -> Statements:
     checkout = context.checkout
-    for path in sorted(checkout.changed):
+    before = declared = checkout.cache.get("state", "entry points", set())
+    if context.components:
+        declared = context.components.entry_points
+        checkout.cache.put("state", "entry points", declared)
+    for path in sorted(checkout.changed | (before ^ declared)):
         outline = checkout.outline(path)
         gaps = []
         if outline and (reason := outline.skipped or outline.note):
             gaps.append(Gap("skipped" if outline.skipped else "problem", path, reason))
-        statement = _file(context, path, outline) if path in checkout.files else Statement()
+        statement = Statement()
+        if path in checkout.files:
+            statement = _file(context, path, outline, is_declared=path in declared)
         is_parsed = outline is not None and not outline.skipped
         symbols = max(len(statement.upserts) - 1, 0)
         context.report(f"file:{path}", gaps, indexed=int(is_parsed), symbols=symbols)
@@ -44,8 +50,9 @@ def _in_folder(context: Context, path: str, kind: str) -> Claim:
     return Claim(folder, CONTAINS, context.key(path), cite(path), {"kind": kind})
 
 
-def _file(context: Context, path: str, outline: Outline | None) -> Statement:
-    properties: Json = {"kind": "file", "role": role(path, outline.role if outline else None)}
+def _file(context: Context, path: str, outline: Outline | None, is_declared: bool) -> Statement:
+    hint = (outline.role if outline else None) or ("entry_point" if is_declared else None)
+    properties: Json = {"kind": "file", "role": role(path, hint)}
     language = language_of(path)
     if outline and language and not outline.skipped:
         properties |= {"language": language.name, "lines": outline.lines}

@@ -14,7 +14,10 @@ _TEST_FILE = re.compile(
 _LOCKS = re.compile(r".*\.lock|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum")
 _MANIFESTS = re.compile(
     r"pyproject\.toml|setup\.(?:py|cfg)|package\.json|go\.(?:mod|work)|pom\.xml|composer\.json"
-    r"|build\.gradle(?:\.kts)?|Cargo\.toml|(?:.*[-_.])?requirements(?:[-_.].*)?\.(?:txt|in)"
+    r"|build\.gradle(?:\.kts)?|Cargo\.toml|Gemfile|Pipfile"
+)
+_REQUIREMENTS = re.compile(
+    r"(?:(?:^|[-_./])requirements(?:[-_.][^/]*)?|(?:^|/)requirements/[^/]+)\.(?:txt|in)$"
 )
 _DOC_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _GENERATED_NAME = re.compile(
@@ -37,6 +40,10 @@ def is_test(path: str) -> bool:
     return bool(in_test_folder or _TEST_FOLDER.search(path) or _TEST_FILE.search(path))
 
 
+def is_requirements(path: str) -> bool:
+    return "requirements" in path and bool(_REQUIREMENTS.search(path))
+
+
 def role_in_text(language: str, text: str) -> str | None:
     if _GENERATED.search(text[:600]):
         return "generated"
@@ -47,16 +54,14 @@ def role_in_text(language: str, text: str) -> str | None:
 
 def role(path: str, in_text: str | None = None) -> str:
     """`other` is for what is none of these, such as data and pictures."""
-    folder, _, name = path.rpartition("/")
+    name = path.rpartition("/")[2]
     if _LOCKS.fullmatch(name):
         return "lock"
     if in_text == "generated" or _GENERATED_NAME.search(name):
         return "generated"
     if is_test(path):
         return "test"
-    if _MANIFESTS.fullmatch(name) or (
-        f"/{folder}".endswith("/requirements") and name[-4:] == ".txt"
-    ):
+    if _MANIFESTS.fullmatch(name) or is_requirements(path):
         return "manifest"
     if ending(path) in _DOC_ENDINGS:
         return "doc"

@@ -1,0 +1,1 @@
+"""Components and their dependencies, one module an ecosystem. Nothing is run or fetched."""

@@ -1,0 +1,205 @@
+"""pyproject.toml and requirements files."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from workbench.source.manifests.base import RUNTIME, Component, Need, Reading, folder_of, join
+from workbench.source.manifests.tables import Place, Tables
+from workbench.source.paths import folders_of
+from workbench.source.text import Unreadable
+
+# The requirements in such a folder serve the component around it.
+_SIDE_FOLDER = re.compile(r"requirements|docs?|tests?|ci|\..+")
+_INCLUDE = re.compile(r"(?:-r|--requirement)[ =]*(.+)")
+_EDITABLE = re.compile(r"^(?:-e|--editable)[ =]*")
+_LOCAL = re.compile(r"(?:file:///\$\{PROJECT_ROOT\}/|\{root:uri\}/|file:(?!/)|(?=\.))([^\[#;]*).*")
+_ARCHIVE = re.compile(r"([\w.-]+?)-\d[^/]*\.(?:whl|tar\.gz|zip)(?:#.*)?$")
+_SCRIPTS = (("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts"))
+
+
+def read(reading: Reading, projects: list[str], requirements: list[str]) -> list[Component]:
+    found: dict[str, Component] = {}
+    lists: dict[str, dict[str, str]] = {}  # by folder, its requirements files with their groups
+    for path in projects:
+        try:
+            tables = Tables(reading, path)
+        except Unreadable as reason:
+            reading.problem(path, str(reason))
+            continue
+        if component := _project(reading, tables):
+            found[component.folder] = component
+            lists[component.folder] = dict(_dynamic(tables))
+    declared = set(found)
+    for path in requirements:
+        # Beside its .in file it is pip-compile's output, which is a lock.
+        if not (path.endswith(".txt") and f"{path[:-4]}.in" in reading.files):
+            folder, group = _home(path, declared)
+            lists.setdefault(folder, {}).setdefault(path, group)
+    for folder, groups in lists.items():
+        needs = list(_requirements(reading, groups))
+        if folder in found:
+            found[folder].needs += needs
+        elif needs:
+            manifest = min(groups, key=lambda path: (groups[path] != RUNTIME, path))
+            found[folder] = Component("pypi", manifest, folder, needs=needs)
+    return list(found.values())
+
+
+def _project(reading: Reading, tables: Tables) -> Component | None:
+    folder = folder_of(tables.path)
+    for script in (script for place in _SCRIPTS for script in tables.texts(*place)):
+        module = "/" + script.partition(":")[0].strip().replace(".", "/")
+        endings, within = (f"{module}.py", f"{module}/__init__.py"), f"{folder}/".removeprefix("./")
+        fitting = [p for p in reading.files if p.startswith(within) and f"/{p}".endswith(endings)]
+        reading.enter_at(sorted(fitting, key=lambda path: (path.count("/"), path)))
+    about = ("project",) if tables.get("project", "name") else ("tool", "poetry")
+    name, needs = tables.expect(str, *about, "name").strip(), [*_listed(tables), *_poetry(tables)]
+    if not name and not needs:
+        return None  # it only holds the settings of tools
+    summary, line = tables.expect(str, *about, "description"), tables.line(*about, "name")
+    identity = canonicalize_name(name)
+    return Component("pypi", tables.path, folder, name, identity, summary, line, needs)
+
+
+def _listed(tables: Tables) -> Iterator[Need]:
+    groups: dict[Place, str] = {("project", "dependencies"): RUNTIME}
+    for table in (
+        "project.optional-dependencies",
+        "dependency-groups",
+        "tool.pdm.dev-dependencies",
+    ):
+        groups |= {(*table.split("."), one): one for one in tables.expect(dict, *table.split("."))}
+    groups |= {("tool", "uv", "dev-dependencies"): "dev", ("build-system", "requires"): "build"}
+    sources = tables.expect(dict, "tool", "uv", "sources")
+    sources = {canonicalize_name(name): source for name, source in sources.items()}
+    for place, group in groups.items():
+        for index, text in enumerate(tables.expect(list, *place)):
+            if isinstance(text, dict) and "include-group" in text:
+                continue  # that group is read in its own right
+            need = _need(text, group, tables.path, tables.line(*place, index))
+            if need is None:
+                tables.problem(f"{text!r} is left out: it is no requirement", *place, index)
+            else:
+                yield _from(need, sources.get(need.name))
+
+
+def _poetry(tables: Tables) -> Iterator[Need]:
+    top = "tool", "poetry"
+    groups: dict[Place, str] = {(*top, "dependencies"): RUNTIME, (*top, "dev-dependencies"): "dev"}
+    for group in tables.expect(dict, *top, "group"):
+        groups[*top, "group", group, "dependencies"] = group
+    for place, group in groups.items():
+        for name, value in tables.expect(dict, *place).items():
+            choices = value if isinstance(value, list) else [value]
+            versions = [one.get("version") if isinstance(one, dict) else one for one in choices]
+            constraint = " || ".join(one for one in versions if isinstance(one, str))
+            if name.lower() != "python":
+                line = tables.line(*place, name)
+                yield _from(
+                    Need(canonicalize_name(name), constraint, group, tables.path, line), value
+                )
+
+
+def _from(need: Need, source: object) -> Need:
+    """Poetry and uv say alike where a package comes from."""
+    match source:
+        case {"path": str(path)}:
+            return need._replace(folder=join(folder_of(need.path), path))
+        case {"workspace": True}:
+            return need._replace(origin="workspace")
+        case {"git": str(url)} | {"url": str(url)}:
+            return need._replace(origin="remote", constraint=need.constraint or url)
+    return need
+
+
+def _dynamic(tables: Tables) -> Iterator[tuple[str, str]]:
+    """The files from which setuptools takes dependencies, with their groups."""
+    top, extras = ("tool", "setuptools", "dynamic"), "optional-dependencies"
+    places = {(extras, group): group for group in tables.expect(dict, *top, extras)}
+    for place, group in (({("dependencies",): RUNTIME}) | places).items():
+        for path in tables.texts(*top, *place, "file"):
+            yield join(folder_of(tables.path), path), group
+
+
+def _home(path: str, declared: set[str]) -> tuple[str, str]:
+    """The folder of the component that a requirements file serves, and the group that it lists."""
+    folder, stem = folder_of(path), posixpath.splitext(posixpath.basename(path))[0]
+    group = stem.replace("requirements", "").strip("-_.")
+    side = ""
+    for above in folders_of(path):
+        if above in declared:
+            break
+        if _SIDE_FOLDER.fullmatch(name := posixpath.basename(above)):
+            folder, side = folder_of(above), "" if name == "requirements" else name
+    return folder, "-".join(filter(None, (side, group))) or RUNTIME
+
+
+def _requirements(reading: Reading, groups: dict[str, str]) -> Iterator[Need]:
+    queue, seen = list(groups.items()), set(groups)
+    for path, group in queue:
+        try:
+            rows = list(_rows(reading.text(path)))
+        except Unreadable as reason:
+            reading.problem(path, str(reason))
+            continue
+        needs, bad = [], []
+        for line, row in rows:
+            if included := _INCLUDE.fullmatch(row):
+                other = join(folder_of(path), included[1].strip("\"'"))
+                if other not in reading.files:
+                    reading.problem(path, f"it includes {included[1]}, which is not here", line)
+                elif other not in seen:
+                    seen.add(other)
+                    queue.append((other, group))
+            elif row[0] != "-" or _EDITABLE.match(row):
+                if need := _need(re.sub(r"\s--\w.*", "", row), group, path, line):
+                    needs.append(need)
+                else:
+                    bad.append(line)
+        if len(bad) > max(len(needs), 2):
+            # In prose, a heading of one word would pass for a package.
+            reading.problem(path, "it is left out: most of its lines are no requirements")
+            continue
+        for line in bad:
+            reading.problem(path, "the line is skipped: it names no package", line)
+        yield from needs
+
+
+def _rows(text: str) -> Iterator[tuple[int, str]]:
+    """Without comments, and with continued lines joined."""
+    first, row = 0, ""
+    for line, piece in enumerate([*text.split("\n"), ""], 1):
+        first, row = first or line, row + re.sub(r"(?:^|\s)#.*", "", piece).rstrip()
+        if row.endswith("\\"):
+            row = row[:-1]
+            continue
+        if row.strip():
+            yield first, row.strip()
+        first, row = 0, ""
+
+
+def _need(text: object, group: str, path: str, line: int | None) -> Need | None:
+    if not isinstance(text, str) or len(text) > 2000:
+        return None
+    text = _EDITABLE.sub("", text.strip())
+    try:
+        wanted = Requirement(text)
+        name, url = wanted.name, wanted.url
+        constraint = url or str(wanted.specifier)
+        constraint += f"; {wanted.marker}" if wanted.marker else ""
+    except (InvalidRequirement, RecursionError):
+        # Pip also takes a bare path or address.
+        named = re.search(r"[#&]egg=([\w.-]+)", text) or _ARCHIVE.search(text)
+        if not re.fullmatch(r"[\w./${}+-]*(?:[/:]\S*|\.(?:\[.*\])?)", text):
+            return None
+        name, constraint, url = named[1] if named else "", text, text
+        if ":" not in text and not text.startswith((".", "/")):
+            url = f"./{text}"
+    need = Need(canonicalize_name(name), constraint.lstrip("; "), group, path, line)
+    if url and (local := _LOCAL.fullmatch(url)):
+        return need._replace(folder=join(folder_of(path), local[1]))
+    return need._replace(origin="remote" if url else "") if name else None
