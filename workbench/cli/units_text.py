@@ -1,0 +1,131 @@
+"""What is said of review units, in words that the terminal and Markdown share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ontology.keys import code_place
+from workbench.cli.terminal import count
+
+if TYPE_CHECKING:
+    from workbench.results.code import Knowledge
+    from workbench.results.units import ChangedFile, Dependent, Unit, Units
+
+Quote = Callable[[str], str]
+
+
+class Section(NamedTuple):
+    title: str
+    items: Sequence[str] = ()
+    is_alarm: bool = False
+
+
+def title(result: "Units") -> str:
+    start = result.from_commit[:12] if result.from_commit else "an empty repository"
+    span = f"from {start} to {result.to_commit[:12] if result.to_commit else 'the working tree'}"
+    if not result.total:
+        return f"No changes {span}"
+    return f"{count(result.files_total, 'changed file')} in {count(result.total, 'unit')}, {span}"
+
+
+def notices(result: "Units") -> Iterator[str]:
+    if result.may_break_total:
+        yield f"May break: {count(result.may_break_total, 'user')} of deleted or renamed code."
+    if result.stale_claims_total:
+        yield f"Made stale: {count(result.stale_claims_total, 'claim')}."
+    if result.files_not_analysed:
+        yield f"Not fully analysed: {count(result.files_not_analysed, 'changed file')}."
+    yield from result.caveats
+
+
+def cut(result: "Units", listed: Sequence["Unit"]) -> str | None:
+    if len(listed) == result.total:
+        return None
+    unseen = result.files_total - len({file.path for unit in listed for file in unit.files})
+    return (
+        f"Showing {len(listed):,} of {count(result.total, 'unit')}, which leaves out "
+        f"{count(unseen, 'changed file')}; --limit and --offset reach the rest."
+    )
+
+
+def heading(unit: "Unit") -> str:
+    size = f"{count(len(unit.files), 'file')}, {count(unit.lines, 'changed line')}"
+    return f"Unit {unit.number}: {size}" + ", over the budget" * unit.over_budget
+
+
+def sections(unit: "Unit", name: Quote, prose: Quote = str) -> Iterator[Section]:
+    """All that comes from the checkout or the store passes through `name` or `prose`."""
+
+    def listed(title: str, items: list[str], total: int, alarm: bool = False) -> Iterator[Section]:
+        if total:
+            of = f"{len(items):,} of " * (len(items) < total)
+            yield Section(f"{title} ({of}{total:,})", items, alarm)
+
+    yield Section("Files", [_file(file, name, prose) for file in unit.files])
+    symbols = [f"{one.status} {one.kind} {name(_short(one.key))}" for one in unit.symbols]
+    yield from listed("Symbols", symbols, unit.symbols_total)
+    broken = [_user(one, name) for one in unit.dependents if one.may_break]
+    yield from listed("May break", broken, unit.may_break_total, alarm=True)
+    stale = [
+        f"{name(one.subject)} {name(one.predicate)} {name(one.object)}"
+        + (f" ({prose(one.description)})" if one.description else "")
+        + f" cites {name(one.source_ref)}: {prose(one.reason)}"
+        for one in unit.stale_claims
+    ]
+    yield from listed("Claims made stale", stale, unit.stale_claims_total, alarm=True)
+    others = [_user(one, name) for one in unit.dependents if not one.may_break]
+    yield from listed("Dependants", others, unit.dependents_total - unit.may_break_total)
+    within = f" within {count(unit.tests_depth, 'step')}" if unit.tests_depth else ""
+    tests = [name(_short(one.key)) for one in unit.tests]
+    yield from listed(f"Tests that reach it{within}", tests, unit.tests_total)
+    yield from listed("Owners", list(map(name, unit.owners)), unit.owners_total)
+    known = [_knowledge(item, name, prose) for item in unit.knowledge]
+    yield from listed("What the team knows", known, unit.knowledge_total)
+    totals = {
+        "dependants": unit.dependents_total,
+        f"tests{within}": unit.tests_total,
+        "owners": unit.owners_total,
+        "knowledge": unit.knowledge_total,
+    }
+    if lacking := [what for what, total in totals.items() if not total]:
+        yield Section(f"None found: {', '.join(lacking)}")
+    gaps = [f"{name(gap.path)}: {prose(gap.reason)}" for gap in unit.gaps]
+    yield from listed("Not fully analysed", gaps, len(gaps), alarm=True)
+    if (unseen := unit.unresolved).in_targets or unseen.same_name:
+        yield Section(
+            f"Not resolved: {count(unseen.in_targets, 'reference')} made here, "
+            f"and {unseen.same_name:,} anywhere to a name that changed",
+            list(map(name, unseen.examples)),
+            bool(unseen.same_name),
+        )
+
+
+def _short(key: str) -> str:
+    return "#".join(filter(None, code_place(key)))
+
+
+def _file(file: "ChangedFile", name: Quote, prose: Quote) -> str:
+    notes = [f"+{file.added:,} -{file.removed:,}"] if file.added or file.removed else []
+    notes += ["split over several units"] * file.is_split + [prose(file.note or "")] * bool(
+        file.note
+    )
+    old = f"{name(file.old_path)} to " if file.old_path else ""
+    return f"{file.status} {old}{name(file.path)}" + f" ({'; '.join(notes)})" * bool(notes)
+
+
+def _user(one: "Dependent", name: Quote) -> str:
+    where, used = name(_short(one.key)), name(_short(one.uses))
+    line = f", line {one.line}," if one.line else ""
+    if one.is_former:
+        return (
+            f"{where}{line} still uses {used}" if one.may_break else f"{where} used {used} before"
+        )
+    steps = f" ({one.depth} steps away)" * (one.depth > 1)
+    return f"{where}{line} {one.predicate.lower()} {used}{steps}"
+
+
+def _knowledge(item: "Knowledge", name: Quote, prose: Quote) -> str:
+    notes = [prose(item.state)] if item.state else []
+    notes.append(f"on {name(_short(item.attached_to))}")
+    notes += [f"fixed by {name(fix)}" for fix in item.fixes]
+    notes += [f"stale: {prose(item.stale_reason or '')}"] * item.stale
+    return f"{name(item.key)}: {prose(item.summary)} ({'; '.join(notes)})"

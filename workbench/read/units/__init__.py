@@ -1,0 +1,1 @@
+"""A diff as review units, each with what it puts at risk."""

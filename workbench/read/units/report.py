@@ -1,0 +1,145 @@
+"""The reply: all units in order of risk, and the asked page of them described."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from workbench.errors import GraphError
+from workbench.read import arguments
+from workbench.read.graph import Graph
+from workbench.read.units.former import Former
+from workbench.read.units.grouping import Pieces, groups
+from workbench.read.units.sides import Sides
+from workbench.read.units.stale import made_stale
+from workbench.read.units.unit import Describer, Group, gap_of
+from workbench.results.code import Freshness
+from workbench.results.units import Dependent, Units
+from workbench.session import Session
+from workbench.source.diff.ends import Ends
+from workbench.source.roles import role
+
+_BUDGET, _LIMIT = 400, 20  # the defaults, which a next command need not repeat
+_MOST_ITEMS = 20  # of each list in a unit
+
+
+class Request(NamedTuple):
+    from_ref: str | None
+    to_ref: str | None
+    budget: int
+    unit: int | None
+    limit: int
+    offset: int
+
+    def check(self) -> None:
+        arguments.at_least(1, self.budget, "--budget")
+        arguments.at_least(1, self.limit, "--limit")
+        arguments.at_least(0, self.offset, "--offset")
+        if self.unit is not None:
+            arguments.at_least(1, self.unit, "--unit")
+            if self.offset:
+                raise arguments.bad("Give --unit or --offset, not both.")
+
+    def again(self, session: Session, *more: str) -> str:
+        budget = None if self.budget == _BUDGET else str(self.budget)
+        flags = ("--from", self.from_ref), ("--to", self.to_ref), ("--budget", budget)
+        words = (word for flag, value in flags if value for word in (flag, value))
+        return session.command("units", *words, *more)
+
+
+def report(session: Session, index: Freshness, ends: Ends, request: Request) -> Units:
+    sides, graph = Sides(session, index, ends), Graph.at(session)
+    found = _groups(graph, sides, request.budget) if sides.edits else []
+    if request.unit is None:
+        start, most = request.offset, _MOST_ITEMS
+        page = found[start : start + arguments.capped(request.limit, session.warnings)]
+    elif request.unit <= len(found):
+        start, most, page = request.unit - 1, arguments.MAX_LIMIT, [found[request.unit - 1]]
+    else:
+        message = f"There is no unit {request.unit}: the change has {len(found):,}."
+        raise GraphError("not_found", message, next_action=request.again(session))
+    describer = Describer(graph, sides, request.budget, most)
+    result = Units(
+        from_commit=ends.base,
+        to_commit=ends.target,
+        budget=request.budget,
+        units=[describer.unit(number, group) for number, group in enumerate(page, start + 1)],
+        files_total=len(sides.edits),
+        files_not_listed=len(sides.edits) - len({edit for group in page for edit in group.edits}),
+        files_not_analysed=sum(bool(gap_of(sides, edit)) for edit in sides.edits),
+        may_break_total=len({key for group in found for key in group.may_break}),
+        stale_claims_total=len({claim.claim_key for group in found for claim in group.stale}),
+        caveats=list(_caveats(sides, index)),
+        index=index,
+        total=len(found),
+        truncated=len(page) < len(found),
+    )
+    result.recommended_next_action = _next(session, request, result, sides)
+    return result
+
+
+def _groups(graph: Graph, sides: Sides, budget: int) -> list[Group]:
+    graph.staleness.sources = sides.sources_after()
+    pieces, former = Pieces(sides, budget), Former(sides)
+    numbered = groups(sides, pieces, former.rows, budget)
+    found = [Group([pieces.all[number] for number in numbers], [], []) for numbers in numbered]
+    home = {number: at for at, numbers in enumerate(numbered) for number in numbers}
+    users: dict[tuple[int, str], Dependent] = {}
+    for user in sorted(former.users(), key=lambda one: (not one.may_break, one.key, one.uses)):
+        users.setdefault((home[pieces.number(user.uses) or 0], user.key), user)
+    for (at, _), user in users.items():
+        found[at].former.append(user)
+    claims = {(home[n], one.claim_key): one for n, one in made_stale(graph, sides, pieces)}
+    for (at, _), claim in claims.items():
+        found[at].stale.append(claim)
+    return sorted(found, key=_risk)
+
+
+def _risk(group: Group) -> tuple[bool, bool, bool, int]:
+    roles = {role(edit.path, edit.after.outline.role) for edit in group.edits}
+    return not group.may_break, not group.stale, not roles & {"source", "entry_point"}, -group.size
+
+
+def _caveats(sides: Sides, index: Freshness) -> Iterator[str]:
+    if sides.ends.warning:
+        yield sides.ends.warning
+    if sides.undone:
+        yield f"Staged, but as before in the working tree, and so in no unit: {_some(sides.undone)}."
+    if not sides.edits:
+        return
+    if not sides.is_checked_out:
+        yield (
+            "The checkout differs from --to. Code, owners and cited text were read from that commit, "
+            "but decision records from the checkout, and links from documents are left out."
+        )
+    elif index.status == "stale":
+        yield "The index is stale, so the groups, dependants and tests may be wrong."
+    if others := sorted(sides.gaps.keys() - {edit.path for edit in sides.edits}):
+        yield f"Dependants may be missing from files that were not fully read: {_some(others)}."
+    if faults := sides.owners.faults:
+        line, fault = faults[0]
+        yield f"Owners may be missing. {sides.owners.path}{f':{line}' if line else ''}: {fault}."
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(paths[:3]) + (f" and {len(paths) - 3:,} more" if len(paths) > 3 else "")
+
+
+def _next(session: Session, request: Request, result: Units, sides: Sides) -> str:
+    if not result.total:
+        is_plain = not request.from_ref and not request.to_ref and sides.ends.head
+        return session.command(*(("units", "--to", "HEAD") if is_plain else ("units", "--help")))
+    if not result.units:
+        return request.again(session)
+    if request.unit is None:
+        if (last := result.units[-1].number) < result.total:
+            limit = () if request.limit == _LIMIT else ("--limit", str(request.limit))
+            return request.again(session, *limit, "--offset", str(last))
+        if cut := next((unit for unit in result.units if unit.truncated), None):
+            return request.again(session, "--unit", str(cut.number))
+    if result.stale_claims_total and sides.is_checked_out:
+        return session.command("quality", "stale-facts")
+    if known := [item.key for unit in result.units for item in unit.knowledge]:
+        return session.command("show", known[0])
+    files = (file for unit in result.units for file in unit.files if sides.is_checked_out)
+    keys = (sides.key(file.path) for file in files)
+    key = next((key for key in keys if sides.after.entity(key)), None)
+    return session.command("impact", key) if key else session.command("status")

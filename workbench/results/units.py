@@ -1,0 +1,83 @@
+from workbench.results.base import Model, Result
+from workbench.results.code import Freshness, Gap, Knowledge, Place, Unresolved
+
+
+class ChangedFile(Model):
+    path: str
+    old_path: str | None  # of a renamed file
+    status: str  # added, modified, deleted or renamed
+    added: int | None  # lines of the whole file; None where it is no text
+    removed: int | None
+    is_split: bool  # other units hold the rest of its symbols
+    note: str | None
+
+
+class ChangedSymbol(Place):
+    kind: str
+    status: str  # added, modified or deleted
+    line: int  # for a deleted one, where it was
+
+
+class Dependent(Place):
+    depth: int
+    line: int | None
+    predicate: str
+    uses: str  # the key that its edge leads to
+    is_test: bool
+    is_former: bool  # what it used was deleted or renamed
+    may_break: bool  # and it still seems to ask for that
+
+
+class StaleClaim(Model):
+    claim_key: str
+    subject: str
+    predicate: str
+    object: str
+    description: str | None
+    source_ref: str
+    reason: str
+
+
+class Unit(Model):
+    """Each list with a `_total` may be cut, and `truncated` says whether any was."""
+
+    number: int
+    lines: int
+    over_budget: bool
+    paths: list[str]
+    files: list[ChangedFile]
+    symbols: list[ChangedSymbol]
+    symbols_total: int
+    dependents: list[Dependent]
+    dependents_total: int
+    may_break_total: int
+    tests: list[Dependent]
+    tests_total: int
+    tests_depth: int | None  # the steps after which the search stopped; None if it ran out
+    owners: list[str]
+    owners_total: int
+    knowledge: list[Knowledge]
+    knowledge_total: int
+    stale_claims: list[StaleClaim]
+    stale_claims_total: int
+    gaps: list[Gap]
+    unresolved: Unresolved
+    truncated: bool
+
+
+class Units(Result):
+    """`total` and `truncated` speak of `units`. The other totals are of all units, listed or not."""
+
+    from_commit: str | None  # None before the first commit
+    to_commit: str | None  # None for the working tree
+    budget: int
+    units: list[Unit]
+    files_total: int
+    files_not_listed: int
+    files_not_analysed: int
+    may_break_total: int
+    stale_claims_total: int
+    caveats: list[str]  # what limits the whole answer
+    index: Freshness
+    total: int
+    truncated: bool

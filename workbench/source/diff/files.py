@@ -1,0 +1,203 @@
+"""The files that differ, each as it was and as it is."""
+
+import os
+import stat
+from collections.abc import Iterator
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from workbench.errors import GraphError
+from workbench.source.diff import blobs
+from workbench.source.diff.blobs import LINK, SUBMODULE, TOO_LARGE, fields, path_of
+from workbench.source.evidence import MAX_FILE_BYTES
+from workbench.source.git import git, must_git
+from workbench.source.text import Unreadable, source_text
+
+# Looking into a submodule would run git there, under that repository's own config.
+_RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=dirty")
+_NAMES_A_CALL = 200
+
+
+class Version(NamedTuple):
+    name: str  # as git spells it
+    path: str
+    mode: int
+    oid: str = ""  # empty for what is only on disk
+    digest: str = ""  # equal for equal content; empty if unknown
+    data: bytes | None = None  # kept only of text
+    problem: str | None = None
+
+    def lines(self) -> list[str]:
+        if self.data is None:
+            return []
+        lines = source_text(self.data, self.path.endswith(".py")).text.split("\n")
+        return lines if lines[-1] else lines[:-1]
+
+
+class Change(NamedTuple):
+    before: Version | None
+    after: Version | None
+
+    @property
+    def last(self) -> Version:
+        found = self.after or self.before
+        assert found is not None
+        return found
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(one.path for one in self if one))
+
+    @property
+    def status(self) -> str:
+        if self.before and self.after:
+            return "modified" if self.before.name == self.after.name else "renamed"
+        return "added" if self.after else "deleted"
+
+
+def between(root: Path, base: str, target: str) -> list[Change]:
+    return _loaded(root, list(_raw(must_git(root, "diff-tree", "-r", *_RAW, base, target))))
+
+
+class WorkingTree:
+    """Staged, unstaged and untracked changes together. Git's index is only read."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        # Git would pass a file through the program that its `filter` attribute names.
+        found = git(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\..*\.")
+        self._filters = {key[len("filter.") :].rpartition(".")[0] for key in fields(found or b"")}
+        if odd := [name for name in self._filters if "=" in name]:
+            message = f"The git filter {odd[0]!r} cannot be turned off, as its name holds `=`."
+            raise GraphError("git_failed", message)
+
+    def _git(self, *args: str) -> bytes:
+        settings = ("clean=", "process=", "required=false")
+        off = (f"filter.{name}.{setting}" for name in self._filters for setting in settings)
+        return must_git(self._root, *(word for one in off for word in ("-c", one)), *args)
+
+    def since(self, base: str) -> list[Change]:
+        found = {one.last.name: one for one in _raw(self._git("diff-index", *_RAW, base, "--"))}
+        for listed in fields(self._git("ls-files", "-z", "-o", "--exclude-standard")):
+            name = listed.rstrip("/")
+            before = found[name].before if name in found else None  # after `git rm --cached`
+            found[name] = Change(before, Version(name, path_of(name), self._mode(listed)))
+        changes = _loaded(self._root, list(found.values()))
+        # Git names every file whose times differ from those in its index, changed or not.
+        unsure = {
+            after.name: (before, after)
+            for before, after in changes
+            if before and after and before.mode == after.mode and not after.oid
+        }
+        same = {name for name, pair in unsure.items() if self._is_same(*pair)}
+        names = [
+            name
+            for name, (_, after) in unsure.items()
+            if name not in same and stat.S_ISREG(after.mode) and _was_opened(after)
+        ]
+        filtered: dict[str, str] = {}
+        for start in range(0, len(names), _NAMES_A_CALL):
+            some = names[start : start + _NAMES_A_CALL]
+            # As git would store them, with line ends and encodings converted.
+            oids = self._git("hash-object", "--", *some).decode().split()
+            same |= {
+                name for name, oid in zip(some, oids, strict=True) if oid == unsure[name][0].oid
+            }
+            filtered |= self._filtered(some)
+        return [
+            Change(one.before, one.last._replace(data=None, problem=filtered[one.last.name]))
+            if one.last.name in filtered
+            else one
+            for one in changes
+            if one.last.name not in same
+        ]
+
+    def staged(self, base: str) -> set[str]:
+        printed = self._git("diff-index", "--cached", *_RAW, base, "--")
+        return {change.last.path for change in _raw(printed)}
+
+    def _mode(self, listed: str) -> int:
+        if listed.endswith("/"):
+            return SUBMODULE
+        if os.path.islink(self._root / listed):
+            return LINK
+        return 0o100755 if os.access(self._root / listed, os.X_OK) else 0o100644
+
+    def _is_same(self, before: Version, after: Version) -> bool:
+        if before.digest == after.digest:
+            return True
+        # Git LFS commits a pointer that holds the hash of the content.
+        if not (before.data or b"").startswith(b"version https://git-lfs") or not _was_opened(
+            after
+        ):
+            return False
+        with open(self._root / after.name, "rb") as file:
+            return f"oid sha256:{file_digest(file, 'sha256').hexdigest()}" in before.lines()
+
+    def _filtered(self, names: list[str]) -> dict[str, str]:
+        said = (
+            fields(self._git("check-attr", "-z", "filter", "--", *names)) if self._filters else []
+        )
+        return {
+            name: f"its git filter {path_of(used)} was not run, so it may be unchanged"
+            for name, used in zip(said[::3], said[2::3], strict=True)
+            if used in self._filters
+        }
+
+
+def _was_opened(version: Version) -> bool:
+    return bool(version.digest) or version.problem == TOO_LARGE
+
+
+def _raw(printed: bytes) -> Iterator[Change]:
+    parts = fields(printed)
+    for about, name in zip(parts[::2], parts[1::2], strict=True):
+        old_mode, new_mode, old, new, _ = about[1:].split()
+        before, after = (
+            Version(name, path_of(name), int(mode, 8), oid if oid.strip("0") else "")
+            for mode, oid in ((old_mode, old), (new_mode, new))
+        )
+        if before.mode or after.mode:
+            yield Change(before if before.mode else None, after if after.mode else None)
+
+
+def _loaded(root: Path, changes: list[Change]) -> list[Change]:
+    versions = [one for change in changes for one in change if one]
+    stored: dict[str, list[Version]] = {}
+    full: dict[Version | None, Version] = {}
+    for one in versions:
+        if one.mode == SUBMODULE:
+            full[one] = one._replace(digest=one.oid, problem="it is a repository of its own")
+        elif one.oid:
+            stored.setdefault(one.oid, []).append(one)
+        else:
+            full[one] = _with(one, _from_disk(root / one.name))
+    for oid, content in blobs.read(root, stored):
+        full |= {one: _with(one, content) for one in stored[oid]}
+    return [Change(full.get(before), full.get(after)) for before, after in changes]
+
+
+def _from_disk(file: Path) -> bytes | str:
+    try:
+        found = file.lstat()
+        if stat.S_ISLNK(found.st_mode):
+            return os.fsencode(os.readlink(file))
+        if not stat.S_ISREG(found.st_mode):
+            return "it is no regular file"
+        return TOO_LARGE if found.st_size > MAX_FILE_BYTES else file.read_bytes()
+    except OSError as error:
+        return f"it cannot be read ({error.strerror})"
+
+
+def _with(version: Version, content: bytes | str) -> Version:
+    if isinstance(content, str):
+        return version._replace(digest=version.oid, problem=content)
+    version = version._replace(digest=sha256(content).hexdigest())
+    if version.mode == LINK:
+        return version._replace(problem="it is a symbolic link")
+    try:
+        source_text(content, version.path.endswith(".py"))
+    except Unreadable as reason:
+        return version._replace(problem=str(reason))
+    return version._replace(data=content)
