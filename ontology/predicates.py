@@ -22,8 +22,7 @@ class Predicate(NamedTuple):
 
 _SERVICE, _ACTIVITY, _PEOPLE = ("Service",), ("Activity",), ("Person", "Team")
 _PLACES = (SCOPE, "CodeAsset")
-_CODE, _WRITTEN = ("CodeAsset",), ("CodeAsset", "Document")
-_IDEAS = (*_WRITTEN, "Concept")
+_CODE, _IDEAS = ("CodeAsset",), ("CodeAsset", "Document", "Concept")
 _INFRA, _CHANGES = "infra_topology", "recent_changes"
 _P = Predicate
 
@@ -79,15 +78,15 @@ PREDICATES = (
        "The decision was taken for this scope."),
     _P("AFFECTS", ("Decision",), (ANY,), "decisions", "memory",
        "The decision has consequences for this."),
-    _P("CONTAINS", _WRITTEN, _WRITTEN, "code_topology", "code",
-       "A folder, file, class or document holds the other."),
+    _P("CONTAINS", _IDEAS, _IDEAS, "code_topology", "code",
+       "A folder, file, class, document or concept holds the other."),
     _P("IMPORTS", _CODE, _CODE, "code_topology", "code",
        "The code loads the file or package.", reflexive=True),
     _P("CALLS", _CODE, _CODE, "code_topology", "code",
        "The code calls the function, or constructs the class.", reflexive=True),
-    _P("EXTENDS", _CODE, _CODE, "code_topology", "code",
-       "The type inherits from, embeds or implements the other.", reflexive=True),
-    _P("REFERENCES", _WRITTEN, _WRITTEN, "code_topology", "code",
+    _P("EXTENDS", _IDEAS, _IDEAS, "code_topology", "code",
+       "It inherits from, embeds or implements the other.", reflexive=True),
+    _P("REFERENCES", _IDEAS, _IDEAS, "code_topology", "code",
        "It names the other: a type used, a link, a module in a string.", reflexive=True),
     _P("MAINTAINED_BY", _CODE, _PEOPLE, "code_topology", "ownership",
        "Who looks after the code. It may have several."),

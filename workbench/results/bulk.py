@@ -56,3 +56,48 @@ class BulkResult(Result):
                 f"It is committed, but not all of it read back: {self.verification.mismatches[0]}"
             )
         return None
+
+
+class Tally(Model):
+    """What became of the items of one kind. The other counts add up to `total`."""
+
+    total: int = 0
+    stored: int = 0
+    unchanged: int = 0  # memory had it already
+    joined: int = 0  # the index has it
+    folded: int = 0  # it became text on what it explains
+    inbox: int = 0
+    held: int = 0  # stating it needs a person's approval
+    left_out: int = 0
+
+
+class Omission(Model):
+    file: str
+    path: str  # its JSON path
+    code: str
+    message: str
+
+
+class ReviewPlan(Model):
+    plan_id: str
+    purpose: str  # endings or restatements
+    status: str  # review_required, approved, or abandoned if a person rejected it
+    claims: int
+    is_new: bool
+
+
+class IngestResult(BulkResult):
+    """The fields of a bulk run speak of what needed no review."""
+
+    outcome: str  # changed, no_change or review_required
+    nodes: Tally
+    edges: Tally
+    hyperedges: Tally
+    members: Tally
+    inbox_filed: int  # the items that are new
+    endings: int  # claims that their source file no longer states, and that wait to be ended
+    plans: list[ReviewPlan]
+    left_out: list[Omission]
+    left_out_counts: dict[str, int]
+    left_out_total: int
+    left_out_truncated: bool

@@ -16,7 +16,7 @@ from workbench.results.bulk import BulkResult, BulkVerification, Chunk
 from workbench.session import Session
 from workbench.store import log
 from workbench.store.snapshot import StoreSnapshot
-from workbench.write.bulk_input import BulkInput, InputChunk
+from workbench.write.bulk_input import BulkInput, InputChunk, ListedOps
 from workbench.write.commit import commit
 from workbench.write.manifest import Manifest
 from workbench.write.propose import propose
@@ -37,11 +37,12 @@ class Options(NamedTuple):
     ttl: int | None
     approved_by: str | None
     progress: Callable[[int, int], None] | None
+    muted: tuple[str, ...] = ()  # codes of warnings that the caller gives in its own words
 
 
 class BulkRun:
-    def __init__(self, session: Session, source: BulkInput, options: Options) -> None:
-        if options.start_chunk > source.chunks:
+    def __init__(self, session: Session, source: BulkInput | ListedOps, options: Options) -> None:
+        if options.start_chunk > max(source.chunks, 1):
             raise arguments.bad(
                 f"--start-chunk is {options.start_chunk}, but the last chunk is {source.chunks}."
             )
@@ -180,6 +181,8 @@ class BulkRun:
                 ]
 
     def _note(self, issue: Issue, first_op: int) -> None:
+        if issue.code in self.options.muted:
+            return
         self.counts[issue.code] += 1
         is_warning = issue.severity == "warning"
         if self.counts[issue.code] <= (_WARNINGS_OF_A_KIND if is_warning else _MOST_LISTED):

@@ -33,6 +33,19 @@ class InputChunk(NamedTuple):
     ops: list[Any]
 
 
+class ListedOps:
+    """Ops that a caller has made, in place of a file."""
+
+    fenced = False
+
+    def __init__(self, ops: list[Json], chunk_size: int) -> None:
+        self._parts = [ops[at : at + chunk_size] for at in range(0, len(ops), chunk_size)]
+        self.chunks, self.ops = len(self._parts), len(ops)
+
+    def __iter__(self) -> Iterator[InputChunk]:
+        return (InputChunk(0, part, {}, ops) for part, ops in enumerate(self._parts, 1))
+
+
 class BulkInput:
     """Going through it once finds any broken JSON, so that is done before the first write."""
 

@@ -1,0 +1,1 @@
+"""Files in graphify's format, as semantic ops."""

@@ -1,0 +1,102 @@
+"""From a file to a checked fragment."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from plans.decode import MAX_PAYLOAD_BYTES, read_json
+from plans.issues import Invalid, Issue
+from plans.model import Json
+from plans.secrets import mask
+from plans.tidy import opened
+from workbench.builders.fragments import schema
+from workbench.errors import GraphError, file_errors
+
+# Each item with its JSON path.
+Items = list[tuple[str, Json]]
+
+
+class Fragment(NamedTuple):
+    file: Path
+    nodes: Items
+    edges: Items
+    hyperedges: Items
+    read: list[str]  # the source files that it says were read
+    unread: list[str]
+    is_whole: bool  # a graph.json, which has all that is known of each of its source files
+    fenced: bool
+
+
+def read_fragment(file: Path) -> Fragment:
+    value, fenced = _decoded(file)
+    if isinstance(value, dict):
+        value = _tidied(value)
+    if found := schema.faults(value):
+        raise _refusal(file, found)
+    items: dict[str, Items] = {name: [] for name in schema.ITEMS}
+    for name, path, listed in schema.item_lists(value):
+        items[name] = items[name] or [(f"{path}[{at}]", item) for at, item in enumerate(listed)]
+    lines_read = value["coverage"] if isinstance(value.get("coverage"), dict) else {}
+    return Fragment(
+        file,
+        items["nodes"],
+        items["edges"] + items["links"],
+        items["hyperedges"],
+        read=value.get("extracted_sources", []) + [path for path in lines_read if lines_read[path]],
+        unread=[path for path in lines_read if not lines_read[path]],
+        is_whole="directed" in value,
+        fenced=fenced,
+    )
+
+
+def _decoded(file: Path) -> tuple[Any, bool]:
+    with file_errors(file), file.open("rb") as stream:
+        data = stream.read(MAX_PAYLOAD_BYTES + 1)
+    if len(data) > MAX_PAYLOAD_BYTES:
+        message, help_ = "It is larger than 25 MiB.", "Extract a few folders at a time."
+        raise _refusal(file, [Issue("limit_exceeded", message, field="$", suggestion=help_)])
+    try:
+        return read_json(data)
+    except Invalid as fault:
+        # The advice on other commands is for payloads of ops.
+        help_ = (
+            "Give one JSON object a file." if "`graph " in fault.suggestion else fault.suggestion
+        )
+        issue = Issue(fault.code, mask(str(fault)), field="$", suggestion=help_)
+        raise _refusal(file, [issue]) from None
+
+
+def _refusal(file: Path, issues: list[Issue]) -> GraphError:
+    first = issues[0]
+    more = f"Also: {' '.join(issue.message for issue in issues[1:3])}" if issues[1:] else None
+    parts = f"{file}:", first.message, first.suggestion, more, "Nothing was written."
+    detail = {"status": "invalid", "file": str(file), "issues": [one._asdict() for one in issues]}
+    return GraphError(first.code, " ".join(filter(None, parts)), detail=detail)
+
+
+def _tidied(value: Json) -> Json:
+    """Forgive what a payload is forgiven. Every item keeps its place, so that paths stay true."""
+    value = {name: opened(item) for name, item in value.items() if item is not None}
+    if isinstance(inner := value.get("graph"), dict):
+        value["graph"] = {name: item for name, item in inner.items() if item is not None}
+    for name, _, items in schema.item_lists(value):
+        if isinstance(items, list):
+            known = {*schema.ITEMS[name]["properties"], "file_type"}
+            items[:] = [_item(item, known) if isinstance(item, dict) else item for item in items]
+    return value
+
+
+def _item(raw: Json, known: set[str]) -> Json:
+    item = {}
+    for name in known & raw.keys():
+        value = raw[name].strip() if isinstance(raw[name], str) else raw[name]
+        if value is not None and value != "":
+            item[name] = opened(value) if name in schema.MEMBER_LISTS else value
+    if isinstance(item.get("confidence"), str):
+        item["confidence"] = item["confidence"].upper()
+    if isinstance(item.get("confidence_score"), str) and item["confidence_score"][0] in "01.":
+        with suppress(ValueError):
+            item["confidence_score"] = float(item["confidence_score"])
+    if "_src" in item and "_tgt" in item:
+        item = {"source": item["_src"], "target": item["_tgt"]} | item
+    return item

@@ -1,0 +1,352 @@
+"""From checked fragments to ops, with an account of every node and edge."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from ontology import keys
+from plans.model import Json
+from workbench.builders.context import cite
+from workbench.builders.fragments import relations
+from workbench.builders.fragments.known import Known
+from workbench.builders.fragments.nodes import Node, Nodes
+from workbench.builders.fragments.places import is_here, place_sources
+from workbench.builders.fragments.reading import Fragment
+from workbench.builders.fragments.schema import (
+    AMBIGUOUS,
+    EXTRACTED,
+    FRONT_MATTER,
+    INFERRED,
+    MEMBER_LISTS,
+)
+from workbench.read.graph import Graph
+from workbench.session import Session
+from workbench.write.extraction import ID, SOURCE, Doubt, Extraction, Part, Said
+
+# Where no score is given. The one for INFERRED is the lowest of graphify's scale.
+_SCORES = {INFERRED: 0.55, AMBIGUOUS: 0.2}
+_NAME_WIDTH = 120
+_MOST_NAMED = 3
+
+
+class _Item(NamedTuple):
+    kind: str
+    fragment: int
+    path: str
+
+
+class _Link(NamedTuple):
+    """An edge, or a hyperedge's tie to one member."""
+
+    kind: str
+    fragment: int
+    path: str
+    fields: Json
+    source: str  # the file that it was read from
+    relation: str
+    subject: Node
+    target: Node
+
+    @property
+    def is_doubt(self) -> bool:
+        return self.fields.get("confidence") == AMBIGUOUS
+
+    @property
+    def is_within_one(self) -> bool:
+        """The index takes a document and its title for one thing."""
+        return self.subject.is_joined and self.subject.key == self.target.key
+
+    @property
+    def explains(self) -> bool:
+        is_rationale = relations.plain(self.relation) == "rationale_for" and not self.is_doubt
+        return is_rationale and self.subject.is_sentence and not self.target.is_sentence
+
+
+class _LeftOut(Exception):
+    """Its arguments are a code and the reason."""
+
+
+def translate(session: Session, fragments: Sequence[Fragment]) -> Extraction:
+    return _Translation(session, fragments).run()
+
+
+class _Translation:
+    def __init__(self, session: Session, fragments: Sequence[Fragment]) -> None:
+        self.session, self.fragments, self.out = session, fragments, Extraction()
+        self.state = Graph.of_memory(session).state
+        self.is_here = cache(partial(is_here, session.workspace.root))
+        self.places = [place_sources(session, one.file, set(_paths(one))) for one in fragments]
+        given = [
+            Node(fields, self._source(number, fields), number, path)
+            for number, fragment in enumerate(fragments)
+            for path, fields in fragment.nodes
+        ]
+        known = Known(session)
+        self.nodes, self.repo = Nodes(given, known), known.code.repo
+        self.folded: set[str] = set()
+        self.speakers: set[str] = set()  # the source files that edges were read from
+        self.visited: set[str] = set()  # the keys at the ends of edges
+
+    def run(self) -> Extraction:
+        edges = [
+            (number, path, fields)
+            for number, fragment in enumerate(self.fragments)
+            for path, fields in fragment.edges
+        ]
+        for number, _, fields in edges:
+            self.nodes.nest(
+                number, fields["relation"], *_ends(fields), self._source(number, fields)
+            )
+        self.nodes.name_all()
+        links = [link for edge in edges if (link := self._edge(*edge))]
+        self.folded = {link.subject.key for link in links if link.explains}
+        for node in self.nodes.all:
+            self._node(node, "node")
+        for link in links:
+            self._link(link)
+        for number, fragment in enumerate(self.fragments):
+            for path, fields in fragment.hyperedges:
+                self._hyperedge(number, path, fields)
+        self._cover()
+        self._warn()
+        return self.out
+
+    def _source(self, fragment: int, fields: Json) -> str:
+        return self.places[fragment].get(fields.get("source_file", ""), "")
+
+    def _origin(self, source: str) -> str:
+        """Repositories that share a memory have files of the same names."""
+        return f"{self.repo}:{source}"
+
+    def _note(self, item: _Item | _Link, outcome: str, name: str | Said | None = None) -> None:
+        file = str(self.fragments[item.fragment].file)
+        self.out.parts.append(Part(item.kind, file, item.path, outcome, name))
+
+    def _omit(self, item: _Item | _Link, why: _LeftOut) -> None:
+        self._note(item, "left_out")
+        self.out.parts[-1] = self.out.parts[-1]._replace(why=why.args)
+
+    def _find(self, id_: str, fragment: int, source: str) -> Node:
+        found = self.nodes.meant_by(id_, fragment, source)
+        if not found:
+            raise _LeftOut("missing_node", f"There is no node {id_}.")
+        if len(found) > 1:
+            listed = ", ".join(sorted(node.key for node in found)[:_MOST_NAMED])
+            raise _LeftOut("ambiguous_id", f"The id {id_} fits {len(found)} things: {listed}.")
+        return found[0]
+
+    def _node(self, node: Node, kind: str) -> None:
+        out, fields, item = self.out, node.fields, _Item(kind, node.fragment, node.path)
+        if node.key in self.folded:
+            self._note(item, "folded")
+            return
+        properties = {name: fields[name] for name in FRONT_MATTER if name in fields}
+        entity = out.entities.setdefault(node.key, {"properties": {}})
+        if not node.is_joined:
+            entity.setdefault("name", _clipped(node.name))
+            if len(node.name) > _NAME_WIDTH:
+                entity.setdefault("summary", node.name)
+            properties |= {ID: node.id, "file_type": node.kind, "source_file": node.source}
+            properties["source_location"] = fields.get("source_location")
+        entity["properties"] = {k: v for k, v in properties.items() if v} | entity["properties"]
+        texts = fields.get("rationale", [])
+        for text in texts if isinstance(texts, list) else [str(texts)]:
+            self._explain(node, node.source or self.fragments[node.fragment].file.name, text)
+        self._note(item, "joined" if node.is_joined else "stored", node.key)
+
+    def _explain(self, node: Node, source: str, text: str) -> None:
+        self.out.rationales[node.key].setdefault(self._origin(source), []).append(text)
+
+    def _edge(self, fragment: int, path: str, fields: Json) -> _Link | None:
+        source = self._source(fragment, fields)
+        self.speakers.add(source)
+        try:
+            subject, target = (self._find(id_, fragment, source) for id_ in _ends(fields))
+        except _LeftOut as why:
+            self._omit(_Item("edge", fragment, path), why)
+            return None
+        source = source or subject.source or self.fragments[fragment].file.name
+        return _Link("edge", fragment, path, fields, source, fields["relation"], subject, target)
+
+    def _link(self, link: _Link) -> None:
+        self.speakers.add(link.source)
+        self.visited |= {link.subject.key, link.target.key}
+        if link.explains:
+            self._explain(link.target, link.source, link.subject.label)
+            self._note(link, "folded")
+        elif link.relation == "contains" and link.subject is not link.target and link.is_within_one:
+            self._note(link, "joined")
+        elif op := self._op(link):
+            if link.is_doubt:
+                ends = [link.subject.key, link.target.key]
+                self.out.doubts.append(
+                    Doubt(op["description"], self._origin(link.source), ends, [op])
+                )
+                self._note(link, "inbox")
+            else:
+                self._claim(link, op)
+
+    def _claim(self, link: _Link, op: Json) -> None:
+        """Edges that state one fact from one file make one claim, as sure as the surest."""
+        said = (op["subject"], op["predicate"], op["object"], ""), self._origin(link.source)
+        if earlier := self.out.claims.get(said):
+            names = {*earlier["extra"]["relations"], *op["extra"]["relations"]}
+            op = max(
+                earlier, op, key=lambda one: (one["truth"] != "agent_claim", one["confidence"])
+            )
+            op["extra"]["relations"] = sorted(names)
+        self.out.claims[said] = op
+        self._note(link, "stored", said)
+
+    def _op(self, link: _Link) -> Json | None:
+        """None for a link that is left out."""
+        try:
+            predicate = self._predicate(link)
+        except _LeftOut as why:
+            self._omit(link, why)
+            return None
+        fields, subject, target = link.fields, link.subject, link.target
+        confidence = fields.get("confidence", INFERRED)
+        is_seen = confidence == EXTRACTED
+        location = {"location": fields["source_location"]} if "source_location" in fields else {}
+        evidence = [{"source_ref": SOURCE + self._origin(link.source), "metadata": location}]
+        if self.is_here(link.source):
+            ends = (target, subject) if predicate == "CONTAINS" else (subject, target)
+            evidence.append({"source_ref": _cited(link.source, ends)})
+        words = subject.name, _phrase(link.relation), target.name
+        return {
+            "op": "assert_claim",
+            "subject": subject.key,
+            "predicate": predicate,
+            "object": target.key,
+            "truth": "source_observation" if is_seen else "agent_claim",
+            "confidence": 1.0 if is_seen else fields.get("confidence_score", _SCORES[confidence]),
+            "description": " ".join(map(_clipped, words)),
+            "evidence": evidence,
+            "extra": {"relations": [fields.get("relation", link.relation)]},
+        }
+
+    def _predicate(self, link: _Link) -> str:
+        ontology, ends = self.session.ontology, (link.subject.key, link.target.key)
+        told = " ".join(map(_clipped, (link.subject.name, link.relation, link.target.name)))
+        if self.folded.intersection(ends):
+            raise _LeftOut("folded_node", f"{told}: one end is a sentence that became text.")
+        predicate = relations.PREDICATES.get(relations.plain(link.relation), relations.GENERIC)
+        one, other = (ontology.type_of(key).name for key in ends)
+        if not ontology.allows(one, predicate, other):
+            predicate = relations.GENERIC
+        if predicate == "CALLS":
+            files = [keys.code_place(key)[0] for key in ends]
+            if relations.crosses_languages(*files):
+                message = f"{told}: {files[0]} and {files[1]} are in different languages."
+                raise _LeftOut("cross_language_call", message)
+        is_loop = self.state.canonical(ends[0]) == self.state.canonical(ends[1])
+        if is_loop and not ontology.predicates[predicate].reflexive:
+            raise _LeftOut("self_link", f"{told}: {predicate} cannot link {ends[0]} to itself.")
+        return predicate
+
+    def _hyperedge(self, fragment: int, path: str, fields: Json) -> None:
+        source = self._source(fragment, fields)
+        group = Node(fields, source, fragment, path)
+        self.nodes.name(group)
+        source = source or self.fragments[fragment].file.name
+        self.speakers.add(source)
+        item, members = _Item("hyperedge", fragment, path), []
+        for name in MEMBER_LISTS:
+            for at, id_ in enumerate(fields.get(name, ())):
+                place = f"{path}.{name}[{at}]"
+                try:
+                    node = self._find(str(id_), fragment, source)
+                except _LeftOut as why:
+                    self._omit(_Item("member", fragment, place), why)
+                    continue
+                self.visited.add(node.key)
+                link = _Link(
+                    "member", fragment, place, fields, source, "participate_in", node, group
+                )
+                members += [(link, op)] if (op := self._op(link)) else []
+        if not members:
+            why_not = _LeftOut("no_members", f"{_clipped(group.name)} has no member that is there.")
+            self._omit(item, why_not)
+        elif fields.get("confidence") == AMBIGUOUS:
+            ops = [{"op": "upsert_entity", "subject": {"key": group.key, "name": group.name}}]
+            summary = f"{len(members)} things take part in {_clipped(group.name)}"
+            ends = [link.subject.key for link, _ in members]
+            self.out.doubts.append(
+                Doubt(summary, self._origin(source), ends, ops + [op for _, op in members])
+            )
+            self._note(item, "inbox")
+            for link, _ in members:
+                self._note(link, "inbox")
+        else:
+            self._node(group, "hyperedge")
+            for link, op in members:
+                self._claim(link, op)
+
+    def _cover(self) -> None:
+        """A node that is there only for another file's edge to point at is no extraction of its file."""
+        covered = self.speakers | {
+            node.source
+            for node in self.nodes.all
+            if self.fragments[node.fragment].is_whole or node.key not in self.visited
+        }
+        read: set[str] = set()
+        for fragment, places in zip(self.fragments, self.places, strict=True):
+            read |= {places[path] for path in fragment.read}
+            covered -= {places[path] for path in fragment.unread}
+        self.out.covered = {self._origin(source) for source in covered | read if source}
+
+    def _warn(self) -> None:
+        nodes, warnings = self.nodes.all, self.session.warnings
+        warnings += [
+            f"The JSON of {one.file} was taken out of a Markdown fence."
+            for one in self.fragments
+            if one.fenced
+        ]
+        sources = self.speakers | {node.source for node in nodes}
+        named = {path for places in self.places for path in places.values()} & sources
+        if absent := {path for path in named if not self.is_here(path)}:
+            warnings.append(
+                "Source files that are not in the workspace, so that nothing from them is joined"
+                f" to the index or watched: {_some(absent)}."
+            )
+        code = (node for node in nodes if node.key.startswith(keys.CODE) and not node.is_joined)
+        if unknown := {node.key for node in code if node.source not in absent}:
+            warnings.append(f"Code that the index does not have: {_some(unknown)}.")
+
+
+def _paths(fragment: Fragment) -> Iterator[str]:
+    yield from (*fragment.read, *fragment.unread)
+    for _, fields in (*fragment.nodes, *fragment.edges, *fragment.hyperedges):
+        if "source_file" in fields:
+            yield fields["source_file"]
+
+
+def _ends(edge: Json) -> tuple[str, str]:
+    """An undirected graph is written with either end first, and keeps the direction apart."""
+    names = ("_src", "_tgt") if "_src" in edge and "_tgt" in edge else ("source", "target")
+    return str(edge[names[0]]), str(edge[names[1]])
+
+
+def _cited(source: str, ends: tuple[Node, Node]) -> str:
+    """The symbol that a claim rests on, else its file. Lines would be wrong after the next edit."""
+    for node in ends:
+        if node.is_joined and node.key.startswith(keys.CODE):
+            path, symbol = keys.code_place(node.key)
+            if path == source:
+                return cite(source) + (f"#{symbol}" if symbol else "")
+    return cite(source)
+
+
+def _phrase(relation: str) -> str:
+    words = {"method": "has the method", "participate_in": "takes part in"}
+    return words.get(relation) or relation.replace("_", " ")
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _NAME_WIDTH else text[: _NAME_WIDTH - 3] + "..."
+
+
+def _some(names: set[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(sorted(names)[:_MOST_NAMED]) + more

@@ -1,0 +1,45 @@
+"""What an outside extraction says, and how its claims are told from all others."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from plans.model import Fact, Json
+
+# The first evidence of an extracted claim is this and its source, `<repo>:<path>`. It holds no line,
+# so the claim keeps its key when the text moves.
+SOURCE = "graphify:"
+ID, RATIONALE = "graphify_id", "rationale"  # properties of an entity
+
+Said = tuple[Fact, str]  # with its source file
+
+
+class Doubt(NamedTuple):
+    """What is too unsure to be a fact."""
+
+    summary: str
+    source: str
+    keys: list[str]
+    ops: list[Json]  # they would make it one
+
+
+class Part(NamedTuple):
+    """A node, edge, hyperedge or member of the input, and what became of it."""
+
+    kind: str
+    file: str
+    path: str  # its JSON path
+    outcome: str  # stored, joined, folded, inbox or left_out
+    stored_as: str | Said | None = None  # an entity's key, or a claim
+    why: tuple[str, ...] = ()  # a code and a reason, for one that is left out
+
+
+@dataclass
+class Extraction:
+    entities: dict[str, Json] = field(default_factory=dict)  # the name and properties, by key
+    claims: dict[Said, Json] = field(default_factory=dict)  # each as an op
+    # The sentences that explain an entity, by its key and then by source file.
+    rationales: dict[str, dict[str, list[str]]] = field(default_factory=lambda: defaultdict(dict))
+    doubts: list[Doubt] = field(default_factory=list)
+    covered: set[str] = field(default_factory=set)  # the source files of which it says all
+    parts: list[Part] = field(default_factory=list)
