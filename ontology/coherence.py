@@ -62,7 +62,8 @@ def disagreements(
         yield from _unknown(subgraph.name, "predicate", subgraph.borrows, predicate_names)
     for view in views:
         yield from _unknown(view.name, "subgraph", [view.subgraph], subgraph_names)
-        yield from _unknown(view.name, "predicate", view.predicates, predicate_names)
+        yield from _unknown(view.name, "predicate", view.reads + view.placed_by, predicate_names)
+        yield from _unknown(view.name, "type", view.items, type_names)
     for record in RECORD_TYPES.values():
         yield from _unknown(record.name, "type", [record.anchor], type_names)
         yield from _unknown(record.name, "predicate", [record.predicate], predicate_names)

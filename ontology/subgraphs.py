@@ -16,7 +16,20 @@ class View(NamedTuple):
     name: str
     subgraph: str
     description: str
-    predicates: tuple[str, ...]
+    predicates: tuple[str, ...]  # the facts by which an item is in the view
+    items: tuple[str, ...] = ()  # their types; none means any
+    needs: str = "scope or query"  # or "scope", or nothing
+    # How a scope is read. `within`: it, its contents and its folders. `inherited`: its service and
+    # repository too. `nearest`: of those, the first that has an item. `walk`: step by step from it.
+    reach: str = "within"
+    brings: tuple[str, ...] = ()  # facts that come with an item, wherever they lead
+    follows: tuple[str, ...] = ()  # facts that come with what those lead to
+    placed_by: tuple[str, ...] = ()  # if only some of the predicates give an item its environment
+    is_events: bool = False
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.predicates + self.brings + self.follows))
 
 
 # fmt: off
@@ -41,22 +54,32 @@ SUBGRAPHS = (
     Subgraph("admin", "The whole graph, for inspection.", (ANY,), (ANY,)),
 )
 
+_BUGS = ("REPRODUCES", "RESOLVED", "ATTEMPTED_FIX_FAILED")
+_EVENTS = ("TOUCHED", "PERFORMED", "AUTHORED", "MENTIONS")
+_DECISIONS, _RULES = ("DECIDED", "AFFECTS"), ("POLICY_APPLIES_TO",)
+_FEATURES = ("PROVIDES", "IMPLEMENTED_IN")
+_NOTES = ("RELATED_TO", "REFERENCES", "CITES", "RATIONALE_FOR", "SIMILAR_TO", "SHARES_DATA_WITH",
+          "PARTICIPATES_IN")
+
 VIEWS = (
     View("prior_occurrences", "debugging", "Bugs like this one, with their fixes.",
-         ("REPRODUCES", "RESOLVED", "ATTEMPTED_FIX_FAILED", "VERIFIED")),
+         _BUGS, ("BugPattern",), brings=_BUGS, follows=("VERIFIED",), placed_by=("REPRODUCES",)),
     View("timeline", "recent_changes", "Events, newest first.",
-         ("TOUCHED", "PERFORMED", "AUTHORED", "MENTIONS")),
+         _EVENTS, ("Activity",), needs="", brings=_EVENTS, is_events=True),
     View("service_neighborhood", "infra_topology", "What surrounds a service.",
          ("DEFINED_IN", "DEPLOYED_TO", "DEPENDS_ON", "USES", "USES_ADAPTER", "CONFIGURES",
-          "DEPLOYED_WITH", "HOSTED_ON", "OWNED_BY", "EXPOSES")),
-    View("active_decisions", "decisions", "Decisions that still stand.", ("DECIDED", "AFFECTS")),
+          "DEPLOYED_WITH", "HOSTED_ON", "OWNED_BY", "EXPOSES"), needs="scope", reach="walk"),
+    View("active_decisions", "decisions", "Decisions that still stand.",
+         _DECISIONS, ("Decision",), reach="inherited", brings=_DECISIONS),
     View("preferences_for_scope", "decisions", "Rules and preferences that hold in a place.",
-         ("POLICY_APPLIES_TO",)),
+         _RULES, ("Policy", "Preference"), reach="inherited", brings=_RULES),
     View("feature_context", "features", "Features and their code.",
-         ("PROVIDES", "IMPLEMENTED_IN")),
+         _FEATURES, ("Feature",), brings=_FEATURES),
     View("ownership_by_path", "code_topology", "Who owns a path, service or repository.",
-         ("OWNED_BY", "MEMBER_OF")),
-    View("document_context", "knowledge", "Documents about a place or topic.", ("RELATED_TO",)),
-    View("inspection_slice", "admin", "Facts of every kind.", (ANY,)),
+         ("OWNED_BY", "MAINTAINED_BY"), ("Team", "Person"), needs="scope", reach="nearest",
+         brings=("MEMBER_OF",)),
+    View("document_context", "knowledge", "Documents about a place or topic.",
+         _NOTES, ("Document", "Observation", "Concept"), brings=_NOTES),
+    View("inspection_slice", "admin", "Facts of every kind.", (ANY,), needs="", brings=(ANY,)),
 )
 # fmt: on

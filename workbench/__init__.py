@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from workbench.errors import GraphError, StoreUnavailable
     from workbench.results.bulk import BulkResult
     from workbench.results.code import Build, Chain, Impact
+    from workbench.results.context import Context
+    from workbench.results.finding import Matches, SemanticIndex, View
     from workbench.results.plan import Plan, Record
     from workbench.results.reading import Entity, History, Neighborhood
     from workbench.results.review import Inbox, PlanList, Pruned
@@ -22,6 +24,7 @@ __all__ = [
     "Catalog",
     "Chain",
     "Check",
+    "Context",
     "Entity",
     "Exported",
     "GraphError",
@@ -29,6 +32,7 @@ __all__ = [
     "Impact",
     "Imported",
     "Inbox",
+    "Matches",
     "Neighborhood",
     "Plan",
     "PlanList",
@@ -36,15 +40,17 @@ __all__ = [
     "Pruned",
     "Quality",
     "Record",
+    "SemanticIndex",
     "Status",
     "StoreUnavailable",
     "Subgraph",
+    "View",
     "Workbench",
 ]
 
 _HOMES = (
     "errors", "api", "results.plan", "results.reading", "results.bulk", "results.status",
-    "results.review", "results.upkeep", "results.code",
+    "results.review", "results.upkeep", "results.code", "results.finding", "results.context",
 )  # fmt: skip
 
 if not TYPE_CHECKING:

@@ -15,6 +15,9 @@ class Config(NamedTuple):
     repo_name: str | None = None
     build_exclude: Sequence[str] = ()
     build_force: Sequence[str] = ()
+    build_history: int = 200
+    search_semantic: bool = False
+    search_model: str = "Xenova/all-MiniLM-L6-v2"
 
 
 # [table] key -> the type of its value. Its field above is named table_key.
@@ -23,6 +26,9 @@ _SETTINGS: dict[str, type] = {
     "repo.name": str,
     "build.exclude": list,
     "build.force": list,
+    "build.history": int,
+    "search.semantic": bool,
+    "search.model": str,
 }
 _TYPE_NAMES = {
     bool: "true or false",
@@ -52,6 +58,8 @@ class TomlFile:
             raise GraphError("bad_config", f"{path}: {message}.") from None
 
     def expect(self, value: object, kind: type, *names: str) -> None:
+        if type(value) is int and value < 0:
+            raise self.fault(f"{'.'.join(names)} cannot be negative.", *names)
         items = value if isinstance(value, list) else []
         if type(value) is not kind or not all(type(item) is str for item in items):
             raise self.fault(f"{'.'.join(names)} must be {_TYPE_NAMES[kind]}.", *names)

@@ -52,9 +52,21 @@ def check(call: Call) -> None:
     call.reply(call.bench.check(), _check_lines)
 
 
-def repair(call: Call) -> None:
+def repair(
+    call: Call,
+    semantic_index: Annotated[
+        bool, option("Instead, give every text its vector for semantic search.", "--semantic-index")
+    ] = False,
+) -> None:
     """Rebuild the tables and the search index from the log."""
-    call.reply(call.bench.repair(), _check_lines)
+    if not semantic_index:
+        call.reply(call.bench.repair(), _check_lines)
+        return
+    with call.progress("Embedding") as progress:
+        filled = call.bench.fill_semantic_index(progress=progress)
+    call.reply(
+        filled, lambda one: [f"Every text has its vector from {one.model}; {one.added:,} are new."]
+    )
 
 
 def export(call: Call, file: Annotated[str, argument("Where to write it.", "FILE")]) -> None:

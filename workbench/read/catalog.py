@@ -131,6 +131,8 @@ def _view(row: View) -> Json:
     return {
         "name": row.name,
         "subgraph": row.subgraph,
-        "predicates": list(row.predicates),
+        "predicates": list(row.reads),
+        "item_types": list(row.items),
+        "needs": row.needs or None,
         "description": row.description,
     }

@@ -1,6 +1,7 @@
 """The graph at one point of both kinds of time, with merges followed. Every read starts here."""
 
 from collections.abc import Collection, Iterable
+from typing import Protocol
 
 from ontology import keys
 from ontology.entity_types import RETIRED_STATES
@@ -15,8 +16,21 @@ from workbench.read.staleness import Staleness
 from workbench.session import Session
 from workbench.store import log
 from workbench.store.joined import Joined
-from workbench.store.snapshot import INDEX_SEQ, Link, StoreSnapshot
+from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 from workbench.store.store import Store
+
+
+class Linking(Protocol):
+    """A stored claim, or any part of one that names its fact."""
+
+    @property
+    def subject(self) -> str: ...
+    @property
+    def predicate(self) -> str: ...
+    @property
+    def object(self) -> str: ...
+    @property
+    def environment(self) -> str: ...
 
 
 class Graph:
@@ -94,7 +108,33 @@ class Graph:
         ]
         return entity
 
-    def fact_of(self, row: Link | Assertion) -> Fact | None:
+    def winner(self, key: str) -> str:
+        """Where a key leads. Unlike `state.canonical`, it reads nothing for one that was not merged."""
+        return self.state.canonical(key) if key in self.memory.merged_keys else key
+
+    def all_names(self, of: Collection[str]) -> list[str]:
+        """These keys, and all that lead to them."""
+        if not self.memory.merged_keys:
+            return list(of)
+        self.state.load(of)
+        return [name for key in of for name in self.state.names(self.state.canonical(key))]
+
+    def keys_between(
+        self, low: str, high: str, most: int | None = None, sides: Iterable[StoreSnapshot] = ()
+    ) -> list[str]:
+        found: list[str] = []
+        for side in sides or self.sides:
+            sql = f"SELECT key FROM entities WHERE {side.known} AND key >= ? AND key < ?"
+            sql += " AND retracted = 0" + (f" LIMIT {most:d}" if most else "")
+            found += [key for (key,) in side.store.rows(sql, low, high)]
+        return list(dict.fromkeys(found))
+
+    def keys_of(
+        self, prefix: str, most: int | None = None, sides: Iterable[StoreSnapshot] = ()
+    ) -> list[str]:
+        return self.keys_between(f"{prefix}:", f"{prefix};", most, sides)
+
+    def fact_of(self, row: Linking) -> Fact | None:
         """The fact that a stored claim states now, or None if a merge has joined its two ends."""
         merged = self.memory.merged_keys
         if row.subject not in merged and row.object not in merged:

@@ -6,7 +6,7 @@ from ontology import keys
 from plans.model import Entity, Fact
 from workbench.read.code import file_of, holds, key_range
 from workbench.read.graph import Graph
-from workbench.read.relations import display_name, source_refs
+from workbench.read.relations import clipped, display_name, source_refs
 from workbench.results.code import Knowledge
 from workbench.source.paths import folders_of
 from workbench.store.snapshot import Link
@@ -131,5 +131,4 @@ def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
 
 def gist(entity: Entity, *fallbacks: str | None, width: int = _WIDTH) -> str:
     texts = (entity.summary, entity.title, entity.description, *fallbacks)
-    text = " ".join((next(filter(None, texts), None) or display_name(entity)).split())
-    return text if len(text) <= width else text[: width - 3] + "..."
+    return clipped(next(filter(None, texts), None) or display_name(entity), width)

@@ -9,7 +9,7 @@ from workbench.read.relations import display_name, relation
 from workbench.results.reading import Entity, Neighborhood
 
 MAX_DEPTH = 6
-_ENDS = {"out": ("subject",), "in": ("object",), "both": ("subject", "object")}
+DIRECTION_ENDS = {"out": ("subject",), "in": ("object",), "both": ("subject", "object")}
 _DIRECTIONS = {"outgoing": "out", "outbound": "out", "incoming": "in", "inbound": "in"}
 
 
@@ -23,7 +23,7 @@ def walk(
     for level in range(1, depth + 1):
         reached = {
             fact
-            for end in _ENDS[direction]
+            for end in DIRECTION_ENDS[direction]
             for fact in graph.facts(end, frontier, predicates=predicates)
         } - facts
         facts |= reached
@@ -37,7 +37,7 @@ def walk(
 
 
 def checked_direction(direction: str) -> str:
-    direction = arguments.choice(direction, [*_ENDS, *_DIRECTIONS], "direction")
+    direction = arguments.choice(direction, [*DIRECTION_ENDS, *_DIRECTIONS], "direction")
     return _DIRECTIONS.get(direction, direction)
 
 

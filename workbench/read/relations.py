@@ -21,8 +21,8 @@ def source_system(row: Assertion) -> str | None:
     return system if colon else None
 
 
-def strength(row: Assertion) -> float:
-    return (TRUTH_CLASSES[row.truth].rank[0] + 1) / len(STRENGTHS) * row.confidence
+def strength(truth: str, confidence: float) -> float:
+    return (TRUTH_CLASSES[truth].rank[0] + 1) / len(STRENGTHS) * confidence
 
 
 def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Relation:
@@ -38,7 +38,7 @@ def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Re
         fact=next((row.description for row in rows if row.description), phrase(fact)),
         truth=best.truth,
         confidence=best.confidence,
-        score=round(strength(best), 3),
+        score=round(strength(best.truth, best.confidence), 3),
         claim_key=best.claim_key,
         stated_by=best.stated_by,
         source_refs=source_refs(*rows)[:_MOST_SOURCES],
@@ -59,3 +59,9 @@ def _claim(row: Assertion, stale: str | None) -> Claim:
     return Claim.model_validate(
         row._asdict() | {"properties": row.extra, "stale": stale is not None, "stale_reason": stale}
     )
+
+
+def clipped(text: str, width: int) -> str:
+    """On one line, and no longer than this."""
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 3] + "..."

@@ -15,6 +15,8 @@ Positions = dict[str, list[int]]  # where in a text each stem is
 @contextmanager
 def _tokens(texts: Sequence[str], tokenizer: str) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(":memory:")) as db:
+        # The stemmer works on bytes, and may cut a character in two.
+        db.text_factory = lambda raw: raw.decode(errors="replace")
         options = f"content = '', columnsize = 0, tokenize = \"{tokenizer}\""
         db.execute(f"CREATE VIRTUAL TABLE texts USING fts5(words, {options})")
         db.execute("CREATE VIRTUAL TABLE tokens USING fts5vocab(texts, instance)")
@@ -29,7 +31,8 @@ def terms(texts: Sequence[str]) -> list[list[Term]]:
     found: list[list[Term]] = [[] for _ in texts]
     with _tokens(texts, _PLAIN) as plain, _tokens(texts, f"porter {_PLAIN}") as stemmed:
         for (number, word), (_, stem) in zip(plain.execute(sql), stemmed.execute(sql), strict=True):
-            found[number].append(Term(word, stem))
+            if word:  # an accent on its own leaves nothing
+                found[number].append(Term(word, stem))
     return found
 
 

@@ -1,0 +1,126 @@
+"""Ranked replies, as text."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from plans.model import phrase
+from plans.times import brief
+from workbench.cli.terminal import Line, clipped, count, shown
+
+if TYPE_CHECKING:
+    from workbench.results.finding import Event, Explanation, Item, Matches, Ranked, View
+
+
+def matches_lines(result: "Matches") -> Iterator[Line]:
+    for one in result.entities:
+        about = [
+            one.labels[0],
+            *filter(None, [one.state]),
+            "exact" if one.is_exact else f"{one.score:.2f}",
+        ]
+        yield f"{one.key}  ({', '.join(about)})"
+        if text := one.summary or one.description:
+            yield f"    {clipped(text)}"
+        for claim in one.supporting_claims:
+            fact = phrase(
+                (claim.subject_key, claim.predicate, claim.object_key, claim.environment or "")
+            )
+            if claim.fact not in (fact, text):
+                yield f"    {clipped(claim.fact)}"
+            yield f"    {'; '.join([fact, claim.truth, *claim.source_refs])}", "dim"
+        yield from _standing_lines(one.stale_reason, one.breakdown)
+    yield from closing_lines(result, len(result.entities))
+
+
+def view_lines(result: "View") -> Iterator[Line]:
+    for item in result.items:
+        yield from _item_lines(item)
+    for event in result.events:
+        yield from _event_lines(event)
+    yield from closing_lines(result, len(result.items) + result.event_count)
+
+
+def _item_lines(item: "Item") -> Iterator[Line]:
+    about = [*filter(None, [item.status, item.truth]), f"{item.score:.2f}"]
+    yield f"{item.entity_key}  ({', '.join(about)})"
+    if item.summary.casefold() != item.entity_key.partition(":")[2].casefold():
+        yield f"    {item.summary}"
+    if item.description and item.description != item.summary:
+        yield f"    {item.description}"
+    yield from (
+        (f"    {name}: {shown(value)}", "dim") for name, value in (item.properties or {}).items()
+    )
+    for number, one in enumerate(item.related):
+        subject = "" if one.from_key == item.entity_key else f"{one.from_key} "
+        target = "it" if one.to_key == item.entity_key else one.to_key
+        notes = f" @{one.environment}" * bool(one.environment) + f" ({one.outcome})" * bool(
+            one.outcome
+        )
+        notes += " [stale]" * one.stale + f": {clipped(one.text or '')}" * bool(one.text)
+        yield f"    {subject}{one.predicate} {target}{notes}"
+        if item.relations:
+            link = item.relations[number]
+            yield (
+                f"        {'; '.join([link.truth, f'from {brief(link.valid_at)}', *link.source_refs])}",
+                "dim",
+            )
+    if rest := item.relation_count - len(item.related):
+        yield f"    and {count(rest, 'more fact')}; `graph neighborhood` lists them", "dim"
+    if item.source_refs and not item.relations:
+        yield f"    evidence: {', '.join(item.source_refs)}", "dim"
+    yield from _standing_lines(item.stale_reason, item.breakdown)
+
+
+def _event_lines(event: "Event") -> Iterator[Line]:
+    yield (
+        f"{brief(event.occurred_at) if event.occurred_at else 'undated'}  {event.fact}"
+        + " [stale]" * event.stale
+    )
+    rest = event.target_count - len(event.target_keys)
+    targets = ", ".join(event.target_keys) + f" and {rest:,} more" * bool(rest)
+    about = [event.activity_key, event.actor_key and f"by {event.actor_key}", targets]
+    yield f"    {'; '.join(filter(None, about))}", "dim"
+    yield from _standing_lines(None, event.breakdown)
+
+
+def _standing_lines(stale: str | None, breakdown: dict[str, float] | None) -> Iterator[Line]:
+    if stale:
+        yield f"    stale: {stale}", "yellow"
+    if breakdown:
+        yield f"    {', '.join(f'{name} {value:.2f}' for name, value in breakdown.items())}", "dim"
+
+
+def closing_lines(result: "Ranked", listed: int) -> Iterator[Line]:
+    if result.empty_reason:
+        yield f"Nothing found. {result.empty_reason}", "yellow"
+    elif result.truncated:
+        total = f"{result.total:,}" + " or more" * (not result.total_is_exact)
+        yield f"Showing {listed:,} of {total}; --limit and --offset reach the rest.", "yellow"
+    if result.explain:
+        yield from _explanation_lines(result.explain)
+
+
+def _explanation_lines(told: "Explanation") -> Iterator[Line]:
+    if told.words:
+        yield "Words, as stems", "cyan"
+    for word in told.words:
+        yield f"  {word.stem}: in {count(word.rows, 'row')}" + f", for {word.instead_of}" * bool(
+            word.instead_of
+        )
+    if told.ignored:
+        yield f"  ignored: {', '.join(told.ignored)}"
+    for stage in told.stages:
+        yield f"Stage {stage.name}: {count(stage.total, 'candidate')}", "cyan"
+        yield from (f"  {one.rank:>2}  {one.score:7.3f}  {one.key}" for one in stage.candidates)
+    if told.covered or told.missed:
+        yield "Key phrases", "cyan"
+    yield from (f"  covered: {one.phrase} ({', '.join(one.keys)})" for one in told.covered)
+    yield from ((f"  missed: {one}", "yellow") for one in told.missed)
+    if expected := told.expected:
+        ranks = "".join(
+            f" {name.capitalize()} rank {rank}." for name, rank in expected.ranks.items()
+        )
+        yield (
+            f"{expected.key}: {expected.stage.replace('_', ' ')}. {expected.reason}{ranks}",
+            "cyan",
+        )

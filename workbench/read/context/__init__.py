@@ -1,0 +1,1 @@
+"""`context`: what an agent should know before it starts a task."""

@@ -1,0 +1,145 @@
+"""All that may bear on a task, each with its worth."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ontology import keys
+from ontology.subgraphs import View
+from workbench.read.code import Code, file_of, holds
+from workbench.read.context import notes
+from workbench.read.graph import Graph
+from workbench.read.reach import Reach
+from workbench.read.search import places, ranking
+from workbench.read.search.claim_filter import ClaimFilter
+from workbench.read.search.hit import Hit
+from workbench.read.search.places import Rung
+from workbench.read.search.query import Query
+from workbench.read.search.run import Search
+from workbench.read.search.selection import Selection
+from workbench.read.views.items import occurred_at
+from workbench.read.views.selecting import select
+from workbench.results.context import Note
+
+
+class Kind(NamedTuple):
+    name: str
+    view: str
+    by_words: float  # the worth of a full match with the task
+    by_place: float  # and of holding exactly where the work is
+
+
+KINDS = (
+    Kind("policy", "preferences_for_scope", 1.0, 1.0),
+    Kind("decision", "active_decisions", 1.0, 0.8),
+    Kind("bug", "prior_occurrences", 1.0, 0.55),
+    Kind("owner", "ownership_by_path", 0, 0.6),
+    Kind("change", "timeline", 0.5, 0.4),
+    Kind("document", "document_context", 0.6, 0.35),
+)
+_CODE_BY_WORDS, _CODE_BY_PLACE = 0.6, 0.5
+_WEAK = 0.2  # a match below this shares only a stray word
+_GUESSED = 0.6  # a place that only the task's words point at counts for less than a given one
+_WANTED = 30
+
+
+class Candidate(NamedTuple):
+    kind: str
+    key: str
+    worth: float  # 0 for one that matched too weakly to be shown
+    note: Callable[[], Note]  # made only if it is needed
+
+
+class Gathering:
+    def __init__(self, graph: Graph, task: str, paths: Sequence[str]) -> None:
+        self.graph, self.query = graph, Query(graph, task)
+        self.searches: list[Search] = []
+        ladders = [places.ladder(graph, "path", path) for path in paths]
+        self._given = [ladder[0].keys[0] for ladder in ladders]
+        self._code = self._search(Selection(graph, ["CodeAsset"]), self.query)
+        if not ladders:
+            likely = [hit.key for hit in self._code.hits[:3] if hit.match >= 2 * _WEAK]
+            ladders = [_less(places.code_ladder(graph, key)) for key in likely]
+        self._ladders = ladders + [places.key_ladder(graph, key) for key in self._named_services()]
+        # What holds for the whole repository holds for any task in it.
+        self._everywhere = [Rung(places.own_repos(graph), 0.4, is_wider=True)]
+
+    def _search(self, selection: Selection, query: Query | None) -> Search:
+        self.searches.append(Search(selection, query, _WANTED))
+        return self.searches[-1]
+
+    def _named_services(self) -> list[str]:
+        said = [keys.fold(word.strip("\"'`.,;:!?()")) for word in self.query.text.split()[:200]]
+        names = {"-".join(said[at : at + size]) for at in range(len(said)) for size in (1, 2, 3)}
+        found = self.graph.state.spelled_like(
+            [f"service:{one.removeprefix('service:')}" for one in names]
+        )
+        return found[:5]
+
+    def candidates(self) -> Iterator[Candidate]:
+        for kind in KINDS:
+            yield from self._of_view(kind, self.graph.session.ontology.views[kind.view])
+        yield from self._of_code()
+
+    def _of_view(self, kind: Kind, view: View) -> Iterator[Candidate]:
+        graph, found = self.graph, dict[str, tuple[Selection, Hit]]()
+        worths: dict[str, float] = {}
+        if kind.by_words:
+            search = self._search(select(graph, view, [], ClaimFilter()), self.query)
+            for hit in search.hits:
+                found[hit.key] = search.selection, hit
+                worths[hit.key] = kind.by_words * _by_words(hit)
+        ladders = [*self._ladders, self._everywhere]
+        if view.reach == "nearest":
+            ladders = self._ladders or ladders
+        selection = select(graph, view, ladders, ClaimFilter())
+        search = self._search(selection, None)
+        if view.is_events:
+            search.reorder(lambda hit: occurred_at(selection, hit.key) or "", reverse=True)
+        for place, hit in enumerate(search.hits):
+            matched = found.get(hit.key)
+            hit.claims = matched[1].claims if matched else []
+            found[hit.key] = selection, hit
+            nearness = selection.overlaps[hit.key] * (0.6 + 0.4 * hit.score)
+            nearness *= 0.8**place if view.is_events else 1
+            worths[hit.key] = worths.get(hit.key, 0) + kind.by_place * nearness
+        for key, (selection, hit) in found.items():
+            yield Candidate(
+                kind.name, key, worths[key], partial(self._note, kind, view, selection, hit)
+            )
+
+    @staticmethod
+    def _note(kind: Kind, view: View, selection: Selection, hit: Hit) -> Note:
+        ranking.check_staleness(selection, hit)
+        return notes.of_item(kind.name, selection, view, hit)
+
+    def _of_code(self) -> Iterator[Candidate]:
+        graph, worths, ties = self.graph, dict[str, float](), dict[str, str]()
+        for hit in self._code.hits:
+            is_inside = any(holds(key, hit.key) for key in self._given)
+            if is_inside or hit.match >= 2 * _WEAK or hit.is_exact:
+                worths[hit.key] = _CODE_BY_WORDS * _by_words(hit) + _CODE_BY_PLACE * is_inside / 2
+        targets = [key for key in self._given if graph.index and graph.index.entities([key])]
+        for way in ("up", "down") if targets else ():
+            walk = Reach(Code(graph.session), targets, way)
+            walk.advance()
+            most = max((step.uses for step in walk.steps.values()), default=1)
+            for key, step in walk.steps.items():
+                share = (0.4 + 0.3 * step.uses / most) * (1 if way == "up" else 0.7)
+                worths[key] = worths.get(key, 0) + _CODE_BY_PLACE * share
+                ties.setdefault(key, notes.use(step.row))
+        for key, worth in worths.items():
+            if key != file_of(key) or key not in self._given:
+                yield Candidate(
+                    "code", key, worth, partial(notes.of_code, graph, key, ties.get(key))
+                )
+
+
+def _by_words(hit: Hit) -> float:
+    return hit.score * hit.match**0.5 if hit.match >= _WEAK else 0
+
+
+def _less(ladder: list[Rung]) -> list[Rung]:
+    return [
+        rung._replace(overlap=min(rung.overlap, _GUESSED * rung.overlap + 0.2)) for rung in ladder
+    ]

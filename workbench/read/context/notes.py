@@ -1,0 +1,112 @@
+"""One thing to know, in a line."""
+
+import json
+
+from ontology import keys
+from ontology.subgraphs import View
+from plans.model import Assertion, is_derived
+from workbench.read.code import Row, short
+from workbench.read.graph import Graph
+from workbench.read.relations import clipped
+from workbench.read.search.hit import Hit
+from workbench.read.search.selection import Selection
+from workbench.read.views.items import Entry, occurred_at
+from workbench.results.context import Note
+
+DERIVED = "derived_from_code"
+_WIDTH = 240
+_TIES = {
+    "POLICY_APPLIES_TO": "Applies to",
+    "DECIDED": "Holds for",
+    "AFFECTS": "Affects",
+    "REPRODUCES": "Seen in",
+    "RESOLVED": "Fixed by",
+    "ATTEMPTED_FIX_FAILED": "Did not help",
+    "VERIFIED": "Checked by",
+    "OWNED_BY": "Owns",
+    "MAINTAINED_BY": "Maintains",
+    "AUTHORED": "By",
+    "PERFORMED": "By",
+    "TOUCHED": "Touched",
+    "RELATED_TO": "About",
+    "REFERENCES": "Names",
+}
+
+
+def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
+    entry = Entry(selection, view, hit)
+    entity, best = entry.entity, entry.best
+    parts = [] if kind == "owner" and not entity.summary else [entry.summary]
+    if kind in ("policy", "decision", "bug"):
+        said = [entity.properties.get("rationale"), entity.description, best and best.description]
+        more = next((one for one in said if isinstance(one, str) and _adds(one, entry.summary)), "")
+        parts.append(clipped(more, _WIDTH))
+    if view.is_events:
+        parts[0] = f"{(occurred_at(selection, hit.key) or 'Undated')[:10]}: {parts[0]}"
+    parts += [f"It is only {entity.state}"] * (entity.state == "proposed")
+
+    ends: dict[str, list[str]] = {}
+    for fact, related in zip(entry.rows, entry.related(), strict=True):
+        other = entry.other(fact)
+        name = short(other) if other.startswith(keys.CODE) else other
+        if other.startswith("fix:") and related.text:
+            name = clipped(related.text, _WIDTH // 2)
+        name += f" in {fact[3]}" * bool(fact[3]) + f" ({related.outcome})" * bool(related.outcome)
+        ends.setdefault(fact[1], []).append(name.rstrip("."))
+    for predicate, label in _TIES.items():
+        if names := ends.get(predicate, [])[:2]:
+            rest = sum(fact[1] == predicate for fact in entry.facts) - len(names)
+            parts.append(f"{label}: {'; '.join(names)}" + f" and {rest:,} more" * bool(rest))
+    parts += [f"Stale: {hit.stale}"] * bool(hit.stale)
+
+    rows = next(iter(entry.rows.values()), [])
+    is_indexed = bool(selection.graph.index and selection.graph.index.entities([hit.key]))
+    place = entity.properties.get("path") if is_indexed else None
+    line = entity.properties.get("line")
+    fallback = f"stated by {best.stated_by}" if best else "no claim"
+    source = (
+        f"file:{place}" + f"#L{line}" * bool(line) if place else next(iter(entry.sources), fallback)
+    )
+    return Note(
+        kind=kind,
+        key=hit.key,
+        text=_sentences(parts),
+        origin="stale" if hit.stale else _origin(rows, is_indexed),
+        source=clipped(source, _WIDTH),
+    )
+
+
+def _adds(text: str, summary: str) -> bool:
+    return not " ".join(text.split()).startswith(summary.removesuffix("..."))
+
+
+def _sentences(parts: list[str]) -> str:
+    return " ".join(part if part[-1] in ".!?。" else f"{part}." for part in parts if part)
+
+
+def _origin(rows: list[Assertion], is_indexed: bool) -> str:
+    """Of all truth classes only `user_decision` needs a person's approval; the rest are an agent's word."""
+    if any(row.truth == "user_decision" and not is_derived(row) for row in rows):
+        return "decided_by_person"
+    is_from_checkout = all(map(is_derived, rows)) if rows else is_indexed
+    return DERIVED if is_from_checkout else "inferred_by_agent"
+
+
+def use(row: Row) -> str:
+    line = json.loads(row.evidence)[0]["source_ref"].partition("#L")[2]
+    where = keys.code_place(row.subject)[0] + f":{line}" * bool(line)
+    return f"{where} {row.predicate.lower()} {short(row.object)}"
+
+
+def of_code(graph: Graph, key: str, tie: str | None) -> Note:
+    (entity,) = graph.state.entities([key])
+    is_indexed = bool(graph.index and graph.index.entities([key]))
+    kind, line = str(entity.properties.get("kind", "code")), entity.properties.get("line")
+    about = clipped(entity.summary or entity.description or "", _WIDTH)
+    return Note(
+        kind="code",
+        key=key,
+        text=_sentences([about or ("" if tie else kind.capitalize()), tie or ""]),
+        origin=DERIVED if is_indexed else "inferred_by_agent",
+        source=f"file:{keys.code_place(key)[0]}" + f"#L{line}" * bool(line),
+    )

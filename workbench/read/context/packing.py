@@ -1,0 +1,94 @@
+"""The best of what was gathered, inside a budget of tokens."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from workbench.read import arguments
+from workbench.read.context.gathering import Candidate, Gathering
+from workbench.read.graph import Graph
+from workbench.results.context import Context, Note
+
+LEAST_BUDGET, MOST_BUDGET = 100, 50_000
+_FRAME = 45  # the title, the preamble and the count of what was left out
+_EACH_FURTHER = 0.85  # the next of one kind is worth less, so that no kind crowds the others out
+_NOISE = 0.04  # of the best one's worth
+_MOST_MISFITS, _MOST_PATHS = 8, 50
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|[0-9]{1,2}|[!-/:-@\[-`{-~]{1,3}|[^\x00-\x7f]")
+
+
+def tokens(text: str) -> int:
+    """An estimate that errs high, since no two models count alike."""
+    pieces = _PIECE.findall(text)
+    return max(len(pieces) + sum(not piece.isascii() for piece in pieces), -(-len(text) // 4))
+
+
+def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Context:
+    if not LEAST_BUDGET <= budget <= MOST_BUDGET:
+        raise arguments.bad(
+            f"--budget must be from {LEAST_BUDGET} to {MOST_BUDGET:,}, not {budget}."
+        )
+    if len(paths) > _MOST_PATHS:
+        raise arguments.bad(f"Name at most {_MOST_PATHS} paths, or the folder that holds them.")
+    if not task.strip():
+        raise arguments.bad("Say what the task is.")
+    gathering = Gathering(graph, task, paths)
+    candidates = list(gathering.candidates())
+    items, used, is_full = _packed(candidates, budget)
+    omitted = Counter(one.kind for one in candidates) - Counter(item.kind for item in items)
+    partial = next((search.partial for search in gathering.searches if search.partial), None)
+    graph.warnings += [f"The answer is partial: {partial}"] * bool(partial)
+    if graph.index is None:
+        graph.warnings.append("There is no index, so the code is left out. `graph build` makes it.")
+    why = "Nothing stored matches the task well, or holds where the work is."
+    step = (
+        ("show", items[0].key)
+        if items
+        else ("search-entities", gathering.query.text[:80], "--explain")
+    )
+    return Context(
+        task=gathering.query.text[:200],
+        budget=budget,
+        tokens=used,
+        items=items,
+        omitted=omitted.total(),
+        omitted_by_kind=dict(omitted),
+        total=len(candidates),
+        total_is_exact=all(search.is_whole for search in gathering.searches),
+        truncated=bool(omitted),
+        partial=partial is not None,
+        partial_reason=partial,
+        empty_reason=None if items else "No item fits the budget." if is_full else why,
+        warnings=graph.warnings,
+        recommended_next_action=graph.session.command(*step),
+    )
+
+
+def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, bool]:
+    """The notes, their tokens, and whether the budget kept any out."""
+    queues: dict[str, list[Candidate]] = {}
+    for one in sorted(candidates, key=lambda one: (-one.worth, one.key), reverse=True):
+        queues.setdefault(one.kind, []).append(one)
+    least = _NOISE * max((one.worth for one in candidates), default=0)
+    items: list[Note] = []
+    taken, said, used, misfits = Counter[str](), set(), _FRAME, 0
+    while misfits < _MOST_MISFITS:
+        waiting = [kind for kind, queue in queues.items() if queue and queue[-1].worth > least]
+        if not waiting:
+            break
+        kind = max(waiting, key=lambda name: queues[name][-1].worth * _EACH_FURTHER ** taken[name])
+        note = queues[kind].pop().note()
+        # The same words under two keys tell nothing more; two owners or functions still do.
+        gist = note.key if kind in ("owner", "code") else note.text.casefold()
+        cost = tokens(json.dumps(note.model_dump(), ensure_ascii=False))
+        if gist in said:
+            continue
+        if used + cost > budget:
+            misfits += 1
+            continue
+        items.append(note)
+        said.add(gist)
+        taken[kind] += 1
+        used += cost
+    return items, used, misfits > 0

@@ -1,0 +1,94 @@
+"""`search-entities`."""
+
+from collections.abc import Sequence
+
+from plans.model import Assertion, phrase
+from workbench.read import arguments
+from workbench.read.graph import Graph
+from workbench.read.relations import clipped, display_name, source_refs
+from workbench.read.search import exact, ranking
+from workbench.read.search.explain import breakdown, outcome
+from workbench.read.search.hit import Hit
+from workbench.read.search.places import Places, ladder
+from workbench.read.search.request import Request, check
+from workbench.read.search.run import Search
+from workbench.read.search.selection import Selection
+from workbench.results.finding import Match, Matches, Support
+
+_WIDTH, _MOST_SUPPORT = 400, 20
+
+
+def search_entities(
+    graph: Graph, request: Request, types: Sequence[str], external_id: str | None, supporting: int
+) -> Matches:
+    session, asked = graph.session, check(graph, request)
+    supporting = min(arguments.at_least(0, supporting, "--supporting-claims"), _MOST_SUPPORT)
+    by_name = {row.prefix: row.name for row in session.ontology.types.values()}
+    by_name |= {name: name for name in session.ontology.types}
+    names = [name for text in arguments.several(types) for name in text.split(",")]
+    kinds = [by_name[arguments.choice(name, by_name, "type")] for name in names]
+    if not (asked.query or kinds or asked.places or asked.claims.given or external_id):
+        raise arguments.bad("Give a query, or a filter such as --type or --scope.")
+    rungs = [rung for pair in asked.places for rung in ladder(graph, *pair) if not rung.is_wider]
+    selection = Selection(
+        graph,
+        list(dict.fromkeys(kinds)),
+        asked.claims,
+        Places(rungs) if rungs else None,
+        properties=asked.properties,
+        with_retired=request.include_retired,
+        only=None if external_id is None else exact.with_id(graph, external_id),
+    )
+    search = Search(selection, asked.query, asked.page.stop, request.threshold)
+    shown = search.hits[asked.page]
+    fields = outcome(search, shown, request.explain, request.expect)
+    if selection.only == set():
+        fields["empty_reason"] = f"No entity has the external id {external_id}."
+    step = ("show", shown[0].key) if shown else ("status",)
+    return Matches(
+        entities=[
+            _match(selection, hit, supporting, fields["explain"] is not None) for hit in shown
+        ],
+        recommended_next_action=session.command(*step),
+        **fields,
+    )
+
+
+def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) -> Match:
+    graph = selection.graph
+    (entity,) = graph.state.entities([hit.key])
+    rows = list(hit.claims)
+    if len(rows) < supporting:
+        facts = ranking.facts_of(selection, hit)
+        for end in () if selection.filters else ("subject", "object"):
+            facts += sorted(graph.facts(end, [hit.key], supporting))
+        rows += [row for fact in facts[: 2 * supporting] for row in graph.claims(fact)]
+    distinct = list({row.claim_key: row for row in rows}.values())
+    return Match(
+        key=hit.key,
+        labels=[entity.type],
+        name=display_name(entity),
+        summary=entity.summary and clipped(entity.summary, _WIDTH),
+        description=entity.description and clipped(entity.description, _WIDTH),
+        state=entity.state,
+        score=round(hit.score, 4),
+        is_exact=hit.is_exact,
+        stale=hit.stale is not None,
+        stale_reason=hit.stale,
+        supporting_claims=[_support(graph, row) for row in distinct[:supporting]],
+        breakdown=breakdown(hit) if is_explained else None,
+    )
+
+
+def _support(graph: Graph, row: Assertion) -> Support:
+    fact = graph.fact_of(row) or row.fact
+    return Support(
+        claim_key=row.claim_key,
+        predicate=row.predicate,
+        subject_key=fact[0],
+        object_key=fact[2],
+        environment=row.environment or None,
+        fact=clipped(row.description or phrase(fact), _WIDTH),
+        truth=row.truth,
+        source_refs=source_refs(row)[:5],
+    )

@@ -1,0 +1,53 @@
+"""Entities that a text names outright: by key, by name, or by an id in another system."""
+
+from contextlib import suppress
+
+from ontology import keys
+from plans.model import Entity, external_ids, to_json
+from workbench.read.graph import Graph
+from workbench.source import paths
+from workbench.source.repo import repo_name
+
+
+def named(graph: Graph, text: str) -> list[str]:
+    """A whole key, else a key without its prefix in any spelling, or a path."""
+    with suppress(keys.BadKey):
+        if graph.state.entity(key := keys.normalise(text)):
+            return [key]
+    if len(text) > 200 or not text.isprintable():
+        return []
+    guesses = [f"{prefix}:{keys.fold(text)}" for prefix in graph.session.ontology.prefixes]
+    found = [one.key for one in graph.state.entities(guesses)]
+    found += graph.state.spelled_like([*guesses, keys.fold(text)])
+    path, _, symbol = text.partition("#")
+    if graph.index and (path := paths.relative(graph.session.workspace.root, path) or ""):
+        key = keys.code_key(repo_name(graph.session), path, symbol)
+        found += [one.key for one in graph.state.entities([key])]
+    return list(dict.fromkeys(found))
+
+
+def has_id(entity: Entity, wanted: str) -> bool:
+    """An id may be given alone, or as `system:id`."""
+    wanted = wanted.strip().casefold()
+    for system, value in external_ids(entity.properties).items():
+        for one in value if isinstance(value, list) else [value]:
+            if wanted in (str(one).casefold(), f"{system}:{one}".casefold()):
+                return True
+    return False
+
+
+def with_id(graph: Graph, wanted: str) -> list[str]:
+    """All that have an external id, or whose key is made of it. It reads every entity that has any."""
+    sql = (
+        f"SELECT key FROM entities WHERE {graph.memory.known}"
+        " AND replace(properties, ?, '') <> properties"
+    )
+    rows = graph.memory.store.rows(sql, to_json("external_id")[:-1])
+    found = [
+        one.key for one in graph.state.entities([key for (key,) in rows]) if has_id(one, wanted)
+    ]
+    ending = f":{keys.fold(wanted)}"
+    for kind in graph.session.ontology.types.values():
+        if kind.identity == "external_id":
+            found += [key for key in graph.keys_of(kind.prefix) if key.endswith(ending)]
+    return found

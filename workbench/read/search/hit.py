@@ -1,0 +1,51 @@
+"""A candidate for a reply, and the texts by which it can be found."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from plans.model import Assertion, Entity
+from workbench.read.search.selection import Selection
+from workbench.store.snapshot import CLAIM_COLUMNS, StoreSnapshot, assertion_of
+
+MOST_CLAIMS = 3  # that are scored for one entity
+
+
+@dataclass
+class Hit:
+    key: str
+    claims: list[Assertion] = field(default_factory=list)  # once scored, the best match is first
+    is_exact: bool = False
+    text: float = 0.0
+    stems: set[str] = field(default_factory=set)
+    coverage: float = 0.0  # the share of the query's weight that its words have
+    similarity: float | None = None
+    relevance: float = 1.0
+    factors: dict[str, float] = field(default_factory=dict)
+    stale: str | None = None
+    score: float = 0.0
+
+    @property
+    def match(self) -> float:
+        """Unlike `relevance`, it does not depend on the other candidates."""
+        return 1.0 if self.is_exact else max(self.coverage, self.similarity or 0)
+
+    def add(self, row: Assertion) -> None:
+        if len(self.claims) < MOST_CLAIMS and all(row.id != one.id for one in self.claims):
+            self.claims.append(row)
+
+
+class Hits(dict[str, Hit]):
+    def __missing__(self, key: str) -> Hit:
+        self[key] = Hit(key)
+        return self[key]
+
+
+def entities_of(selection: Selection, key: str) -> list[Entity]:
+    """The entity, and those that were merged into it: it is found by their words too."""
+    state = selection.graph.state
+    return state.entities(state.names(key))
+
+
+def claims_numbered(side: StoreSnapshot, nums: Collection[int]) -> dict[int, Assertion]:
+    sql = f"SELECT num, {CLAIM_COLUMNS} FROM claims WHERE {side.known} AND num IN"
+    return {row[0]: assertion_of(row[1:]) for row in side.store.among(sql, nums)}

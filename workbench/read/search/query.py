@@ -1,0 +1,135 @@
+"""A query as terms, and how telling each of them is."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from workbench.read import arguments
+from workbench.read.graph import Graph
+from workbench.store import matching_tokens as tokens
+from workbench.store.matching import Matcher, Term, matcher
+from workbench.store.snapshot import StoreSnapshot
+from workbench.store.words import words
+
+COMMON = 4000  # a word in this many rows of a table is never followed to all of them
+GUESSED = 0.7  # what a word counts for that stands in for a misspelt one
+_MOST_CHARACTERS, _MOST_TERMS, _MOST_CORRECTIONS = 20_000, 64, 3
+_FILLERS = frozenset(
+    "a an and are as at be been but by can could did do does for from had has have how i if in"  # noqa: SIM905
+    " into is it its me my of on or our please s should so than that the their them then there"
+    " these they this to was we were what when where which who why will with would you".split()
+)
+
+
+class Channel(NamedTuple):
+    """One text index of one store."""
+
+    side: StoreSnapshot
+    table: str
+    matcher: Matcher
+    rows: dict[str, int]  # in how many each stem is
+
+
+class Query:
+    def __init__(self, graph: Graph, text: str) -> None:
+        if not text.strip():
+            raise arguments.bad("The query is empty.")
+        if len(text) > _MOST_CHARACTERS:
+            raise arguments.bad(f"A query has at most {_MOST_CHARACTERS:,} characters.")
+        self.text = " ".join(text.replace("\0", " ").split())
+        clauses = tokens.terms([words(one, True) for one in re.split(r"[,;:.!?]\s", self.text)])
+        typed = [term for clause in clauses for term in clause]
+        kept = [term for term in typed if term.word not in _FILLERS] or typed
+        self.ignored = list(dict.fromkeys(term.word for term in typed if term not in set(kept)))
+        self.terms = list({term.stem: term for term in reversed(kept)}.values())[::-1]
+        if len(self.terms) > _MOST_TERMS:
+            graph.warnings.append(f"Only the first {_MOST_TERMS} words of the query were used.")
+            first = set(list(dict.fromkeys(term.stem for term in kept))[:_MOST_TERMS])
+            self.terms = [term for term in self.terms if term.stem in first]
+        self.weights = {term.stem: 1.0 for term in self.terms}
+        self.pairs = {(one.stem, other.stem) for one, other in pairwise(typed) if one != other}
+        self.phrases = list(dict.fromkeys(_phrases(clauses, set(self.weights))))
+
+        self.channels = [
+            Channel(side, table, matcher(side.store, table), {})
+            for side in graph.sides
+            for table in ("entities", "claims")
+        ]
+        self._size = sum(channel.matcher.size() for channel in self.channels)
+        self.rows: dict[str, int] = {}
+        for term in self.terms:
+            self._count(term)
+        self.corrections: dict[Term, Term] = {}
+        unknown = [term for term in self.terms if not self.rows[term.stem] and _is_wordlike(term)]
+        for term in unknown[:_MOST_CORRECTIONS]:
+            self._correct(term)
+
+    def _count(self, term: Term) -> None:
+        for channel in self.channels:
+            channel.rows[term.stem] = channel.matcher.frequency(term, COMMON)
+        self.rows[term.stem] = sum(channel.rows[term.stem] for channel in self.channels)
+
+    def _correct(self, term: Term) -> None:
+        """Take the commonest stored word that is one keystroke away."""
+        variants = [found[0] for found in tokens.terms(_variants(term.word)) if len(found) == 1]
+        by_stem = {variant.stem: variant for variant in variants}
+        found = Counter[Term]()
+        for channel in self.channels:
+            for variant in _stored(channel.matcher, list(by_stem.values())):
+                found[variant] += channel.matcher.frequency(variant, COMMON)
+        for best, _ in found.most_common(1):
+            self.corrections[term] = best
+            if best.stem not in self.weights:
+                self.terms.append(best)
+                self.weights[best.stem] = GUESSED
+                self._count(best)
+            del self.weights[term.stem]
+            self.terms.remove(term)
+
+    def idf(self, stem: str) -> float:
+        rows = min(max(self.rows[stem], 1), self._size)
+        return self.weights[stem] * math.log(1 + (self._size - rows + 0.5) / (rows + 0.5))
+
+    def stem(self, term: Term) -> str:
+        return self.corrections.get(term, term).stem
+
+
+def _phrases(clauses: list[list[Term]], stems: set[str]) -> Iterator[tuple[Term, ...]]:
+    """Runs of up to three telling words."""
+    for clause in clauses:
+        run: list[Term] = []
+        for term in (*clause, None):
+            if run and (term is None or term.stem not in stems or len(run) == 3):
+                yield tuple(run)
+                run = []
+            if term and term.stem in stems:
+                run.append(term)
+
+
+def _is_wordlike(term: Term) -> bool:
+    # Names that differ by a digit are different names.
+    return 4 <= len(term.word) <= 30 and term.word.isalpha()
+
+
+def _variants(word: str) -> list[str]:
+    letters = sorted({*word, *ascii_lowercase} if word.isascii() else set(word))
+    found = []
+    for at in range(len(word) + 1):
+        head, tail = word[:at], word[at:]
+        found += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
+        found += [head + letter + tail for letter in letters]
+        # In a short word, another letter mostly makes another word.
+        found += [head + letter + tail[1:] for letter in letters if len(word) > 5]
+    return [one for one in dict.fromkeys(found) if one != word and len(one) > 3]
+
+
+def _stored(index: Matcher, terms: list[Term]) -> list[Term]:
+    """The terms that some row has, found by halving."""
+    if not terms or not index.newest(terms, False, 1):
+        return []
+    half = len(terms) // 2
+    return _stored(index, terms[:half]) + _stored(index, terms[half:]) if half else terms

@@ -1,0 +1,113 @@
+"""The candidates that share words with a query. Its cost follows the query, not the graph."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice
+
+from workbench.read.search.hit import MOST_CLAIMS, Hits, claims_numbered
+from workbench.read.search.query import COMMON, Channel, Query
+from workbench.read.search.selection import Selection
+from workbench.store.matching import Term
+from workbench.store.snapshot import StoreSnapshot
+
+_MOST_ROWS = 20_000  # that the rare words of a query are followed to, in one table
+_FEW = 500
+
+
+class Recall:
+    def __init__(self, selection: Selection, query: Query, hits: Hits, wanted: int) -> None:
+        self._selection, self._query, self._hits, self._wanted = selection, query, hits, wanted
+        self._ranks: dict[StoreSnapshot, dict[int, int]] = defaultdict(dict)  # of claims
+        self._claims: dict[StoreSnapshot, dict[str, list[int]]] = defaultdict(dict)
+        self.is_whole = True  # every admitted match is a candidate
+        self.sampled: set[str] = set()  # words that were followed to their newest rows alone
+        self.passed_over = 0  # matching rows that do not count
+
+    def run(self) -> None:
+        for channel in self._query.channels:
+            present = [term for term in self._query.terms if channel.rows[term.stem]]
+            present.sort(key=lambda term: channel.rows[term.stem])
+            totals = accumulate(channel.rows[term.stem] for term in present)
+            rare = [
+                term
+                for term, total in zip(present, totals, strict=True)
+                if total <= _MOST_ROWS and channel.rows[term.stem] < COMMON
+            ]
+            if rare:
+                best = channel.matcher.best(rare)
+                if channel.table == "claims":
+                    self._ranks[channel.side] = {num: rank for rank, num in enumerate(best)}
+                self._take(channel, best, self._wanted)
+            if common := present[len(rare) :]:
+                self.sampled.update(term.word for term in common)
+                self._take(channel, _newest(channel, rare, common), self._wanted // 2)
+        if self.sampled:
+            few = self._selection.few(_FEW)
+            self.is_whole = few is not None
+            self.sampled = self.sampled if few is None else set()
+            for key in few or ():
+                self._hits[key]
+
+    def _take(self, channel: Channel, nums: Iterable[int], wanted: int) -> None:
+        selection, side, taken = self._selection, channel.side, set[str]()
+        if channel.table == "entities":
+            sql, values = f"SELECT num, key FROM entities WHERE {side.known}", list[object]()
+        else:
+            sql, values = selection.select(side, "num, subject, object")
+        stream, size = iter(nums), wanted
+        while batch := list(islice(stream, size)):
+            if len(taken) >= wanted:
+                self.is_whole = False
+                return
+            found = {
+                row[0]: row[1:] for row in side.store.among(f"{sql} AND num IN", batch, *values)
+            }
+            self.passed_over += len(batch) - len(found)
+            ends = [(num, key) for num in batch for key in found.get(num, ())]
+            admitted = set(selection.admit(key for _, key in ends))
+            for num, key in ends:
+                if (key := selection.graph.winner(key)) not in admitted:
+                    continue
+                if len(taken) >= 2 * wanted:
+                    self.is_whole = False
+                    return
+                taken.add(self._hits[key].key)
+                if channel.table == "claims":
+                    self._claims[side].setdefault(key, []).append(num)
+            size = min(2 * size, 900)
+
+    def add_claims(self) -> None:
+        """Give each candidate its likeliest claims, so that all are scored on the same footing."""
+        selection, graph = self._selection, self._selection.graph
+        for side in graph.sides:
+            chosen, ranks = self._claims[side], self._ranks[side]
+            own = [key for key in self._hits if len(chosen.get(key, ())) < MOST_CLAIMS]
+            if side is graph.index:
+                own = [
+                    key for key in own if not key.startswith("code:")
+                ]  # those claims have no text
+            told = " AND description IS NOT NULL"
+            rows = selection.at(side, "num, subject", "subject", graph.all_names(own), told)
+            for num, key in sorted(rows, key=lambda row: (ranks.get(row[0], _MOST_ROWS), -row[0])):
+                chosen.setdefault(graph.winner(key), []).append(num)
+            kept = {key: list(dict.fromkeys(nums))[:MOST_CLAIMS] for key, nums in chosen.items()}
+            loaded = claims_numbered(side, {num for nums in kept.values() for num in nums})
+            for key, nums in kept.items():
+                for num in nums:
+                    if graph.fact_of(loaded[num]):
+                        self._hits[key].add(loaded[num])
+
+
+def _newest(channel: Channel, rare: list[Term], common: list[Term]) -> Iterator[int]:
+    """Rows with all the words first, then with fewer, dropping the commonest each time."""
+    groups = [rare + common] if rare else []
+    groups += [common[:size] for size in (len(common), 4, 3, 2, 1) if size <= len(common)]
+    groups += [[term] for term in common[1:4]]
+    seen: set[int] = set()
+    for group in dict.fromkeys(map(tuple, groups)):
+        for most in (100, COMMON):  # mostly the first few are enough
+            found = channel.matcher.newest(group, True, most)
+            yield from (num for num in found if num not in seen)
+            seen.update(found)
+            if len(found) < most:
+                break

@@ -1,0 +1,275 @@
+"""Which entities a read may return. It is applied before anything is ranked or cut."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ontology import keys
+from plans.model import Entity, Fact
+from workbench.read.code import key_range
+from workbench.read.graph import Graph
+from workbench.read.search.claim_filter import ClaimFilter
+from workbench.read.search.places import Places
+from workbench.store.snapshot import StoreSnapshot
+
+NOT_LIVE, FILTERED = "not_live", "filtered"
+ENDS = {"subject": "object", "object": "subject"}
+_MOST_TIES, _BATCH_ROWS, _MOST_UNTYPED = 30, 3000, 5000
+
+
+class Tie(NamedTuple):
+    """As much of a live claim as ranking needs."""
+
+    subject: str
+    predicate: str
+    object: str
+    environment: str
+    truth: str
+    confidence: float
+    valid_from: str
+    observed_at: str
+    claim_key: str
+
+
+Ties = dict[str, list[Tie]]
+_COLUMNS = ", ".join(Tie._fields)
+
+
+class Selection:
+    """Entities of some types, that have a live claim which passes a filter, in some places."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        types: Collection[str] = (),
+        claims: ClaimFilter = ClaimFilter(),  # noqa: B008
+        places: Places | None = None,
+        *,
+        is_view: bool = False,
+        properties: Mapping[str, str] = {},
+        with_retired: bool = False,
+        only: Collection[str] | None = None,
+    ) -> None:
+        self.graph, self.types, self.claims, self.places = graph, types, claims, places
+        self.is_view, self.properties, self.with_retired = is_view, properties, with_retired
+        self.prefixes = [graph.session.ontology.types[name].prefix for name in types]
+        self.starts = tuple(f"{prefix}:" for prefix in self.prefixes) or ("",)
+        self.filters = [name for name in claims.given if name != "predicates" or not is_view]
+        self.only = None if only is None else set(map(graph.winner, only))  # by external id
+        self.ties: Ties = {}  # of what was admitted
+        self.refused: dict[str, tuple[str, str]] = {}  # the stage, and why
+        self.overlaps: dict[str, float] = {}
+        self.is_whole = True
+        self.pool: Ties | None = self._in_places(places) if places else None
+
+    # Reading claims
+
+    def select(self, side: StoreSnapshot, columns: str) -> tuple[str, list[object]]:
+        """The start of a statement over the claims that count, and its parameters after the pot."""
+        (live, times), (passing, values) = side.live(self.graph.as_of), self.claims.sql()
+        return f"SELECT {columns} FROM claims WHERE {live}{passing}", [*times, *values]
+
+    def at(
+        self, side: StoreSnapshot, columns: str, end: str, of: Collection[str], more: str = ""
+    ) -> list[Any]:
+        """Rows whose `end` is one of the keys. Of a hub's many, only some are read."""
+        sql, values = self.select(side, columns)
+        sql, listed, found = f"{sql}{more} AND {end}", list(of), []
+        for start in range(0, len(listed), 500):
+            part = listed[start : start + 500]
+            marks = ",".join("?" * len(part))
+            rows = side.store.rows(f"{sql} IN ({marks}) LIMIT {_BATCH_ROWS}", *values, *part)
+            if len(rows) == _BATCH_ROWS:
+                each = f"{sql} = ? LIMIT {_MOST_TIES}"
+                rows = [row for key in part for row in side.store.rows(each, *values, key)]
+            found += rows
+        return found
+
+    def _among(self, side: StoreSnapshot, end: str, of: Collection[str]) -> Iterator[Tie]:
+        sql, values = self.select(side, _COLUMNS)
+        return map(Tie._make, side.store.among(f"{sql} AND {end} IN", of, *values))
+
+    def _between(
+        self, side: StoreSnapshot, end: str, low: str, high: str, more: str = ""
+    ) -> Iterator[Tie]:
+        sql, values = self.select(side, _COLUMNS)
+        sql += f" AND {end} >= ? AND {end} < ?{more}"
+        return map(Tie._make, side.store.rows(sql, *values, low, high))
+
+    def _facts(self, ties: Iterable[Tie]) -> Iterator[tuple[Tie, dict[str, str]]]:
+        """Each tie with its two ends, merges followed."""
+        for tie in ties:
+            if fact := self.graph.fact_of(tie):
+                yield tie, {"subject": fact[0], "object": fact[2]}
+
+    # The pool: all that a scope leads to
+
+    def _in_places(self, places: Places) -> Ties:
+        pool: Ties = defaultdict(list)
+        for end, other in ENDS.items():
+            for side in self.graph.sides:
+                found = set(self._among(side, end, self.graph.all_names(places.exact)))
+                # Inside the code, its own structure ties nothing in that is not there already.
+                outside = f" AND ({other} < 'code:' OR {other} > 'code;')" * (
+                    side is self.graph.index
+                )
+                for root in places.roots:
+                    found.update(self._between(side, end, *key_range(root), outside))
+                for tie, ends in self._facts(found):
+                    overlap = places.overlap(ends[end]) or places.overlap(getattr(tie, end))
+                    if overlap and (key := ends[other]).startswith(self.starts):
+                        pool[key].append(tie)
+                        self.overlaps[key] = max(overlap, self.overlaps.get(key, 0))
+        return dict(pool)
+
+    def walk(self, start: Collection[str], depth: int, ends: Collection[str]) -> None:
+        """Make the pool of what lies within some steps of the start."""
+        pool: Ties = {key: [] for key in start}
+        self.overlaps, frontier, seen = dict.fromkeys(start, 1.0), list(start), set[Tie]()
+        for level in range(1, depth + 1):
+            names, frontier = self.graph.all_names(frontier), []
+            found = {
+                t for end in ends for s in self.graph.sides for t in self._among(s, end, names)
+            }
+            for tie, both in self._facts(sorted(found - seen)):
+                for key in set(both.values()):
+                    if key not in pool:
+                        frontier.append(key)
+                        self.overlaps[key] = 1 / (1 + level)
+                    pool.setdefault(key, []).append(tie)
+            seen |= found
+        self.pool = pool
+
+    def everything(self) -> list[str]:
+        """All that is admitted, for a read with no query."""
+        graph, found = self.graph, []
+        if self.only is not None:
+            found = sorted(self.only)
+        elif self.pool is not None:
+            found = [*self.pool, *([] if self.is_view else self._inside())]
+        elif self.prefixes:
+            found = [key for prefix in self.prefixes for key in graph.keys_of(prefix)]
+        else:
+            # With no type to go by it would be the whole graph.
+            for side in graph.sides:
+                sql, values = self.select(side, _COLUMNS)
+                rows = side.store.rows(f"{sql} ORDER BY num DESC LIMIT {_MOST_UNTYPED}", *values)
+                found += [key for row in rows for key in (row[0], row[2])]
+                self.is_whole &= len(rows) < _MOST_UNTYPED
+        return self.admit(found)
+
+    def _inside(self) -> list[str]:
+        roots = self.places.roots if self.places else {}
+        named = (
+            [key for key, overlap in self.places.exact.items() if overlap == 1]
+            if self.places
+            else []
+        )
+        return named + [key for root in roots for key in self.graph.keys_between(*key_range(root))]
+
+    def few(self, most: int) -> list[str] | None:
+        """All that is admitted, if that is known to be little."""
+        if self.only is not None:
+            return self.admit(self.only)
+        if self.pool is not None and self.is_view:
+            return self.admit(self.pool) if len(self.pool) <= most else None
+        found = [key for prefix in self.prefixes for key in self.graph.keys_of(prefix, most + 1)]
+        return self.admit(found) if self.prefixes and len(found) <= most else None
+
+    # Admitting
+
+    def admit(self, candidates: Iterable[str]) -> list[str]:
+        """The entities that these keys lead to and that may be returned, in the same order."""
+        graph = self.graph
+        asked = list(dict.fromkeys(map(graph.winner, candidates)))
+        new = [key for key in asked if key not in self.ties and key not in self.refused]
+        for key in new:
+            if not key.startswith(self.starts):
+                self.refused[key] = FILTERED, f"it is no {' or '.join(self.types)}"
+            elif self.only is not None and key not in self.only:
+                self.refused[key] = FILTERED, "it has another external id, or none"
+            elif not self._is_in_scope(key):
+                self.refused[key] = (
+                    FILTERED,
+                    "no live fact that passes the filters ties it to the scope",
+                )
+        standing = []
+        for entity in graph.state.entities([key for key in new if key not in self.refused]):
+            if refusal := self._refusal(entity):
+                self.refused[entity.key] = refusal
+            else:
+                standing.append(entity.key)
+        self._admit_by_claims(standing)
+        return [key for key in asked if key in self.ties]
+
+    def _is_in_scope(self, key: str) -> bool:
+        if self.pool is None or key in self.pool:
+            return True
+        if self.places and not self.is_view and (overlap := self.places.overlap(key)):
+            self.overlaps[key] = overlap
+        return key in self.overlaps
+
+    def _refusal(self, entity: Entity) -> tuple[str, str] | None:
+        if entity.retracted:
+            return NOT_LIVE, "it was retracted"
+        if not (self.with_retired or self.graph.stands(entity)):
+            return NOT_LIVE, f"it is {entity.state}; --include-retired shows it"
+        for name, wanted in self.properties.items():
+            value = entity.properties.get(name)
+            values = value if isinstance(value, list) else [value]
+            if value and keys.fold(wanted) not in [keys.fold(str(one)) for one in values]:
+                return FILTERED, f"its {name} is not {wanted}"
+        return None
+
+    def _admit_by_claims(self, standing: list[str]) -> None:
+        pool = self.pool or {}
+        self.ties |= {key: pool[key] for key in standing if key in pool}
+        rest = [key for key in standing if key not in pool]
+        if not (self.is_view or self.filters):
+            self.ties |= {key: [] for key in rest}
+            return
+        wanted, names = set(rest), self.graph.all_names(rest)
+        for end in ENDS if rest else ():
+            rows = (row for side in self.graph.sides for row in self.at(side, _COLUMNS, end, names))
+            for tie, ends in self._facts(map(Tie._make, rows)):
+                if ends[end] in wanted:
+                    self.ties.setdefault(ends[end], []).append(tie)
+        for key in rest:
+            if key not in self.ties and (refusal := self._untied(key)):
+                self.refused[key] = refusal
+            else:
+                self.ties.setdefault(key, [])
+
+    def _untied(self, key: str) -> tuple[str, str] | None:
+        """One that never had such a fact stands on its own, like an event that names nobody."""
+        graph, kinds = self.graph, self.claims.predicates
+        rows = [row for row in graph.state.touching(key) if not kinds or row.predicate in kinds]
+        if rows and not any(row.live(graph.as_of) for row in rows):
+            return NOT_LIVE, "none of its facts holds at that time"
+        entity = graph.state.entity(key)
+        when = entity.properties.get("occurred_at") if entity else None
+        filters = self.filters
+        if not rows and isinstance(when, str):
+            if when > graph.as_of:
+                return NOT_LIVE, "it had not happened by that time"
+            if self.claims.since <= when <= self.claims.until:
+                filters = [name for name in filters if name not in ("since", "until")]
+        if rows or filters:
+            return (
+                FILTERED,
+                f"none of its facts passes the filter on {', '.join(filters) or 'claims'}",
+            )
+        return None
+
+    def facts_of(self, key: str) -> list[Fact]:
+        """The facts by which it was admitted, those nearest the scope first."""
+        found = {fact for tie in self.ties.get(key, ()) if (fact := self.graph.fact_of(tie))}
+
+        def nearness(fact: Fact) -> float:
+            other = fact[2] if fact[0] == key else fact[0]
+            return self.places.overlap(other) if self.places else self.overlaps.get(other, 0)
+
+        return sorted(found, key=lambda fact: (-nearness(fact), fact))
+
+    def refusals(self) -> Counter[str]:
+        return Counter(why for _, why in self.refused.values())

@@ -1,0 +1,165 @@
+"""An entity of a view, with the facts that come with it."""
+
+from collections import Counter
+
+from ontology.predicates import ANY
+from ontology.subgraphs import View
+from ontology.truth import TRUTH_CLASSES
+from plans.model import Assertion, Entity, Fact, phrase
+from workbench.read.knowledge import gist
+from workbench.read.relations import clipped, display_name, source_refs, source_system, strength
+from workbench.read.search import ranking
+from workbench.read.search.explain import breakdown
+from workbench.read.search.hit import Hit
+from workbench.read.search.selection import ENDS, Selection
+from workbench.results.finding import Event, Item, Link, Related
+
+_MOST_FACTS, _MOST_SOURCES, _WIDTH = 12, 5, 300
+_ACTING = ("PERFORMED", "AUTHORED")
+
+
+class Entry:
+    def __init__(self, selection: Selection, view: View, hit: Hit) -> None:
+        self.graph, self.hit, self._claims = selection.graph, hit, selection.claims
+        self.entity: Entity = self.graph.state.entities([hit.key])[0]
+        own = ranking.facts_of(selection, hit)
+        brought = self._around([hit.key], view.brings)
+        followed = self._around([self.other(fact) for fact in brought], view.follows)
+        self.facts = list(dict.fromkeys([*own, *brought, *followed]))
+        # The predicates take turns, so that many places cannot crowd a bug's one fix out.
+        turns, places = Counter[str](), {}
+        for fact in self.facts:
+            turns[fact[1]] += 1
+            places[fact] = turns[fact[1]]
+        kept = set(sorted(self.facts, key=places.__getitem__)[:_MOST_FACTS])
+        self.rows = {fact: self.graph.claims(fact) for fact in self.facts if fact in kept}
+        # It speaks for the item: the claim that matched, else the strongest of the nearest fact.
+        self.best: Assertion | None = next(
+            iter(hit.claims or next(iter(self.rows.values()), [])), None
+        )
+
+    def _around(self, of: list[str], predicates: tuple[str, ...]) -> list[Fact]:
+        wanted, environment = () if ANY in predicates else predicates, self._claims.environment
+        allowed = (environment, "" if self._claims.with_unqualified else environment)
+        found = {f for end in ENDS if predicates for f in self.graph.facts(end, of, None, wanted)}
+        return sorted(fact for fact in found if not environment or fact[3] in allowed)
+
+    def other(self, fact: Fact) -> str:
+        return fact[2] if fact[0] == self.hit.key else fact[0]
+
+    @property
+    def summary(self) -> str:
+        said = (
+            self.best
+            if self.best and self.graph.winner(self.best.subject) == self.hit.key
+            else None
+        )
+        return gist(self.entity, said.description if said else None, width=_WIDTH)
+
+    @property
+    def sources(self) -> list[str]:
+        rows = [row for some in self.rows.values() for row in some]
+        return source_refs(*filter(None, [self.best]), *rows)[:_MOST_SOURCES]
+
+    def related(self) -> list[Related]:
+        self.graph.state.load(map(self.other, self.rows))
+        return [self._related(fact, rows) for fact, rows in self.rows.items()]
+
+    def _related(self, fact: Fact, rows: list[Assertion]) -> Related:
+        other = self.graph.state.entity(fact[0]) if fact[0] != self.hit.key else None
+        own = [other.summary, other.description] if other and fact[0].startswith("fix:") else []
+        texts = filter(None, (*own[:1], *(row.description for row in rows), *own[1:]))
+        text = clipped(next(texts, ""), _WIDTH)
+        outcome = next((row.extra["outcome"] for row in rows if row.extra.get("outcome")), None)
+        return Related(
+            predicate=fact[1],
+            from_key=fact[0],
+            to_key=fact[2],
+            environment=fact[3] or None,
+            text=text if text and text != self.summary else None,
+            outcome=None if outcome is None else clipped(str(outcome), 40),
+            stale=self.graph.staleness.of_fact(rows) is not None,
+        )
+
+    def _link(self, fact: Fact, rows: list[Assertion]) -> Link:
+        best, stale = rows[0], self.graph.staleness.of_fact(rows)
+        return Link(
+            type=fact[1],
+            predicate=fact[1],
+            direction="out" if fact[0] == self.hit.key else "in",
+            from_=fact[0],
+            to=fact[2],
+            from_key=fact[0],
+            to_key=fact[2],
+            related_key=self.other(fact),
+            fact=next((row.description for row in rows if row.description), phrase(fact)),
+            source_refs=source_refs(*rows)[:_MOST_SOURCES],
+            truth=best.truth,
+            environment=fact[3] or None,
+            valid_at=min(row.valid_from for row in rows),
+            valid_until=max(rows, key=lambda row: row.end).valid_until,
+            observed_at=max(row.observed_at for row in rows),
+            properties=dict(best.extra),
+            claim_key=best.claim_key,
+            score=round(strength(best.truth, best.confidence), 3),
+            stale=stale is not None,
+            stale_reason=stale,
+        )
+
+    def item(self, is_full: bool, with_links: bool, is_explained: bool) -> Item:
+        hit, entity = self.hit, self.entity
+        return Item(
+            entity_key=hit.key,
+            entity_type=entity.type,
+            score=round(hit.score, 4),
+            summary=self.summary,
+            status=entity.state,
+            source_refs=self.sources,
+            truth=self.best.truth if self.best else None,
+            stale=hit.stale is not None,
+            stale_reason=hit.stale,
+            relation_count=len(self.facts),
+            relation_predicates=sorted({fact[1] for fact in self.facts}),
+            related_keys=list(dict.fromkeys(map(self.other, self.rows))),
+            related=self.related(),
+            relations=[self._link(*pair) for pair in self.rows.items()] if with_links else None,
+            description=entity.description if is_full else None,
+            properties=dict(entity.properties) if is_full else None,
+            breakdown=breakdown(hit) if is_full or is_explained else None,
+        )
+
+    def event(
+        self, occurred_at: str | None, is_explained: bool, about: Fact | None = None
+    ) -> Event:
+        """`about` picks one of its facts; the nearest that names a target is the default."""
+        aimed = [fact for fact in self.facts if fact[1] not in _ACTING]
+        about = about or next(iter(aimed or self.facts), None)
+        other = self.graph.state.entity(self.other(about)) if about else None
+        verb, best = self.entity.properties.get("verb"), self.best
+        return Event(
+            activity_key=self.hit.key,
+            occurred_at=occurred_at,
+            verb=None if verb is None else str(verb),
+            fact=self.summary,
+            predicate=about[1] if about else None,
+            actor_key=next((fact[0] for fact in self.facts if fact[1] in _ACTING), None),
+            target_key=about[2] if about in aimed and about else None,
+            related_key=other.key if other else None,
+            related_name=display_name(other) if other else None,
+            target_keys=[fact[2] for fact in aimed[:_MOST_SOURCES]],
+            target_count=len(aimed),
+            truth=best.truth if best else None,
+            evidence_strength=TRUTH_CLASSES[best.truth].strength if best else None,
+            source_refs=self.sources,
+            source_system=source_system(best) if best else None,
+            score=round(self.hit.score, 4),
+            stale=self.hit.stale is not None,
+            breakdown=breakdown(self.hit) if is_explained else None,
+        )
+
+
+def occurred_at(selection: Selection, key: str) -> str | None:
+    entity = selection.graph.state.entity(key)
+    stated = entity.properties.get("occurred_at") if entity else None
+    starts = (tie.valid_from for tie in selection.ties[key])
+    return stated if isinstance(stated, str) else min(starts, default=None)

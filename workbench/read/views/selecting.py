@@ -1,0 +1,68 @@
+"""A view and a scope, as a selection of entities."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ontology import keys
+from ontology.predicates import ANY
+from ontology.subgraphs import View
+from workbench.read.graph import Graph
+from workbench.read.search.claim_filter import ClaimFilter
+from workbench.read.search.places import Places, Rung
+from workbench.read.search.selection import Selection
+
+
+def select(
+    graph: Graph,
+    view: View,
+    ladders: Sequence[list[Rung]],
+    claims: ClaimFilter,
+    properties: Mapping[str, str] = {},
+    with_retired: bool = False,
+) -> Selection:
+    predicates = (claims.environment and view.placed_by) or view.predicates
+    claims = claims._replace(predicates=() if ANY in predicates else predicates)
+    rungs = [rung for ladder in ladders for rung in _reached(graph, view, ladder, claims)]
+    if ladders and claims.environment and view.reach == "inherited":
+        rungs.append(Rung([f"environment:{claims.environment}"], 0.5))
+    places = Places(rungs) if ladders and view.reach != "walk" else None
+    return Selection(
+        graph,
+        view.items,
+        claims,
+        places,
+        is_view=True,
+        properties=properties,
+        with_retired=with_retired,
+    )
+
+
+def _reached(graph: Graph, view: View, ladder: list[Rung], claims: ClaimFilter) -> Iterator[Rung]:
+    for rung in ladder:
+        if view.reach == "within" and rung.is_wider:
+            continue
+        if view.reach != "nearest":
+            yield rung
+        elif Selection(graph, view.items, claims, Places([rung]), is_view=True).pool:
+            yield rung
+            return
+        elif rung.overlap == 1 and rung.with_contents and _is_ruled(graph, rung.keys[0]):
+            # A file's owners are its symbols' too, and nothing is inherited past its rule.
+            yield Rung([rung.keys[0].partition("#")[0]], 1)
+            return
+
+
+def _is_ruled(graph: Graph, key: str) -> bool:
+    """Whether CODEOWNERS has the last word on a file."""
+    from workbench.source.codeowners import read_rules, winning_rule
+
+    root, (path, symbol) = graph.session.workspace.root, keys.code_place(key)
+    rules = read_rules(root)
+    rule = None if (root / path).is_dir() else winning_rule(rules, path)
+    if rule and not (symbol and rule.owners):
+        given = (
+            f"gives it to {', '.join(rule.owners)}" if rule.owners else "leaves it with no owner"
+        )
+        graph.warnings.append(
+            f"The index has no owner for {path}. {rules.path}:{rule.line} {given}."
+        )
+    return rule is not None
