@@ -57,10 +57,11 @@ def _wrong(store: Store, mirror: Mirror, position: Position | None) -> Iterator[
         yield _drift("The mirror was made from another log than this store's.")
     else:
         projection = Projection(store, position.seq)
-        for found in (_nodes(projection, mirror), _edges(projection, mirror)):
+        for name, scan in (("nodes", _nodes), ("edges", _edges)):
+            found = scan(projection, mirror)
             yield from islice(found, MOST_LISTED)
             if rest := sum(1 for _ in found):
-                yield _drift(f"The mirror has {rest:,} more differences than are listed.")
+                yield _drift(f"Another {rest:,} {name} of the mirror differ from the store.")
 
 
 def _nodes(projection: Projection, mirror: Mirror) -> Iterator[Finding]:

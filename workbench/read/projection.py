@@ -44,7 +44,6 @@ class Projection:
     def __init__(self, store: Store, seq: int) -> None:
         self._store, self._seq = store, seq
         self._snapshot = StoreSnapshot(store, seq)
-        self.altered = 0  # texts that could not be copied as they are
 
     def changes_since(self, seq: int) -> Changes:
         """What turns the mirror of an earlier commit into that of this one."""
@@ -139,12 +138,5 @@ class Projection:
     def _properties(self, identity: str, /, **fields: object) -> Json:
         # Users' own property names stay inside one JSON text: the client cannot quote them all,
         # and one could hide a field of ours.
-        own = {name: self._sendable(value) for name, value in fields.items() if value is not None}
+        own = {name: value for name, value in fields.items() if value is not None}
         return {"uuid": self._uuid(identity), "group_id": self._store.pot, **own}
-
-    def _sendable(self, value: object) -> object:
-        """The server's text ends at a NUL, and has no escape for one."""
-        if isinstance(value, str) and "\0" in value:
-            self.altered += 1
-            return value.replace("\0", "\ufffd")
-        return list(map(self._sendable, value)) if isinstance(value, list) else value

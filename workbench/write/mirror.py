@@ -29,10 +29,6 @@ def mirror(session: Session, url: str, rebuild: bool, progress: Progress | None)
         event |= {"outcome": result.status, "commits": result.commits}
     if not head:
         result.warnings.append(f"Nothing was committed in the pot {session.pot} yet.")
-    if run.altered:
-        result.warnings.append(
-            f"FalkorDB cannot hold the character NUL, so U+FFFD stands for it (texts: {run.altered:,})."
-        )
     result.recommended_next_action = session.command(
         "quality", "projection-drift", "--mirror", address.shown
     )
@@ -43,7 +39,6 @@ class _Run:
     def __init__(self, session: Session, target: Mirror, result: Mirrored) -> None:
         self._session, self._store = session, session.memory
         self._target, self._result = target, result
-        self.altered = 0
 
     def begin(self, rebuild: bool) -> None:
         """A graph that is not this log's mirror is refused before anything is written to it."""
@@ -75,8 +70,7 @@ class _Run:
         with store.db.reading():
             _, seq = next(spans(store, position.seq, head))
             new = Position(seq, log.by_seq(store, seq).chain)
-            projection = Projection(store, seq)
-            changes = projection.changes_since(position.seq)
+            changes = Projection(store, seq).changes_since(position.seq)
         if not self._target.advance(position, new, changes):
             if (found := self.position()) == position:
                 raise self._refusal("has lost entities that new claims lead to")
@@ -84,7 +78,6 @@ class _Run:
         result.commits += seq - position.seq
         result.entities += len(changes.nodes)
         result.claims += len(changes.edges)
-        self.altered += projection.altered
         return new
 
     def _check(self, position: Position) -> None:
