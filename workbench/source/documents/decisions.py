@@ -1,6 +1,8 @@
 """Architecture decision records: telling one from other documents, and reading its status."""
 
 import re
+from bisect import bisect
+from operator import attrgetter
 from typing import NamedTuple
 
 from workbench.source.documents.base import Block, Content, Heading
@@ -21,16 +23,16 @@ _OPENING = re.compile(_LEAD + _STATE + r"(?!.{0,40}\b(?:in part|partially|partly
 # Later in a line the word must stand for the record, and not open a remark: "deprecated APIs stay".
 _CLAUSE = re.compile(_OPENING.pattern + r"(?=\W*$|\W*\d| (?:by|on|in|as|since|with)\b)")
 _BREAK = re.compile(r"[,;(→—]|\. |->| - | and ")
+_MOST_STATUS = 5000
 _CHOICE = re.compile(r"[|/]| or ")
 
 _FOLDER = re.compile(r"(?:^|/|[-_. ])(?:m?adrs?|decisions|decision[-_ ]?(?:records?|logs?))/")
 _NAMED = re.compile(r"\W*adr[-_ #:]*\d")
 _NUMBERED = re.compile(r"(?:[a-z]{1,5}[-_ ]?)?\d+(?:\b|_)")
-_NO_RECORD = re.compile(
-    r"(?:(?:\d+|x+|n+|m?adrs?|decisions?|records?|bare|minimal|short|long|full|nygard|the) )*+"
-    r"(?:templates?|index|readme|toc|summary)"
-    r"(?: (?:\d+|m?adrs?|decisions?|records?|bare|minimal|short|long|full|nygard))*"
+_FILLER = (
+    r"(?:\d+|x+|n+|m?adrs?|architectur\w+|decisions?|records?|bare|minimal|short|long|full|nygard)"
 )
+_NO_RECORD = re.compile(rf"(?:{_FILLER} )*+(?:templates?|index|readme|toc|summary)(?: {_FILLER})*")
 _PLACEHOLDER = re.compile(
     r"(?:adr|number|[nx]+\b|[\W\d])*?(?:\{[^{}]*\}+|\[[^\[\]]*\]|<[^<>]*>|(?:short |decision )?title)"
 )
@@ -52,19 +54,22 @@ def record_of(path: str, title: str, content: Content) -> Record | None:
     *_, folder, name = f"/{path.lower().rpartition('.')[0]}".split("/")
     if name in ("readme", "index") and _NUMBERED.match(folder):
         name = folder  # a folder a record
-    if _NO_RECORD.fullmatch(" ".join(re.findall(r"[^\W_]+", name))):
-        return None
     is_named = bool(_NAMED.match(name) or _NAMED.match(title.lower()))
     is_filed = bool(_FOLDER.search(path.lower()))
     outcomes = [one for one in content.headings if _DECISION.fullmatch(one.text)]
     has_form = bool(outcomes) and any(_CONTEXT.match(one.text) for one in content.headings)
-    if not (is_named or is_filed or has_form) or _PLACEHOLDER.fullmatch(title.lower()):
+    if not (is_named or is_filed or has_form) or _PLACEHOLDER.fullmatch(title[:200].lower()):
         return None
 
-    statuses = _statuses(content)
+    is_numbered = is_named or (is_filed and bool(_NUMBERED.match(name)))
+    # An index of records has a column of statuses too.
+    statuses = _statuses(content, by_column=is_numbered or bool(outcomes))
     line, status = statuses[0] if statuses else (1, "")
     state = state_of(status)
-    is_numbered = is_named or (is_filed and bool(_NUMBERED.match(name)))
+    # 0007-templates.md may be a decision on templates, but only if it was taken.
+    is_taken = is_numbered and bool(re.search("[1-9]", name)) and state not in (None, "proposed")
+    if not is_taken and any(map(_is_template_or_index, (name, title))):
+        return None
     if len(statuses) > 1 and len(outcomes) > 1 and not is_numbered:
         content.problems.append((None, "it holds several decisions; only one a file is read"))
         return None
@@ -80,9 +85,13 @@ def record_of(path: str, title: str, content: Content) -> Record | None:
     return Record(state, " ".join(status.split()), line, " ".join(one.text for one in outcome[:3]))
 
 
+def _is_template_or_index(name: str) -> bool:
+    return bool(_NO_RECORD.fullmatch(" ".join(re.findall(r"[^\W_]+", name.lower()))))
+
+
 def state_of(status: str) -> str | None:
     found = set()
-    for line in map(str.strip, status.lower().split("\n")):
+    for line in map(str.strip, status[:_MOST_STATUS].lower().split("\n")):
         if not line.startswith("[ ]") and not _is_choice(line):
             first, *rest = _BREAK.split(line.removeprefix("[x]"))
             # Below the first status, a line may be the middle of a wrapped sentence.
@@ -99,7 +108,7 @@ def _is_choice(line: str) -> bool:
     return len({one.lastgroup for one in options}) > 1 or len(list(listed)) > 2
 
 
-def _statuses(content: Content) -> list[tuple[int, str]]:
+def _statuses(content: Content, by_column: bool) -> list[tuple[int, str]]:
     """Each status with its line: of the front matter, then of headings, then of lines and tables."""
     found = [(1, content.fields["status"])] if "status" in content.fields else []
     for heading in content.headings:
@@ -110,16 +119,16 @@ def _statuses(content: Content) -> list[tuple[int, str]]:
     head_end = next(body, 30)
     prose = [block for block in content.blocks if not block.is_code]
     for block, following in zip(prose, [*prose[1:], Block(0, "")], strict=False):
-        for line, status in _status_lines(block, following):
+        for line, status in _status_lines(block, following, by_column):
             # Further down, it may be that of an HTTP reply.
             if line < head_end or state_of(status):
                 found.append((line, status.strip()))
     return [one for one in found if one[1]]
 
 
-def _status_lines(block: Block, following: Block) -> list[tuple[int, str]]:
+def _status_lines(block: Block, following: Block, by_column: bool) -> list[tuple[int, str]]:
     cells, below = block.text.lower().split(" | "), following.text.split(" | ")
-    if "status" in cells and len(cells) == len(below) > 1:
+    if by_column and "status" in cells and len(cells) == len(below) > 1:
         value = below[cells.index("status")]
         if state_of(value):  # a table with the names of its fields on top
             return [(following.line, value)]
@@ -133,10 +142,12 @@ def _status_lines(block: Block, following: Block) -> list[tuple[int, str]]:
 
 def _under(heading: Heading, content: Content, whole: bool = False) -> list[Block]:
     """The prose of a section; if whole, with that of its subsections."""
-    later = (one for one in content.headings if one.line > heading.line)
-    end = next((one.line for one in later if not whole or one.level <= heading.level), None)
+    line_of, blocks, headings = attrgetter("line"), content.blocks, content.headings
+    later = (
+        headings[at] for at in range(bisect(headings, heading.line, key=line_of), len(headings))
+    )
+    end = next((one for one in later if not whole or one.level <= heading.level), None)
+    last = bisect(blocks, end.line, key=line_of) if end else None
     return [
-        block
-        for block in content.blocks
-        if heading.line < block.line and (end is None or block.line < end) and not block.is_code
+        one for one in blocks[bisect(blocks, heading.line, key=line_of) : last] if not one.is_code
     ]

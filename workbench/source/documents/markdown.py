@@ -21,7 +21,7 @@ from workbench.source.documents.base import (
 )
 
 _Rule = Callable[[StateInline, bool], bool]
-_DEEPEST = 100  # the parser drops what lies deeper
+_DEEPEST = 40  # the parser drops what lies deeper
 # MkDocs indents the text of its notes and tabs, which CommonMark would take for code.
 _INDENTS_TEXT = re.compile(r"^(?:!!!|\?\?\?\+?|===) +[\w\"]", re.MULTILINE)
 _HEADING_ID = re.compile(r"\{:? *#([^\s{}]+)[^{}]*\}$")

@@ -35,7 +35,7 @@ class Page(NamedTuple):
     def whole(self) -> str:
         """The text of all sections, as far as a description holds it."""
         parts = (f"{one.name}: {one.text}" if one.slug else one.text for one in self.sections)
-        return shortened(" ".join(parts).strip(), _MOST_TEXT)
+        return _shortened(" ".join(parts).strip(), _MOST_TEXT)
 
 
 def parse(path: str, text: str) -> Page:
@@ -43,11 +43,7 @@ def parse(path: str, text: str) -> Page:
     headings = [one._replace(text=mask(one.text)) for one in content.headings if one.text]
     anchors = _anchors(headings)
     slugs = ["", *anchors]
-    # A heading that stands alone above all others is the document's title, and no section.
-    has_title = bool(headings) and headings[0].level == 1
-    has_title = has_title and all(one.level > 1 for one in headings[1:])
-    title = headings[0].text if headings and headings[0].level == 1 else ""
-    title = title if has_title else mask(content.fields.get("title", "")) or title
+    title, has_title = _title(headings, mask(content.fields.get("title", "")))
     if has_title:
         del headings[0], slugs[1]
     headings.insert(0, Heading(1, 0, title or path.rpartition("/")[2]))
@@ -66,13 +62,13 @@ def parse(path: str, text: str) -> Page:
         slugs, headings, _nesting(headings, last_line), texts, strict=True
     ):
         words = " ".join(mask("\n".join(parts)).split())
-        name, kept = shortened(heading.text, _MOST_NAME), shortened(words, _MOST_TEXT)
+        name, kept = _shortened(heading.text, _MOST_NAME), _shortened(words, _MOST_TEXT)
         sections.append(Section(slug, name, parent, heading.line, end, kept, kept != words))
 
     record = record_of(path, title, content)
     if record:
         status, outcome = (
-            shortened(" ".join(mask(one).split()), _MOST_NAME)
+            _shortened(" ".join(mask(one).split()), _MOST_NAME)
             for one in (record.status, record.outcome)
         )
         record = record._replace(status=status, outcome=outcome)
@@ -86,7 +82,7 @@ def parse(path: str, text: str) -> Page:
         ],
         {one: "" if has_title and not at else one for at, one in enumerate(anchors)},
         {fold(mask(name)): slugs[number_at(line)] for line, name in content.anchors},
-        {name: shortened(mask(fields[name]), _MOST_FIELD) for name in FIELDS if fields.get(name)},
+        {name: _shortened(mask(fields[name]), _MOST_FIELD) for name in FIELDS if fields.get(name)},
         record,
         content.problems,
     )
@@ -102,7 +98,18 @@ def _read(path: str, text: str) -> Content:
     return markdown.read(text, is_mdx=ending(path) == ".mdx")
 
 
-def shortened(text: str, most: int) -> str:
+def _title(headings: list[Heading], stated: str) -> tuple[str, bool]:
+    """The title, and whether it is a heading that stands alone above all others: that is no section."""
+    if not headings:
+        return stated, False
+    first, *others = headings
+    is_alone = all(one.level > first.level for one in others)
+    if is_alone and (first.level == 1 or (others and not stated)):
+        return first.text, True
+    return stated or (first.text if first.level == 1 else ""), False
+
+
+def _shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3].rsplit(" ", 1)[0] + "..."
 
 

@@ -1,7 +1,7 @@
 """reStructuredText, with Sphinx's roles and directives.
 
 docutils drops the body of each directive that it does not know, which is most of Sphinx's, and
-is some ten times slower than this scan.
+is over ten times slower than this scan.
 """
 
 import re
@@ -62,15 +62,16 @@ class _Scan:
         self.at = 0  # the next line to read, from 0
         self.styles: list[tuple[str, bool]] = []  # of titles; the order of first use gives levels
         self.module = ""
+        self.labels: list[str] = []  # they belong to whatever comes next
         self.is_at_top = True  # where a field list is about the document
 
     def read(self) -> Content:
         while self.at < len(self.lines):
-            text = self.lines[self.at].lstrip()
+            text, line = self.lines[self.at].lstrip(), self.at + 1
             if not text:
                 self.at += 1
             elif self._title():
-                pass
+                line = self.content.headings[-1].line
             elif text == ".." or text.startswith((".. ", "__ ")):
                 self._explicit(text)
             elif _ADORNMENT.fullmatch(text) and text != "::":
@@ -79,7 +80,14 @@ class _Scan:
                 self._field(field[1], field[2] or "")
             else:
                 self._paragraph()
+            if text and not text.startswith(".. _"):
+                self._place_labels(line)
+        self._place_labels(self.at)
         return self.content
+
+    def _place_labels(self, line: int) -> None:
+        self.content.anchors += [(line, label) for label in self.labels]
+        self.labels.clear()
 
     def _line(self, at: int) -> str:
         return self.lines[at] if at < len(self.lines) else ""
@@ -138,12 +146,15 @@ class _Scan:
                 break
             lines.append(more.lstrip())
             self.at += 1
-        text = "\n".join(lines)
         if text.startswith(">>>"):
-            self.content.blocks.append(Block(line, text, is_code=True))
-            return
-        if text[0] == "|" == text[-1]:
-            text = text.strip("| ")
+            self.content.blocks.append(Block(line, "\n".join(lines), is_code=True))
+        else:
+            self._prose(
+                [one.strip("| ") for one in lines] if text[0] == "|" else lines, line, indent
+            )
+
+    def _prose(self, lines: list[str], line: int, indent: int) -> None:
+        text = "\n".join(lines)
         self.content.blocks.append(Block(line, self._inline(text.removesuffix("::"), line)))
         if text.endswith("::"):
             self._code(indent)
@@ -158,7 +169,7 @@ class _Scan:
         if target := _TARGET.fullmatch(text):
             address = "".join("".join([target[3] or "", *self._indented(indent, False)]).split())
             if not address:
-                self.content.anchors.append((self._labelled(line), target[1] or target[2] or ""))
+                self.labels.append(target[1] or target[2] or "")
             elif not address.endswith("_"):
                 self._refer(line, LINK, address)
         elif directive := _DIRECTIVE.fullmatch(text):
@@ -167,12 +178,6 @@ class _Scan:
             self.content.blocks.append(Block(line, self._inline(text[3:], line)))
         elif text != ".." or self._line(self.at):  # a comment; an empty one takes nothing along
             self._indented(indent)
-
-    def _labelled(self, line: int) -> int:
-        """A label belongs to what follows it, and a title's line is that of its words."""
-        while line < len(self.lines) and self.lines[line][:4] in ("", ".. _"):
-            line += 1
-        return line + 2 if _ADORNMENT.fullmatch(self._line(line)) else line + 1
 
     def _directive(self, name: str, argument: str, line: int, indent: int) -> None:
         """Unless it is taken here, the body is read next, as ordinary text."""
@@ -201,7 +206,11 @@ class _Scan:
         else:
             if _OBJECTS.fullmatch(name):
                 self._refer(line, NAME, argument.partition("(")[0])
-            self.content.blocks.append(Block(line, self._inline(argument, line)))
+            # A note's text may start as its argument, and go on below.
+            rest = self._indented(indent, False) if argument and self.at == line else []
+            self._prose(
+                [argument, *map(str.lstrip, rest)], line, _indent(rest[-1]) if rest else indent + 3
+            )
 
     def _entry(self, line: int, entry: str) -> None:
         if entry not in ("", "self") and not entry.startswith(".. ") and "*" not in entry:

@@ -74,7 +74,7 @@ class Symbols:
         return [
             one
             for one in distinct.values()
-            if not (one.kind == "constructor" and (one.path, _owner(one.symbol)) in distinct)
+            if not ("." in one.symbol and (one.path, _owner(one.symbol)) in distinct)
         ]
 
     def _fits(self, one: Found, parts: list[str]) -> bool:
