@@ -400,6 +400,13 @@ def test_a_stale_index_and_unresolved_names_are_said(till, root):
     assert "bad.py" in answer.caveats[0]
 
 
+def test_a_sparse_checkout_deletes_nothing_and_is_said(till, root):
+    git(root, "sparse-checkout", "set", "src")
+    edit(root, TAX, "20", "21")
+    answer = till.units()
+    assert statuses(answer) == {TAX: "modified"} and "sparse" in answer.caveats[0]
+
+
 def test_a_shallow_clone_says_what_it_lacks(till, root, tmp_path):
     git(root, "branch", "old")
     save(root, {"new.py": ""})

@@ -20,8 +20,7 @@ def document(result: Units) -> list[str]:
     for unit in result.units:
         block = list(_unit(unit))
         if (size := size + len("\n".join(block)) + 1) > _MOST_CHARACTERS:
-            again = code(f"--unit {unit.number}")
-            lines += ["", f"Unit {unit.number} does not fit in this comment; {again} shows it."]
+            lines += ["", f"From unit {unit.number} on, the rest does not fit in one comment."]
             break
         lines += block
         listed.append(unit)

@@ -15,10 +15,13 @@ from workbench.results.code import Freshness
 from workbench.results.units import Dependent, Units
 from workbench.session import Session
 from workbench.source.diff.ends import Ends
+from workbench.source.diff.files import is_sparse
+from workbench.source.languages.table import language_of
 from workbench.source.roles import role
 
 _BUDGET, _LIMIT = 400, 20  # the defaults, which a next command need not repeat
 _MOST_ITEMS = 20  # of each list in a unit
+_ASSETS = ("javascript", "css", "markup")  # files of other languages may load these
 
 
 class Request(NamedTuple):
@@ -112,11 +115,22 @@ def _caveats(sides: Sides, index: Freshness) -> Iterator[str]:
         )
     elif index.status == "stale":
         yield "The index is stale, so the groups, dependants and tests may be wrong."
-    if others := sorted(sides.gaps.keys() - {edit.path for edit in sides.edits}):
+    if others := _unread(sides):
         yield f"Dependants may be missing from files that were not fully read: {_some(others)}."
+    if sides.is_checked_out and is_sparse(sides.session.workspace.root):
+        yield "The checkout is sparse, so dependants in the files that it lacks are missing."
     if faults := sides.owners.faults:
         line, fault = faults[0]
         yield f"Owners may be missing. {sides.owners.path}{f':{line}' if line else ''}: {fault}."
+
+
+def _unread(sides: Sides) -> list[str]:
+    """The unchanged files with gaps, of the languages that could use a changed one."""
+    changed = {edit.path for edit in sides.edits}
+    languages = {language_of(path) for path in changed if role(path) != "doc"}
+    has_assets = any(one is None or one.name in _ASSETS for one in languages)
+    others = sorted(sides.gaps.keys() - changed)
+    return [path for path in others if has_assets or language_of(path) in languages]
 
 
 def _some(paths: list[str]) -> str:

@@ -60,6 +60,10 @@ def between(root: Path, base: str, target: str) -> list[Change]:
     return _loaded(root, list(_raw(must_git(root, "diff-tree", "-r", *_RAW, base, target))))
 
 
+def is_sparse(root: Path) -> bool:
+    return git(root, "config", "--type=bool", "core.sparseCheckout") == b"true\n"
+
+
 class WorkingTree:
     """Staged, unstaged and untracked changes together. Git's index is only read."""
 
