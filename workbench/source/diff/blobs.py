@@ -1,14 +1,12 @@
 """The files of a commit, read from git's objects."""
 
-import os
-import subprocess
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from workbench.errors import GraphError
 from workbench.source.evidence import MAX_FILE_BYTES
-from workbench.source.git import _INHERITED, must_git
+from workbench.source.git import must_git
 from workbench.source.listing import _shown
 
 LINK, SUBMODULE = 0o120000, 0o160000
@@ -75,19 +73,8 @@ def _contents(root: Path, oids: list[str]) -> Iterator[tuple[str, bytes]]:
 def _cat(root: Path, mode: str, oids: list[str]) -> bytes:
     if not oids:
         return b""
-    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    done = subprocess.run(
-        ["git", "-c", "core.fsmonitor=false", "cat-file", "--buffer", mode],
-        cwd=root,
-        env=environment | {"GIT_NO_LAZY_FETCH": "1"},
-        input="\n".join(oids).encode() + b"\n",
-        capture_output=True,
-    )
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())[:400]
-        message = (
-            f"git cannot read the files of a commit: {said.rstrip('.')}. "
-            "Nothing is fetched, so a partial clone may lack them."
-        )
-        raise GraphError("git_failed", message)
-    return done.stdout
+    try:
+        return must_git(root, "cat-file", "--buffer", mode, stdin="\n".join(oids).encode() + b"\n")
+    except GraphError as error:
+        hint = "Nothing is fetched, so a partial clone may lack the files of a commit."
+        raise GraphError(error.code, f"{error.message.rstrip('.')}. {hint}") from None
