@@ -21,6 +21,8 @@ def matches_lines(result: "Matches") -> Iterator[Line]:
         yield f"{one.key}  ({', '.join(about)})"
         if text := one.summary or one.description:
             yield f"    {clipped(text)}"
+        if one.source_refs and not one.supporting_claims:
+            yield f"    {one.source_refs[0]}", "dim"
         for claim in one.supporting_claims:
             fact = phrase(
                 (claim.subject_key, claim.predicate, claim.object_key, claim.environment or "")

@@ -1,5 +1,6 @@
 """Facts as they are shown."""
 
+from ontology import keys
 from ontology.truth import STRENGTHS, TRUTH_CLASSES
 from plans.model import Assertion, Entity, Fact, phrase
 from workbench.read.graph import Graph
@@ -14,6 +15,17 @@ def display_name(entity: Entity) -> str:
 
 def source_refs(*rows: Assertion) -> list[str]:
     return list(dict.fromkeys(item["source_ref"] for row in rows for item in row.evidence))
+
+
+def place_ref(graph: Graph, entity: Entity) -> list[str]:
+    """Where in the checkout a builder found an entity, if one did."""
+    if not (graph.index and graph.index.entities([entity.key])):
+        return []
+    is_code = entity.key.startswith(keys.CODE)
+    path = keys.code_place(entity.key)[0] if is_code else entity.properties.get("path")
+    line = entity.properties.get("line")
+    is_written = is_code or entity.type in ("Document", "Decision")
+    return [f"file:{path}" + f"#L{line}" * bool(line)] if path and is_written else []
 
 
 def source_system(row: Assertion) -> str | None:

@@ -82,6 +82,7 @@ class Match(Model):
     is_exact: bool
     stale: bool
     stale_reason: str | None
+    source_refs: list[str]
     supporting_claims: list[Support]
     breakdown: dict[str, float] | None
 

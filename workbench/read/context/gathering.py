@@ -43,6 +43,11 @@ _GUESSED = 0.6  # a place that only the task's words point at counts for less th
 _WANTED = 30
 
 
+def fading(kind: str) -> float:
+    """The next of one kind is worth less, so that no kind crowds the others out."""
+    return {"change": 0.6, "document": 0.6, "code": 0.8}.get(kind, 0.92)
+
+
 class Candidate(NamedTuple):
     kind: str
     key: str

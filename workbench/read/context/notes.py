@@ -7,7 +7,7 @@ from ontology.subgraphs import View
 from plans.model import Assertion, is_derived
 from workbench.read.code import Row, short
 from workbench.read.graph import Graph
-from workbench.read.relations import clipped
+from workbench.read.relations import clipped, place_ref
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
@@ -29,7 +29,6 @@ _TIES = {
     "PERFORMED": "By",
     "TOUCHED": "Touched",
     "RELATED_TO": "About",
-    "REFERENCES": "Names",
 }
 
 
@@ -37,8 +36,10 @@ def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
     entry = Entry(selection, view, hit)
     entity, best = entry.entity, entry.best
     parts = [] if kind == "owner" and not entity.summary else [entry.summary]
+    if kind == "document":
+        parts = [clipped(entry.summary, 160)]  # enough to tell whether to open it
     if kind in ("policy", "decision", "bug"):
-        said = [entity.properties.get("rationale"), entity.description, best and best.description]
+        said = [entity.properties.get("rationale"), entity.description, entry.said]
         more = next((one for one in said if isinstance(one, str) and _adds(one, entry.summary)), "")
         parts.append(clipped(more, _WIDTH))
     if view.is_events:
@@ -61,12 +62,7 @@ def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
 
     rows = next(iter(entry.rows.values()), [])
     is_indexed = bool(selection.graph.index and selection.graph.index.entities([hit.key]))
-    place = entity.properties.get("path") if is_indexed else None
-    line = entity.properties.get("line")
-    fallback = f"stated by {best.stated_by}" if best else "no claim"
-    source = (
-        f"file:{place}" + f"#L{line}" * bool(line) if place else next(iter(entry.sources), fallback)
-    )
+    source = next(iter(entry.sources), f"stated by {best.stated_by}" if best else "no claim")
     return Note(
         kind=kind,
         key=hit.key,
@@ -100,13 +96,12 @@ def use(row: Row) -> str:
 
 def of_code(graph: Graph, key: str, tie: str | None) -> Note:
     (entity,) = graph.state.entities([key])
-    is_indexed = bool(graph.index and graph.index.entities([key]))
-    kind, line = str(entity.properties.get("kind", "code")), entity.properties.get("line")
+    found, kind = place_ref(graph, entity), str(entity.properties.get("kind", "code"))
     about = clipped(entity.summary or entity.description or "", _WIDTH)
     return Note(
         kind="code",
         key=key,
         text=_sentences([about or ("" if tie else kind.capitalize()), tie or ""]),
-        origin=DERIVED if is_indexed else "inferred_by_agent",
-        source=f"file:{keys.code_place(key)[0]}" + f"#L{line}" * bool(line),
+        origin=DERIVED if found else "inferred_by_agent",
+        source=found[0] if found else "not in the index",
     )

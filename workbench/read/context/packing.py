@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from workbench.read import arguments
-from workbench.read.context.gathering import Candidate, Gathering
+from workbench.read.context.gathering import Candidate, Gathering, fading
 from workbench.read.graph import Graph
 from workbench.results.context import Context, Note
 
 LEAST_BUDGET, MOST_BUDGET = 100, 50_000
 _FRAME = 45  # the title, the preamble and the count of what was left out
-_EACH_FURTHER = 0.85  # the next of one kind is worth less, so that no kind crowds the others out
 _NOISE = 0.04  # of the best one's worth
 _MOST_MISFITS, _MOST_PATHS = 8, 50
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|[0-9]{1,2}|[!-/:-@\[-`{-~]{1,3}|[^\x00-\x7f]")
@@ -77,7 +76,7 @@ def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, 
         waiting = [kind for kind, queue in queues.items() if queue and queue[-1].worth > least]
         if not waiting:
             break
-        kind = max(waiting, key=lambda name: queues[name][-1].worth * _EACH_FURTHER ** taken[name])
+        kind = max(waiting, key=lambda name: queues[name][-1].worth * fading(name) ** taken[name])
         note = queues[kind].pop().note()
         # The same words under two keys tell nothing more; two owners or functions still do.
         gist = note.key if kind in ("owner", "code") else note.text.casefold()

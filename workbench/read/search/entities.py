@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from plans.model import Assertion, phrase
 from workbench.read import arguments
 from workbench.read.graph import Graph
-from workbench.read.relations import clipped, display_name, source_refs
+from workbench.read.relations import clipped, display_name, place_ref, source_refs
 from workbench.read.search import exact, ranking
 from workbench.read.search.explain import breakdown, outcome
 from workbench.read.search.hit import Hit
@@ -58,7 +58,9 @@ def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) 
     graph = selection.graph
     (entity,) = graph.state.entities([hit.key])
     rows = list(hit.claims)
-    if len(rows) < supporting:
+    found_at = place_ref(graph, entity)
+    # The many edges of a piece of code say nothing of why it matched.
+    if len(rows) < supporting and (supporting > 1 or not found_at):
         facts = ranking.facts_of(selection, hit)
         for end in () if selection.filters else ("subject", "object"):
             facts += sorted(graph.facts(end, [hit.key], supporting))
@@ -75,6 +77,7 @@ def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) 
         is_exact=hit.is_exact,
         stale=hit.stale is not None,
         stale_reason=hit.stale,
+        source_refs=[*found_at, *source_refs(*distinct)][:5],
         supporting_claims=[_support(graph, row) for row in distinct[:supporting]],
         breakdown=breakdown(hit) if is_explained else None,
     )

@@ -7,7 +7,14 @@ from ontology.subgraphs import View
 from ontology.truth import TRUTH_CLASSES
 from plans.model import Assertion, Entity, Fact, phrase
 from workbench.read.knowledge import gist
-from workbench.read.relations import clipped, display_name, source_refs, source_system, strength
+from workbench.read.relations import (
+    clipped,
+    display_name,
+    place_ref,
+    source_refs,
+    source_system,
+    strength,
+)
 from workbench.read.search import ranking
 from workbench.read.search.explain import breakdown
 from workbench.read.search.hit import Hit
@@ -48,18 +55,26 @@ class Entry:
         return fact[2] if fact[0] == self.hit.key else fact[0]
 
     @property
-    def summary(self) -> str:
-        said = (
-            self.best
-            if self.best and self.graph.winner(self.best.subject) == self.hit.key
-            else None
+    def said(self) -> str | None:
+        """What its best claim says, if that claim is about it."""
+        best = self.best
+        return (
+            best.description if best and self.graph.winner(best.subject) == self.hit.key else None
         )
-        return gist(self.entity, said.description if said else None, width=_WIDTH)
+
+    @property
+    def summary(self) -> str:
+        entity = self.entity
+        is_headed = entity.type == "Document" and "path" in entity.properties and entity.name
+        if is_headed and (text := entity.summary or entity.description):
+            return clipped(f"{entity.name}: {text}", _WIDTH)
+        return gist(entity, self.said, width=_WIDTH)
 
     @property
     def sources(self) -> list[str]:
         rows = [row for some in self.rows.values() for row in some]
-        return source_refs(*filter(None, [self.best]), *rows)[:_MOST_SOURCES]
+        cited = source_refs(*filter(None, [self.best]), *rows)
+        return list(dict.fromkeys(place_ref(self.graph, self.entity) + cited))[:_MOST_SOURCES]
 
     def related(self) -> list[Related]:
         self.graph.state.load(map(self.other, self.rows))
