@@ -1,21 +1,29 @@
 """Shorthand for ops, and for running the real command."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from workbench import GraphError
+from workbench import GraphError, Workbench
 
 SHOP, CACHE, QUEUE = "service:shop", "service:cache", "service:queue"
 NEEDS = "DEPENDS_ON"
 TEXT = "Some words that are long enough to count as a real description."
 GRAPH = [sys.executable, "-m", "workbench"]
 FIXTURES = Path(__file__).parent / "fixtures"
+POSTGRES = os.environ.get("TEST_POSTGRES_URL")
+POOLER = os.environ.get("TEST_PGBOUNCER_URL")  # before that server, in transaction mode
+BOTH_STORES = pytest.mark.usefixtures("each_store")
 TILL = {
     "src/shop/__init__.py": "",
     "src/shop/tax.py": 'def rate():\n    "The rate in percent."\n    return 20\ndef refund():\n    return 0\n',
@@ -130,8 +138,73 @@ def envelope(folder, *args, **options):
     return done.returncode, json.loads(done.stdout)
 
 
+def with_database(url, name):
+    return urlsplit(url)._replace(path=f"/{name}").geturl()
+
+
+def on_server(url, statement, *values):
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True, cursor_factory=psycopg.ClientCursor) as db:
+        if not statement.startswith(("CREATE DATABASE", "DROP DATABASE")):
+            statement = f"SET LOCAL search_path = graph_workbench; {statement}"
+        found = db.execute(statement.replace("?", "%s"), values or None)
+        while found.nextset():
+            pass
+        return found.fetchall() if found.description else []
+
+
+def empty_the_server():
+    if url := os.environ.get("GRAPH_DATABASE_URL"):
+        on_server(url, "DROP SCHEMA IF EXISTS graph_workbench CASCADE")
+
+
+def examples_for(store, **more):
+    """Fewer on a server, where each takes several times as long."""
+    most = settings().max_examples
+    return settings(max_examples=most if store == "sqlite" else max(most // 5, 1), **more)
+
+
+def given_data(test):
+    """Like `given(st.data())`, on both stores."""
+
+    def on_each(each_store):
+        examples_for(each_store)(given(st.data())(test))()
+
+    return on_each
+
+
+@contextmanager
+def scratch_bench():
+    """An empty store, for each example of a property test."""
+    empty_the_server()
+    with tempfile.TemporaryDirectory() as folder:
+        yield Workbench(folder)
+
+
+def on_postgres(bench):
+    return bench.store.startswith("postgresql://")
+
+
+def dump(bench):
+    """All that the store holds."""
+    if on_postgres(bench):
+        names = sql(bench, "SELECT tablename FROM pg_tables WHERE schemaname = 'graph_workbench'")
+        each = [f"SELECT '{name}', t::text FROM {name} t" for (name,) in names]
+        return sorted(sql(bench, " UNION ALL ".join(each)))
+    with closing(sqlite3.connect(bench.store)) as db:
+        return list(db.iterdump())
+
+
+def set_format(bench, version):
+    change = "UPDATE format SET version" if on_postgres(bench) else "PRAGMA user_version"
+    sql(bench, f"{change} = {version}")
+
+
 def sql(bench, statement, *values):
     """Go behind the door's back, as damage or a curious user would."""
+    if on_postgres(bench):
+        return on_server(os.environ["GRAPH_DATABASE_URL"], statement, *values)
     with closing(sqlite3.connect(bench.store)) as db, db:
         return db.execute(statement, values).fetchall()
 

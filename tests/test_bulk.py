@@ -5,7 +5,9 @@ import pytest
 
 from workbench.write import json_stream
 
-from helpers import SHOP, envelope, link, objects, refused, retract
+from helpers import BOTH_STORES, SHOP, envelope, link, objects, refused, retract
+
+pytestmark = BOTH_STORES
 
 OPS = [link(target=f"service:größe-{n}") for n in range(25)]
 ALL = {op["object"] for op in OPS}

@@ -5,6 +5,7 @@ import pytest
 from workbench import Workbench, session
 
 from helpers import (
+    BOTH_STORES,
     CACHE,
     NEEDS,
     QUEUE,
@@ -21,6 +22,7 @@ from helpers import (
     patch,
     refused,
     retract,
+    set_format,
     sql,
     strong,
     supersede,
@@ -28,6 +30,8 @@ from helpers import (
     upsert,
     write,
 )  # fmt: skip
+
+pytestmark = BOTH_STORES
 
 DECISION = "decision:outbox"
 WHOLE = {"op": "retract_claim", "subject": CACHE, "reason": "Made up."}
@@ -195,7 +199,7 @@ def test_verify_is_partial_when_it_cannot_read(bench, monkeypatch):
     plan = bench.propose(link())
 
     def break_the_store(caller):
-        sql(bench, "PRAGMA user_version = 99")
+        set_format(bench, 99)
         return session.open_session(caller)
 
     monkeypatch.setattr("workbench.write.verify.open_session", break_the_store)

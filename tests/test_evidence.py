@@ -2,7 +2,9 @@
 
 import pytest
 
-from helpers import SHOP, apply, codes, link, write
+from helpers import BOTH_STORES, SHOP, apply, codes, link, write
+
+pytestmark = BOTH_STORES
 
 CODE = "import gateway\n\ndef charge(card):\n    return gateway.send(card)\n"
 

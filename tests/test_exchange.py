@@ -5,19 +5,20 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given
 from hypothesis import strategies as st
 
 from plans.model import digest, to_json
 from workbench import Workbench
 
 from helpers import (
+    BOTH_STORES,
     CACHE,
     NEEDS,
     QUEUE,
     SHOP,
     apply,
     commit,
+    given_data,
     link,
     merge,
     objects,
@@ -26,17 +27,23 @@ from helpers import (
     picture,
     refused,
     retract,
+    scratch_bench,
     strong,
     upsert,
     write,
 )  # fmt: skip
 from model import date, random_commits, seed
 
+pytestmark = BOTH_STORES
+
 
 @pytest.fixture
 def other(tmp_path):
+    """Always on SQLite, so that graphs also move between the two databases."""
     (tmp_path / "clone").mkdir()
-    return Workbench(tmp_path / "clone")
+    with pytest.MonkeyPatch.context() as patcher:
+        patcher.delenv("GRAPH_DATABASE_URL", raising=False)
+        return Workbench(tmp_path / "clone")
 
 
 def exported(bench):
@@ -49,10 +56,10 @@ def imported(bench, data):
     return bench.import_memory(bench.root / "given.ndjson")
 
 
-@given(st.data())
+@given_data
 def test_an_import_into_an_empty_pot_keeps_every_time_travel_read(data):
-    with tempfile.TemporaryDirectory() as folder:
-        bench, copy = Workbench(folder), Workbench(folder, pot="copy")
+    with scratch_bench() as bench:
+        copy = Workbench(bench.root, pot="copy")
         commits = [seed(bench), *random_commits(bench, data, 5)]
         if len(commits) > 1 and data.draw(st.booleans()):
             commits.append(commit(bench, bench.revert(commits[-1].mutation_id)))

@@ -17,12 +17,14 @@ from workbench import GraphError, Workbench
 from workbench.store import schema, sqlite
 
 from helpers import (
+    BOTH_STORES,
     CACHE,
     NEEDS,
     QUEUE,
     SHOP,
     apply,
     commit,
+    dump,
     end,
     envelope,
     link,
@@ -30,17 +32,13 @@ from helpers import (
     owner,
     patch,
     refused,
+    set_format,
     sql,
 )  # fmt: skip
 
 
 def in_processes(workers):
     return ProcessPoolExecutor(workers, get_context("spawn"))
-
-
-def dump(bench):
-    with closing(sqlite3.connect(bench.store)) as db:
-        return list(db.iterdump())
 
 
 def fail_at_statement(patcher, step, fail):
@@ -113,6 +111,7 @@ def try_commit(root, plan_id):
         return error.code
 
 
+@BOTH_STORES
 def test_processes_writing_at_once_lose_nothing_and_clash_exactly(bench, root):
     with in_processes(4) as pool:
         done = [one for ids in pool.map(write_many, [root] * 4, range(4)) for one in ids]
@@ -176,9 +175,10 @@ def test_a_damaged_store_is_named_and_left_alone(bench, damage):
     assert path.read_bytes() == data
 
 
+@BOTH_STORES
 def test_a_newer_format_is_refused(bench, root):
     apply(bench, link())
-    sql(bench, "PRAGMA user_version = 99")
+    set_format(bench, 99)
     code, reply = envelope(root, "status")
     assert (code, reply["error"]["code"]) == (2, "store_too_new")
     assert "format 99" in json.dumps(reply)

@@ -2,7 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from workbench import GraphError, session
 
-from helpers import apply, link, refused, run
+from helpers import BOTH_STORES, apply, link, refused, run
+
+pytestmark = BOTH_STORES
 
 
 def test_an_item_is_no_fact_and_has_one_taker_until_the_lease_runs_out(bench, monkeypatch):

@@ -1,27 +1,26 @@
 """Random ops, interleaved plans and time travel, against the model."""
 
-import tempfile
+from contextlib import ExitStack
 
-from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
-from workbench import GraphError, Workbench
+from workbench import GraphError
 
-from helpers import commit, refused
+from helpers import commit, examples_for, refused, scratch_bench
 from model import FOREVER, SERVICES, Model, Refused, date, live_facts, op_of, seed, steps
 
 
 class StoreAgainstModel(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
-        self.bench = Workbench(self.folder.name)
+        self.stack = ExitStack()
+        self.bench = self.stack.enter_context(scratch_bench())
         self.commits = [(seed(self.bench), Model(), None)]
         self.waiting = []
 
     def teardown(self):
-        self.folder.cleanup()
+        self.stack.close()
 
     @property
     def model(self):
@@ -81,5 +80,6 @@ class StoreAgainstModel(RuleBasedStateMachine):
             assert (shown.key, shown.name) == (winner, model.names.get(winner, winner[-1]))
 
 
-TestStoreAgainstModel = StoreAgainstModel.TestCase
-TestStoreAgainstModel.settings = settings(stateful_step_count=30)
+def test_the_store_against_the_model(each_store):
+    chosen = examples_for(each_store, stateful_step_count=30)
+    run_state_machine_as_test(StoreAgainstModel, settings=chosen)

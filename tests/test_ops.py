@@ -3,6 +3,7 @@
 import pytest
 
 from helpers import (
+    BOTH_STORES,
     CACHE,
     NEEDS,
     QUEUE,
@@ -23,6 +24,8 @@ from helpers import (
     transition,
     upsert,
 )  # fmt: skip
+
+pytestmark = BOTH_STORES
 
 OLD, DECISION = "service:shop-svc", "decision:outbox"
 JAN, MARCH, JUNE = "2025-01-01", "2025-03-01", "2025-06-01"

@@ -2,7 +2,20 @@
 
 import pytest
 
-from helpers import SHOP, apply, commit, link, objects, refused, transition, upsert, write
+from helpers import (
+    BOTH_STORES,
+    SHOP,
+    apply,
+    commit,
+    link,
+    objects,
+    refused,
+    transition,
+    upsert,
+    write,
+)
+
+pytestmark = BOTH_STORES
 
 ONTOLOGY = """
 [types.RunBook]

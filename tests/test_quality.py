@@ -3,6 +3,7 @@ import pytest
 from workbench import Workbench
 
 from helpers import (
+    BOTH_STORES,
     CACHE,
     NEEDS,
     QUEUE,
@@ -19,6 +20,8 @@ from helpers import (
     sql,
     upsert,
 )  # fmt: skip
+
+pytestmark = BOTH_STORES
 
 
 def flagged(bench, report, **options):
@@ -156,7 +159,7 @@ def test_the_gate_and_filing_findings_once(bench, root):
         "UPDATE entities SET skeleton = ''",
         "UPDATE entities SET known_from = 7 WHERE key = 'service:queue'",
         "UPDATE claims_words SET words = 'other'",
-        "INSERT INTO entities_words (rowid, words) VALUES (999, 'ghost')",
+        "UPDATE entities_words SET rowid = 999 WHERE rowid = 1",
         "DELETE FROM plans",
     ],
 )
@@ -177,8 +180,10 @@ def test_drift_is_found_and_repaired(bench, root, damage):
 @pytest.mark.parametrize(
     "damage", ["DROP TABLE claims_words", "DELETE FROM claims_words_data WHERE id > 10"]
 )
-def test_a_broken_search_index_is_rebuilt(bench, root, damage):
+def test_a_broken_search_index_is_rebuilt(bench, root, each_store, damage):
     apply(bench, link())
+    if each_store == "postgres":
+        damage = damage.replace("words_data WHERE id > 10", "postings WHERE stem = 'word'")
     sql(bench, damage)
     assert envelope(root, "check")[0] == 3
     assert bench.repair().ok

@@ -3,6 +3,7 @@
 from workbench import Workbench, session
 
 from helpers import (
+    BOTH_STORES,
     CACHE,
     NEEDS,
     QUEUE,
@@ -18,6 +19,8 @@ from helpers import (
     retract,
     upsert,
 )  # fmt: skip
+
+pytestmark = BOTH_STORES
 
 
 def owners(bench, **when):

@@ -2,7 +2,9 @@ import pytest
 
 from ontology.records import RECORD_TYPES
 
-from helpers import SHOP, envelope, git, objects, refused
+from helpers import BOTH_STORES, SHOP, envelope, git, objects, refused
+
+pytestmark = BOTH_STORES
 
 DETAILS = {"policy_kind": "style", "kind": "race", "rationale": "Simpler.", "outcome": "worked"}
 

@@ -1,12 +1,7 @@
-import tempfile
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from workbench import Workbench
 
 from helpers import (
+    BOTH_STORES,
     CACHE,
     NEEDS,
     QUEUE,
@@ -14,6 +9,7 @@ from helpers import (
     apply,
     commit,
     end,
+    given_data,
     link,
     merge,
     objects,
@@ -22,10 +18,13 @@ from helpers import (
     picture,
     refused,
     retract,
+    scratch_bench,
     strong,
     upsert,
 )  # fmt: skip
 from model import random_commits, random_plan, seed
+
+pytestmark = BOTH_STORES
 
 
 def undo(bench, done):
@@ -34,10 +33,9 @@ def undo(bench, done):
     return commit(bench, plan)
 
 
-@given(st.data())
+@given_data
 def test_any_mutation_and_its_revert_restore_the_graph(data):
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Workbench(folder)
+    with scratch_bench() as bench:
         seed(bench)
         random_commits(bench, data, 4)
         stack = []

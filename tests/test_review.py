@@ -1,6 +1,7 @@
 from workbench import session
 
 from helpers import (
+    BOTH_STORES,
     CACHE,
     QUEUE,
     SHOP,
@@ -14,6 +15,8 @@ from helpers import (
     sql,
     write,
 )
+
+pytestmark = BOTH_STORES
 
 
 def test_approving_and_rejecting(bench, root):

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ontology import keys
 from ontology.vocabulary import BUILT_IN, Ontology
-from plans.times import instant
+from plans.times import instant, shift
 from workbench.config import load_config
 from workbench.errors import StoreUnavailable
 from workbench.events import Events
@@ -19,6 +20,10 @@ from workbench.store import log
 from workbench.store.sqlite import IndexFile, SQLite
 from workbench.store.store import Store
 from workbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    from workbench.database_url import DatabaseUrl
+    from workbench.store.database import Database
 
 R = TypeVar("R", bound=Result)
 INDEX_POT = "index"  # a checkout has one index, which all pots see
@@ -74,8 +79,12 @@ class Session:
             return None
 
     def now(self) -> str:
-        """Never before the last commit, so that a clock set back cannot hide it."""
-        return max(clock(), log.head(self.memory).known_at)
+        """By the store's clock, on which all who share it agree.
+
+        Never before the last commit, so that a clock set back cannot hide it.
+        """
+        ahead = self.memory.db.clock_ahead
+        return max(shift(clock(), ahead) if ahead else clock(), log.head(self.memory).known_at)
 
     def command(self, *words: str) -> str:
         """A command for the user to run next, in this pot."""
@@ -91,8 +100,36 @@ class Session:
 @contextmanager
 def open_session(caller: Caller, create: bool = False) -> Iterator[Session]:
     """Unless `create`, a store that is not there yet reads as an empty one."""
-    if os.environ.get("GRAPH_DATABASE_URL"):
-        message = "GRAPH_DATABASE_URL is set, but this release stores memory only in SQLite."
-        raise StoreUnavailable("unsupported_store", message, next_action="unset GRAPH_DATABASE_URL")
-    with SQLite.open(caller.workspace.memory, create) as db, ExitStack() as stack:
-        yield Session(caller, Store(db, caller.pot), stack)
+    url, path = caller.workspace.server, caller.workspace.memory
+    with (
+        _on_server(url, path, create) if url else SQLite.open(path, create) as db,
+        ExitStack() as stack,
+    ):
+        session = Session(caller, Store(db, caller.pot), stack)
+        try:
+            yield session
+        except StoreUnavailable as error:
+            # The caller of `mutate` or `record` has not seen the plan's id yet.
+            if error.code == "connection_lost" and db.last_plan and not error.next_action:
+                error.next_action = session.command("commit", db.last_plan, "--verify")
+            raise
+
+
+@contextmanager
+def _on_server(url: "DatabaseUrl", path: Path, create: bool) -> Iterator["Database"]:
+    url.with_password()  # a malformed URL is the first thing to say
+    try:
+        from workbench.store.postgres import Postgres
+    except ImportError as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise StoreUnavailable(
+            "unsupported_store",
+            f"GRAPH_DATABASE_URL is set, but the driver for PostgreSQL cannot be loaded ({cause}).",
+            next_action="install graph-workbench with its `postgres` extra",
+        ) from None
+    with Postgres.open(url, path, create) as db:
+        if db.exists:
+            yield db
+            return
+    with SQLite.empty(path) as nothing:
+        yield nothing

@@ -2,9 +2,12 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.errors import GraphError
+
+if TYPE_CHECKING:
+    from workbench.database_url import DatabaseUrl
 
 FOLDER = ".graph"
 MEMORY_FILE = "memory.db"
@@ -16,6 +19,12 @@ class Workspace(NamedTuple):
     git_common: Path | None  # the folder that all worktrees share; None outside git
     memory: Path
     start: Path  # the folder that the caller is in
+    server: "DatabaseUrl | None" = None  # where the memory is, if not in the file `memory`
+
+    @property
+    def store(self) -> str:
+        """Where the memory is, with no password."""
+        return str(self.server or self.memory)
 
     @property
     def folder(self) -> Path:
@@ -44,6 +53,10 @@ def locate(start: Path) -> Workspace:
         places = [*upward[: upward.index(root) + 1], *([common.parent] * (common.name == ".git"))]
         earlier = (place / FOLDER / MEMORY_FILE for place in places)
         memory = next((path for path in earlier if path.is_file()), common / "graph" / MEMORY_FILE)
+    if url := os.environ.get("GRAPH_DATABASE_URL", "").strip():
+        from workbench.database_url import DatabaseUrl
+
+        return Workspace(root, common, memory, start, DatabaseUrl(url))
     return Workspace(root, common, memory, start)
 
 

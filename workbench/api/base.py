@@ -47,8 +47,8 @@ class Base:
 
     @property
     def store(self) -> str:
-        """Where the memory is kept."""
-        return str(self._caller.workspace.memory)
+        """Where the memory is kept: a path, or a server's URL without its password."""
+        return self._caller.workspace.store
 
     @contextmanager
     def _writing(self, create: bool = True) -> Iterator[Session]:

@@ -58,7 +58,7 @@ def table_drift(store: Store, trust_seals: bool) -> Iterator[Finding]:
         sql = f"SELECT COUNT(*) FROM {table} WHERE pot = ? AND known_from"
         if strays := store.value(f"{sql} < 1") + store.value(f"{sql} > ?", max(seals, default=0)):
             yield _drift(f"{strays} rows of {table} come from no commit.")
-        if strays := store.db.stray_words(table):
+        if strays := store.db.stray_words(table, store.pot):
             yield _drift(f"The search index has {strays} entries that belong to no row of {table}.")
     if strays := sum(count for seq, count in replaced.items() if seq not in seals):
         yield _drift(f"{strays} rows were closed by no commit.")

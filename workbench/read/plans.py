@@ -48,8 +48,8 @@ def list_plans(
         where += " AND risk = ?"
         values.append(arguments.choice(risk, ("low", "medium", "high"), "risk"))
     if proposer is not None:
-        where += " AND LOWER(proposer) = LOWER(?)"
-        values.append(proposer.strip())
+        where += " AND LOWER(proposer) = ?"
+        values.append(proposer.strip().encode().lower().decode())  # LOWER knows only ASCII
     total = session.memory.value(f"SELECT COUNT(*) FROM plans WHERE {where}", *values)
     sql = f"SELECT {plan_table.COLUMNS} FROM plans WHERE {where} ORDER BY created_at DESC LIMIT ? OFFSET ?"
     found = [

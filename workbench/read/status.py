@@ -33,20 +33,26 @@ def status(session: Session) -> Status:
     }
     sql = "SELECT COUNT(*) FROM plans WHERE pot = ? AND status = ? AND expires_at > ?"
     plans = {name: store.value(sql, name, graph.as_of) for name in OPEN}
-    warnings = []
-    if session.workspace.git_common and store.db.path.parent.name == ".graph":
+    workspace, warnings = session.workspace, []
+    if workspace.server:
+        if not head.seq and workspace.memory.exists():
+            warnings.append(
+                f"This pot is empty, and {workspace.memory} is not read while GRAPH_DATABASE_URL "
+                "is set. To move it, run `graph export` without that and `graph import` with it."
+            )
+    elif workspace.git_common and workspace.memory.parent.name == ".graph":
         warnings.append(
             "The store is in .graph/, where `git clean -x` would delete it. "
-            f"Move it to {session.workspace.git_common / 'graph'} while nothing is using it."
+            f"Move it to {workspace.git_common / 'graph'} while nothing is using it."
         )
     return Status(
         version=__version__,
-        workspace=str(session.workspace.root),
+        workspace=str(workspace.root),
         pot={"id": session.pot, "name": session.pot},
         backend=Backend(
-            profile="sqlite",
+            profile="postgres" if workspace.server else "sqlite",
             ready=True,
-            location=str(store.db.path),
+            location=workspace.store,
             exists=store.db.exists,
             format=len(MIGRATIONS),
             counts=counts,

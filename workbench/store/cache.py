@@ -2,9 +2,10 @@
 
 import marshal
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from workbench.store.sqlite import SQLite
+if TYPE_CHECKING:
+    from workbench.store.database import Database
 
 _TABLE = (
     "CREATE TABLE IF NOT EXISTS cache (kind TEXT, name TEXT, value BLOB, PRIMARY KEY (kind, name))"
@@ -14,7 +15,7 @@ _TABLE = (
 class Cache:
     """Values by kind and name. With no database it starts empty."""
 
-    def __init__(self, db: SQLite | None) -> None:
+    def __init__(self, db: "Database | None") -> None:
         has_table = db and db.rows("SELECT 1 FROM sqlite_master WHERE name = 'cache'")
         self._db = db if has_table else None
         self._pending: dict[tuple[str, str], bytes | None] = {}
@@ -58,7 +59,7 @@ class Cache:
         """None drops it."""
         self._pending[kind, name] = blob
 
-    def save(self, db: SQLite) -> None:
+    def save(self, db: "Database") -> None:
         db.execute(_TABLE)
         if self.is_blank:
             db.execute("DELETE FROM cache")

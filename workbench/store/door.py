@@ -31,6 +31,7 @@ from workbench.store.snapshot import (
     assertion_of,
     entity_of,
 )
+from workbench.store.sqlite import SQLite
 from workbench.store.store import Store
 from workbench.store.words import claim_words, entity_words
 
@@ -55,6 +56,7 @@ def commit(store: Store, plan: Plan, now: str) -> Receipt:
     Raises Clashed when a precondition fails, and BadBatch when the batch is malformed.
     """
     with store.db.writing(store.pot):
+        store.db.last_plan = plan.id
         if entry := log.by_plan(store, plan.id):
             return Receipt(entry, "already_committed", [])
         assert plan.work is not None
@@ -130,6 +132,7 @@ def replace(index: Store, plan: Plan, now: str, anew: bool) -> None:
     """Commit a build's plan. The index keeps no history, so what goes is deleted, and has no caps."""
     assert plan.work is not None
     db, batch = index.db, plan.work.batch
+    assert isinstance(db, SQLite)
     with db.writing(index.pot):
         check_structure(batch)
         state = Overlay(Nothing() if anew else StoreSnapshot(index, INDEX_SEQ))
@@ -157,12 +160,13 @@ def rebuild(store: Store) -> None:
     with store.db.writing(store.pot):
         store.rows("DELETE FROM entities WHERE pot = ?")
         store.rows("DELETE FROM claims WHERE pot = ?")
-        # Pots share the search index, so the other pots' rows go back into it.
         store.db.reset_words()
-        rows = store.db.execute(f"SELECT num, {ENTITY_COLUMNS} FROM entities")
-        store.db.add_words("entities", ((row[0], entity_words(entity_of(row[1:]))) for row in rows))
-        rows = store.db.execute(f"SELECT num, {CLAIM_COLUMNS} FROM claims")
-        store.db.add_words("claims", ((row[0], claim_words(assertion_of(row[1:]))) for row in rows))
+        if isinstance(db := store.db, SQLite):
+            # In a file, pots share the search index, so the other pots' rows go back into it.
+            rows = db.execute(f"SELECT num, {ENTITY_COLUMNS} FROM entities")
+            db.add_words("entities", ((row[0], entity_words(entity_of(row[1:]))) for row in rows))
+            rows = db.execute(f"SELECT num, {CLAIM_COLUMNS} FROM claims")
+            db.add_words("claims", ((row[0], claim_words(assertion_of(row[1:]))) for row in rows))
         for entry, text in log.entries(store):
             body = json.loads(text)
             state = Overlay(StoreSnapshot(store, entry.seq - 1))

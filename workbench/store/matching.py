@@ -31,6 +31,10 @@ class Matcher(Protocol):
 
 
 def matcher(store: Store, table: str) -> Matcher:
+    if store.db.is_remote:
+        from workbench.store.postgres_matching import PostgresMatcher
+
+        return PostgresMatcher(store, table)
     return _Fts5(store, table)
 
 

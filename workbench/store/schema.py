@@ -1,5 +1,7 @@
 """The storage format. A released step never changes; a new format is a new step."""
 
+from workbench.errors import StoreUnavailable
+
 OPEN = 2**62  # `known_to` of a row that no commit has replaced
 
 # Rows of `entities` and `claims` are versions: each is known from one log entry until another.
@@ -52,3 +54,13 @@ _FORMAT_1 = (
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_FORMAT_1]
+
+
+def check_format(version: int, latest: int, place: object) -> int:
+    if version > latest:
+        message = (
+            f"The store {place} has format {version}, which is newer than the format "
+            f"{latest} that this release reads. Upgrade graph-workbench."
+        )
+        raise StoreUnavailable("store_too_new", message)
+    return version

@@ -3,17 +3,21 @@
 import json
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ontology.keys import skeleton
 from plans.issues import near
 from plans.model import RETRACTED, Assertion, Entity
 from workbench.store.store import Store
 
+if TYPE_CHECKING:
+    from workbench.store.read_ahead import ReadAhead
+
 ENTITY_COLUMNS = ", ".join(Entity._fields)
 CLAIM_COLUMNS = ", ".join(Assertion._fields)
 INDEX_SEQ = 1  # the index has no log: all its rows are known from this one entry
 _NEAR_CANDIDATES = 20_000
+_LINK = slice(Assertion._fields.index("subject"), Assertion._fields.index("environment") + 1)
 
 
 class Link(NamedTuple):
@@ -42,12 +46,20 @@ class StoreSnapshot:
         # The plus signs keep the planner off the index by commit, which would scan the pot.
         self.known = f"pot = ? AND +known_from <= {seq:d} AND +known_to > {seq:d}"
         self._keys_by_prefix: dict[str, list[str]] = {}
+        self._ahead: dict[str, ReadAhead] = {}
+        if store.db.is_remote:
+            from workbench.store import read_ahead
+
+            for end in ("subject", "object"):
+                self._ahead[end] = read_ahead.ReadAhead(store, self.known, CLAIM_COLUMNS, end)
 
     def _entities(self, column: str, values: Collection[str]) -> list[Entity]:
         sql = f"SELECT {ENTITY_COLUMNS} FROM entities WHERE {self.known} AND {column} IN"
         return [entity_of(row) for row in self.store.among(sql, values)]
 
     def entities(self, keys: Collection[str]) -> list[Entity]:
+        for ahead in self._ahead.values():
+            ahead.expect(keys)
         return self._entities("key", keys)
 
     def merged_into(self, keys: Collection[str]) -> list[Entity]:
@@ -68,12 +80,30 @@ class StoreSnapshot:
     def assertions(
         self, subject: str | None, predicate: str | None, object: str | None
     ) -> list[Assertion]:
+        if self._ahead and (found := self._fetched(subject, predicate, object)) is not None:
+            return found
         sql, values = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {self.known}", []
         for column, value in (("subject", subject), ("predicate", predicate), ("object", object)):
             if value is not None:
                 sql += f" AND {column} = ?"
                 values.append(value)
         return [assertion_of(row) for row in self.store.rows(sql, *values)]
+
+    def _fetched(
+        self, subject: str | None, predicate: str | None, object: str | None
+    ) -> list[Assertion] | None:
+        """The same from what was read ahead, unless only hubs are named."""
+        for end, key in (("subject", subject), ("object", object)):
+            if key is not None and (rows := self._ahead[end].rows(key)) is not None:
+                links = ((row, Link._make(row[_LINK])) for row in rows)
+                return [
+                    assertion_of(row)
+                    for row, link in links
+                    if subject in (None, link.subject)
+                    and predicate in (None, link.predicate)
+                    and object in (None, link.object)
+                ]
+        return None
 
     def near_keys(self, key: str) -> list[str]:
         prefix, colon, _ = key.partition(":")
@@ -113,7 +143,19 @@ class StoreSnapshot:
         if most is None:
             return list(map(Link._make, self.store.among(f"{sql} IN", keys, *values)))
         sql += f" = ? LIMIT {most:d}"
-        return [Link._make(row) for key in keys for row in self.store.rows(sql, *values, key)]
+        found: list[Link] = []
+        if ahead := self._ahead.get(end):
+            ahead.expect(keys)
+        for key in keys:
+            if ahead and (rows := ahead.rows(key)) is not None:
+                found += [
+                    Link(*row.fact)
+                    for row in map(Assertion._make, rows)
+                    if row.live(at) and (not predicates or row.predicate in predicates)
+                ][:most]
+            else:
+                found += map(Link._make, self.store.rows(sql, *values, key))
+        return found
 
     def written(self) -> tuple[list[Entity], list[Assertion]]:
         """The rows that this snapshot's last commit wrote."""

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from workbench.errors import IndexUnusable, StoreUnavailable
-from workbench.store.schema import MIGRATIONS
+from workbench.store.schema import MIGRATIONS, check_format
 from workbench.workspace import make_folder
 
 APPLICATION_ID = 0x47525748
 LOCK_WAIT_SECONDS = 20.0
 
-_FTS = "USING fts5(words, tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'\")"
+TOKENIZER = "tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'\""
+_FTS = f"USING fts5(words, {TOKENIZER})"
 _DIALECT = {
     "serial": "INTEGER PRIMARY KEY",
     "entities_words": f"CREATE VIRTUAL TABLE entities_words {_FTS}",
@@ -26,11 +27,13 @@ _DIALECT = {
 
 class SQLite:
     _DURABILITY, _PAGE_BYTES = "FULL", 4096
+    is_remote, clock_ahead = False, 0.0
 
     def __init__(self, connection: sqlite3.Connection, path: Path, exists: bool = True) -> None:
         self._connection = connection
         self.path = path
         self.exists = exists
+        self.last_plan: str | None = None
 
     @classmethod
     @contextmanager
@@ -45,6 +48,13 @@ class SQLite:
         db = cls(connection, path, exists)
         with db.guarded(), closing(connection):
             yield db
+
+    @classmethod
+    @contextmanager
+    def empty(cls, path: Path) -> Iterator[Self]:
+        """Stands for a store that is not there yet."""
+        with closing(_empty()) as connection:
+            yield cls(connection, path, exists=False)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -110,7 +120,7 @@ class SQLite:
         )
         return self.execute(sql, (pot, seq)).fetchone()[0] or b""
 
-    def stray_words(self, table: str) -> int:
+    def stray_words(self, table: str, pot: str) -> int:
         sql = (
             f"SELECT COUNT(*) FROM {table}_words_docsize WHERE id NOT IN (SELECT num FROM {table})"
         )
@@ -126,7 +136,7 @@ class SQLite:
         sql = f"INSERT INTO {table}_words (rowid, words) VALUES (?, ?)"
         self.execute_many(sql, (row for row in words if row[1]))
 
-    def damage(self) -> list[str]:
+    def damage(self, pot: str) -> list[str]:
         """What SQLite's own checks find wrong in the file and the text indexes."""
         found = [line for (line,) in self.execute("PRAGMA integrity_check(20)") if line != "ok"]
         for table in ("entities_words", "claims_words"):
@@ -183,9 +193,7 @@ def _connect(
         path.stat()
     except FileNotFoundError:
         if not create:
-            empty = sqlite3.connect(":memory:", isolation_level=None)
-            _migrate(empty)
-            return empty, False
+            return _empty(), False
         _create(path, page_bytes)
     connection = _attach(path)
     try:
@@ -198,6 +206,12 @@ def _connect(
         connection.close()
         raise
     return connection, True
+
+
+def _empty() -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", isolation_level=None)
+    _migrate(connection)
+    return connection
 
 
 def _attach(path: Path) -> sqlite3.Connection:
@@ -241,13 +255,7 @@ def _format(connection: sqlite3.Connection, path: Path) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID or version < 1:
         raise sqlite3.DatabaseError("the file is empty, or is not a Graph Workbench store")
-    if version > len(MIGRATIONS):
-        message = (
-            f"The store {path} has format {version}, which is newer than the format "
-            f"{len(MIGRATIONS)} that this release reads. Upgrade graph-workbench."
-        )
-        raise StoreUnavailable("store_too_new", message)
-    return version
+    return check_format(version, len(MIGRATIONS), path)
 
 
 def _migrate(connection: sqlite3.Connection) -> None:

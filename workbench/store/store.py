@@ -1,15 +1,16 @@
 """One pot in one database."""
 
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from workbench.store.sqlite import SQLite
+if TYPE_CHECKING:
+    from workbench.store.database import Database
 
 _MOST_PARAMETERS = 900
 
 
 class Store(NamedTuple):
-    db: SQLite
+    db: "Database"
     pot: str
 
     def rows(self, sql: str, *values: object) -> list[Any]:

@@ -11,7 +11,7 @@ _MOST_LISTED = 50
 
 def check(session: Session) -> Check:
     store = session.memory
-    drift = store.db.damage()
+    drift = store.db.damage(store.pot)
     with store.db.reading():
         mutations = log.head(store).seq
         breaks = [finding.summary for finding in chain_breaks(store)]

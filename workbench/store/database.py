@@ -1,0 +1,61 @@
+"""What a store asks of its database. SQL is written once, with `?` for its parameters."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Protocol
+
+from workbench.errors import StoreUnavailable
+
+
+class Rows(Protocol):
+    def __iter__(self) -> Iterator[Any]: ...
+
+    def fetchone(self) -> Any: ...
+
+    def fetchall(self) -> list[Any]: ...
+
+
+class Database(Protocol):
+    path: Path  # of the file; with a server, of the file that it is used in place of
+    exists: bool
+    is_remote: bool  # each statement costs a round trip
+    clock_ahead: float  # by how many seconds its clock is ahead of this machine's
+    last_plan: str | None  # the one to commit again if the connection is lost
+
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]: ...
+
+    def execute(self, sql: str, values: Sequence[object] = ()) -> Rows: ...
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Reads inside the block see one state, and hold up no writer. It cannot write."""
+
+    def writing(self, pot: str) -> AbstractContextManager[None]:
+        """One writer of a pot at a time. The block lands whole or not at all."""
+
+    def guarded(self) -> AbstractContextManager[None]:
+        """Every failure of the database inside the block comes out as StoreUnavailable."""
+
+    def failure(self, error: Exception) -> StoreUnavailable: ...
+
+    def rows_text(self, table: str, columns: Sequence[str], pot: str, seq: int) -> bytes:
+        """The rows that a commit wrote, with their words, as one text that any change alters."""
+
+    def insert_with_words(
+        self,
+        table: str,
+        columns: Sequence[str],
+        rows: Sequence[tuple[Any, ...]],
+        words: Sequence[str],
+    ) -> None: ...
+
+    def stray_words(self, table: str, pot: str) -> int:
+        """How many entries of the text index belong to no row."""
+
+    def reset_words(self) -> None:
+        """Empty the text indexes, even damaged or missing ones. A server empties only the pot's."""
+
+    def damage(self, pot: str) -> list[str]:
+        """What is wrong below the level of rows, such as inside the text indexes."""

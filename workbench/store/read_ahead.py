@@ -1,0 +1,52 @@
+"""Claims fetched for many entities at once, where a query for each would be a round trip.
+
+Those who load entities go on to ask about their claims one at a time. A snapshot never changes,
+so the first such question can fetch the answers to the rest.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from workbench.store.store import Store
+
+_KEYS_AT_ONCE = 500
+_FEW = 32  # an entity with more claims at one end is a hub, and is not fetched on a guess
+_HUB_QUESTIONS, _HUB_ROWS = 8, 4000  # a hub that is asked about often is fetched, up to this size
+
+
+class ReadAhead:
+    """The claims at one end, `subject` or `object`, of the entities that were loaded."""
+
+    def __init__(self, store: Store, known: str, columns: str, end: str) -> None:
+        self._store = store
+        order = "predicate, object" if end == "subject" else "predicate, subject"
+        self._sql = (
+            f"SELECT wanted, {columns} FROM unnest(?::text[]) wanted, LATERAL (SELECT * FROM claims"
+            f" WHERE {known} AND {end} = wanted ORDER BY {order} LIMIT ?) few ORDER BY {order}, num"
+        )
+        self._expected: dict[str, None] = {}
+        self._rows: dict[str, list[Any] | None] = {}
+        self._questions: Counter[str] = Counter()
+
+    def expect(self, keys: Iterable[str]) -> None:
+        self._expected.update((key, None) for key in keys if key not in self._rows)
+
+    def rows(self, key: str) -> list[Any] | None:
+        """All of them, or None where there are too many."""
+        if key not in self._rows:
+            self._fetch({key, *islice(self._expected, _KEYS_AT_ONCE)}, _FEW)
+        if self._rows[key] is None:
+            self._questions[key] += 1
+            if self._questions[key] == _HUB_QUESTIONS:
+                self._fetch({key}, _HUB_ROWS)
+        return self._rows[key]
+
+    def _fetch(self, keys: set[str], most: int) -> None:
+        found: dict[str, list[Any]] = {key: [] for key in keys}
+        for row in self._store.db.rows(self._sql, (list(keys), self._store.pot, most + 1)):
+            found[row[0]].append(row[1:])
+        for key, rows in found.items():
+            self._rows[key] = rows if len(rows) <= most else None
+            self._expected.pop(key, None)
