@@ -167,4 +167,5 @@ def test_the_demo_runs():
     done = subprocess.run(
         [sys.executable, PROJECT / "examples/demo.py"], capture_output=True, text=True
     )
-    assert (done.returncode, "high risk" in done.stdout) == (0, True), done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "CALLS plans/batch.py#over_caps" in done.stdout and "stale: file:plans" in done.stdout

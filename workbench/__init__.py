@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from workbench.results.reading import Entity, History, Neighborhood
     from workbench.results.review import Inbox, PlanList, Pruned
     from workbench.results.status import Catalog, Pots, Status, Subgraph
+    from workbench.results.units import Units
     from workbench.results.upkeep import Check, Exported, Imported, Quality
 
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "Status",
     "StoreUnavailable",
     "Subgraph",
+    "Units",
     "View",
     "Workbench",
 ]
@@ -51,6 +53,7 @@ __all__ = [
 _HOMES = (
     "errors", "api", "results.plan", "results.reading", "results.bulk", "results.status",
     "results.review", "results.upkeep", "results.code", "results.finding", "results.context",
+    "results.units",
 )  # fmt: skip
 
 if not TYPE_CHECKING:
