@@ -20,6 +20,9 @@ class AsyncClient:
     def get(self): ...
 def get(): ...
 def ValidateToken(): ...
+def make():
+    class Inner:
+        def run(self): ...
 """
 
 
@@ -179,6 +182,7 @@ def test_code_nodes_join_the_index_and_make_no_twin(bench, root):
         ("pool", "Pool", None): "#Client.Pool",
         ("pool_get", ".get()", None): "#Client.Pool.get",
         ("by_line", ".get()", 6): "#AsyncClient.get",
+        ("run", "make.run()", 11): "#make.Inner.run",
         ("top", "get()", None): "#get",
         ("net_client_validatetoken", "Token check", None): "#ValidateToken",
         ("words", "Validate Token", None): "#ValidateToken",

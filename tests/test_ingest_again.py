@@ -1,10 +1,13 @@
 """What a second extraction does to the first, and to what people did in between."""
 
-from fragments import NOTES, code, concept, edge, facts, ingest, left_out, node, relations
+import pytest
+from fragments import NOTES, code, concept, edge, facts, ingest, left_out, node, relations, saved
 
 from workbench import Workbench
 
-from helpers import TILL, apply, commit, link, merge, patch, retract, write
+from helpers import TILL, apply, commit, link, merge, patch, refused, retract, write
+
+pytestmark = pytest.mark.usefixtures("each_store")
 
 NODES = [node("a"), node("b"), node("c")]
 AB, AC = edge("a", "b"), edge("a", "c")
@@ -28,6 +31,16 @@ def test_the_same_file_again_changes_nothing(bench):
     again = ingest(bench, NODES[::-1], [AC, AB])
     assert (first.outcome, again.outcome, again.edges.unchanged) == ("changed", "no_change", 2)
     assert (bench.history().total, bench.show(A).name) == (before, "Alpha")
+
+
+def test_an_interrupted_ingest_says_so_and_the_next_finishes_it(bench):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    file = saved(bench, [node(f"n{number}") for number in range(2000)] + NODES, [AB])
+    error = refused(bench.ingest, file, progress=interrupt)
+    assert (error.code, error.detail.status) == ("interrupted", "partial")
+    assert (bench.ingest(file).operations_committed, cited(bench)) == (4, {"b"})
 
 
 def test_endings_wait_in_one_plan_while_additions_commit(bench):

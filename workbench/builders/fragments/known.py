@@ -56,10 +56,12 @@ class Known:
         symbols = self.symbols(path)
         if name in symbols and ("." in name or line is None or _holds(symbols[name], line)):
             return name
-        bare = as_id(name).replace("_", "")
+        bare, last = as_id(name).replace("_", ""), name.rpartition(".")[2]
         tests: list[Callable[[str], bool]] = [
             lambda one: f".{one}".endswith(f".{name}"),
             lambda one: bool(as_id(one)) and id_ in ids_of(path, one),
+            # graphify passes over some scopes, such as a class inside a function.
+            lambda one: one.endswith(f".{last}") and _holds(symbols[one], line or 0),
             # Models write labels as words: "Validate Token".
             lambda one: " " in name and as_id(one.rpartition(".")[2]).replace("_", "") == bare,
         ]
@@ -128,6 +130,8 @@ class Known:
                 str(entity.properties.get("source_file", "")),
             )
             for entity in entities_with(self.memory, ID)
+            if "source_file" not in entity.properties
+            or entity.key.partition(":")[2].startswith(f"{self.code.repo}:")
         }
 
     @cached_property
