@@ -49,7 +49,8 @@ def test_the_last_match_wins_and_nothing_is_inherited(bench, root):
 __init__.py
 """
     write(root, TILL | {".github/CODEOWNERS": rules})
-    assert bench.build(verify=True).verification.ok
+    built = bench.build(verify=True)
+    assert built.verification.ok and built.owned_files == 4
     finance = {"team:acme/finance", "person:ann", "person:ann@example.com"}
     assert owners(bench, "src/shop/tax.py") == owners(bench, "src/shop/cart.py") == finance
     assert owners(bench, "tests/test_cart.py") == {"team:acme/all"}
