@@ -29,7 +29,8 @@ def claims(size: int) -> Iterator[dict[str, object]]:
         }
 
 
-def figures(size: int, folder: Path) -> dict[str, str]:
+def figures(size: int, folder: Path) -> tuple[dict[str, float], dict[str, str]]:
+    """The seconds that each command takes, and the other figures as text."""
     with (folder / "ops.ndjson").open("w") as file:
         file.writelines(json.dumps(op) + "\n" for op in claims(size))
     load = graph(folder, "bulk", "apply", "--file", "ops.ndjson", "--chunk-size", "1000")
@@ -42,26 +43,53 @@ def figures(size: int, folder: Path) -> dict[str, str]:
             "start-up floor": measure(FLOOR, folder),
             "`propose`, 5 claims": plan,
             "`commit --verify`": graph(folder, "commit", plan.result["plan_id"], "--verify"),
+            "`search-entities`": graph(folder, "search-entities", "w1 w40 w977"),
             "`neighborhood`": graph(folder, "neighborhood", "--entity", "service:s7"),
             "`quality summary`": graph(folder, "quality", "summary"),
         }.items():
             seconds[name].append(run.cpu)
     store = Path(graph(folder, "status").result["backend"]["location"])
-    return {name: f"{statistics.median(values):.2f} s" for name, values in seconds.items()} | {
+    return {name: statistics.median(values) for name, values in seconds.items()}, {
         "`bulk apply`, claims a second": f"{size / load.cpu:,.0f}",
         "`bulk apply`, peak memory": f"{load.megabytes:.0f} MB",
         "file size": f"{store.stat().st_size / 1e6:,.0f} MB",
     }
 
 
+def plot(sizes: list[int], times: list[dict[str, float]], path: Path) -> None:
+    from matplotlib import rcParams
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import NullFormatter
+
+    rcParams["svg.fonttype"] = "none"
+    figure = Figure(figsize=(7, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name in times[0]:
+        style = "k--" if "floor" in name else "o-"
+        axes.loglog(sizes, [one[name] for one in times], style, label=name.replace("`", ""))
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    ticks = [0.1, 0.2, 0.5, 1, 2, 5, 10]
+    axes.set_yticks(ticks, map(str, ticks))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.set(xlabel="claims in the store", ylabel="CPU seconds")
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right center", frameon=False)
+    figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000])
-    sizes = parser.parse_args().sizes
-    columns = []
+    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--plot", type=Path, help="draw cost against size into this SVG file")
+    args = parser.parse_args()
+    sizes, columns, times = args.sizes, [], []
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            columns.append(figures(size, Path(folder)))
+            seconds, others = figures(size, Path(folder))
+        times.append(seconds)
+        columns.append({name: f"{value:.2f} s" for name, value in seconds.items()} | others)
+    if args.plot:
+        plot(sizes, times, args.plot)
     print("| Claims |", " | ".join(f"{size:,}" for size in sizes), "|")
     print("|---" * (len(sizes) + 1) + "|")
     for name in columns[0]:

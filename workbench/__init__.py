@@ -8,7 +8,7 @@ from workbench.version import __version__ as __version__
 if TYPE_CHECKING:
     from workbench.api import Workbench
     from workbench.errors import GraphError, StoreUnavailable
-    from workbench.results.bulk import BulkResult
+    from workbench.results.bulk import BulkResult, IngestResult
     from workbench.results.code import Build, Chain, Impact
     from workbench.results.context import Context
     from workbench.results.finding import Matches, SemanticIndex, View
@@ -33,6 +33,7 @@ __all__ = [
     "Impact",
     "Imported",
     "Inbox",
+    "IngestResult",
     "Matches",
     "Neighborhood",
     "Plan",

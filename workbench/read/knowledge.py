@@ -20,6 +20,7 @@ _TYPES = (
     "Feature",
     "Observation",
     "Document",
+    "Concept",
 )
 _WIDTH = 200
 
