@@ -80,7 +80,7 @@ class Rules:
         for claim in statement.claims:
             try:
                 self._check(claim)
-                claims.append(_cleaned(claim) if claim.description else claim)
+                claims.append(claim if _is_plain(claim) else _cleaned(claim))
             except Invalid as fault:
                 faults.append(str(fault))
         return Statement(upserts, claims), [_clean(fault) for fault in dict.fromkeys(faults)]
@@ -100,6 +100,11 @@ class Rules:
         if shape not in self._allowed:
             check_link(self._ontology, subject, predicate, target, "object")
             self._allowed.add(shape)
+
+
+def _is_plain(claim: Claim) -> bool:
+    """Most claims hold no text from the project, only an edge's kind and lines."""
+    return not claim.description and (claim.metadata or {}).keys() <= {"kind", "lines"}
 
 
 def _clean(text: str) -> str:

@@ -39,7 +39,7 @@ def _joined(folder: str, relative: str) -> str:
 def _pom(project: Project, path: str) -> Element | None:
     source = (project.read(path) or "").lstrip("\ufeff \t\r\n")
     # Maven allows HTML's entities, and the text is already decoded. No entity is ever expanded.
-    source = re.sub(r"^<\?xml[^>]*>|&(?!lt;|gt;|amp;|#)\w+;", "", source)
+    source = re.sub(r"^<\?xml[^>]*>|&(?!lt;|gt;|amp;|#)[^;&\s]+;", "", source)
     try:
         root = ElementTree.fromstring(source)
     except (ElementTree.ParseError, ValueError) as error:
