@@ -1,0 +1,1 @@
+"""The MCP server: arguments in, one Workbench call, a short reply out."""

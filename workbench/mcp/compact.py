@@ -1,0 +1,133 @@
+"""Results as a model should get them: nothing said twice, nothing empty, and never too long."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from plans.model import Json
+from plans.plan import OPEN
+from workbench.results import code, context, finding, plan, reading, review, upkeep
+from workbench.results.base import Model, Result
+
+MOST_BYTES = 28_000
+
+# Fields that repeat another, echo the request, or serve only Potpie's format.
+_LEFT_OUT: dict[type[Model], str] = {
+    Result: "warnings recommended_next_action subgraph_versions",
+    plan.Plan: "auto_applicable created_at digest idempotency_key rejected_operations claim_keys"
+    " downgrades expected_subgraph_versions current_subgraph_versions new_subgraph_versions"
+    " history_pointer",
+    plan.Record: "mutations_applied",
+    plan.Diff: "claim_keys claims_asserted claims_retracted",
+    plan.Approval: "digest",
+    plan.Verification: "plan_id pot_id claim_keys readback_claim_keys readback_count warnings"
+    " quality_counts quality_delta checked_reports",
+    finding.Ranked: "as_of",
+    finding.Support: "claim_key",
+    finding.View: "subgraph read_shape inline_relations inline_relation_count detail"
+    " relations_detail source_refs event_count",
+    finding.Item: "relation_predicates related_keys",
+    finding.Event: "predicate target_key related_key related_name source_system evidence_strength",
+    context.Context: "task",
+    reading.Relation: "from_ to score claim_key source_system depth",
+    code.Place: "path symbol",
+    code.Edge: "kind",
+    review.Inbox: "action filters item_count already_filed",
+    review.InboxItem: "inbox_id pot_id",
+    upkeep.Quality: "filters finding_count",
+}
+_SAID_IF_TRUE = ("stale", "partial", "is_exact", "is_test", "in_cycle")
+# Users' own values and ops to send back, in which a null or an empty list has a meaning.
+_WHOLE = ("properties", "before", "after", "payload", "operations")
+_LEAST_WARNINGS, _LEAST_FIELDS = 20, 40  # no result has more fields, but a catalog may
+
+
+def compact(value: Any) -> Any:
+    if isinstance(value, list):
+        return [compact(item) for item in value]
+    if isinstance(value, Model):
+        left_out = " ".join(_LEFT_OUT.get(kind, "") for kind in type(value).__mro__).split()
+        left_out += _redundant(value)
+        value = {name: item for name, item in value if name not in left_out}
+    if not isinstance(value, dict):
+        return value
+    fields = {name: item if name in _WHOLE else compact(item) for name, item in value.items()}
+    return {
+        name: item
+        for name, item in fields.items()
+        if item not in (None, "", [], {}) and not (item is False and name in _SAID_IF_TRUE)
+    }
+
+
+def _redundant(value: Model) -> list[str]:
+    if isinstance(value, reading.Relation) and value.claim_count == 1:
+        return ["claim_count"] + ["claims"] * (not any(c.properties for c in value.claims or ()))
+    if isinstance(value, review.Inbox) and value.item:
+        return ["items", "total", "truncated"]
+    if isinstance(value, plan.Plan):
+        told = all(issue.severity == "warning" for issue in value.issues)  # `warnings` has them
+        # Beside `review_required`, a true `committable` would read as leave to commit.
+        plain = value.committable or value.status not in OPEN
+        return (
+            ["issues"] * told
+            + ["committable"] * plain
+            + ["expires_at"] * (value.status not in OPEN)
+        )
+    return []
+
+
+def encoded(value: Any) -> str:
+    """Characters that cannot be seen are escaped, so that stored text can hide nothing in them."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+
+
+def fitted(reply: Json) -> str:
+    """The reply as text. If it is too long, texts and then lists are cut, and it says which."""
+    text = encoded(reply)
+    for characters, items in _limits():
+        if len(text.encode()) <= MOST_BYTES:
+            break
+        cut = Counter[str]()
+        short = _shortened(reply, "", characters, items, cut)
+        for holder in (short.get("result"), short.get("error", {}).get("detail")):
+            if holder and cut:
+                holder["truncated"] = True
+        note = "The reply was too long, so it was cut. Ask for less, or go on with `offset`."
+        short["warnings"] = [note, *short.get("warnings", ())]
+        text = encoded(short | ({"left_out": dict(cut)} if cut else {}))
+    return text
+
+
+def _limits() -> Iterator[tuple[int, int]]:
+    """The most characters in a text and items in a list, ever fewer."""
+    yield from ((characters, 200) for characters in (16_000, 4000))
+    yield from ((1200, items) for items in (200, 140, 100, 70, 50, 35, 25, 18, 12, 8, 5))
+    yield from ((400, 5), (400, 2), (200, 1), (40, 1))
+
+
+def _shortened(value: Any, path: str, characters: int, items: int, cut: Counter[str]) -> Any:
+    name = path.rpartition(".")[2]
+    if name in _WHOLE:
+        if len(whole := json.dumps(value, ensure_ascii=False)) <= characters:
+            return value
+        value = whole  # as cut text it cannot be taken for the whole value
+    if isinstance(value, str) and len(value) > characters:
+        return f"{value[:characters]}... [{len(value) - characters:,} more characters cut]"
+    if isinstance(value, list):
+        most = max(items, _LEAST_WARNINGS) if name == "warnings" else items
+        if len(value) > most:
+            cut[path] += len(value) - most
+        return [_shortened(item, path, characters, items, cut) for item in value[:most]]
+    if isinstance(value, dict):
+        most = max(items, _LEAST_FIELDS)
+        if len(value) > most:
+            cut[path] += len(value) - most
+        return {
+            key: _shortened(item, f"{path}.{key}".lstrip("."), characters, items, cut)
+            for key, item in list(value.items())[:most]
+        }
+    return value

@@ -1,0 +1,73 @@
+"""The API's advice names commands and flags. An agent gets tools and arguments in their place."""
+
+import re
+import shlex
+from collections.abc import Collection
+
+from plans.model import Json
+from workbench.api import Workbench
+
+# Command -> the tool that does the same, and the argument that takes the command's own.
+_TOOLS = {
+    "show": ("show", "key"),
+    "plans show": ("show", "key"),
+    "commit": ("commit", "plan_id"),
+    "propose": ("propose", None),
+    "impact": ("impact", "targets"),
+    "inbox list": ("inbox_list", None),
+    "describe": ("catalog", "subgraph"),
+    "catalog": ("catalog", None),
+    "schema": ("catalog", None),
+    "mutation-template": ("catalog", None),
+}
+# Ways to look around, which are not worth a person's time.
+_BROWSING = ("history", "status", "neighborhood", "search-entities", "read", "inbox")
+_SPELT_OTHERWISE = {"type": "types", "path": "paths", "detail": "details"}
+_ADVICE = re.compile(
+    r"""(?<!\w)'[^']*'|"[^"]*"|`(graph [^`]+)`|(?<![\w-])--([a-z][a-z-]*)(?: (\w+)=\.\.\.)?"""
+)
+
+
+def next_step(command: str | None, bench: Workbench) -> Json | None:
+    if command is None:
+        return None
+    if call := _tool_call(command):
+        return call
+    if command.startswith("graph "):
+        if command.split()[1] in _BROWSING:
+            return None
+        # The server's GRAPH_POT may not be set in the person's shell.
+        if bench.pot != "default" and " --pot " not in command:
+            command += f" --pot {shlex.quote(bench.pot)}"
+    return {"ask_a_person_to_run": command, "in": str(bench.root)}
+
+
+def _tool_call(command: str) -> Json | None:
+    try:
+        words = shlex.split(command)[1:]
+    except ValueError:
+        return None
+    size = 2 if " ".join(words[:2]) in _TOOLS else 1
+    if (found := _TOOLS.get(" ".join(words[:size]))) is None:
+        return None
+    tool, argument = found
+    if argument is None or len(words) == size:
+        return {"tool": tool}
+    value = [words[size]] if argument == "targets" else words[size]
+    return {"tool": tool, "arguments": {argument: value}}
+
+
+def reworded(advice: str, arguments: Collection[str]) -> str:
+    """For a tool that has these arguments. What is in quotes is someone's own text, and stays."""
+
+    def word(found: re.Match[str]) -> str:
+        command, flag, detail = found.groups()
+        if command and (call := _tool_call(command)):
+            about = [f" for {value}" for value in call.get("arguments", {}).values()]
+            return f"`{call['tool']}`{''.join(about)}"
+        for name in (flag.replace("-", "_"), _SPELT_OTHERWISE.get(flag)) if flag else ():
+            if name in arguments:
+                return f"`{name}.{detail}`" if detail else f"`{name}`"
+        return found[0]
+
+    return _ADVICE.sub(word, advice)

@@ -1,0 +1,243 @@
+"""The tools. Every word of their docstrings and fields is in an agent's context all the time."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from ontology.records import RECORD_TYPES
+from ontology.subgraphs import VIEWS
+from plans.model import Json
+from plans.ops import OPS
+from plans.tidy import opened
+from workbench.api import Workbench
+from workbench.mcp import vocabulary
+from workbench.mcp.tool import Tool, bad, field, text, texts
+from workbench.results.base import Result
+
+_MOST_TOKENS = 6000  # a larger pack would not fit a reply
+_CHANGES = 30
+
+Limit = Annotated[int, field("integer", "List at most this many.")]
+Offset = Annotated[int, field("integer", "Skip this many first.")]
+AsOf = Annotated[str | None, text("What was true at this ISO 8601 time.")]
+Scope = Annotated[Sequence[str], texts("Places, such as service:shop or path:src/pay.py.")]
+_EVIDENCE = texts("Sources, such as file:src/pay.py#L10-L20, file:src/pay.py#charge or a URL.")
+Evidence = Annotated[Sequence[str], _EVIDENCE]
+
+_OP = {
+    "type": "object",
+    "properties": {
+        "op": text("What to do.", enum=list(OPS)),
+        "subject": text("A key, such as service:shop."),
+        "predicate": text("Such as DEPENDS_ON."),
+        "object": text("A key."),
+        "description": text("The fact in a sentence that a search would find."),
+        "evidence": _EVIDENCE,
+        "truth": text("source_observation if the evidence shows it. Default: agent_claim."),
+        "summary": text("For upsert_entity: what the subject is."),
+        "reason": text("Why, when ending, retracting or replacing."),
+    },
+    "required": ["op"],
+    "additionalProperties": True,
+}
+_DETAILS = {
+    "symptom": text("fix: what went wrong."),
+    "bug": text("fix: the bug's key, if it is stored."),
+    "kind": text("bug_pattern needs it, such as race."),
+    "rationale": text("decision needs it."),
+    "policy_kind": text("policy and preference need it, such as testing."),
+    "target_ref": text("verification needs the fix's key."),
+    "outcome": text("fix, verification: worked, partial or didnt_work."),
+}
+
+
+def context(
+    bench: Workbench,
+    task: Annotated[str, text("What you are about to do.")],
+    paths: Annotated[Sequence[str], texts("Files or folders that it touches.")] = (),
+    budget: Annotated[int, field("integer", "In tokens. Default: 2000.")] = 2000,
+) -> Result:
+    """The decisions, policies, earlier bugs, owners and code that bear on a task. Use it first,
+    once a task. Not for finding one thing: use search."""
+    result = bench.context(task, paths=paths, budget=min(budget, _MOST_TOKENS))
+    if budget > _MOST_TOKENS:
+        result.warnings.append(f"`budget` was lowered to {_MOST_TOKENS:,}, the most for a reply.")
+    return result
+
+
+def search(
+    bench: Workbench,
+    query: Annotated[str | None, text("Words, a key or an external id.")] = None,
+    types: Annotated[Sequence[str], texts("Only these entity types, such as Service.")] = (),
+    scope: Scope = (),
+    include_retired: Annotated[bool, field("boolean", "Also what was superseded.")] = False,
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> Result:
+    """Find entities and their keys. Use it before writing, to reuse a key and not make a
+    duplicate. Not for text inside source files."""
+    return bench.search_entities(
+        query, types=types, scope=scope, include_retired=include_retired, limit=limit, offset=offset
+    )
+
+
+def show(
+    bench: Workbench,
+    key: Annotated[str, text("An entity's key, a plan_id or an inbox item_id.")],
+    as_of: AsOf = None,
+    limit: Limit = 20,
+) -> Result:
+    """One entity with its version, facts and sources, or one plan with its verdict. Use it before
+    changing an entity, and to learn how a review ended. Not without the key: use search."""
+    prefix = key.strip().lower().partition(":")[0]
+    if prefix not in ("mutation-plan", "graph-inbox"):
+        return bench.show(key, as_of=as_of, limit=limit)
+    if as_of is not None:
+        raise bad("`as_of` goes with an entity, not with a plan or an inbox item.")
+    return bench.plan(key, limit=limit) if prefix == "mutation-plan" else bench.inbox_show(key)
+
+
+def read(
+    bench: Workbench,
+    view: Annotated[str, text("Which list.", enum=[view.name for view in VIEWS])],
+    query: Annotated[str | None, text("Words to rank by, such as an error message.")] = None,
+    scope: Scope = (),
+    environment: Annotated[str | None, text("Only what holds there, such as prod.")] = None,
+    since: Annotated[str | None, text("From this ISO 8601 time on.")] = None,
+    as_of: AsOf = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> Result:
+    """One kind of knowledge in depth, for a scope or a query. Use it for questions such as "was
+    this bug seen before?" (prior_occurrences). Not for a first overview: use context."""
+    return bench.read(
+        view, query=query, scope=scope, environment=environment, since=since, as_of=as_of,
+        limit=limit, offset=offset,
+    )  # fmt: skip
+
+
+def impact(
+    bench: Workbench,
+    targets: Annotated[Sequence[str], texts("Paths or symbols, such as Cart.total.")],
+    direction: Annotated[str, text("up: what uses them (default); down; both.")] = "up",
+    depth: Annotated[int, field("integer", "Steps. Default: 2.")] = 2,
+    limit: Limit = 25,
+) -> Result:
+    """The code and tests that depend on files or symbols, and what is known of them. Use it
+    before changing shared code. Not proof that nothing else does: see `unresolved`. The first
+    call builds an index and may be slow."""
+    return bench.impact(targets, direction=direction, depth=depth, limit=limit)
+
+
+def catalog(
+    bench: Workbench,
+    subgraph: Annotated[str | None, text("Only this one, with example operations.")] = None,
+    op: Annotated[str | None, text("Only this op's fields.")] = None,
+) -> Json:
+    """The vocabulary: key shapes, predicates, truth classes and ops. Use it before your first
+    propose. Not for stored facts."""
+    if subgraph is None and op is None:
+        return vocabulary.whole(bench.catalog())
+    found = vocabulary.op_fields(bench.schema(), op) if op else {}
+    if subgraph:
+        found |= vocabulary.part(bench.describe(subgraph, examples=True))
+    return found
+
+
+def quality(
+    bench: Workbench,
+    report: Annotated[
+        str,
+        text(
+            "summary (default), duplicate-candidates, stale-facts, conflicting-claims,"
+            " orphan-entities, low-confidence or projection-drift."
+        ),
+    ] = "summary",
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> Result:
+    """Audit the whole memory. A finding may carry operations that repair it. Use it when asked to
+    tidy up. Not after each commit, which checks itself."""
+    return bench.quality(report, limit=limit, offset=offset)
+
+
+def inbox_list(
+    bench: Workbench,
+    status: Annotated[str | None, text("Such as pending.")] = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> Result:
+    """Open questions and guesses. Use it to see whether a doubt is filed already. Not a source of
+    facts."""
+    return bench.inbox_list(status=status, limit=limit, offset=offset)
+
+
+def propose(
+    bench: Workbench,
+    operations: Annotated[
+        list[Any],
+        field("array", "Applied in order. catalog has each op's other fields.", items=_OP),
+    ],
+    idempotency_key: Annotated[str | None, text("A retry with it gives the same plan.")] = None,
+) -> Result:
+    """Check changes and keep them as a plan; nothing is a fact until commit. A risky plan waits
+    for a person, and no tool approves it. Use it for facts that you can cite. Not for guesses:
+    use inbox."""
+    first = operations[0] if len(operations) == 1 else None
+    if isinstance(first, dict) and "operations" in first:  # a whole payload, as in a file
+        if len(first) > 1:
+            raise bad("`operations` takes only the list of ops, with no other field of a payload.")
+        operations = first["operations"]
+    payload = {"operations": operations, "idempotency_key": idempotency_key}
+    return bench.propose(payload, limit=_CHANGES)
+
+
+def commit(
+    bench: Workbench,
+    plan_id: Annotated[str, text("From propose.")],
+    verify: Annotated[bool, field("boolean", "Read every effect back. Default: true.")] = True,
+) -> Result:
+    """Apply a plan, whole or not at all; safe to repeat. Use it when the plan is validated or
+    approved. Not while it waits for review."""
+    return bench.commit(plan_id, verify=verify)
+
+
+def record(
+    bench: Workbench,
+    type: Annotated[str, text("What it is.", enum=[*RECORD_TYPES, "note"])],
+    summary: Annotated[str, text("What was learned, in words that a search would find.")],
+    scope: Scope = (),
+    details: Annotated[
+        Mapping[str, Any] | None,
+        field("object", "By type.", properties=_DETAILS, additionalProperties=True),
+    ] = None,
+    evidence: Evidence = (),
+) -> Result:
+    """Write and verify one lesson in one call; a decision waits for a person. Use it after a fix,
+    or when the user states a rule. Not for links between entities: use propose."""
+    given = {name: _detail(value) for name, value in (details or {}).items() if value is not None}
+    return bench.record(type, summary, scope=scope, details=given, evidence=evidence, verify=True)
+
+
+def _detail(value: Any) -> str | list[str]:
+    def as_text(one: Any) -> str:
+        return one if isinstance(one, str) else json.dumps(one, ensure_ascii=False)
+
+    value = opened(value) if isinstance(opened(value), list) else value
+    return list(map(as_text, value)) if isinstance(value, list) else as_text(value)
+
+
+def inbox(
+    bench: Workbench,
+    summary: Annotated[str, text("The guess or question.")],
+    details: Annotated[str | None, text("What you saw, and what would settle it.")] = None,
+    evidence: Evidence = (),
+) -> Result:
+    """File a doubt for someone to settle; it does not become a fact. Use it when you are unsure.
+    Not for what you can cite: use propose or record."""
+    return bench.inbox_add(summary, details=details, evidence=evidence)
+
+
+_READS = (context, search, show, read, impact, catalog, quality, inbox_list)
+_WRITES = (propose, commit, record, inbox)
+TOOLS = {one.__name__: Tool.of(one, one in _WRITES) for one in (*_READS, *_WRITES)}

@@ -1,0 +1,21 @@
+from workbench.results.base import Model, Result
+
+
+class SetupFile(Model):
+    path: str
+    holds: str  # skill or server
+    action: str  # added, updated, removed, unchanged, absent or kept
+    text: str | None = None  # in a dry run, what would be written
+    reason: str | None = None  # why it was kept
+
+
+class Setup(Result):
+    agent: str
+    status: str  # installed, removed, incomplete, no_op or dry_run
+    files: list[SetupFile]
+
+    def _shortfall(self) -> str | None:
+        if self.status != "incomplete":
+            return None
+        kept = " and ".join(file.path for file in self.files if file.action == "kept")
+        return f"Your edits in {kept} were kept. Delete that part by hand if it should go."

@@ -1,0 +1,44 @@
+"""The skill's file. Its last line is a stamp, by which any clone can update or undo the setup."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import templates
+from plans.model import digest
+
+_STAMP = re.compile(r"^<!-- graph setup: (\{.*\}) -->$", re.MULTILINE)
+
+
+class Stamp(NamedTuple):
+    skill: str  # the fingerprint of the text as it was installed
+    configs: dict[str, str]  # the same of each config that was there before
+    folders: list[str]  # those that were there before, though empty
+
+
+def fingerprint(text: str) -> str:
+    return digest(text.replace("\r\n", "\n"), 8)  # git may convert line ends
+
+
+def template() -> str:
+    return (Path(templates.__file__).parent / "skill/SKILL.md").read_text("utf-8")
+
+
+def stamped(configs: dict[str, str], folders: list[str]) -> str:
+    text = template()
+    stamp = Stamp(fingerprint(text.strip()), configs, sorted(set(folders)))
+    return f"{text}\n<!-- graph setup: {json.dumps(stamp._asdict())} -->\n"
+
+
+def stamp_of(text: str) -> tuple[Stamp | None, bool]:
+    """The stamp if there is one, and whether the rest is still what was installed."""
+    text = text.replace("\r\n", "\n")
+    if not (found := _STAMP.search(text)):
+        return None, False
+    try:
+        fields = json.loads(found[1])
+        stamp = Stamp(fields["skill"], dict(fields["configs"]), list(map(str, fields["folders"])))
+    except (ValueError, KeyError, TypeError):
+        return None, False
+    return stamp, stamp.skill == fingerprint(text.replace(found[0], "").strip())
