@@ -1,0 +1,1 @@
+"""The review console: a request in, Workbench calls, a page out."""

@@ -1,0 +1,140 @@
+"""The queue, the history, one plan, and the verdicts on it."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+
+from starlette.responses import RedirectResponse, Response
+
+from plans.plan import OPEN
+from workbench.errors import GraphError
+from workbench.results.plan import Plan
+from workbench.web import diff, pictures
+from workbench.web.text import plan_url
+from workbench.web.visit import Receipt, Visit
+
+_QUEUE = {"review_required": "Waiting", "approved": "Approved", "validated": "Low risk"}
+_HISTORY = {
+    "committed": "Committed",
+    "abandoned": "Rejected",
+    "conflict": "In conflict",
+    "expired": "Expired",
+    "invalid": "Invalid",
+}
+_PLANS_A_PAGE, _CHANGES_A_PAGE = 20, 100
+
+
+def queue(visit: Visit) -> Response:
+    return _listing(visit, "queue", _QUEUE)
+
+
+def history(visit: Visit) -> Response:
+    return _listing(visit, "history", _HISTORY)
+
+
+def _listing(visit: Visit, section: str, tabs: dict[str, str]) -> Response:
+    bench, paging = visit.bench, visit.paging(_PLANS_A_PAGE)
+    status = visit.query.get("status", next(iter(tabs)))
+    found = visit.heard(bench.plans(status=status, limit=paging.size, offset=paging.offset))
+    plans = [bench.plan(row.plan_id, limit=sys.maxsize) for row in found.plans]
+    return visit.page(
+        "plans",
+        section=section,
+        status=status,
+        tabs=[(name, tabs[name], bench.plans(status=name, limit=1).total) for name in tabs],
+        rows=[
+            (plan, diff.headline(plan, row.summary), _tally(plan))
+            for plan, row in zip(plans, found.plans, strict=True)
+        ],
+        total=found.total,
+        paging=paging,
+    )
+
+
+def _tally(plan: Plan) -> list[tuple[str, str, int]]:
+    tones = Counter(map(diff.tone, plan.changes))
+    return [(tone, sign, tones[tone]) for tone, sign in diff.SIGNS.items() if tones[tone]]
+
+
+def show(visit: Visit, error: GraphError | None = None) -> Response:
+    console, paging = visit.console, visit.paging(_CHANGES_A_PAGE)
+    plan = visit.heard(visit.bench.plan(visit.id, limit=sys.maxsize))
+    if receipt := console.receipts.get(plan.plan_id):
+        visit.warnings += receipt.warnings
+    # An entity that is only mentioned leaves nothing to judge.
+    changes = sorted(plan.changes, key=lambda one: one.action == "add" and not one.after)
+    changes = changes[paging.offset :][: paging.size]
+    # What a plan would create has no page until it is committed.
+    unborn = {
+        one.key or ""
+        for one in plan.changes
+        if one.kind == "entity" and one.action == "add" and not plan.mutation_id
+    }
+    waiting = visit.bench.plans(status="review_required", limit=2).plans
+    undone = visit.bench.history(mutation=plan.reverts, limit=1).entries if plan.reverts else []
+    return visit.page(
+        "plan",
+        error,
+        plan=plan,
+        is_open=plan.status in OPEN,
+        title=diff.headline(plan, "A plan with no changes"),
+        tally=_tally(plan),
+        rows=[diff.row(change) for change in changes],
+        unborn=unborn,
+        drawing=pictures.of_plan(visit.bench, plan, changes, unborn),
+        paging=paging,
+        receipt=receipt,
+        reverted=undone[0].plan_id if undone else None,
+        next_plan=next((row for row in waiting if row.plan_id != plan.plan_id), None),
+        item_id=next((k for k, v in [*console.proposed_for.items()] if v == plan.plan_id), None),
+    )
+
+
+def approve(visit: Visit) -> Response:
+    """Approve, commit and verify. For a plan that is committed, that is only to verify."""
+    bench, by = visit.bench, visit.form.get("by", "")
+    try:
+        try:
+            # Never None, which would approve whatever is stored.
+            bench.approve(visit.id, by=by, digest=visit.form.get("digest", ""))
+            visit.console.reviewer = by.strip() or visit.console.reviewer
+        except GraphError as error:
+            if error.code != "already_committed":
+                raise
+        done = bench.commit(visit.id, verify=True)
+    except GraphError as error:
+        return show(visit, error)
+    visit.console.receipts[done.plan_id] = Receipt(done.outcome, done.verification, done.warnings)
+    return RedirectResponse(plan_url(done.plan_id), 303)
+
+
+def reject(visit: Visit) -> Response:
+    by = visit.form.get("by", "")
+    try:
+        plan = visit.bench.reject(visit.id, by=by, reason=visit.form.get("reason", ""))
+    except GraphError as error:
+        return show(visit, error)
+    visit.console.reviewer = by.strip()
+    return RedirectResponse(plan_url(plan.plan_id), 303)
+
+
+def revert(visit: Visit) -> Response:
+    mutation, reason = visit.form.get("mutation", ""), visit.form.get("reason", "").strip()
+    return _proposed(visit, lambda: visit.bench.revert(mutation, reason=reason or None))
+
+
+def propose(visit: Visit) -> Response:
+    """The payload of a finding or an inbox item, as it was on the screen."""
+    return _proposed(visit, lambda: visit.bench.propose(visit.form.get("payload", "")))
+
+
+def _proposed(visit: Visit, make: Callable[[], Plan]) -> Response:
+    try:
+        plan = make()
+    except GraphError as error:
+        if not isinstance(error.detail, Plan):
+            raise
+        plan = error.detail  # it is stored, and its page lists all that is in its way
+    if item_id := visit.form.get("item"):
+        visit.console.proposed_for[item_id] = plan.plan_id
+    return RedirectResponse(plan_url(plan.plan_id), 303)

@@ -1,0 +1,101 @@
+"""The table of pages, and listening on loopback."""
+
+import os
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Route
+
+from workbench.api import Workbench
+from workbench.errors import GraphError
+from workbench.web import entities, inbox, plans, quality
+from workbench.web.guard import ADDRESS, HEADERS, Guard
+from workbench.web.visit import FOLDER, Console, Visit, refusal
+
+Page = Callable[[Visit], Response]
+
+_PAGES: list[tuple[str, str, Page]] = [
+    ("GET", "/", plans.queue),
+    ("GET", "/history", plans.history),
+    ("GET", "/plans/{id}", plans.show),
+    ("POST", "/plans/{id}/approve", plans.approve),
+    ("POST", "/plans/{id}/reject", plans.reject),
+    ("POST", "/revert", plans.revert),
+    ("POST", "/propose", plans.propose),
+    ("GET", "/inbox", inbox.listing),
+    ("GET", "/inbox/{id}", inbox.show),
+    ("POST", "/inbox/{id}/settle", inbox.settle),
+    ("GET", "/quality", quality.findings),
+    ("GET", "/search", entities.search),
+    ("GET", "/entity", entities.show),
+]
+_ASSETS = {"console.css": "text/css", "picture.css": "text/css", "icon.svg": "image/svg+xml"}
+
+
+class Server:
+    def __init__(self, bench: Workbench, port: int, reviewer: str) -> None:
+        self._socket = _listen(port)
+        self._guard = Guard(self._socket.getsockname()[1])
+        self._console = Console(bench, reviewer, self._guard.form_token)
+
+    def serve(self, announce: Callable[[str], None]) -> None:
+        routes = [Route(path, self._guarded(page), methods=[verb]) for verb, path, page in _PAGES]
+        routes += [Route(f"/{name}", self._asset) for name in _ASSETS]
+        app = Starlette(routes=routes, exception_handlers={HTTPException: self._unknown})
+        app.router.redirect_slashes = False  # its redirect would repeat an unchecked Host
+        config = uvicorn.Config(
+            app,
+            access_log=False,  # the first request holds the token
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            headers=list(HEADERS.items()),
+        )
+        # Uvicorn finishes the requests in hand, then raises the signal again.
+        with self._socket, suppress(KeyboardInterrupt):
+            announce(self._guard.link)
+            uvicorn.Server(config).run([self._socket])
+
+    def _guarded(self, page: Page) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            if stop := self._guard.admit(request):
+                return stop
+            form = await self._guard.form(request) if request.method == "POST" else {}
+            if isinstance(form, Response):
+                return form
+            return await run_in_threadpool(Visit(self._console, request, form).answer, page)
+
+        return endpoint
+
+    async def _asset(self, request: Request) -> Response:
+        # These hold no data, and the page that asks for the link needs them too.
+        name = request.scope["path"][1:]
+        return self._guard.foreign(request) or FileResponse(FOLDER / name, media_type=_ASSETS[name])
+
+    async def _unknown(self, request: Request, error: Exception) -> Response:
+        status = error.status_code if isinstance(error, HTTPException) else 500
+        return self._guard.admit(request) or refusal(
+            status, "There is no such page", "The console has nothing to show at this address."
+        )
+
+
+def _listen(port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise GraphError("validation_error", f"--port must be from 0 to 65535, not {port}.")
+    try:
+        return socket.create_server((ADDRESS, port))
+    except OSError as error:
+        raise GraphError(
+            "port_unavailable",
+            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}.",
+            next_action="graph ui --port 0",
+        ) from None

@@ -1,0 +1,141 @@
+"""One request: what it asks for, and how a page or an error goes out."""
+
+import os
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import quote, urlencode
+
+import jinja2
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+import templates
+from plans.secrets import mask
+from workbench.api import Workbench
+from workbench.errors import GraphError, StoreUnavailable
+from workbench.results.base import Result
+from workbench.results.plan import Verification
+from workbench.web import text
+
+R = TypeVar("R", bound=Result)
+FOLDER = Path(templates.__file__).parent / "pages"
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(FOLDER),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=text.visible,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(text.FILTERS)
+
+
+class Receipt(NamedTuple):
+    """What a commit answered, and the stored plan does not keep."""
+
+    outcome: str | None
+    verification: Verification | None
+    warnings: list[str]
+
+
+@dataclass
+class Console:
+    """What lasts while the server runs."""
+
+    bench: Workbench
+    reviewer: str  # the name that the forms offer
+    form_token: str
+    receipts: dict[str, Receipt] = field(default_factory=dict)  # by plan
+    proposed_for: dict[str, str] = field(default_factory=dict)  # inbox item -> plan
+
+
+class Paging(NamedTuple):
+    name: str  # of its parameter
+    number: int
+    size: int
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * self.size
+
+
+class Visit:
+    def __init__(self, console: Console, request: Request, form: dict[str, str]) -> None:
+        self.console, self.bench, self.form = console, console.bench, form
+        self.query = {name: value for name, value in request.query_params.items() if value}
+        self.query.pop("token", None)
+        self.id: str = request.path_params.get("id", "")
+        self.warnings: list[str] = []
+        # A form that is refused shows the page that it was on, which is one step up.
+        path = quote(request.scope["path"], safe="/:")
+        self._path = path.rpartition("/")[0] if request.method == "POST" else path
+
+    def heard(self, result: R) -> R:
+        """The result, with its warnings bound for the page."""
+        self.warnings += result.warnings
+        return result
+
+    def paging(self, size: int, name: str = "page") -> Paging:
+        number = self.query.get(name, "1")
+        if not (number.isascii() and number.isdigit() and len(number) < 7 and int(number)):
+            raise GraphError("validation_error", f"{number[:40]!r} is not a page number.")
+        return Paging(name, int(number), size)
+
+    def link(self, **changed: object) -> str:
+        """This page, with some parameters changed."""
+        query = {name: value for name, value in (self.query | changed).items() if value}
+        return self._path + f"?{urlencode(query)}" * bool(query)
+
+    def page(self, name: str, error: GraphError | None = None, **values: Any) -> Response:
+        html = _TEMPLATES.get_template(f"{name}.html").render(
+            visit=self,
+            counts=self._counts(),
+            warnings=list(dict.fromkeys(self.warnings)),
+            problem=error and mask(error.message),
+            **values,
+        )
+        return HTMLResponse(html, _status(error) if error else 200)
+
+    def answer(self, page: Callable[["Visit"], Response]) -> Response:
+        try:
+            return page(self)
+        except GraphError as error:
+            titles = {404: "Not found", 503: "The store cannot be used"}
+            return self.page(
+                "error",
+                error,
+                title=titles.get(_status(error), "Refused"),
+                near=error.detail.get("near_matches", []) if isinstance(error.detail, dict) else [],
+                command=error.next_action if isinstance(error, StoreUnavailable) else None,
+            )
+        except Exception as error:
+            if os.environ.get("GRAPH_DEBUG"):
+                traceback.print_exc()
+            cause = mask(f"{type(error).__name__}: {error}")
+            return refusal(500, "This is a bug", f"{cause}. `GRAPH_DEBUG=1 graph ui` shows where.")
+
+    def _counts(self) -> dict[str, int]:
+        # The page that says why the store cannot be used must still go out.
+        with suppress(GraphError):
+            return {
+                "queue": self.bench.plans(status="review_required", limit=1).total,
+                "inbox": self.bench.inbox_list(status="open", limit=1).total,
+            }
+        return {}
+
+
+def refusal(status: int, title: str, message: str) -> Response:
+    """A page that tells nothing of the graph."""
+    page = _TEMPLATES.get_template("refusal.html")
+    return HTMLResponse(page.render(title=title, message=message), status)
+
+
+def _status(error: GraphError) -> int:
+    if isinstance(error, StoreUnavailable):
+        return 503
+    return {"not_found": 404, "validation_error": 400}.get(error.code, 409)
