@@ -18,6 +18,7 @@ from workbench.store import log, plan_table
 from workbench.store.snapshot import StoreSnapshot
 
 _MOST_CITED, _MOST_LINES, _LINE_WIDTH = 50, 40, 240
+_COMMIT_NUMBER = "(SELECT seq FROM log WHERE pot = plans.pot AND plan_id = plans.id)"
 
 
 def blockers(session: Session, plan: Plan) -> list[Clash]:
@@ -43,7 +44,8 @@ def list_plans(
     now, where, values = session.now(), "pot = ?", []
     if status is not None:
         where += f" AND {plan_table.STATUS_AT} = ?"
-        values += [now, arguments.choice(status, STATUSES, "plan status")]
+        status = arguments.choice(status, STATUSES, "plan status")
+        values += [now, status]
     if risk is not None:
         where += " AND risk = ?"
         values.append(arguments.choice(risk, ("low", "medium", "high"), "risk"))
@@ -51,7 +53,9 @@ def list_plans(
         where += " AND LOWER(proposer) = ?"
         values.append(proposer.strip().encode().lower().decode())  # LOWER knows only ASCII
     total = session.memory.value(f"SELECT COUNT(*) FROM plans WHERE {where}", *values)
-    sql = f"SELECT {plan_table.COLUMNS} FROM plans WHERE {where} ORDER BY created_at DESC LIMIT ? OFFSET ?"
+    # Commits are undone from the last one back, and may have been proposed in another order.
+    order = _COMMIT_NUMBER if status == "committed" else "created_at"
+    sql = f"SELECT {plan_table.COLUMNS} FROM plans WHERE {where} ORDER BY {order} DESC LIMIT ? OFFSET ?"
     found = [
         plan_table.plan_of(row).at(now) for row in session.memory.rows(sql, *values, limit, offset)
     ]
