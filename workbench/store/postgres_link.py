@@ -94,13 +94,16 @@ class Link:
             self.rows(sql, values)
 
     def _bound(self, sql: str, values: Sequence[object]) -> str:
-        return self._cursor.mogrify(_with_placeholders(sql), list(map(_plain, values)))
+        try:
+            return self._cursor.mogrify(_with_placeholders(sql), list(map(_plain, values)))
+        except psycopg.OperationalError as error:  # quoting needs the connection
+            raise self.failure(error) from error
 
     def _flush(self) -> Answer:
         statements, self._queued, self._queued_size = self._queued, [], 0
         answer = self._send(statements)
         if self._written is not None:
-            writes = [one for one in statements if not one.startswith(("SELECT", "(SELECT"))]
+            writes = [one for one in statements if not one.startswith("SELECT")]
             self._written += writes
             self._written_size += sum(map(len, writes))
             if self._written_size > _MOST_REPLAYED:
@@ -219,6 +222,8 @@ def _plain(value: object) -> object:
     if isinstance(value, str):
         # No text with a NUL is let in, so one that is asked for only has to match nothing.
         return value.replace("\0", "\ufffd")
+    if isinstance(value, list):
+        return list(map(_plain, value))
     return int(value) if isinstance(value, bool) else value
 
 

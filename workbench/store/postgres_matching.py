@@ -19,11 +19,7 @@ class PostgresMatcher:
         assert isinstance(store.db, Postgres)
         self._db, self._pot = store.db, store.pot
         self._words = f"{table}_words"
-        self._of_stem = f"FROM {table}_postings WHERE pot = ? AND stem = ?"
-        # The index gives commits in order, and the places in one are stored in order.
-        self._newest = (
-            f"SELECT first + unnest(places) AS num {self._of_stem} ORDER BY first DESC LIMIT ?"
-        )
+        self._postings = f"{table}_postings"
         self._frequencies: dict[str, int] = {}
 
     @cached_property
@@ -45,7 +41,7 @@ class PostgresMatcher:
 
     def frequency(self, term: Term, most: int) -> int:
         (stem,) = _stems([term])
-        sql = f"SELECT COUNT(*), MIN(num) FROM ({self._newest}) latest"
+        sql = f"SELECT COUNT(*), MIN(num) FROM ({self._newest('?')}) latest"
         count, first = self._db.rows(sql, (self._pot, stem, most))[0]
         if count >= most:
             size = self.size()
@@ -56,15 +52,14 @@ class PostgresMatcher:
     def best(self, terms: Sequence[Term]) -> list[int]:
         if not (stems := _stems(terms)):
             return []
-        one = f"SELECT stem, first + unnest(places) AS num, unnest(counts) AS times {self._of_stem}"
         sql = (
-            "SELECT num, times, COUNT(*) OVER (PARTITION BY stem),"
-            f" (SELECT tokens FROM {self._words} WHERE rowid = num)"
-            f" FROM ({' UNION ALL '.join([one] * len(stems))}) hits"
+            "SELECT num, times, COUNT(*) OVER (PARTITION BY wanted),"
+            f" (SELECT tokens FROM {self._words} WHERE rowid = num) FROM unnest(?::text[]) wanted,"
+            f" LATERAL (SELECT first + unnest(places) AS num, unnest(counts) AS times {self._of('wanted')}) hits"
         )
         size, usual = self._extent
         scores: dict[int, float] = defaultdict(float)
-        for num, times, rows, length in self._db.rows(sql, self._each(stems)):
+        for num, times, rows, length in self._db.rows(sql, (stems, self._pot)):
             rarity = max(math.log(max(size - rows + 0.5, 0.5) / (rows + 0.5)), 1e-6)
             damping = _K1 * (1 - _B + _B * (length or usual) / usual)
             scores[num] += rarity * times * (_K1 + 1) / (times + damping)
@@ -76,20 +71,29 @@ class PostgresMatcher:
         if every and len(stems) > 1:
             # Walk the commits that have the rarest, and look the others up in each.
             rarest, *others = sorted(stems, key=lambda stem: self._frequencies.get(stem, 0))
-            also = f" INTERSECT SELECT unnest(places) {self._of_stem} AND first = rare.first"
+            also = f" INTERSECT SELECT unnest(places) {self._of('?')} AND first = rare.first"
             sql = (
                 f"SELECT first + unnest(ARRAY(SELECT unnest(rare.places){also * len(others)} ORDER BY 1 DESC))"
-                f" FROM (SELECT first, places {self._of_stem}) rare ORDER BY first DESC LIMIT ?"
+                f" FROM (SELECT first, places {self._of('?')}) rare ORDER BY first DESC LIMIT ?"
             )
-            values = [*self._each([*others, rarest]), most]
+            values: list[object] = [
+                *(one for stem in (*others, rarest) for one in (self._pot, stem)),
+                most,
+            ]
         else:
-            each = " UNION ".join([f"({self._newest})"] * len(stems))
-            sql = f"SELECT num FROM ({each}) hits ORDER BY num DESC LIMIT ?"
-            values = [*self._each(stems, most), most]
+            sql = (
+                f"SELECT DISTINCT num FROM unnest(?::text[]) wanted, LATERAL ({self._newest('wanted')}) hits"
+                " ORDER BY num DESC LIMIT ?"
+            )
+            values = [stems, self._pot, most, most]
         return [num for (num,) in self._db.rows(sql, values)]
 
-    def _each(self, stems: Sequence[str], *more: object) -> list[object]:
-        return [value for stem in stems for value in (self._pot, stem, *more)]
+    def _of(self, stem: str) -> str:
+        return f"FROM {self._postings} WHERE pot = ? AND stem = {stem}"
+
+    def _newest(self, stem: str) -> str:
+        # The index gives commits in order, and the places in one are stored in order.
+        return f"SELECT first + unnest(places) AS num {self._of(stem)} ORDER BY first DESC LIMIT ?"
 
 
 def _stems(terms: Sequence[Term]) -> list[str]:

@@ -36,8 +36,17 @@ class Store(NamedTuple):
         )
 
     def among(self, sql: str, items: Collection[object], *values: object) -> Iterator[Any]:
-        """Like `rows`, where the statement ends in `IN` and the items fill its list."""
-        listed = list(items)
+        """Like `rows`, where a query ends in `IN` and the items fill its list.
+
+        It runs on parts of the list, so it must not count, group or limit across items.
+        """
+        listed: list[Any] = list(items)
+        if listed and self.db.is_remote:
+            # Given a long list, PostgreSQL would rather read the whole pot than look each item up.
+            kind = "text" if isinstance(listed[0], str) else "bigint"
+            each = f"SELECT q.* FROM unnest(?::{kind}[]) item, LATERAL ({sql} (item) OFFSET 0) q"
+            yield from self.db.rows(each, (sorted(set(listed)), self.pot, *values))
+            return
         for start in range(0, len(listed), _MOST_PARAMETERS):
             part = listed[start : start + _MOST_PARAMETERS]
             yield from self.rows(f"{sql} ({','.join('?' * len(part))})", *values, *part)
