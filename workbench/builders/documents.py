@@ -36,14 +36,14 @@ def statements(context: Context) -> Statements:
     }
     if not known and not changed:
         return
-    names = set() if checkout.is_reshaped else set(_changed_symbols(checkout))
+    names = set(_changed_symbols(checkout)) if known else set()
     if changed or checkout.is_reshaped or any(names & rests_on for *_, rests_on in known.values()):
         yield from _Documents(context, known, names).statements(changed)
 
 
 def _changed_symbols(checkout: Checkout) -> Iterator[str]:
     """The last part of the name of each symbol that came, went or changed its kind."""
-    for path in checkout.edited:
+    for path in checkout.changed:
         was, now = (
             {symbol[:2] for symbol in outline.symbols} if outline else set()
             for outline in (checkout.outline(path, before) for before in (True, False))
@@ -58,12 +58,16 @@ class _Documents:
 
     def statements(self, changed: set[str]) -> Statements:
         from workbench.builders.document_ops import described, key_bodies
-        from workbench.source.documents.resolver import Project
+        from workbench.source.documents.resolver import LANDMARKS, Project
 
         known = self.known
         pages = {path: page for path in sorted(changed) if (page := self._read(path))}
         bodies = key_bodies(self.context.repo, sorted(known.keys() - changed | pages.keys()))
-        is_reshaped = self.checkout.is_reshaped or bodies.keys() != known.keys()
+        moved = self.checkout.added | self.checkout.removed | (bodies.keys() ^ known.keys())
+        parts = {part for path in moved for part in f"./{path}".split("/")}
+        # A page or a module is named without its ending.
+        self.names |= parts | {part.rpartition(".")[0] for part in parts}
+        is_whole = bool(parts & LANDMARKS)
         for path in sorted(known.keys() - bodies.keys()):
             del known[path]
             self._keep(path, None)
@@ -72,13 +76,14 @@ class _Documents:
             yield f"mentions:{path}", Statement()
         for path, body in bodies.items():
             # Its key changes when a file of a like name comes or goes.
-            is_renamed = path not in pages and known[path][0] != body
-            if page := self._read(path) if is_renamed else pages.get(path):
+            is_renamed = path in known and known[path][0] != body
+            is_whole |= is_renamed
+            if page := pages.get(path) or (self._read(path) if is_renamed else None):
                 self._keep(path, page)
                 yield f"document:{path}", described(self.context, path, body, page)
         project = Project(self.checkout, bodies, cache(self._anchors))
         for path in bodies:
-            if is_reshaped or path in pages or self.names & known[path][2]:
+            if is_whole or path in pages or self.names & known[path][2]:
                 yield from self._resolved(project, path, bodies)
         self.cache.put("state", "documents", known)
 

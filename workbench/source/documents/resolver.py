@@ -17,8 +17,10 @@ from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED
 from workbench.source.languages.table import ending, language_of
 from workbench.source.paths import folders_of
 
-# What a result rests on, beside the list of files: the last part of a symbol's name, or these.
+# A result rests on the last part of each name and path that was looked for, and on these.
 ANCHORS_OF, LABELLED = "anchors of ", "label "
+# These files change how all other names are read.
+LANDMARKS = {"__init__.py", "conf.py"}
 
 _EXTERNAL = re.compile(r"[A-Za-z][\w+.-]*:(?!\d+$)|//|www\.|[^/@]+@[^/]+\.[a-z]{2,}(?<!\.png)$")
 _COMPUTED = re.compile(r"[{}<>|*]|\$\w|^@")
@@ -167,8 +169,12 @@ class _Resolver:
             return Target(page, "", CONVENTION) if page else None
         return None
 
+    def _sought(self, *paths: str) -> None:
+        self.result.rests_on.update(path.rpartition("/")[2] for path in paths)
+
     def _page(self, path: str) -> str | None:
         stem = path.removesuffix(".html")
+        self._sought(path, stem)
         for name in (stem, *(_joined(stem, index) for index in _INDEXES)):
             found = [name + form for form in _PAGE_FORMS if name + form in self.project.files]
             if found:
@@ -206,8 +212,9 @@ class _Resolver:
         if written[0] == "/" or (is_word and written.islower()):
             return None
         known = project.has if "/" in written else project.files.__contains__
-        found = {path for base in (self.folder, "") if known(path := _joined(base, written))}
-        confidence = CERTAIN
+        paths = [_joined(base, written) for base in (self.folder, "")]
+        self._sought(*paths)
+        found, confidence = set(filter(known, paths)), CERTAIN
         if not found and not is_word and not written.startswith(("./", "../")):
             tail, confidence = "/" + written.rstrip("/"), CONVENTION
             named = project.by_name.get(tail.rpartition("/")[2], ())
