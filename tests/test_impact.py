@@ -195,3 +195,11 @@ def test_evidence_may_cite_a_symbol(till, root):
     assert "has changed" in till.quality("stale-facts").findings[0].summary
     write(root, {"src/shop/tax.py": tax.replace("rate", "rates")})
     assert "no symbol rate (it has rates)" in till.quality("stale-facts").findings[0].summary
+
+
+def test_documents_that_name_a_target_come_after_what_people_stated(bench, root):
+    write(root, {**TILL, "README.md": "# Shop\n\nSee [the rates](src/shop/tax.py).\n"})
+    apply(bench, link("policy:cents", "POLICY_APPLIES_TO", "code:shop:src"))
+    known = bench.impact(["src/shop/tax.py"]).knowledge
+    assert [item.key for item in known] == ["policy:cents", "document:shop:readme.md"]
+    assert [item.key for item in bench.impact(["src/shop/cart.py"]).knowledge] == ["policy:cents"]

@@ -130,6 +130,8 @@ def _blind_spots(code: Code, targets: list[str]) -> Iterator[str]:
         path, entity = keys.code_place(key)[0], code.entity(file_of(key))
         if reason := code.session.gaps.get(path):
             yield f"The answer for {path} is incomplete: {reason}."
+        elif entity and entity.properties.get("role") == "doc":
+            yield f"{path} is a document. `graph neighborhood` follows its links; this walk keeps to code."
         elif entity and entity.properties.get("kind") == "file" and not language_of(path):
             yield f"{path} is in no language that is parsed, so only references from parsed files are seen."
 

@@ -51,9 +51,11 @@ def attached(
         for one in (key, file_of(key), *inner):
             distance.setdefault(one, (2, step))
 
+    mentions = {fact for key in targets for fact in _documents_naming(graph, key)}
+    distance |= {fact[2]: (0, 0) for fact in mentions}
     ties = [
         (fact, *ends)
-        for fact in _facts(graph, distance)
+        for fact in (*_facts(graph, distance), *mentions)
         for ends in ((fact[0], fact[2]), (fact[2], fact[0]))
     ]
     # A key that was merged after a rename stands for its winner.
@@ -65,7 +67,15 @@ def attached(
         for fact, key, code in ties
         if (entity := graph.state.entity(key)) and _is_knowledge(graph, entity)
     ]
-    found.sort(key=lambda tie: (distance[tie[2]][0], _order(tie[0]), distance[tie[2]][1], tie[1]))
+    found.sort(
+        key=lambda tie: (
+            tie[1] in mentions,  # there may be many, and they must not crowd a folder's policy out
+            distance[tie[2]][0],
+            _order(tie[0]),
+            distance[tie[2]][1],
+            tie[1],
+        )
+    )
     first: dict[str, tuple[Entity, Fact, str]] = {}
     for tie in found:
         first.setdefault(tie[0].key, tie)
@@ -91,6 +101,17 @@ def _known_within(graph: Graph, key: str) -> list[str]:
         sql = "SELECT object FROM claims WHERE pot = ? AND object >= ? AND object < ? AND predicate = 'AFFECTS'"
         found += [one for (one,) in graph.index.store.rows(sql, *key_range(key))]
     return [one for one in found if holds(key, one)]
+
+
+def _documents_naming(graph: Graph, key: str) -> list[Fact]:
+    """The sections that speak of a target may have to change with it."""
+    if graph.index is None or not graph.keys_of("document", 1, [graph.index]):
+        return []
+    sql = (
+        "SELECT subject, predicate, object, environment FROM claims WHERE pot = ? AND object >= ?"
+        " AND object < ? AND predicate = 'REFERENCES' AND substr(subject, 1, 9) = 'document:'"
+    )
+    return [row for row in graph.index.store.rows(sql, *key_range(key)) if holds(key, row[2])]
 
 
 def _facts(graph: Graph, of: Iterable[str]) -> set[Fact]:
