@@ -63,7 +63,9 @@ def connect(sdk, folder, name, *args, mode="auto", env=None):
         command=GRAPH[0], args=[*GRAPH[1:], "mcp", *map(str, args)], cwd=folder, env=env
     )
     who = sdk.types.Implementation(name=name, version="1")
-    return sdk.Client(server, client_info=who, mode=mode, read_timeout_seconds=120)
+    return sdk.Client(
+        sdk.stdio_client(server, sys.stderr), client_info=who, mode=mode, read_timeout_seconds=120
+    )
 
 
 async def ask(client, tool, **arguments):

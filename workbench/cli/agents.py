@@ -39,7 +39,7 @@ def mcp(
         message = f"`graph mcp` needs the `mcp` extra, which is missing or too old ({error})."
         raise GraphError("missing_extra", message, next_action=_INSTALL) from None
     if sys.stdin.isatty():
-        hint = "Waiting for an MCP client; Ctrl-D ends it. `graph setup` registers it with one."
+        hint = "Waiting for an MCP client. `graph setup` registers it with one."
         write([hint], sys.stderr)
     serve(folder, **call.settings)
 

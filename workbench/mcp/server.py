@@ -5,6 +5,7 @@ arguments without a word, and refuse bad ones with no code.
 """
 
 import gc
+import signal
 import sys
 from contextlib import redirect_stdout
 from functools import partial
@@ -60,6 +61,8 @@ def serve(folder: Path, pot: str | None, actor: str | None, verbose: bool) -> No
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    # The SDK would wait for another line of input first. A transaction survives being cut off.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.freeze()  # the SDK's objects stay for good, and would slow every collection
     anyio.run(_run, server)
 
