@@ -317,6 +317,19 @@ def test_a_run_that_is_cut_off_resumes(bench, remote, small_steps, delivered):
     assert remote.pairs() == pairs
 
 
+def test_a_step_that_the_server_refuses_leaves_nothing(bench, remote):
+    apply(bench, link())
+    synced(bench, remote)
+    graph = remote.client.select_graph(remote.name)
+    graph.create_edge_mandatory_constraint("RELATES_TO", "fact")
+    apply(bench, retract(), link(target=QUEUE, description=None))
+    error = refused(bench.mirror, remote.url)
+    assert (error.code, "constraint" in error.message) == ("mirror_refused", True)
+    assert (remote.keys(), remote.pairs()) == ([CACHE, SHOP], [[SHOP, CACHE]])
+    graph.drop_edge_mandatory_constraint("RELATES_TO", "fact")
+    assert synced(bench, remote).commits == 1
+
+
 def test_a_rebuild_that_is_cut_off_is_finished_by_any_run(bench, remote, small_steps):
     pairs = chain_of(bench, 8)
     synced(bench, remote)
@@ -500,7 +513,11 @@ def test_without_the_extra_only_a_named_mirror_fails(bench, dead_url, monkeypatc
     assert (error.code, "[falkordb]" in error.next_action) == ("missing_extra", True)
     assert refused(bench.quality, mirror=dead_url).code == "missing_extra"
     assert bench.quality().status == "ok"
+
+
+def test_a_url_in_the_wrong_place(bench, dead_url):
     assert "projection-drift" in refused(bench.quality, "stale-facts", mirror=dead_url).message
+    assert refused(bench.quality, dead_url).message == "A mirror's URL goes after --mirror."
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,8 @@ def quality(
     if fail_on is not None:
         fail_on = arguments.choice(fail_on, (*SEVERITIES, *_RISK_WORDS), "severity")
         fail_on = _RISK_WORDS.get(fail_on, fail_on)
+    if "://" in report:
+        raise arguments.bad("A mirror's URL goes after --mirror.")  # it may hold a password
     address, mending = None if mirror is None else _address(mirror, report), None
     found = run_reports(session, report, subgraph, threshold)
     if found.get("projection-drift"):

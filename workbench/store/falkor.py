@@ -69,7 +69,14 @@ class Falkor:
         self._graph = graph
 
     def exists(self) -> bool:
-        return bool(self._graph.client.exists(self._graph.name))
+        from redis import ResponseError
+
+        try:
+            return bool(self.read("RETURN 1"))
+        except ResponseError as error:
+            if "empty key" not in str(error):
+                raise
+            return False
 
     def read(self, query: str, **parameters: object) -> list[Any]:
         return self._graph.ro_query(query, parameters or None).result_set or []
