@@ -74,7 +74,8 @@ def headline(plan: Plan, fallback: str) -> str:
         return fallback
     first = min(plan.changes, key=lambda one: one.action == "add" and one.kind == "entity")
     fact = (first.subject or "", first.predicate or "", first.object or "", first.environment or "")
-    return f"{_ACTIONS[first.action][0]} {phrase(fact) if first.kind == 'claim' else first.key}"
+    line = f"{_ACTIONS[first.action][0]} {phrase(fact) if first.kind == 'claim' else first.key}"
+    return line + f", and {plan.total - 1:,} more" * (plan.total > 1)
 
 
 def row(change: Change) -> Row:

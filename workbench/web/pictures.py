@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ontology.keys import CODE, code_place
-from plans.model import TEXT_FIELDS, Json
+from plans.model import Json
 from workbench.api import Workbench
 from workbench.errors import GraphError
 from workbench.results.plan import Change, Plan
@@ -27,11 +27,10 @@ class PlanPicture(NamedTuple):
     changes: int  # that are drawn
     context: int  # the unchanged facts that are drawn
     has_more: bool  # of those
+    warnings: list[str]  # about them
 
 
-def of_plan(
-    bench: Workbench, plan: Plan, changes: Sequence[Change], unlinked: Collection[str]
-) -> PlanPicture | None:
+def of_plan(bench: Workbench, plan: Plan, unlinked: Collection[str]) -> PlanPicture | None:
     """The first changes, among a few of the facts that stay. `unlinked` keys have no page."""
     keys: dict[str, None] = {}
     edges: list[Edge] = []
@@ -41,7 +40,9 @@ def of_plan(
         return len(keys.keys() | more) <= _MOST_NODES and len(edges) < _MOST_EDGES
 
     # New entities last, or a large plan would be drawn as loose boxes.
-    for change in sorted(changes, key=lambda one: one.kind == "entity" and one.action == "add"):
+    for change in sorted(
+        plan.changes, key=lambda one: one.kind == "entity" and one.action == "add"
+    ):
         edge = _edge(change)
         ends = (edge.start, edge.end) if edge else (change.key or "",)
         if (edge is None and ends[0] in keys) or edge in edges or fits(*ends):
@@ -55,7 +56,8 @@ def of_plan(
     centres = [key for key in keys if key not in unlinked][:_MOST_CENTRES]
     context, has_more = 0, False
     fields: dict[str, Json | None] = {}
-    for around in _surroundings(bench, centres, plan.mutation_id):
+    surroundings = _surroundings(bench, centres, plan.mutation_id)
+    for around in surroundings:
         fields |= {one["key"]: one["properties"] for one in around.nodes or ()}
         facts = {(r.from_key, r.predicate, r.to_key, r.environment): r for r in around.relations}
         staying = [one for fact, one in facts.items() if fact not in changed]
@@ -74,13 +76,14 @@ def of_plan(
     tones = {one.key: tone(one) for one in plan.changes if one.kind == "entity"}
     fields |= {one.key: one.after for one in plan.changes if one.key and one.action == "add"}
     nodes = [_node(k, tones.get(k, "plain"), k not in unlinked, fields.get(k)) for k in keys]
-    return PlanPicture(lay_out(nodes, edges), drawn, context, has_more)
+    warnings = [*dict.fromkeys(text for one in surroundings for text in one.warnings)]
+    return PlanPicture(lay_out(nodes, edges), drawn, context, has_more, warnings)
 
 
 def _surroundings(bench: Workbench, keys: list[str], known_at: str | None) -> list[Neighborhood]:
     found = []
     for key in keys:
-        # An entity may be gone by now. The picture then shows the changes alone.
+        # An entity may be gone by now. And a review must not wait for the index to be rebuilt.
         with suppress(GraphError):
             around = bench.neighborhood(
                 key, depth=1, detail="full", known_at=known_at, refresh=False
@@ -132,7 +135,7 @@ def _plain(one: Relation) -> Edge:
 def _node(key: str, kind: str, is_linked: bool, fields: Json | None) -> Node:
     caption, _, name = key.partition(":")
     if fields and re.search("[0-9a-f]{8}$", name):  # a hash tells a reader nothing
-        told = next(filter(None, map(fields.get, TEXT_FIELDS)), name)
+        told = next(filter(None, map(fields.get, ("title", "summary", "description"))), name)
         name = textwrap.shorten(told, 40, placeholder="…").removeprefix("…") or told
     if key.startswith(CODE):
         path, symbol = code_place(key)

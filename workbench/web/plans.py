@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from starlette.responses import RedirectResponse, Response
 
+from ontology.keys import CODE
 from plans.plan import OPEN
 from workbench.errors import GraphError
 from workbench.results.plan import Plan
@@ -64,12 +65,9 @@ def show(visit: Visit, error: GraphError | None = None) -> Response:
     # An entity that is only mentioned leaves nothing to judge.
     changes = sorted(plan.changes, key=lambda one: one.action == "add" and not one.after)
     changes = changes[paging.offset :][: paging.size]
-    # What a plan would create has no page until it is committed.
-    unborn = {
-        one.key or ""
-        for one in plan.changes
-        if one.kind == "entity" and one.action == "add" and not plan.mutation_id
-    }
+    # What a plan would create has no page until it is committed. Code has one from the index.
+    added = {one.key or "" for one in plan.changes if (one.kind, one.action) == ("entity", "add")}
+    unborn = set() if plan.mutation_id else {key for key in added if not key.startswith(CODE)}
     waiting = visit.bench.plans(status="review_required", limit=2).plans
     undone = visit.bench.history(mutation=plan.reverts, limit=1).entries if plan.reverts else []
     return visit.page(
@@ -81,7 +79,7 @@ def show(visit: Visit, error: GraphError | None = None) -> Response:
         tally=_tally(plan),
         rows=[diff.row(change) for change in changes],
         unborn=unborn,
-        drawing=pictures.of_plan(visit.bench, plan, changes, unborn),
+        drawing=pictures.of_plan(visit.bench, plan, unborn) if paging.number == 1 else None,
         paging=paging,
         receipt=receipt,
         reverted=undone[0].plan_id if undone else None,
