@@ -235,6 +235,14 @@ def test_a_repair_is_one_click_from_a_plan(bench, web):
     assert "No findings" in web.get("/quality?report=low-confidence").text
 
 
+def test_a_claim_that_is_confirmed_again_shows_what_it_says(bench, web):
+    write(bench.root, {"limits.py": "TIMEOUT = 5\n"})
+    apply(bench, strong(evidence=["file:limits.py#L1"], description="It waits five seconds."))
+    write(bench.root, {"limits.py": "TIMEOUT = 9\n"})
+    text = web.submit(web.get("/quality?report=stale-facts"), "/propose").text
+    assert "It waits five seconds." in text and "TIMEOUT = 9" in text and "pinned again" in text
+
+
 def test_an_inbox_item_is_settled_by_its_payload(bench, web):
     apply(bench, link(confidence=0.2))
     item = bench.inbox_add_findings("low-confidence").items[0].item_id

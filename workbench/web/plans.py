@@ -3,13 +3,14 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 
 from starlette.responses import RedirectResponse, Response
 
 from ontology.keys import CODE
 from plans.plan import OPEN
 from workbench.errors import GraphError
-from workbench.results.plan import Plan
+from workbench.results.plan import Change, Plan
 from workbench.web import diff, pictures
 from workbench.web.text import plan_url
 from workbench.web.visit import Receipt, Visit
@@ -69,7 +70,6 @@ def show(visit: Visit, error: GraphError | None = None) -> Response:
     added = {one.key or "" for one in plan.changes if (one.kind, one.action) == ("entity", "add")}
     unborn = set() if plan.mutation_id else {key for key in added if not key.startswith(CODE)}
     waiting = visit.bench.plans(status="review_required", limit=2).plans
-    undone = visit.bench.history(mutation=plan.reverts, limit=1).entries if plan.reverts else []
     return visit.page(
         "plan",
         error,
@@ -82,10 +82,30 @@ def show(visit: Visit, error: GraphError | None = None) -> Response:
         drawing=pictures.of_plan(visit.bench, plan, unborn) if paging.number == 1 else None,
         paging=paging,
         receipt=receipt,
-        reverted=undone[0].plan_id if undone else None,
+        reverted=_plan_of(visit, plan.reverts) if plan.reverts else None,
+        wording={} if plan.mutation_id else _wording(visit, changes),
         next_plan=next((row for row in waiting if row.plan_id != plan.plan_id), None),
         item_id=next((k for k, v in [*console.proposed_for.items()] if v == plan.plan_id), None),
     )
+
+
+def _plan_of(visit: Visit, mutation_id: str) -> str | None:
+    # An import may have brought a revert without the commit that it undoes.
+    with suppress(GraphError):
+        return visit.bench.history(mutation=mutation_id, limit=1).entries[0].plan_id
+    return None
+
+
+def _wording(visit: Visit, changes: list[Change]) -> dict[str, str | None]:
+    """What the claims that are stated again say. A change lists only the fields that differ."""
+    found = {}
+    for one in changes:
+        is_kept = one.before is not None and "description" not in (one.after or {})
+        if one.kind == "claim" and one.key and is_kept and diff.tone(one) != "remove":
+            entries = visit.bench.history(claim=one.key).entries
+            texts = (entry.payload["description"] for entry in entries if entry.kind == "claim")
+            found[one.key] = next(texts, None)
+    return found
 
 
 def approve(visit: Visit) -> Response:
