@@ -160,7 +160,7 @@ def entity_clashes(
             continue
         for name, expected, found in overwritten(upsert, was, entity):
             needs_review = name == "state" or (
-                name == "description" and is_thin(upsert[name]) and not is_thin(found)
+                name == "description" and is_thin(upsert[name] or "") and not is_thin(found or "")
             )
             if was or strict or needs_review:
                 yield Clash(f"The {name} of {key}", shown(expected), shown(found), key)

@@ -6,6 +6,7 @@ from helpers import (
     NEEDS,
     QUEUE,
     SHOP,
+    TEXT,
     apply,
     commit,
     end,
@@ -104,3 +105,11 @@ def test_a_revert_may_be_bigger_than_the_cap_on_invalidations(bench, monkeypatch
     monkeypatch.setattr("plans.batch.MAX_INVALIDATIONS", 1)
     undo(bench, apply(bench, link(), link(target=QUEUE)))
     assert bench.status().backend.counts["claims"] == 0
+
+
+def test_a_revert_that_would_clear_a_description_conflicts_once_that_has_changed(bench):
+    apply(bench, upsert())
+    undo = bench.revert(apply(bench, upsert(description=TEXT)).mutation_id)
+    apply(bench, upsert(description=f"{TEXT} And more."))
+    assert undo.plan_id in [plan.plan_id for plan in bench.plans().plans]
+    assert refused(commit, bench, undo).code == "conflict"

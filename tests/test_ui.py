@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from serving import Client, serving
 
 from workbench import Workbench
 
@@ -38,6 +37,7 @@ from helpers import (
     upsert,
     write,
 )
+from serving import Client, serving
 
 pytestmark = pytest.mark.skipif(not find_spec("pygraphviz"), reason="the ui extra is not installed")
 

@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
-from serving import serving
 
 from helpers import CACHE, QUEUE, SHOP, TEXT, apply, end, link, objects, retract
+from serving import serving
 
 pytest.importorskip("pygraphviz", reason="the ui extra is not installed")
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")

@@ -90,7 +90,7 @@ def _is_template_or_index(name: str) -> bool:
 
 
 def state_of(status: str) -> str | None:
-    found = set()
+    found: set[str] = set()
     for line in map(str.strip, status[:_MOST_STATUS].lower().split("\n")):
         if not line.startswith("[ ]") and not _is_choice(line):
             first, *rest = _BREAK.split(line.removeprefix("[x]"))
