@@ -169,3 +169,8 @@ def test_the_demo_runs():
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "CALLS plans/batch.py#over_caps" in done.stdout and "stale: file:plans" in done.stdout
+
+
+def test_a_usage_error_hides_a_password(root):
+    done = run(root, "quality", "projection-drift", "falkor://:hunter2@127.0.0.1")
+    assert done.returncode == 1 and b"***@" in done.stderr and b"hunter2" not in done.stderr

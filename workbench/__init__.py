@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from workbench.results.code import Build, Chain, Impact
     from workbench.results.context import Context
     from workbench.results.finding import Matches, SemanticIndex, View
+    from workbench.results.mirror import Mirrored
     from workbench.results.plan import Plan, Record
     from workbench.results.reading import Entity, History, Neighborhood
     from workbench.results.review import Inbox, PlanList, Pruned
@@ -35,6 +36,7 @@ __all__ = [
     "Inbox",
     "IngestResult",
     "Matches",
+    "Mirrored",
     "Neighborhood",
     "Plan",
     "PlanList",
@@ -54,7 +56,7 @@ __all__ = [
 _HOMES = (
     "errors", "api", "results.plan", "results.reading", "results.bulk", "results.status",
     "results.review", "results.upkeep", "results.code", "results.finding", "results.context",
-    "results.units",
+    "results.units", "results.mirror",
 )  # fmt: skip
 
 if not TYPE_CHECKING:

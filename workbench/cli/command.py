@@ -126,7 +126,8 @@ class Call:
 
     def fail(self, error: GraphError) -> None:
         self.exit_code = error.exit_code
-        error.message = mask(error.message)
+        # A usage error repeats what was typed, which may be a URL with its password.
+        error.message = re.sub(r"(://[^/\s:@]*:)\S*@", r"\1***@", mask(error.message))
         if self.json:
             self._envelope(None, error, error.next_action)
             return
