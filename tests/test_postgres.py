@@ -9,7 +9,6 @@ from itertools import count
 from urllib.parse import urlsplit
 
 import pytest
-from relay import relay_to
 
 from workbench import Workbench
 from workbench.session import open_session
@@ -42,6 +41,7 @@ from helpers import (
     upsert,
     with_database,
 )  # fmt: skip
+from relay import relay_to
 
 if not POSTGRES:
     pytest.skip(

@@ -109,9 +109,11 @@ def open_session(caller: Caller, create: bool = False) -> Iterator[Session]:
         try:
             yield session
         except StoreUnavailable as error:
-            # The caller of `mutate` or `record` has not seen the plan's id yet.
-            if error.code == "connection_lost" and db.last_plan and not error.next_action:
-                error.next_action = session.command("commit", db.last_plan, "--verify")
+            # The caller of `mutate`, `record` or `bulk apply` has not seen the plan's id yet.
+            if error.code == "connection_lost" and db.last_plan:
+                error.message += f" The last plan that was sent is {db.last_plan}."
+                again = session.command("commit", db.last_plan, "--verify")
+                error.next_action = error.next_action or again
             raise
 
 
