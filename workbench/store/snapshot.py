@@ -157,6 +157,14 @@ class StoreSnapshot:
                 found += map(Link._make, self.store.rows(sql, *values, key))
         return found
 
+    def by_num(self, sql: str) -> str:
+        """A statement that finds or orders rows by `num`. SQLite would rather read the whole pot."""
+        return sql if self.store.db.is_remote else sql.replace("pot = ?", "+pot = ?", 1)
+
+    def claims_numbered(self, nums: Collection[int]) -> dict[int, Assertion]:
+        sql = self.by_num(f"SELECT num, {CLAIM_COLUMNS} FROM claims WHERE {self.known} AND num IN")
+        return {row[0]: assertion_of(row[1:]) for row in self.store.among(sql, nums)}
+
     def written(self) -> tuple[list[Entity], list[Assertion]]:
         """The rows that this snapshot's last commit wrote."""
         where = "WHERE pot = ? AND known_from = ? ORDER BY num"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
 
-from workbench.read.search.hit import MOST_CLAIMS, Hits, claims_numbered
+from workbench.read.search.hit import MOST_CLAIMS, Hits
 from workbench.read.search.query import COMMON, Channel, Query
 from workbench.read.search.selection import Selection
 from workbench.store.matching import Term
@@ -54,14 +54,12 @@ class Recall:
             sql, values = f"SELECT num, key FROM entities WHERE {side.known}", list[object]()
         else:
             sql, values = selection.select(side, "num, subject, object")
-        stream, size = iter(nums), wanted
+        sql, stream, size = side.by_num(f"{sql} AND num IN"), iter(nums), wanted
         while batch := list(islice(stream, size)):
             if len(taken) >= wanted:
                 self.is_whole = False
                 return
-            found = {
-                row[0]: row[1:] for row in side.store.among(f"{sql} AND num IN", batch, *values)
-            }
+            found = {row[0]: row[1:] for row in side.store.among(sql, batch, *values)}
             self.passed_over += len(batch) - len(found)
             ends = [(num, key) for num in batch for key in found.get(num, ())]
             admitted = set(selection.admit(key for _, key in ends))
@@ -91,7 +89,7 @@ class Recall:
             for num, key in sorted(rows, key=lambda row: (ranks.get(row[0], _MOST_ROWS), -row[0])):
                 chosen.setdefault(graph.winner(key), []).append(num)
             kept = {key: list(dict.fromkeys(nums))[:MOST_CLAIMS] for key, nums in chosen.items()}
-            loaded = claims_numbered(side, {num for nums in kept.values() for num in nums})
+            loaded = side.claims_numbered({num for nums in kept.values() for num in nums})
             for key, nums in kept.items():
                 for num in nums:
                     if graph.fact_of(loaded[num]):
