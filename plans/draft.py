@@ -86,11 +86,18 @@ class Draft:
             if stored := self.state.stored(key):
                 self.pre.redirects[key] = stored.merged_into
 
+    def indexed(self, key: str) -> Entity | None:
+        return next(iter(self.derived.entities([key])), None)
+
+    def still_derived(self, what: str, field: str) -> None:
+        message = f"The checkout states {what} too, so reads will go on showing it."
+        self.warn("still_derived", field, message, "Change the file as well.")
+
     def existing(self, ref: Ref, field: str) -> Entity:
         key = self.resolve(ref, field)
         entity = self.state.entity(key)
         if entity is None or entity.retracted:
-            if self.derived.entities([key]):
+            if self.indexed(key):
                 raise from_the_checkout(key, field)
             message = f"{key} was retracted." if entity else f"There is no entity {key}."
             help_ = did_you_mean(self.state.near_keys(key), "Create it with upsert_entity first.")
@@ -112,13 +119,17 @@ class Draft:
         key = self.resolve(ref, field)
         entity = self.state.entity(key)
         fields = self._described(ref, key, field) if len(ref.model_fields_set) > 1 else {}
+        if fields and (indexed := self.indexed(key)):
+            self._rate_against_index(indexed, fields, field)
         if entity is None:
             if (typed := keys.spelling(ref.key)) != key.partition(":")[2] and key[:5] != keys.CODE:
                 fields["spelling"] = typed
             self.change(key, fields)
             return key
         if entity.retracted:
-            self.risk("medium", f"It brings back {key}, which was retracted.")
+            # Reads never lost what the checkout has, so naming it again undoes no review.
+            if not (_is_blank(entity) and self.indexed(key)):
+                self.risk("medium", f"It brings back {key}, which was retracted.")
             fields["retracted"] = False
         if fields:
             self._rate_overwrites(entity, fields, field)
@@ -144,9 +155,26 @@ class Draft:
         if entity.state and fields.get("state", entity.state) != entity.state:
             message = f"{entity.key} is {entity.state}; only transition_state can change that."
             raise Invalid("state_change_not_allowed", field, message, "Use transition_state.")
-        stored = self.state.stored(entity.key)
-        for name in TEXT_FIELDS if stored else ():
-            old = getattr(stored, name)
+        if stored := self.state.stored(entity.key):
+            self._rate_texts(stored, fields, field)
+
+    def _rate_against_index(self, indexed: Entity, fields: Json, field: str) -> None:
+        """In reads, memory's texts cover the index's, but its state and properties do not."""
+        key = indexed.key
+        if indexed.state and fields.get("state", indexed.state) != indexed.state:
+            raise from_the_checkout(f"The state of {key}", field)
+        for name, value in fields.get("properties", {}).items():
+            if name in indexed.properties and not same(indexed.properties[name], value):
+                message = f"Reads will go on showing the checkout's own {name} of {key}."
+                help_ = "Change the file, or give the property another name."
+                self.warn("hidden_property", f"{field}.properties.{name}", message, help_)
+        own = self.state.stored(key)
+        covering = {name: text for name, text in fields.items() if not getattr(own, name, None)}
+        self._rate_texts(indexed, covering, field)
+
+    def _rate_texts(self, entity: Entity, fields: Json, field: str) -> None:
+        for name in TEXT_FIELDS:
+            old = getattr(entity, name)
             if old is None or fields.get(name, old) == old:
                 continue
             if name == "description" and is_thin(fields[name]):
@@ -245,6 +273,10 @@ def from_the_checkout(what: str, field: str) -> Invalid:
     return Invalid(
         "derived_from_checkout", field, message, "Change the file; the next build follows."
     )
+
+
+def _is_blank(entity: Entity) -> bool:
+    return not (entity.state or entity.properties or any(getattr(entity, n) for n in TEXT_FIELDS))
 
 
 def _differing(stored: Entity, upsert: Json) -> Json:

@@ -182,3 +182,67 @@ def test_an_export_never_drops_what_the_file_already_has(bench, other, tmp_path)
     path = bench.export_memory(tmp_path / "memory.ndjson").path
     assert refused(other.export_memory, path).code == "would_lose_entries"
     assert Path(path).read_bytes() == exported(bench)
+
+
+@pytest.mark.parametrize("content", ["# Notes\n", '{"id":"17","name":"Ada"}\n', b"\x00\xff"])
+def test_an_export_replaces_no_other_kind_of_file(bench, root, content):
+    apply(bench, link())
+    write(root, {"mine": content})
+    before = (root / "mine").read_bytes()
+    error = refused(bench.export_memory, root / "mine")
+    assert error.code == "not_an_export" and "line 1" in error.message
+    assert (root / "mine").read_bytes() == before
+
+
+def test_an_export_spares_the_stores_own_files(other):
+    apply(other, link())
+    for end in ("", "-wal", "-shm"):
+        assert refused(other.export_memory, other.store + end).code == "validation_error"
+
+
+def test_entries_that_were_laid_out_anew_are_not_dropped_either(bench, other, root):
+    apply(bench, link())
+    line = json.dumps(json.loads(exported(bench)), sort_keys=True)
+    write(root, {"memory": f"<<<<<<< ours\n{line}\n=======\n>>>>>>> theirs\n"})
+    assert refused(other.export_memory, root / "memory").code == "would_lose_entries"
+    assert bench.export_memory(root / "memory").entries == 1
+
+
+@pytest.mark.parametrize("data", [b"", b"\r\n", b"\xef\xbb\xbf"])
+def test_an_import_of_an_empty_file_says_so(bench, data):
+    result = imported(bench, data)
+    assert (result.status, result.warnings) == ("no_op", ["The file holds no entries."])
+
+
+def clashing(bench, other):
+    """Here the cache is retracted; there something links to it."""
+    apply(bench, upsert(CACHE))
+    imported(other, exported(bench))
+    apply(bench, retract(CACHE, None, None))
+    apply(other, link())
+
+
+def test_one_import_takes_all_that_fits(bench, other):
+    clashing(bench, other)
+    other_way = exported(other)
+    apply(bench, upsert(CACHE))
+    lines = exported(bench) + other_way
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patcher:
+        patcher.delenv("GRAPH_DATABASE_URL", raising=False)
+        third = Workbench(folder)
+        result = imported(third, lines)
+        assert (result.status, result.imported, objects(third)) == ("imported", 4, {CACHE})
+        assert third.inbox_list().total == 0 and third.check().ok
+
+
+@pytest.mark.parametrize("verdict", ["applied", "rejected"])
+def test_a_held_entry_whose_way_is_cleared_follows_its_item(bench, other, verdict):
+    clashing(bench, other)
+    item = imported(bench, exported(other)).held[0].item_id
+    assert "no longer in" in bench.export_memory(bench.root / "given.ndjson").warnings[0]
+    if verdict == "rejected":
+        bench.inbox_mark_rejected(item, by="lead", reason="Not so.")
+    apply(bench, upsert(CACHE), upsert(SHOP))
+    imported(bench, exported(other))
+    assert objects(bench) == ({CACHE} if verdict == "applied" else set())
+    assert bench.inbox_list(status=verdict).total == 1

@@ -72,3 +72,17 @@ def test_the_repository_keeps_the_name_that_it_first_had(bench, root):
     bench.record("workflow", "One.")
     git(root, "remote", "set-url", "origin", "https://example.com/acme/renamed")
     assert objects(bench, bench.record("workflow", "Two.").record_id, "RELATED_TO") == {"repo:till"}
+
+
+def test_a_fix_resolves_every_bug_that_it_names(bench):
+    bugs = {bench.record("bug_pattern", text, details={"kind": "race"}).record_id for text in "ab"}
+    fix = bench.record("fix", "Lock it.", details={"bug": sorted(bugs)}).record_id
+    assert objects(bench, fix, "RESOLVED") == bugs
+
+
+def test_no_scope_is_dropped(bench):
+    details = {"target_ref": bench.record("fix", "Lock it.").record_id, "outcome": "worked"}
+    done = bench.record("verification", "Ran it.", scope=SHOP, details=details)
+    assert bench.show(done.record_id).properties["scope"] == [SHOP]
+    error = refused(bench.record, "workflow", "Lint first.", scope="language:go,language:rust")
+    assert "go and rust" in error.message

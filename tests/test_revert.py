@@ -1,5 +1,7 @@
 import pytest
 
+from workbench.cli.plan_text import plan_lines
+
 from helpers import (
     BOTH_STORES,
     CACHE,
@@ -113,3 +115,11 @@ def test_a_revert_that_would_clear_a_description_conflicts_once_that_has_changed
     apply(bench, upsert(description=f"{TEXT} And more."))
     assert undo.plan_id in [plan.plan_id for plan in bench.plans().plans]
     assert refused(commit, bench, undo).code == "conflict"
+
+
+def test_an_undone_merge_and_an_empty_commit_are_told_in_words(bench):
+    apply(bench, upsert(SHOP), upsert(CACHE))
+    lines = list(plan_lines(bench.revert(apply(bench, merge(CACHE, SHOP)).mutation_id)))
+    assert (f"~ {CACHE}  (no longer merged into {SHOP})", "yellow") in lines
+    assert "merged_at" not in str(lines)
+    assert "No change" in str(list(plan_lines(bench.plan(apply(bench, upsert(SHOP)).plan_id))))

@@ -79,3 +79,9 @@ def test_the_review_dialogue(bench, root):
     statuses = [row.status for row in bench.plans().plans][3::-1]
     assert statuses == ["committed", "abandoned", "review_required", "review_required"]
     assert objects(bench) == {QUEUE}
+
+
+def test_an_offset_beyond_any_integer_gives_an_empty_page(bench):
+    bench.mutate(link())
+    plans, history = bench.plans(offset=10**20), bench.history(offset=10**20)
+    assert (plans.plans, plans.total, history.entries, history.total) == ([], 1, [], 4)

@@ -55,6 +55,8 @@ class RetractClaim(FactOp):
 
     def _retract_entity(self, draft: Draft) -> None:
         key = draft.existing(self.subject, "subject").key
+        if draft.indexed(key):
+            draft.still_derived(key, "subject")
         draft.watch(Watch(key))
         draft.watch(Watch(object=key))
         rows = [row for row in draft.state.touching(key) if row.status != RETRACTED]
@@ -119,8 +121,7 @@ def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
     is_derived = not environment and draft.derived.assertions(subject, predicate, target)
     if rows and (environment or "" in live or not live):
         if is_derived:
-            message = f"The checkout states {phrase(fact)} too, so reads will go on showing it."
-            draft.warn("still_derived", "object", message, "Change the file as well.")
+            draft.still_derived(phrase(fact), "object")
         return rows
     if is_derived:
         raise from_the_checkout(phrase(fact), "object")

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from ontology.truth import EVENT_TRUTH
-from plans.draft import Draft
+from plans.draft import Draft, from_the_checkout
 from plans.fields import Ref
 from plans.issues import Conflict, Invalid, pick, suggest
 from plans.model import TEXT_FIELDS, Json, digest, is_thin
@@ -101,6 +101,8 @@ class TransitionState(Op):
         old, new = self._states(draft)
         entity = draft.existing(self.subject, "subject")
         key = entity.key
+        if (indexed := draft.indexed(key)) and indexed.state:
+            raise from_the_checkout(f"The state of {key}", "subject")
         if entity.state not in (None, old):
             message = f"Expected {key} to be {old}, found {entity.state}."
             raise Conflict("state_conflict", "from_state", message, f"See `graph show {key}`.")

@@ -61,7 +61,7 @@ class MergeDuplicateEntities(Op):
 
     def _pair(self, draft: Draft) -> tuple[Entity, Entity]:
         # After a rename, what was known of the old code is merged into the new.
-        if draft.derived.entities([self.object.normal]):
+        if draft.indexed(self.object.normal):
             draft.touch(self.object, "object")
         loser, winner = (
             draft.existing(self.subject, "subject"),
@@ -73,6 +73,12 @@ class MergeDuplicateEntities(Op):
         if loser.type != winner.type:
             message = f"A {loser.type} cannot be merged into a {winner.type}."
             raise Invalid("merge_type_mismatch", "object", message, "Link them with RELATED_TO.")
+        if draft.indexed(loser.key):
+            message = (
+                f"The checkout still has {loser.key}. What it says of that is not listed here, "
+                f"but will be read as about {winner.key}."
+            )
+            draft.warn("still_derived", "subject", message, "If both are in use, do not merge.")
         return loser, winner
 
     def _settle_singletons(self, draft: Draft, loser: str, winner: str, at: str) -> None:

@@ -80,7 +80,7 @@ def commit_lines(plan: Plan) -> Iterator[Line]:
     by = f", approved by {plan.approval.approved_by}" if plan.approval else ""
     if plan.outcome == "already_committed":
         yield f"Already committed as {plan.mutation_id} at {brief(plan.applied_at)}; nothing was written now."
-    elif plan.outcome == "no_op":
+    elif plan.outcome == "no_op" or not parts:
         yield f"No change: the graph already said all of it. Logged as {plan.mutation_id}."
     else:
         yield f"Committed as {plan.mutation_id}{by}: {', '.join(parts)}.", "green"
@@ -109,6 +109,9 @@ def _change_lines(change: Change) -> Iterator[Line]:
         )
     if change.action == "merge":
         note = f"merged into {after.pop('merged_into')} from {_value('merged_at', after.pop('merged_at'))}"
+    elif "merged_into" in after:
+        note = f"no longer merged into {before['merged_into']}"
+        after = {name: value for name, value in after.items() if not name.startswith("merged_")}
     elif change.action == "move":
         note = f"becomes {after.pop('fact')}"
     elif change.action == "end":

@@ -50,9 +50,10 @@ def history(session: Session, filters: Filters, limit: int, offset: int) -> Hist
         ("entities", entities, Entity._fields, _entity_entry),
     )):  # fmt: skip
         total += _count(session, table, where)
+        most = min(end, total)  # an offset may be beyond SQL's integers
         sql = (
             f"SELECT l.at, l.id, l.plan_id, p.proposer, t.known_to, t.{', t.'.join(columns)}"
-            f" FROM (SELECT * FROM {table} t WHERE {where.sql} ORDER BY {_order(filters)} LIMIT {end:d}) t"
+            f" FROM (SELECT * FROM {table} t WHERE {where.sql} ORDER BY {_order(filters)} LIMIT {most:d}) t"
             " JOIN log l ON l.pot = t.pot AND l.seq = t.known_from"
             " JOIN plans p ON p.pot = l.pot AND p.id = l.plan_id ORDER BY t.num DESC"
         )
@@ -61,7 +62,7 @@ def history(session: Session, filters: Filters, limit: int, offset: int) -> Hist
     total += _count(session, "plans", plans)
     sql = (
         f"SELECT {_PLAN_TIME} AS moment, {plan_table.COLUMNS.replace('plans.', 't.')} FROM plans t"
-        f" WHERE {plans.sql} ORDER BY moment DESC LIMIT {end:d}"
+        f" WHERE {plans.sql} ORDER BY moment DESC LIMIT {min(end, total):d}"
     )
     found += [
         ((row[0], 2), _plan_entry, row) for row in session.memory.db.execute(sql, plans.values)

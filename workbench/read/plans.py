@@ -56,9 +56,8 @@ def list_plans(
     # Commits are undone from the last one back, and may have been proposed in another order.
     order = _COMMIT_NUMBER if status == "committed" else "created_at"
     sql = f"SELECT {plan_table.COLUMNS} FROM plans WHERE {where} ORDER BY {order} DESC LIMIT ? OFFSET ?"
-    found = [
-        plan_table.plan_of(row).at(now) for row in session.memory.rows(sql, *values, limit, offset)
-    ]
+    page = session.memory.rows(sql, *values, limit, min(offset, total))  # SQL's integers are small
+    found = [plan_table.plan_of(row).at(now) for row in page]
     rows = [
         PlanRow.model_validate(
             plan._asdict()

@@ -9,6 +9,8 @@ from pathlib import Path
 def relative(root: Path, typed: str) -> str | None:
     """The path from the root, with `/`. None if it leads out of the workspace."""
     text = unicodedata.normalize("NFC", typed.replace("\\", "/"))
+    if "\0" in text:
+        return None
     if os.path.isabs(text):
         # The folder may be reached through a link, as /tmp is on some systems.
         inside = (

@@ -3,11 +3,11 @@
 import io
 import json
 import os
-import re
 import tempfile
 from pathlib import Path
 from typing import IO, NamedTuple, TextIO
 
+from inbox.item import OPEN
 from plans.batch import BadBatch, MutationBatch, fact_of
 from plans.decode import encoding_of
 from plans.model import Json, digest, phrase
@@ -15,9 +15,17 @@ from plans.times import brief, shift
 from workbench.errors import GraphError, StoreUnavailable, file_errors
 from workbench.results.upkeep import Exported, Held, Imported
 from workbench.session import Session, clock
-from workbench.store import door, log, plan_table
-from workbench.write.export_format import BadLine, line_of, read_entries
+from workbench.store import door, inbox_table, log, plan_table
+from workbench.write.export_format import (
+    CONFLICT_MARKERS,
+    BadLine,
+    id_of,
+    line_of,
+    numbered,
+    read_entries,
+)
 from workbench.write.inbox import file_item
+from workbench.write.people import proposer
 
 _MOST_LISTED = 50
 _CLOCK_SLACK_SECONDS = 86400
@@ -32,7 +40,9 @@ class _Spooled(NamedTuple):
 
 def export(session: Session, path: Path) -> Exported:
     store = session.memory
-    if path.exists() and (not path.is_file() or path.resolve() == store.db.path):
+    # SQLite keeps files of its own beside the store, and they may be empty.
+    is_store = str(path.resolve()).removesuffix("-wal").removesuffix("-shm") == str(store.db.path)
+    if is_store or (path.exists() and not path.is_file()):
         raise GraphError("validation_error", f"{path} is not a file that an export can replace.")
     rows = store.rows("SELECT id, seq FROM log WHERE pot = ? ORDER BY at, id")
     warnings = (
@@ -40,12 +50,18 @@ def export(session: Session, path: Path) -> Exported:
     )
     draft = path.resolve().with_name(f".{path.name}.{os.getpid()}.new")
     with file_errors(path, "written"):
-        if lost := _ids_in(path) - {mutation_id for mutation_id, _ in rows} - _held(session):
+        lacking = _ids_in(path) - {mutation_id for mutation_id, _ in rows}
+        if lost := lacking - _held(session):
             message = (
                 f"{path} has {len(lost):,} entries that this memory lacks, and they would be lost."
             )
             raise GraphError(
                 "would_lose_entries", message, next_action=session.command("import", str(path))
+            )
+        if lacking:
+            warnings.append(
+                f"Entries that clashed at import are no longer in {path}: {len(lacking):,}. "
+                "The clone that made them still has them."
             )
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -70,10 +86,18 @@ def export(session: Session, path: Path) -> Exported:
 
 
 def _ids_in(path: Path) -> set[str]:
+    """The entries of the file that an export would replace. Any other content is someone's work."""
+    ids: set[str] = set()
     if not path.exists():
-        return set()
+        return ids
     with _lines(path) as lines:
-        return {found[1] for line in lines if (found := re.match('{"id":"([0-9a-f]+)"', line))}
+        for number, line in numbered(lines):
+            if mutation_id := id_of(line):
+                ids.add(mutation_id)
+            elif not line.startswith(CONFLICT_MARKERS):
+                message = f"{path}, line {number}, is no entry of an export, and would be lost."
+                raise GraphError("not_an_export", f"{message} Name another file, or remove it.")
+    return ids
 
 
 def _held(session: Session) -> set[str]:
@@ -110,39 +134,25 @@ def _spool(path: Path, spool: IO[bytes]) -> list[_Spooled]:
 
 
 def _adopt_all(session: Session, entries: list[_Spooled], spool: IO[bytes]) -> Imported:
-    store, imported = session.memory, 0
-    held: list[Held] = []
-    unknown: set[str] = set()
-    for entry in entries:
-        if log.by_id(store, entry.id):
-            continue
+    def text_of(entry: _Spooled) -> str:
         spool.seek(entry.offset)
-        text = spool.readline().decode().removesuffix("\n")
-        body = json.loads(text)
-        if plan_table.find(store, body["plan_id"]):
-            held.append(
-                _hold(
-                    session,
-                    entry,
-                    body,
-                    [f"{body['plan_id']} is here already, with another history."],
-                )
-            )
-            continue
-        try:
-            door.adopt(store, text, body, session.ontology)
-        except door.Clashed as clashed:
-            held.append(_hold(session, entry, body, [clash.message for clash in clashed.found]))
-            continue
-        except BadBatch as fault:
-            raise BadLine(entry.line, f"The write door refused it: {fault}.") from None
-        imported += 1
-        unknown |= {
-            item["type"] for item in body["batch"]["entity_upserts"]
-        } - session.ontology.types.keys()
-        unknown |= {
-            item["predicate"] for item in body["batch"]["edge_upserts"]
-        } - session.ontology.predicates.keys()
+        return spool.readline().decode().removesuffix("\n")
+
+    waiting: dict[_Spooled, list[str]] = {
+        entry: [] for entry in entries if not log.by_id(session.memory, entry.id)
+    }
+    lacked, tried = len(waiting), 0
+    unknown: set[str] = set()
+    # A later entry may clear an earlier one's way, and importing again must change nothing.
+    while len(waiting) != tried:
+        tried = len(waiting)
+        waiting = {
+            entry: reasons
+            for entry in waiting
+            if (reasons := _adopt(session, entry, text_of(entry), unknown))
+        }
+    imported = lacked - len(waiting)
+    held = [_hold(session, one, json.loads(text_of(one)), why) for one, why in waiting.items()]
     warnings = [] if entries else ["The file holds no entries."]
     if held:
         warnings.append(
@@ -163,6 +173,32 @@ def _adopt_all(session: Session, entries: list[_Spooled], spool: IO[bytes]) -> I
         warnings=warnings,
         recommended_next_action=session.command(*(("inbox", "list") if held else ("history",))),
     )
+
+
+def _adopt(session: Session, entry: _Spooled, text: str, unknown: set[str]) -> list[str]:
+    """Take an entry in and add its unknown words to `unknown`, or say why it stays out."""
+    store, ontology, body = session.memory, session.ontology, json.loads(text)
+    if plan_table.find(store, body["plan_id"]):
+        return [f"{body['plan_id']} is here already, with another history."]
+    items = inbox_table.select(store, "fingerprint = ?", f"mutation:{entry.id}")
+    for item in items:
+        if item.status == "rejected":
+            return [f"It was rejected by {item.closed_by}: {item.rejection_reason}"]
+    try:
+        door.adopt(store, text, body, ontology)
+    except door.Clashed as clashed:
+        return [clash.message for clash in clashed.found]
+    except BadBatch as fault:
+        raise BadLine(entry.line, f"The write door refused it: {fault}.") from None
+    for item in items:
+        if item.status in OPEN:
+            by = item.claimed_by or proposer(session)
+            done = item.finish("applied", by, session.now(), body["plan_id"], entry.id, None)
+            inbox_table.save(store, done)
+    batch = MutationBatch(**body["batch"])
+    unknown |= {upsert["type"] for upsert in batch.entity_upserts} - ontology.types.keys()
+    unknown |= {edge["predicate"] for edge in batch.edge_upserts} - ontology.predicates.keys()
+    return []
 
 
 def _hold(session: Session, entry: _Spooled, body: Json, reasons: list[str]) -> Held:

@@ -1,5 +1,7 @@
 """An export: one line a log entry, `{"entry": body, "id": its hash}`. Reading it trusts nothing."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, NotRequired, Required
 
@@ -24,6 +26,7 @@ from plans.times import COMMIT, parse_instant
 from workbench.store.door import BODY_FORMAT
 from workbench.store.log import ID_LENGTH
 
+CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 _STRICT = ConfigDict(strict=True, extra="forbid")
 
 
@@ -166,12 +169,27 @@ def line_of(mutation_id: str, body_text: str) -> bytes:
     return f'{{"id":"{mutation_id}","entry":{body_text}}}\n'.encode()
 
 
+def id_of(line: str) -> str | None:
+    """The id of the entry on a line, which another tool may have laid out anew."""
+    if found := re.match('{"id":"([0-9a-f]+)","entry":', line):
+        return found[1]
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return str(value["id"]) if isinstance(value, dict) and {"id", "entry"} <= value.keys() else None
+
+
+def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(lines, 1):
+        if line := line.strip(" \t\r\n\ufeff\x1a"):
+            yield number, line
+
+
 def read_entries(lines: Iterable[str], latest: str) -> Iterator[tuple[int, str, Json, str]]:
     """Each entry's line number, id, body, and the body as the log keeps it."""
-    for number, line in enumerate(lines, 1):
-        if not (line := line.strip(" \t\r\n\ufeff\x1a")):
-            continue
-        if line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
+    for number, line in numbered(lines):
+        if line.startswith(CONFLICT_MARKERS):
             raise BadLine(
                 number,
                 "It is a git conflict marker. Delete the markers, and keep the lines of both sides.",

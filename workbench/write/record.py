@@ -18,6 +18,7 @@ from workbench.write.mutate import mutate
 from workbench.write.people import checked_text
 
 Details = Mapping[str, str | Sequence[str]]
+_SCOPE_DETAILS = ("language", "framework", "audience")  # scopes that no entity stands for
 
 
 def record(
@@ -88,6 +89,8 @@ class _Recording:
 
     def ops(self, scope: Sequence[str]) -> list[Json]:
         places = self._places(scope)
+        if scope and self.kind.name == "verification":
+            self.details.setdefault("scope", places)  # its one claim points at the fix
         anchor: Json = {
             "key": self.key,
             "summary": self.summary,
@@ -116,19 +119,11 @@ class _Recording:
             elif kind in self.session.ontology.prefixes:
                 places.append(f"{kind}:{value.removeprefix(kind + ':')}")
             else:
-                self.details[
-                    arguments.choice(
-                        kind,
-                        (
-                            "language",
-                            "framework",
-                            "audience",
-                            "path",
-                            *self.session.ontology.prefixes,
-                        ),
-                        "kind of scope",
-                    )
-                ] = value
+                kinds = (*_SCOPE_DETAILS, "path", *self.session.ontology.prefixes)
+                name = arguments.choice(kind, kinds, "kind of scope")
+                if self.details.setdefault(name, value) != value:
+                    message = f"A record has one {name}, not {self.details[name]} and {value}."
+                    raise arguments.bad(f"{message} Record it once for each.")
         return places or [f"repo:{repo_name(self.session, save=True)}"]
 
     def _claim(
@@ -163,19 +158,23 @@ class _Recording:
 
     def _verification(self, places: list[str]) -> list[Json]:
         fix = self._existing(str(self.details["target_ref"]), "fix")
-        return [
-            self._claim(self.key, "VERIFIED", fix) | {"extra": {"outcome": self.details["outcome"]}}
-        ]
+        outcome = {"extra": {"outcome": self.details["outcome"]}}
+        return [self._claim(self.key, "VERIFIED", fix) | outcome]
 
     def _fix(self, places: list[str]) -> list[Json]:
         if named := self._listed("bug") or self._listed("target_ref"):
-            bug = self._existing(named[0], "bug_pattern")
+            return [op for name in named for op in self._fix_of(name, None, places)]
+        symptom = (self._listed("symptom") or [self.summary])[0]
+        return self._fix_of(_key("bug_pattern", symptom, "bug_pattern"), symptom, places)
+
+    def _fix_of(self, bug: str, symptom: str | None, places: list[str]) -> list[Json]:
+        """With no symptom, the bug is a stored one."""
+        if symptom is None:
+            bug = self._existing(bug, "bug_pattern")
             stated = Graph.at(self.session).facts("subject", [bug])
             new = [place for place in places if (bug, "REPRODUCES", place, "") not in stated]
             ops = [self._claim(bug, "REPRODUCES", place) for place in new if self.is_scoped]
         else:
-            symptom = (self._listed("symptom") or [self.summary])[0]
-            bug = _key("bug_pattern", symptom, "bug_pattern")
             ops = [
                 self._claim({"key": bug, "summary": symptom}, "REPRODUCES", place, symptom)
                 for place in places
