@@ -141,3 +141,41 @@ def test_bad_requests(bench):
     assert "--budget" in refused(bench.context, TASK, budget=0).message
     assert "task" in refused(bench.context, " ").message
     assert "outside" in refused(bench.context, TASK, paths=["../x.py"]).message
+
+
+@pytest.mark.parametrize("said", ["src/shop/tax.py", "`./src/shop/tax.py:3`.", "src/shop/"])
+def test_a_path_in_the_task_is_where_the_work_is(known, said):
+    known.build()
+    pack = known.context(f"tidy up {said} and/or ../x.py {'y' * 300}.py")
+    assert {"decision:half-up", "team:acme/finance"} <= {item.key for item in pack.items}
+    assert not pack.warnings
+
+
+def test_a_policy_on_the_root_folder_holds_for_any_task(bench):
+    apply(bench, link("policy:sign", "POLICY_APPLIES_TO", "code:shop:.", description="Sign it."))
+    (item,) = bench.context("gift wrapping").items
+    assert item.text == "Sign it. Applies to: the whole repository."
+
+
+@pytest.mark.parametrize("paths", [[], ["text.py"]])
+def test_the_callers_of_a_named_function_come_before_other_users_of_its_file(bench, root, paths):
+    others = {f"a{n}.py": "import text\ntext.wrap()\ntext.wrap()\n" for n in range(9)}
+    page = "import text\ndef address():\n    return text.slugify()\n"
+    write(root, {"text.py": "def slugify(): ...\ndef wrap(): ...\n", "page.py": page, **others})
+    bench.build()
+    found = [item.key for item in bench.context("make slugify faster", paths=paths).items]
+    assert found[:2] == ["code:shop:text.py#slugify", "code:shop:page.py#address"]
+
+
+def test_better_matches_elsewhere_do_not_hide_the_code_at_the_path(bench, root):
+    many = "".join(f"def retry_{n}(): ...\n" for n in range(300))
+    write(root, {"many.py": many, "job.py": 'def run():\n    "Do all the work, then retry it."\n'})
+    assert bench.context("retry", paths=["job.py"]).items[0].key == "code:shop:job.py#run"
+
+
+def test_a_doc_line_that_is_cut_is_not_made_a_sentence(bench, root):
+    save = 'def save():\n    """Insert the rows. Do not call\n    the hooks."""\n'
+    write(root, {"rows.py": save + 'def load():\n    """Never read\n    twice."""\n'})
+    texts = {item.key: item.text for item in bench.context("save, load", paths=["rows.py"]).items}
+    assert texts["code:shop:rows.py#save"] == "Insert the rows."
+    assert texts["code:shop:rows.py#load"] == "Never read..."

@@ -121,7 +121,7 @@ def test_a_claim_finds_its_entities_while_it_is_live(bench):
     assert found[0].supporting_claims[0].fact == said["description"]
     apply(bench, end())
     assert keys(bench, "session") == [] and lost(bench, "session", SHOP) == "not_live"
-    assert "no longer live" in bench.search_entities("session").empty_reason
+    assert "not live" in bench.search_entities("session").empty_reason
     assert keys(bench, "session", as_of="2025-02-01") == [SHOP, CACHE]
     assert keys(bench, "session", known_at=first.mutation_id) == [SHOP, CACHE]
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ontology.subgraphs import VIEWS
+from workbench import Workbench
 
 from helpers import (
     BOTH_STORES,
@@ -125,6 +126,9 @@ def test_a_path_takes_in_its_contents_folders_service_and_repository(bench, root
         *(rule(f"p{n}", place) for n, place in enumerate(places + others)),
     )
     assert keys(bench, RULES, "path:./src\\shop/tax.py") == [f"policy:p{n}" for n in range(6)]
+    # It is the only service here, so the code is its own.
+    assert len(keys(bench, RULES, SHOP)) == 8 and keys(bench, RULES, SHOP)[0] == "policy:p4"
+    apply(bench, link(QUEUE, "DEFINED_IN", places[-1]))
     assert keys(bench, RULES, SHOP) == ["policy:p4", "policy:p5"]
     assert keys(bench, RULES, "repo:other") == ["policy:p9"]
     assert len(keys(bench, RULES, "repo:current")) == 8
@@ -259,3 +263,46 @@ def test_the_timeline(bench, root):
 def test_a_bad_read_is_refused(bench, view, options, words):
     apply(bench, link())
     assert words in refused(bench.read, view, **options).message
+
+
+def test_an_event_with_no_facts_holds_in_every_environment(bench):
+    apply(
+        bench, event("a", "2025-01-01"), event("b", "2025-01-02", targets=[SHOP], environment="x")
+    )
+    assert [one.activity_key for one in bench.read("timeline", environment="y").events] == [
+        "activity:a"
+    ]
+    strict = ["include_unqualified_environment:false"]
+    assert not bench.read("timeline", environment="y", scope=strict).events
+
+
+def test_a_missing_scope_has_its_own_code(bench):
+    error = refused(bench.read, RULES, scope=["environment:prod"])
+    assert error.code == "missing_required_scope" and "only narrows" in error.message
+
+
+def test_a_timeline_of_the_best_matches_says_that_newer_ones_may_be_missing(bench):
+    apply(bench, *(event(f"e{n}", "2025-01-01") for n in range(250)))
+    assert "newer ones" in bench.read("timeline", query="shipped", sort="occurred_at").warnings[0]
+    assert not bench.read("timeline", query="e7", sort="occurred_at").warnings
+
+
+def test_a_path_starts_at_the_current_folder_or_else_at_the_root(bench, root):
+    write(root, TILL)
+    apply(bench, rule("tax", TAX))
+    inside = Workbench(root / "src/shop")
+    for path in ("tax.py", "../shop/tax.py", "src/shop/tax.py"):
+        assert keys(inside, RULES, f"path:{path}") == ["policy:tax"]
+
+
+def test_a_path_that_cannot_be_there_is_said_to_be_missing(bench, root):
+    write(root, {**TILL, "CODEOWNERS": "* @acme/all\n"})
+    for path in ("x" * 300, "src/shop/tax.py#gone"):
+        assert f"There is no {path}," in bench.read(OWNERS, scope=[f"path:{path}"]).warnings[0]
+    assert refused(bench.read, RULES, scope=["path:/a\0b"]).code == "validation_error"
+    assert refused(bench.impact, "a\0b").code == "not_found"
+
+
+def test_an_offset_past_any_graph(bench):
+    apply(bench, bug("lock"))
+    assert "skips all 1" in bench.read(BUGS, query="lock", offset=10**20).empty_reason

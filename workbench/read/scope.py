@@ -1,5 +1,6 @@
 """`--scope kind:value,kind:value`, as the keys that it names."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -25,7 +26,11 @@ def scope_pairs(texts: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def workspace_path(session: Session, typed: str) -> str:
-    path = paths.relative(session.workspace.root, typed)
+    """As in a shell, it starts at the current folder; if nothing is there, at the root."""
+    root = session.workspace.root
+    path = paths.relative(root, os.path.join(session.workspace.start, typed))
+    if path is None or not os.path.lexists(root / path):
+        path = paths.relative(root, typed)
     if path is None:
         raise arguments.bad(f"{typed} is outside the workspace.")
     return path

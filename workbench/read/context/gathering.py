@@ -1,25 +1,29 @@
 """All that may bear on a task, each with its worth."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from ontology import keys
 from ontology.subgraphs import View
-from workbench.read.code import Code, file_of, holds
+from workbench.read.code import Code, Row, file_of, holds
 from workbench.read.context import notes
 from workbench.read.graph import Graph
 from workbench.read.reach import Reach
 from workbench.read.search import places, ranking
 from workbench.read.search.claim_filter import ClaimFilter
 from workbench.read.search.hit import Hit
-from workbench.read.search.places import Rung
+from workbench.read.search.places import Places, Rung
 from workbench.read.search.query import Query
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
 from workbench.read.views.items import occurred_at
 from workbench.read.views.selecting import select
 from workbench.results.context import Note
+from workbench.source.paths import relative
+from workbench.source.repo import repo_name
 
 
 class Kind(NamedTuple):
@@ -37,10 +41,11 @@ KINDS = (
     Kind("change", "timeline", 0.5, 0.4),
     Kind("document", "document_context", 0.6, 0.35),
 )
-_CODE_BY_WORDS, _CODE_BY_PLACE = 0.6, 0.5
+_CODE_BY_WORDS, _CODE_BY_PLACE, _BESIDE_NAMED = 0.6, 0.5, 0.3
 _WEAK = 0.2  # a match below this shares only a stray word
 _GUESSED = 0.6  # a place that only the task's words point at counts for less than a given one
-_WANTED = 30
+_WANTED, _MOST_NAMED = 30, 5
+_AROUND = "\"'`,;:!?()[]<>"
 
 
 def fading(kind: str) -> float:
@@ -59,27 +64,66 @@ class Gathering:
     def __init__(self, graph: Graph, task: str, paths: Sequence[str]) -> None:
         self.graph, self.query = graph, Query(graph, task)
         self.searches: list[Search] = []
-        ladders = [places.ladder(graph, "path", path) for path in paths]
-        self._given = [ladder[0].keys[0] for ladder in ladders]
-        self._code = self._search(Selection(graph, ["CodeAsset"]), self.query)
+        self._words = [
+            word.lstrip(_AROUND).rstrip(f"{_AROUND}.") for word in self.query.text.split()[:200]
+        ]
+        ladders = [places.ladder(graph, "path", path) for path in (*paths, *self._named_paths())]
+        self._given = list(dict.fromkeys(ladder[0].keys[0] for ladder in ladders))
+        self._code = self._search(Selection(graph, ["CodeAsset"]), self.query).hits
+        if self._given and not self.searches[-1].is_whole:
+            # Better matches elsewhere must not hide those where the work is.
+            there = Selection(graph, ["CodeAsset"], places=Places([Rung(self._given, 1, True)]))
+            seen = {hit.key for hit in self._code}
+            self._code += [h for h in self._search(there, self.query).hits if h.key not in seen]
+        self._symbols = self._named_symbols()
         if not ladders:
-            likely = [hit.key for hit in self._code.hits[:3] if hit.match >= 2 * _WEAK]
+            likely = [hit.key for hit in self._code[:3] if hit.match >= 2 * _WEAK]
+            likely = list(dict.fromkeys(self._symbols + likely))
             ladders = [_less(places.code_ladder(graph, key)) for key in likely]
         self._ladders = ladders + [places.key_ladder(graph, key) for key in self._named_services()]
         # What holds for the whole repository holds for any task in it.
-        self._everywhere = [Rung(places.own_repos(graph), 0.4, is_wider=True)]
+        root = keys.code_key(repo_name(graph.session), ".")
+        self._everywhere = [Rung([*places.own_repos(graph), root], 0.4, is_wider=True)]
 
     def _search(self, selection: Selection, query: Query | None) -> Search:
         self.searches.append(Search(selection, query, _WANTED))
         return self.searches[-1]
 
+    def _named_paths(self) -> list[str]:
+        """Words that are paths in the checkout, with or without a line. A bare word may be prose."""
+        root = self.graph.session.workspace.root
+        said = (re.sub(r"(:|#L)\d[-\d:L]*$", "", word) for word in self._words)
+        found = [
+            word
+            for word in said
+            if re.search(r"\w[./\\]", word)
+            and word.isprintable()
+            and (path := relative(root, word.partition("#")[0]))
+            and os.path.exists(root / path)  # unlike Path.exists, it takes a name of any length
+        ]
+        return list(dict.fromkeys(found))[:_MOST_NAMED]
+
+    def _named_symbols(self) -> list[str]:
+        """Of the best matches, the functions and classes that the task calls by name."""
+        said = set(re.findall(r"\w+", self.query.text))
+        hits = [
+            hit
+            for hit in self._code
+            if not self._given or any(holds(key, hit.key) for key in self._given)
+        ]
+        return [
+            hit.key
+            for hit in hits[:3]
+            if hit.match >= _WEAK and hit.key.partition("#")[2].rpartition(".")[2] in said
+        ]
+
     def _named_services(self) -> list[str]:
-        said = [keys.fold(word.strip("\"'`.,;:!?()")) for word in self.query.text.split()[:200]]
+        said = [keys.fold(word) for word in self._words]
         names = {"-".join(said[at : at + size]) for at in range(len(said)) for size in (1, 2, 3)}
         found = self.graph.state.spelled_like(
             [f"service:{one.removeprefix('service:')}" for one in names]
         )
-        return found[:5]
+        return found[:_MOST_NAMED]
 
     def candidates(self) -> Iterator[Candidate]:
         for kind in KINDS:
@@ -120,24 +164,31 @@ class Gathering:
 
     def _of_code(self) -> Iterator[Candidate]:
         graph, worths, ties = self.graph, dict[str, float](), dict[str, str]()
-        for hit in self._code.hits:
-            is_inside = any(holds(key, hit.key) for key in self._given)
+        for hit in self._code:
+            is_inside = hit.key in self._symbols or any(holds(key, hit.key) for key in self._given)
             if is_inside or hit.match >= 2 * _WEAK or hit.is_exact:
                 worths[hit.key] = _CODE_BY_WORDS * _by_words(hit) + _CODE_BY_PLACE * is_inside / 2
-        targets = [key for key in self._given if graph.index and graph.index.entities([key])]
-        for way in ("up", "down") if targets else ():
-            walk = Reach(Code(graph.session), targets, way)
-            walk.advance()
-            most = max((step.uses for step in walk.steps.values()), default=1)
-            for key, step in walk.steps.items():
-                share = (0.4 + 0.3 * step.uses / most) * (1 if way == "up" else 0.7)
-                worths[key] = worths.get(key, 0) + _CODE_BY_PLACE * share
-                ties.setdefault(key, notes.use(step.row))
+        # What uses the function that is named matters more than what uses the rest of its file.
+        rest = _BESIDE_NAMED if self._symbols else 1
+        for targets, weight in ((self._symbols, 1), (self._given, rest)):
+            for key, share, row in self._neighbours(targets):
+                worths[key] = worths.get(key, 0) + _CODE_BY_PLACE * weight * share
+                ties.setdefault(key, notes.use(row))
         for key, worth in worths.items():
             if key != file_of(key) or key not in self._given:
                 yield Candidate(
                     "code", key, worth, partial(notes.of_code, graph, key, ties.get(key))
                 )
+
+    def _neighbours(self, of: list[str]) -> Iterator[tuple[str, float, Row]]:
+        graph = self.graph
+        targets = [key for key in of if graph.index and graph.index.entities([key])]
+        for way in ("up", "down") if targets else ():
+            walk = Reach(Code(graph.session), targets, way)
+            walk.advance()
+            most = max((step.uses for step in walk.steps.values()), default=1)
+            for key, step in walk.steps.items():
+                yield key, (0.4 + 0.3 * step.uses / most) * (1 if way == "up" else 0.7), step.row
 
 
 def _by_words(hit: Hit) -> float:

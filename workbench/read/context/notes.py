@@ -1,6 +1,7 @@
 """One thing to know, in a line."""
 
 import json
+import re
 
 from ontology import keys
 from ontology.subgraphs import View
@@ -50,6 +51,7 @@ def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
     for fact, related in zip(entry.rows, entry.related(), strict=True):
         other = entry.other(fact)
         name = short(other) if other.startswith(keys.CODE) else other
+        name = "the whole repository" if name == "." else name
         if other.startswith("fix:") and related.text:
             name = clipped(related.text, _WIDTH // 2)
         name += f" in {fact[3]}" * bool(fact[3]) + f" ({related.outcome})" * bool(related.outcome)
@@ -94,10 +96,18 @@ def use(row: Row) -> str:
     return f"{where} {row.predicate.lower()} {short(row.object)}"
 
 
+def _whole(line: str) -> str:
+    """A first doc line may stop inside a sentence, where a full stop would change its meaning."""
+    if not line or line[-1] in ".!?。":
+        return line
+    sentences = re.match(r".*\w\w[.!?](?= [A-Z])", line)
+    return sentences[0] if sentences else f"{line}..."
+
+
 def of_code(graph: Graph, key: str, tie: str | None) -> Note:
     (entity,) = graph.state.entities([key])
     found, kind = place_ref(graph, entity), str(entity.properties.get("kind", "code"))
-    about = clipped(entity.summary or entity.description or "", _WIDTH)
+    about = _whole(clipped(entity.summary or entity.description or "", _WIDTH))
     return Note(
         kind="code",
         key=key,

@@ -64,6 +64,7 @@ def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) 
         facts = ranking.facts_of(selection, hit)
         for end in () if selection.filters else ("subject", "object"):
             facts += sorted(graph.facts(end, [hit.key], supporting))
+        facts = [fact for fact in facts if selection.speaks(fact[0])]
         rows += [row for fact in facts[: 2 * supporting] for row in graph.claims(fact)]
     distinct = list({row.claim_key: row for row in rows}.values())
     return Match(

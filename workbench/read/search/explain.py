@@ -5,11 +5,13 @@ from typing import Any
 
 from ontology import keys
 from plans.issues import did_you_mean
-from workbench.read.search import relevance
+from plans.model import Assertion
+from workbench.read.graph import Graph
+from workbench.read.search import exact, relevance
 from workbench.read.search.hit import Hit
 from workbench.read.search.query import Query
 from workbench.read.search.run import Search
-from workbench.read.search.selection import NOT_LIVE
+from workbench.read.search.selection import FILTERED, NOT_LIVE, OUT_OF_SCOPE
 from workbench.results.finding import Candidate, Expected, Explanation, Phrase, Stage, Word
 
 _LISTED = 20
@@ -54,12 +56,19 @@ def breakdown(hit: Hit) -> dict[str, float]:
 
 
 def why_empty(search: Search) -> str:
-    graph, query, selection = search.graph, search.query, search.selection
-    no_index = " There is no index of the code either; `graph build` makes it." * (not graph.index)
     if search.hits:
         return f"--offset skips all {len(search.hits):,} results."
+    return _why_none(search) + _unbuilt(search.graph)
+
+
+def _unbuilt(graph: Graph) -> str:
+    return " There is no index of the checkout; `graph build` makes it." * (not graph.session.index)
+
+
+def _why_none(search: Search) -> str:
+    graph, query, selection = search.graph, search.query, search.selection
     if not graph.memory.seq and not graph.index:
-        return f"Nothing was committed to the pot {graph.session.pot} by then.{no_index}"
+        return f"Nothing was committed to the pot {graph.session.pot} by then."
     if query and not query.terms:
         return "The query has no word in it, and punctuation is not searched."
     if query and not any(query.rows.values()):
@@ -67,7 +76,8 @@ def why_empty(search: Search) -> str:
     reasons = [f"{count:,} because {why}" for why, count in selection.refusals().most_common(3)]
     if search.recall and search.recall.passed_over:
         count = search.recall.passed_over
-        reasons.append(f"{count:,} because the text is no longer live, or fails a filter")
+        failing = "a filter or is not of this view" if selection.is_view else "a filter"
+        reasons.append(f"{count:,} because the text is not live at that time, or fails {failing}")
     if reasons:
         return f"All candidates were left out: {'; '.join(reasons)}."
     kinds = " or ".join(selection.types) or "entity"
@@ -121,15 +131,9 @@ def _expected(search: Search, shown: list[Hit], typed: str) -> Expected:
     graph, key = search.graph, typed
     with suppress(keys.BadKey):
         key = keys.normalise(typed)
-    if graph.state.entity(key) is None:
-        help_ = did_you_mean(graph.state.near_keys(key), "")
-        return Expected(
-            key=key,
-            stage="never_stored",
-            reason=f"No entity has this key. {help_}".strip(),
-            ranks={},
-        )
-    key = graph.state.canonical(key)
+    if not (named := exact.named(graph, typed)):
+        return _unknown(graph, key)
+    key = graph.state.canonical(named[0])
     ranks = {
         name: rank
         for name, stage in search.stages.items()
@@ -145,8 +149,38 @@ def _expected(search: Search, shown: list[Hit], typed: str) -> Expected:
             f"it is number {ranks['final']} of {len(search.hits):,}, outside the limit",
         )
     else:
-        stage, why = search.selection.refused.get(key) or _unrecalled(search, key)
+        refusal = search.selection.refused.get(key)
+        stage, why = _lapsed(search, key) or refusal or _unrecalled(search, key)
     return Expected(key=key, stage=stage, reason=f"{why[0].upper()}{why[1:]}.", ranks=ranks)
+
+
+def _unknown(graph: Graph, key: str) -> Expected:
+    if Graph.of_memory(graph.session).state.entity(key):
+        stage, why = NOT_LIVE, "It was stored only after --known-at."
+    elif graph.session.index and not graph.index and Graph.at(graph.session).state.entity(key):
+        stage, why = FILTERED, "Only the index has it, and --known-at covers memory alone."
+    else:
+        help_ = did_you_mean(graph.state.near_keys(key), "")
+        stage, why = "never_stored", f"No entity has this key. {help_}".strip() + _unbuilt(graph)
+    return Expected(key=key, stage=stage, reason=why, ranks={})
+
+
+def _lapsed(search: Search, key: str) -> tuple[str, str] | None:
+    """Whether it is out of the scope only because of the time."""
+    graph, selection = search.graph, search.selection
+    if selection.refused.get(key) != OUT_OF_SCOPE:
+        return None
+    places, kinds = selection.places, selection.claims.predicates
+    near = places.overlap if places else selection.overlaps.get
+    rows = [
+        row
+        for row in graph.state.touching(key)
+        if (not kinds or row.predicate in kinds)
+        and any(near(graph.winner(end)) for end in (row.subject, row.object))
+    ]
+    if rows and not any(row.live(graph.as_of) for row in rows):
+        return NOT_LIVE, "the fact that ties it to the scope does not hold at that time"
+    return None
 
 
 def _unrecalled(search: Search, key: str) -> tuple[str, str]:
@@ -155,8 +189,11 @@ def _unrecalled(search: Search, key: str) -> tuple[str, str]:
         return "not_recalled", "it has none of the newest claims, which alone were looked at"
     rows = [row for row in graph.state.touching(key) if row.description]
 
+    def counts(row: Assertion) -> bool:
+        return row.live(graph.as_of) and search.selection.speaks(row.subject)
+
     def shared(is_live: bool) -> list[str]:
-        hit = Hit(key, [row for row in rows if row.live(graph.as_of) == is_live])
+        hit = Hit(key, [row for row in rows if counts(row) == is_live])
         relevance.score(search.selection, query, [hit])
         return [term.word for term in query.terms if term.stem in hit.stems]
 

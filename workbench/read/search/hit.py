@@ -1,11 +1,9 @@
 """A candidate for a reply, and the texts by which it can be found."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from plans.model import Assertion, Entity
 from workbench.read.search.selection import Selection
-from workbench.store.snapshot import CLAIM_COLUMNS, StoreSnapshot, assertion_of
 
 MOST_CLAIMS = 3  # that are scored for one entity
 
@@ -44,8 +42,3 @@ def entities_of(selection: Selection, key: str) -> list[Entity]:
     """The entity, and those that were merged into it: it is found by their words too."""
     state = selection.graph.state
     return state.entities(state.names(key))
-
-
-def claims_numbered(side: StoreSnapshot, nums: Collection[int]) -> dict[int, Assertion]:
-    sql = f"SELECT num, {CLAIM_COLUMNS} FROM claims WHERE {side.known} AND num IN"
-    return {row[0]: assertion_of(row[1:]) for row in side.store.among(sql, nums)}

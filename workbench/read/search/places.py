@@ -1,10 +1,11 @@
 """What a scope takes in: the thing named, what lies in it, and what holds it."""
 
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ontology import keys
-from workbench.read.code import holds
+from workbench.read.code import holds, short
 from workbench.read.graph import Graph
 from workbench.read.knowledge import around
 from workbench.read.scope import path_key
@@ -36,9 +37,10 @@ def ladder(graph: Graph, kind: str, value: str) -> list[Rung]:
     """The rungs of one `kind:value`, nearest first. A name that is not stored is refused."""
     if kind == "path":
         key = path_key(graph.session, value)
-        path = keys.code_place(key)[0]
-        if not graph.state.entity(key) and not (graph.session.workspace.root / path).exists():
-            graph.warnings.append(f"There is no {path}, so only what holds it was looked at.")
+        path, symbol = keys.code_place(key)
+        is_there = os.path.exists(graph.session.workspace.root / path)  # of any length
+        if not graph.state.entity(key) and (not is_there or (symbol and graph.index)):
+            graph.warnings.append(f"There is no {short(key)}, so only what holds it was looked at.")
         return code_ladder(graph, key)
     if kind == "repo":
         return _repo_ladder(graph, value)
@@ -51,6 +53,8 @@ def ladder(graph: Graph, kind: str, value: str) -> list[Rung]:
 def key_ladder(graph: Graph, key: str) -> list[Rung]:
     folders = [folder for service, folder in _components(graph) if service == key]
     repos = [fact[2] for fact in graph.facts("subject", [key], predicates=("DEFINED_IN",))]
+    if repos and not folders and _sole_service(graph, own_repos(graph)) == [key]:
+        folders = [keys.code_key(repo_name(graph.session), ".")]
     return [Rung([key], 1), Rung(folders, 0.7, True), Rung(repos, 0.5, is_wider=True)]
 
 
@@ -60,12 +64,16 @@ def code_ladder(graph: Graph, key: str) -> list[Rung]:
     nearest = max((len(folder.removesuffix(".")) for folder, _ in components), default=0)
     services = [one for folder, one in components if len(folder.removesuffix(".")) == nearest]
     repos = own_repos(graph)
-    # Where people have named just one service in this repository, all its code is that service's.
-    stated = graph.memory.links("object", repos, graph.as_of, predicates=("DEFINED_IN",))
-    named = {graph.state.canonical(link.subject) for link in stated}
-    services += named if len(named) == 1 else []
+    services += _sole_service(graph, repos)
     wider = [Rung(services, 0.5, is_wider=True), Rung(repos, 0.4, is_wider=True)]
     return [Rung([key], 1, True), *outer, *wider]
+
+
+def _sole_service(graph: Graph, repos: list[str]) -> list[str]:
+    """Where people have named just one service in this repository, all its code is that service's."""
+    stated = graph.memory.links("object", repos, graph.as_of, predicates=("DEFINED_IN",))
+    named = {graph.state.canonical(link.subject) for link in stated}
+    return [*named] if len(named) == 1 else []
 
 
 def _repo_ladder(graph: Graph, value: str) -> list[Rung]:

@@ -13,6 +13,7 @@ from workbench.read.search.claim_filter import ClaimFilter
 from workbench.read.search.query import Query
 
 _PROPERTIES = ("language", "framework", "audience")
+_MOST_OFFSET = 10**9  # past any graph, and within what a slice takes
 _UNQUALIFIED = "include_unqualified_environment"
 _ALIASES = {"anchor_entity_key": "key", "entity": "key", "env": "environment", "repository": "repo"}
 
@@ -81,7 +82,7 @@ def check(graph: Graph, request: Request) -> Checked:
         since,
         until,
     )
-    start = arguments.at_least(0, request.offset, "--offset")
+    start = min(arguments.at_least(0, request.offset, "--offset"), _MOST_OFFSET)
     return Checked(
         None if request.query is None else Query(graph, request.query),
         claims,

@@ -1,6 +1,6 @@
 """One search, stage by stage: recall, text, vector, fused, final."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ontology.keys import fold
@@ -8,7 +8,7 @@ from workbench.read.search import exact, ranking, relevance
 from workbench.read.search.hit import Hit, Hits
 from workbench.read.search.query import Query
 from workbench.read.search.recall import Recall
-from workbench.read.search.selection import FILTERED, Selection
+from workbench.read.search.selection import FILTERED, NOT_LIVE, Selection
 
 _CANDIDATES = 100  # from each text index, or twice what is asked for
 _NEAR = 0.5  # the relevance of a key that is only spelled like the query
@@ -52,6 +52,11 @@ class Search:
             ranking.check_staleness(self.selection, hit)
         self._stage("final", self.hits, lambda hit: hit.score)
 
+    def drop(self, reasons: Mapping[str, str]) -> None:
+        self.selection.refused |= {key: (FILTERED, why) for key, why in reasons.items()}
+        self.hits = [hit for hit in self.hits if hit.key not in reasons]
+        self.reorder(lambda _: 0)  # others have moved up, and may be stale
+
     def _stage(self, name: str, hits: list[Hit], score: Callable[[Hit], float]) -> list[Hit]:
         if name != "final":
             hits = sorted(hits, key=lambda hit: (-score(hit), hit.key))
@@ -65,6 +70,10 @@ class Search:
         named += exact.with_id(graph, query.text) if query.text.isdecimal() else []
         for key in selection.admit(named):
             hits[key].is_exact = True
+        for key in map(graph.winner, named):
+            stage, why = selection.refused.get(key, ("", ""))
+            if stage == NOT_LIVE:
+                graph.warnings.append(f"{key} is left out, because {why}.")
         self.recall = Recall(selection, query, hits, most)
         self.recall.run()
         self.is_whole = self.recall.is_whole
@@ -75,6 +84,8 @@ class Search:
             meaning = Meaning(selection, query.text)
             meaning.recall(hits, most)
         self.recall.add_claims()
+        for hit in hits.values():
+            hit.claims = [row for row in hit.claims if selection.speaks(row.subject)]
         relevance.score(selection, query, hits.values())
         for entity in graph.state.entities(list(hits)):
             hits[entity.key].is_exact |= exact.has_id(entity, query.text)

@@ -13,6 +13,7 @@ from workbench.read.search.places import Places
 from workbench.store.snapshot import StoreSnapshot
 
 NOT_LIVE, FILTERED = "not_live", "filtered"
+OUT_OF_SCOPE = FILTERED, "no live fact that passes the filters ties it to the scope"
 ENDS = {"subject": "object", "object": "subject"}
 _MOST_TIES, _BATCH_ROWS, _MOST_UNTYPED = 30, 3000, 5000
 
@@ -54,6 +55,9 @@ class Selection:
         self.is_view, self.properties, self.with_retired = is_view, properties, with_retired
         self.prefixes = [graph.session.ontology.types[name].prefix for name in types]
         self.starts = tuple(f"{prefix}:" for prefix in self.prefixes) or ("",)
+        self._retiring = tuple(
+            f"{kind.prefix}:" for kind in graph.session.ontology.types.values() if kind.lifecycle
+        )
         self.filters = [name for name in claims.given if name != "predicates" or not is_view]
         self.only = None if only is None else set(map(graph.winner, only))  # by external id
         self.ties: Ties = {}  # of what was admitted
@@ -101,6 +105,13 @@ class Selection:
         for tie in ties:
             if fact := self.graph.fact_of(tie):
                 yield tie, {"subject": fact[0], "object": fact[2]}
+
+    def speaks(self, subject: str) -> bool:
+        """A rejected decision's claims are still stored, but they say nothing of their objects."""
+        if self.with_retired or not subject.startswith(self._retiring):
+            return True
+        entity = self.graph.state.entity(self.graph.winner(subject))
+        return entity is None or self.graph.stands(entity)
 
     # The pool: all that a scope leads to
 
@@ -153,7 +164,8 @@ class Selection:
             # With no type to go by it would be the whole graph.
             for side in graph.sides:
                 sql, values = self.select(side, _COLUMNS)
-                rows = side.store.rows(f"{sql} ORDER BY num DESC LIMIT {_MOST_UNTYPED}", *values)
+                newest = side.by_num(f"{sql} ORDER BY num DESC LIMIT {_MOST_UNTYPED}")
+                rows = side.store.rows(newest, *values)
                 found += [key for row in rows for key in (row[0], row[2])]
                 self.is_whole &= len(rows) < _MOST_UNTYPED
         return self.admit(found)
@@ -189,10 +201,7 @@ class Selection:
             elif self.only is not None and key not in self.only:
                 self.refused[key] = FILTERED, "it has another external id, or none"
             elif not self._is_in_scope(key):
-                self.refused[key] = (
-                    FILTERED,
-                    "no live fact that passes the filters ties it to the scope",
-                )
+                self.refused[key] = OUT_OF_SCOPE
         standing = []
         for entity in graph.state.entities([key for key in new if key not in self.refused]):
             if refusal := self._refusal(entity):
@@ -249,6 +258,8 @@ class Selection:
         entity = graph.state.entity(key)
         when = entity.properties.get("occurred_at") if entity else None
         filters = self.filters
+        if self.is_view and not rows and self.claims.with_unqualified:
+            filters = [name for name in filters if name != "environment"]
         if not rows and isinstance(when, str):
             if when > graph.as_of:
                 return NOT_LIVE, "it had not happened by that time"

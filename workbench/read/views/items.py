@@ -32,7 +32,9 @@ class Entry:
         own = ranking.facts_of(selection, hit)
         brought = self._around([hit.key], view.brings)
         followed = self._around([self.other(fact) for fact in brought], view.follows)
-        self.facts = list(dict.fromkeys([*own, *brought, *followed]))
+        self.facts = [
+            fact for fact in dict.fromkeys([*own, *brought, *followed]) if selection.speaks(fact[0])
+        ]
         # The predicates take turns, so that many places cannot crowd a bug's one fix out.
         turns, places = Counter[str](), {}
         for fact in self.facts:

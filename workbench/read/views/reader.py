@@ -58,10 +58,15 @@ def read(graph: Graph, view: View, request: Request, shape: Shape) -> results.Vi
     search = Search(selection, asked.query, asked.page.stop, request.threshold)
     if sort == "occurred_at" or (sort == "auto" and view.is_events and not asked.query):
         search.reorder(lambda hit: occurred_at(selection, hit.key) or "", reverse=True)
+        if asked.query and not search.is_whole:
+            graph.warnings.append(
+                "Only the best matches were put in order of time, so newer ones may be missing. "
+                "Add --since, a scope or a rarer word."
+            )
     elif sort == "auto" and view.reach == "walk" and not asked.query:
         search.reorder(lambda hit: -selection.overlaps[hit.key])
     if dedupe == "source_ref":
-        search.hits = list(_one_a_source(selection, search.hits))
+        search.drop(dict(_repeats(selection, search.hits)))
     shown = search.hits[asked.page]
     entries = [Entry(selection, view, hit) for hit in shown]
     fields = outcome(search, shown, request.explain, request.expect)
@@ -100,8 +105,9 @@ def _selection(
     if view.needs and not (asked.places or (narrowed and "query" in view.needs)):
         example = ("--scope", "service:NAME" if view.reach == "walk" else "path:FILE")
         raise GraphError(
-            "validation_error",
-            f"The view {view.name} needs a {view.needs.replace(' or ', ' or a ')}.",
+            "missing_required_scope",
+            f"The view {view.name} needs a {view.needs.replace(' or ', ' or a ')}."
+            + " An environment only narrows one." * bool(asked.claims.environment),
             next_action=graph.session.command("read", "--view", view.name, *example),
         )
     ladders = [ladder(graph, *pair) for pair in asked.places]
@@ -124,13 +130,13 @@ def _selection(
     return selection
 
 
-def _one_a_source(selection: Selection, hits: list[Hit]) -> Iterator[Hit]:
-    seen = set()
+def _repeats(selection: Selection, hits: list[Hit]) -> Iterator[tuple[str, str]]:
+    """Each hit that has the source of an earlier one, with the reason."""
+    first: dict[str, str] = {}
     for hit in hits:
         rows = (
             row for fact in ranking.facts_of(selection, hit) for row in selection.graph.claims(fact)
         )
         source = next((row.source for row in rows if row.source), hit.key)
-        if source not in seen:
-            seen.add(source)
-            yield hit
+        if first.setdefault(source, hit.key) != hit.key:
+            yield hit.key, f"--dedupe keeps {first[source]}, which has the same source"

@@ -1,5 +1,6 @@
 """A view and a scope, as a selection of entities."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from ontology import keys
@@ -57,7 +58,7 @@ def _is_ruled(graph: Graph, key: str) -> bool:
 
     root, (path, symbol) = graph.session.workspace.root, keys.code_place(key)
     rules = read_rules(root)
-    rule = None if (root / path).is_dir() else winning_rule(rules, path)
+    rule = None if os.path.isdir(root / path) else winning_rule(rules, path)
     if rule and not (symbol and rule.owners):
         given = (
             f"gives it to {', '.join(rule.owners)}" if rule.owners else "leaves it with no owner"
