@@ -66,6 +66,19 @@ def assert_equals_a_clean_build(bench):
     assert updated == contents(bench)
 
 
+def assert_edits_equal_clean_builds(root, sources, steps):
+    """A step is pairs of a path and its new text, or None to delete it."""
+    write(root, {path: texts[0] for path, texts in sources.items()})
+    bench = Workbench(root)
+    bench.build()
+    for step in steps:
+        for path, text in step:
+            write(root, {path: text or ""})
+            if text is None:
+                (root / path).unlink()
+        assert_equals_a_clean_build(bench)
+
+
 def files(bench):
     found = bench.edges(predicates="CONTAINS")
     return {edge["to_path"] for edge in found if edge["kind"] == "file"}

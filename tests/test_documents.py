@@ -5,10 +5,13 @@ import sys
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_build import assert_equals_a_clean_build, index_sql, reasons
+from test_build import (
+    assert_edits_equal_clean_builds,
+    index_sql,
+    reasons,
+)
 
 from ontology.keys import normalise
-from workbench import Workbench
 from workbench.source.documents import pages, resolver
 
 from helpers import TILL, write
@@ -312,16 +315,7 @@ EDITS = st.sampled_from(
 @settings(max_examples=settings().max_examples // 3)
 @given(st.lists(st.lists(EDITS, min_size=1, max_size=2), min_size=3, max_size=8))
 def test_any_run_of_edits_equals_a_clean_build(tmp_path_factory, steps):
-    root = tmp_path_factory.mktemp("edits")
-    write(root, {path: texts[0] for path, texts in SOURCES.items()})
-    bench = Workbench(root)
-    bench.build()
-    for step in steps:
-        for path, text in step:
-            write(root, {path: text or ""})
-            if text is None:
-                (root / path).unlink()
-        assert_equals_a_clean_build(bench)
+    assert_edits_equal_clean_builds(tmp_path_factory.mktemp("edits"), SOURCES, steps)
 
 
 def test_an_edit_of_code_reaches_only_the_documents_that_name_it(bench, root, monkeypatch):

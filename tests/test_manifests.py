@@ -3,9 +3,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_build import assert_equals_a_clean_build, index_sql
-
-from workbench import Workbench
+from test_build import assert_edits_equal_clean_builds, index_sql
 
 from helpers import objects, run, write
 
@@ -309,13 +307,4 @@ EDITS = st.sampled_from(
 @settings(max_examples=settings().max_examples // 4)
 @given(st.lists(st.lists(EDITS, min_size=1, max_size=2), min_size=3, max_size=8))
 def test_any_run_of_edits_equals_a_clean_build(tmp_path_factory, steps):
-    root = tmp_path_factory.mktemp("edits")
-    write(root, {path: texts[0] for path, texts in SOURCES.items()})
-    bench = Workbench(root)
-    bench.build()
-    for step in steps:
-        for path, text in step:
-            write(root, {path: text or ""})
-            if text is None:
-                (root / path).unlink()
-        assert_equals_a_clean_build(bench)
+    assert_edits_equal_clean_builds(tmp_path_factory.mktemp("edits"), SOURCES, steps)

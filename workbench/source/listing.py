@@ -57,16 +57,16 @@ def list_files(workspace: Workspace, config: Config) -> Listing:
         except (FileNotFoundError, NotADirectoryError):
             continue  # tracked, but deleted
         except OSError as error:
-            listing.skipped[_shown(name)] = f"it cannot be read ({error.strerror})"
+            listing.skipped[shown_name(name)] = f"it cannot be read ({error.strerror})"
             continue
         path = name if name.isascii() else unicodedata.normalize("NFC", name)
-        reason = _unusable(name, found.st_mode)
+        reason = why_unusable(name, found.st_mode)
         if is_linked(name.rpartition("/")[0]):
             reason = "it lies behind a symbolic link"
         elif path in listing.stamps:
             reason = "its name differs from another file's only in Unicode form"
         if reason:
-            listing.skipped[_shown(name)] = reason
+            listing.skipped[shown_name(name)] = reason
             continue
         listing.stamps[path] = _stamp(found, now)
         if path != name:
@@ -88,7 +88,7 @@ def _git_options(workspace: Workspace) -> Iterator[list[str]]:
         yield [f"--git-dir={empty}", f"--work-tree={workspace.root}"]
 
 
-def _unusable(name: str, mode: int) -> str | None:
+def why_unusable(name: str, mode: int) -> str | None:
     if stat.S_ISLNK(mode):
         return "it is a symbolic link"
     if stat.S_ISDIR(mode):
@@ -101,7 +101,7 @@ def _unusable(name: str, mode: int) -> str | None:
     return None
 
 
-def _shown(name: str) -> str:
+def shown_name(name: str) -> str:
     return mask(name.encode(errors="surrogateescape").decode(errors="backslashreplace").rstrip("/"))
 
 

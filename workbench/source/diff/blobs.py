@@ -7,7 +7,7 @@ from pathlib import Path
 from workbench.errors import GraphError
 from workbench.source.evidence import MAX_FILE_BYTES
 from workbench.source.git import must_git
-from workbench.source.listing import _shown
+from workbench.source.listing import shown_name
 
 LINK, SUBMODULE = 0o120000, 0o160000
 TOO_LARGE = "it is over 20 MiB"
@@ -21,7 +21,7 @@ def fields(printed: bytes) -> list[str]:
 
 def path_of(name: str) -> str:
     """A file's name as keys and replies spell it."""
-    return unicodedata.normalize("NFC", _shown(name))
+    return unicodedata.normalize("NFC", shown_name(name))
 
 
 def entries(root: Path, tree: str) -> Iterator[tuple[str, int, str]]:

@@ -11,7 +11,7 @@ from workbench.source.checkout import MAX_FILE_BYTES
 from workbench.source.diff import blobs
 from workbench.source.languages.base import Links
 from workbench.source.languages.table import LANGUAGES, Language, ending, language_of
-from workbench.source.listing import _unusable
+from workbench.source.listing import why_unusable
 from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, parse_all, skipped
 from workbench.source.paths import folders_of
 from workbench.source.text import Unreadable, source_text
@@ -29,7 +29,7 @@ class Parses:
         """Why a build would not list a file."""
         if path in self._excluded or f"/{FOLDER}/" in f"/{path}":
             return "it is excluded from the index"
-        return _unusable(name, stat.S_IFREG)
+        return why_unusable(name, stat.S_IFREG)
 
     def load(self, files: Iterable[tuple[str, bytes | str]]) -> list[str]:
         """What identifies each parse in the cache. A text in place of bytes says why there are none."""

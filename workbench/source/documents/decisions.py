@@ -97,7 +97,7 @@ def state_of(status: str) -> str | None:
             # Below the first status, a line may be the middle of a wrapped sentence.
             opening = _CLAUSE if found else _OPENING
             matches = opening.match(first), *map(_CLAUSE.match, rest)
-            found |= {match.lastgroup for match in matches if match}
+            found |= {match.lastgroup for match in matches if match and match.lastgroup}
     return next((state for state in reversed(_WORDS) if state in found), None)
 
 
