@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := inbox ontology plans templates workbench
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint bench setup
 
 demo: setup
 	$(BIN)/python examples/demo.py
@@ -15,6 +15,17 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The figures in docs/, one table after another. It takes about half an hour.
+bench: setup
+	$(BIN)/python -m pip install --quiet matplotlib
+	$(BIN)/python benchmarks/memory.py --plot docs/performance.svg
+	$(BIN)/python benchmarks/indexing.py
+	$(BIN)/python benchmarks/indexing.py --copies 10
+	$(BIN)/python benchmarks/mcp_loop.py
+	$(BIN)/python benchmarks/soak.py sqlite
+	.ci/postgres $(BIN)/python benchmarks/soak.py postgres
+	.ci/falkordb $(BIN)/python benchmarks/mirroring.py 10000 100000 300000
 
 # Bytecode is compiled here because start-up time depends on it, even where Python may not write it.
 setup: .venv/installed
