@@ -1,6 +1,7 @@
 """These run the real default model, which is fetched once into the hub's cache."""
 
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -87,11 +88,13 @@ def test_a_model_in_a_folder(model, bugs, root):
 
 @pytest.mark.parametrize("files", [{}, {"gone/model.onnx": "junk", "gone/tokenizer.json": "{"}])
 def test_without_the_model_the_text_results_still_come(bugs, root, files):
+    is_installed = find_spec("onnxruntime")
+    cause = "./gone cannot be loaded" if is_installed or not files else "is not installed"
     write(root, {".graph/config.toml": ON + 'model = "./gone"\n', **files})
     code, reply = envelope(root, "search-entities", "billed")
     found = reply["result"]
     assert (code, found["entities"][0]["key"], found["partial"]) == (0, "bug_pattern:a1", True)
-    assert "./gone cannot be loaded" in found["partial_reason"] and reply["warnings"]
+    assert cause in found["partial_reason"] and reply["warnings"]
     assert bugs.context("billed twice").partial
     assert refused(bugs.fill_semantic_index).code == "semantic_unavailable"
 

@@ -297,6 +297,7 @@ def test_a_path_starts_at_the_current_folder_or_else_at_the_root(bench, root):
 
 def test_a_path_that_cannot_be_there_is_said_to_be_missing(bench, root):
     write(root, {**TILL, "CODEOWNERS": "* @acme/all\n"})
+    bench.build()
     for path in ("x" * 300, "src/shop/tax.py#gone"):
         assert f"There is no {path}," in bench.read(OWNERS, scope=[f"path:{path}"]).warnings[0]
     assert refused(bench.read, RULES, scope=["path:/a\0b"]).code == "validation_error"
