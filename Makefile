@@ -21,7 +21,7 @@ bench: setup
 	$(BIN)/python -m pip install --quiet matplotlib
 	$(BIN)/python benchmarks/memory.py --plot docs/performance.svg
 	$(BIN)/python benchmarks/indexing.py
-	$(BIN)/python benchmarks/indexing.py --copies 10
+	$(BIN)/python benchmarks/indexing.py --copies 10 --turns 3
 	$(BIN)/python benchmarks/mcp_loop.py
 	$(BIN)/python benchmarks/soak.py sqlite
 	.ci/postgres $(BIN)/python benchmarks/soak.py postgres
