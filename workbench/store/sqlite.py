@@ -202,6 +202,8 @@ def _connect(
                 _migrate(connection)
         connection.execute(f"PRAGMA synchronous = {durability}")
         connection.execute("PRAGMA cache_size = -64000")
+        # At the default of 1,000 pages, a bulk load copies the same pages back after every chunk.
+        connection.execute("PRAGMA wal_autocheckpoint = 16000")
     except BaseException:
         connection.close()
         raise

@@ -17,6 +17,7 @@ from workbench.errors import file_errors
 from workbench.write.json_stream import JsonStream, TooBig
 
 _LISTS = ("operations", "ops")
+_BATCH_FIELDS = frozenset(slots(Payload))
 
 
 class _Item(NamedTuple):
@@ -145,12 +146,12 @@ class BulkInput:
 
 
 def _items_of(value: Any, number: int) -> Iterator[_Item]:
-    if not isinstance(value, dict) or value.keys().isdisjoint(slots(Payload)):
+    if not isinstance(value, dict) or _BATCH_FIELDS.isdisjoint(value):
         yield _Item(number, None, {}, value)
         return
     name = next((name for name in _LISTS if value.get(name) is not None), None)
     if name is None:
-        header = {key: item for key, item in value.items() if key in slots(Payload)}
+        header = {key: item for key, item in value.items() if key in _BATCH_FIELDS}
         op = {key: item for key, item in value.items() if key not in header}
         yield _Item(number, number if header.get("idempotency_key") else None, header, op)
         return

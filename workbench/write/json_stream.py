@@ -22,6 +22,7 @@ class JsonStream:
         self._text, self._at = "", 0
         self._line, self._column = 1, 0  # where `_text` starts in the file
         self._ended = False
+        self._peeked = -1  # where `peek` last stopped; it is asked several times for each value
 
     def _fill(self) -> None:
         read = self._text[: self._at]
@@ -29,12 +30,16 @@ class JsonStream:
         self._column = len(read) - read.rfind("\n") - 1 + (0 if "\n" in read else self._column)
         more = self._file.read(max(_BLOCK, len(self._text) - self._at))
         self._text, self._at, self._ended = self._text[self._at :] + more, 0, not more
+        self._peeked = -1
 
     def peek(self) -> str:
         """The next character that is not white space; "" at the end."""
+        if self._at == self._peeked:
+            return self._text[self._at : self._at + 1]
         while True:
             self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
             if self._ended or len(self._text) - self._at > _BLOCK // 4:
+                self._peeked = self._at
                 return self._text[self._at : self._at + 1]
             self._fill()
 
