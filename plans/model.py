@@ -13,7 +13,7 @@ Fact = tuple[str, str, str, str]  # subject, predicate, object, environment ("" 
 TEXT_FIELDS = ("name", "title", "summary", "description")
 STATED, ENDED, RETRACTED = "stated", "ended", "retracted"
 
-# One spelling for everything that is hashed or stored. A cycle is a RecursionError, which is free.
+# One spelling for everything that is hashed or stored. A cycle ends in RecursionError.
 to_json = json.JSONEncoder(
     ensure_ascii=False, separators=(",", ":"), sort_keys=True, allow_nan=False, check_circular=False
 ).encode

@@ -120,6 +120,13 @@ def test_a_bad_field_is_named(bench, op, code, field):
     assert issue.suggestion
 
 
+def test_a_value_that_holds_itself_is_refused(bench):
+    loop = {}
+    loop["again"] = loop
+    issue = refused(bench.propose, [link(extra=loop)]).detail.issues[0]
+    assert (issue.code, issue.field) == ("limit_exceeded", "extra")
+
+
 def test_every_problem_is_listed(bench):
     ops = [link(confidence=7, predicate="USES"), 5, link(truth="hearsay", predicate="NEEDS")]
     plan = refused(bench.propose, ops).detail
