@@ -276,6 +276,14 @@ def test_what_is_not_read_is_said(bench, root):
     assert bench.build().components == 1
 
 
+def test_a_module_named_setup_is_no_manifest(bench, root):
+    write(root, {"app/setup.py": "def setup(): ..."})
+    assert (bench.build().warnings, role(bench, "app/setup.py")) == ([], "source")
+    write(root, {"app/setup.py": "import setuptools\nsetuptools.setup(name='app')"})
+    assert "app/setup.py" in bench.build().warnings[0]
+    assert role(bench, "app/setup.py") == "manifest"
+
+
 def test_every_file_has_a_role(bench, root):
     roles = {
         "a.py": "source", "test_a.py": "test", "__main__.py": "entry_point", "go.sum": "lock",

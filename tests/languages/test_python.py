@@ -98,6 +98,24 @@ def test_a_monorepo_has_several_roots():
     assert imports(files, "libs/a/src/acme/a.py") == wanted
 
 
+@pytest.mark.parametrize("name", ["setup.py", "manage.py"])
+def test_a_module_named_like_a_manifest_makes_no_root(name):
+    files = {"app/__init__.py": "", "app/yaml.py": "", "app/load.py": "import yaml"}
+    assert imports(files | {f"app/{name}": "def setup(): ..."}, "app/load.py") == set()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("setup.py", "from setuptools import setup\nsetup()"),
+        ("manage.py", "if __name__ == '__main__': run()"),
+    ],
+)
+def test_a_stray_init_does_not_hide_a_root(name, text):
+    files = {"a/__init__.py": "", "a/core/__init__.py": "", "a/core/load.py": "import core"}
+    assert imports(files | {f"a/{name}": text}, "a/core/load.py") == {"a/core/__init__.py"}
+
+
 def test_a_name_that_two_projects_have_means_the_near_one():
     files = {"run.py": "import app"}
     for name in "ab":

@@ -13,7 +13,7 @@ _TEST_FILE = re.compile(
 )
 _LOCKS = re.compile(r".*\.lock|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum")
 _MANIFESTS = re.compile(
-    r"pyproject\.toml|setup\.(?:py|cfg)|package\.json|go\.(?:mod|work)|pom\.xml|composer\.json"
+    r"pyproject\.toml|setup\.cfg|package\.json|go\.(?:mod|work)|pom\.xml|composer\.json"
     r"|build\.gradle(?:\.kts)?|Cargo\.toml|Gemfile|Pipfile"
 )
 _REQUIREMENTS = re.compile(
@@ -27,6 +27,7 @@ _GENERATED = re.compile(
     r"^\W*(?:@generated|(?:code |auto-?|automatically )?generated (?:by|from|code|file)\b)",
     re.IGNORECASE | re.MULTILINE,
 )
+_BUILD_TOOL = re.compile(r"^[ \t]*(?:from|import) (?:setuptools|distutils|skbuild)\b", re.MULTILINE)
 _MAINS = {
     "python": ("__main__", re.compile(r"^if __name__ ?== ?['\"]__main__['\"]", re.MULTILINE)),
     "go": ("func main(", re.compile(r"^package main\b", re.MULTILINE)),
@@ -44,9 +45,16 @@ def is_requirements(path: str) -> bool:
     return "requirements" in path and bool(_REQUIREMENTS.search(path))
 
 
+def is_setup_script(text: str) -> bool:
+    """Many a `setup.py` is an ordinary module, so its name does not tell."""
+    return "setup(" in text and bool(_BUILD_TOOL.search(text))
+
+
 def role_in_text(language: str, text: str) -> str | None:
     if _GENERATED.search(text[:600]):
         return "generated"
+    if language == "python" and is_setup_script(text):
+        return "manifest"
     hint, pattern = _MAINS.get(language, ("", None))
     runs = hint in text and pattern.search(text) if pattern else text.startswith("#!")
     return "entry_point" if runs else None
@@ -62,6 +70,8 @@ def role(path: str, in_text: str | None = None) -> str:
     if is_test(path):
         return "test"
     if _MANIFESTS.fullmatch(name) or is_requirements(path):
+        return "manifest"
+    if in_text == "manifest" or path == "setup.py":
         return "manifest"
     if ending(path) in _DOC_ENDINGS:
         return "doc"

@@ -9,7 +9,7 @@ from importlib import import_module
 from workbench.source.checkout import Checkout
 from workbench.source.languages.base import CERTAIN, INFERRED
 from workbench.source.manifests.base import Component, Need, Reading
-from workbench.source.roles import is_requirements
+from workbench.source.roles import is_requirements, is_setup_script
 from workbench.source.text import Unreadable
 
 _SINGLE = {"package.json": "npm", "composer.json": "composer", "go.mod": "go"}
@@ -29,6 +29,8 @@ class Components(Reading):
         paths: dict[str, list[str]] = {name: [] for name in (*_READ, "requirements")}
         for path in sorted(self.files):
             name = "requirements" if is_requirements(path) else path.rpartition("/")[2]
+            if path.endswith("/setup.py") and not self._builds_a_package(path):
+                continue
             if name in _READ or name in _NOT_READ or is_requirements(path):
                 if _NOT_OURS.search(path) and path not in checkout.listing.forced:
                     self.foreign.append(path)
@@ -36,6 +38,12 @@ class Components(Reading):
                     paths.get(name, self.unsupported).append(path)
         # The outermost come first, and so keep a name that several have.
         self.all = sorted(self._read(paths), key=lambda c: (c.manifest.count("/"), c.manifest))
+
+    def _builds_a_package(self, path: str) -> bool:
+        try:
+            return is_setup_script(self.text(path))
+        except Unreadable:
+            return False  # the code builder lists it as skipped
 
     def _read(self, paths: dict[str, list[str]]) -> Iterator[Component]:
         if paths["pyproject.toml"] or paths["requirements"]:

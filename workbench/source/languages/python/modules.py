@@ -9,6 +9,7 @@ from typing import NamedTuple
 from workbench.source.languages.base import Project
 from workbench.source.languages.python import terms as t
 from workbench.source.languages.python.config import Root, declared_roots
+from workbench.source.roles import is_setup_script
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py", "requirements.txt")
 _SOURCE_FOLDERS = ("src", "lib", "python")
@@ -172,10 +173,20 @@ class Modules:
         return place in self._folders or not self._has_manifest(folder) or self._is_packaged(folder)
 
     def _is_packaged(self, folder: str) -> bool:
-        return any(_join(folder, name) in self._files for name in _MANIFESTS[:3])
+        return any(self._is_manifest(folder, name) for name in _MANIFESTS[:3])
 
     def _has_manifest(self, folder: str) -> bool:
-        return any(_join(folder, name) in self._files for name in _MANIFESTS)
+        return any(self._is_manifest(folder, name) for name in _MANIFESTS)
+
+    def _is_manifest(self, folder: str, name: str) -> bool:
+        if (path := _join(folder, name)) not in self._files:
+            return False
+        if not (folder and name.endswith(".py") and self._init(folder)):
+            return True
+        # In a package it may be an ordinary module.
+        if name == "setup.py":
+            return is_setup_script(self._project.read(path) or "")
+        return t.SCRIPT in (self._project.surface(path) or ())
 
     @staticmethod
     def _places(roots: tuple[Root, ...], name: str) -> list[str]:
