@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import FLOOR, graph, measure
+from measure import FLOOR, graph, measure, print_by_size
 
 TURNS = 7
 
@@ -90,10 +90,7 @@ def main() -> None:
         columns.append({name: f"{value:.2f} s" for name, value in seconds.items()} | others)
     if args.plot:
         plot(sizes, times, args.plot)
-    print("| Claims |", " | ".join(f"{size:,}" for size in sizes), "|")
-    print("|---" * (len(sizes) + 1) + "|")
-    for name in columns[0]:
-        print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
+    print_by_size(sizes, columns)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import redis
-from measure import graph
+from measure import graph, print_by_size
 from memory import claims
 
 
@@ -49,10 +49,7 @@ def main() -> None:
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder:
             columns.append(figures(size, Path(folder), server))
-    print("| Claims |", " | ".join(f"{size:,}" for size in sizes), "|")
-    print("|---" * (len(sizes) + 1) + "|")
-    for name in columns[0]:
-        print(f"| {name} |", " | ".join(column[name] for column in columns), "|")
+    print_by_size(sizes, columns)
 
 
 if __name__ == "__main__":

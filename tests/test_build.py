@@ -67,8 +67,12 @@ def assert_equals_a_clean_build(bench):
 
 
 def assert_edits_equal_clean_builds(root, sources, steps):
-    """A step is pairs of a path and its new text, or None to delete it."""
     write(root, {path: texts[0] for path, texts in sources.items()})
+    assert_steps_equal_clean_builds(root, steps)
+
+
+def assert_steps_equal_clean_builds(root, steps):
+    """A step is pairs of a path and its new text, or None to delete it."""
     bench = Workbench(root)
     bench.build()
     for step in steps:
@@ -156,14 +160,7 @@ def test_any_run_of_edits_equals_a_clean_build(tmp_path_factory, steps):
         | {".gitignore": ""},
     )
     (root / "a/__init__.py").unlink()
-    bench = Workbench(root)
-    bench.build()
-    for step in steps:
-        for path, text in step:
-            write(root, {path: text or ""})
-            if text is None:
-                (root / path).unlink()
-        assert_equals_a_clean_build(bench)
+    assert_steps_equal_clean_builds(root, steps)
 
 
 def test_deletes_renames_ignores_and_the_last_file_leave_no_ghost(bench, root):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from workbench.cli.command import Call, DryRun, NoRefresh, Verify, argument, option, print_json
-from workbench.cli.terminal import Line, count, more, write
+from workbench.cli.terminal import Line, more, write
+from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.code import Build, Chain, CitedEdge, Gap, Impact, Knowledge, Place

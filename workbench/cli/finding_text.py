@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from plans.model import phrase
 from plans.times import brief
-from workbench.cli.terminal import Line, clipped, count, shown
+from workbench.cli.terminal import Line, shown
+from workbench.results.wording import clipped, count
 
 if TYPE_CHECKING:
     from workbench.results.finding import Event, Explanation, Item, Matches, Ranked, View

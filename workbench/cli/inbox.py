@@ -5,9 +5,10 @@ from typing import Annotated
 
 from plans.times import brief
 from workbench.cli.command import Call, Limit, Offset, Since, Until, argument, option
-from workbench.cli.terminal import Line, clipped, count, more, shown
+from workbench.cli.terminal import Line, more, shown
 from workbench.errors import GraphError
 from workbench.results.review import Inbox
+from workbench.results.wording import clipped, count
 
 ItemId = Annotated[str, argument("The item, as `inbox list` printed it.", "ITEM_ID")]
 ClosedBy = Annotated[str, option("Who closes it.", "--by", "--closed-by", metavar="NAME")]

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from workbench.cli.command import Call, DryRun, Verify, argument, option
-from workbench.cli.terminal import Line, count, more
+from workbench.cli.terminal import Line, more
 from workbench.cli.writing import bulk_lines
+from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.bulk import IngestResult, ReviewPlan

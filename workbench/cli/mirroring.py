@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from workbench.cli.command import Call, argument, option
-from workbench.cli.terminal import Line, count
+from workbench.cli.terminal import Line
 from workbench.results.mirror import Mirrored
+from workbench.results.wording import count
 
 
 def mirror(

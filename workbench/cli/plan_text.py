@@ -5,8 +5,9 @@ from typing import Any
 
 from plans.model import phrase
 from plans.times import brief
-from workbench.cli.terminal import Line, count, more, shown
+from workbench.cli.terminal import Line, more, shown
 from workbench.results.plan import Change, Plan
+from workbench.results.wording import count
 
 _SIGNS = {"add": "+", "restore": "+", "retract": "-", "end": "-", "hide": "-", "delete": "-"}
 _COLOURS = {"+": "green", "-": "red", "~": "yellow"}

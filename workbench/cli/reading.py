@@ -17,7 +17,8 @@ from workbench.cli.command import (
     argument,
     option,
 )
-from workbench.cli.terminal import Line, clipped, count, more, shown, table
+from workbench.cli.terminal import Line, more, shown, table
+from workbench.results.wording import clipped, count
 
 if TYPE_CHECKING:
     from workbench.results.reading import Entity, History, Neighborhood, Relation

@@ -10,10 +10,11 @@ from plans.plan import OPEN
 from plans.times import brief
 from workbench.cli.command import Call, DryRun, Limit, Offset, PlanId, argument, option
 from workbench.cli.plan_text import commit_lines, plan_lines, problem_lines
-from workbench.cli.terminal import Line, clipped, count, more, write
+from workbench.cli.terminal import Line, more, write
 from workbench.errors import GraphError, StoreUnavailable
 from workbench.results.plan import Plan
 from workbench.results.review import PlanList, Pruned
+from workbench.results.wording import clipped, count
 
 By = Annotated[str, option("The reviewer's name.", metavar="NAME")]
 

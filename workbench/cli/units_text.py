@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ontology.keys import code_place
-from workbench.cli.terminal import count
+from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.code import Knowledge

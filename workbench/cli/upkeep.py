@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from workbench.cli.command import Call, Limit, Offset, argument, option
-from workbench.cli.terminal import Line, count, more, shown, table
+from workbench.cli.terminal import Line, more, shown, table
 from workbench.results.upkeep import Check, Exported, Imported, Quality
+from workbench.results.wording import count
 
 _COLOURS = {"info": "", "warning": "yellow", "error": "red"}
 

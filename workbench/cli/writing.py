@@ -15,8 +15,9 @@ from workbench.cli.command import (
     option,
 )
 from workbench.cli.plan_text import commit_lines, plan_lines, problem_lines
-from workbench.cli.terminal import Line, count
+from workbench.cli.terminal import Line
 from workbench.errors import GraphError
+from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.bulk import BulkResult

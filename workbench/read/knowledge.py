@@ -6,8 +6,9 @@ from ontology import keys
 from plans.model import Entity, Fact
 from workbench.read.code import file_of, holds, key_range
 from workbench.read.graph import Graph
-from workbench.read.relations import clipped, display_name, source_refs
+from workbench.read.relations import display_name, source_refs
 from workbench.results.code import Knowledge
+from workbench.results.wording import clipped
 from workbench.source.paths import folders_of
 from workbench.store.snapshot import Link
 

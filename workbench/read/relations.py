@@ -71,9 +71,3 @@ def _claim(row: Assertion, stale: str | None) -> Claim:
     return Claim.model_validate(
         row._asdict() | {"properties": row.extra, "stale": stale is not None, "stale_reason": stale}
     )
-
-
-def clipped(text: str, width: int) -> str:
-    """On one line, and no longer than this."""
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 3] + "..."

@@ -34,3 +34,16 @@ def folders_of(path: str) -> list[str]:
     """The folders that hold a path, nearest first. The root is "."."""
     parts = [] if path == "." else path.split("/")
     return ["/".join(parts[:size]) or "." for size in reversed(range(len(parts)))]
+
+
+def folders_above(path: str) -> list[str]:
+    """The same for resolvers, to which the root is ""."""
+    found = []
+    while path:
+        path = path.rpartition("/")[0]
+        found.append(path)
+    return found
+
+
+def join(*pieces: str) -> str:
+    return posixpath.normpath(posixpath.join(*pieces))

@@ -14,9 +14,10 @@ from workbench.api import Workbench
 from workbench.errors import GraphError
 from workbench.results.plan import Change, Plan
 from workbench.results.reading import Neighborhood, Relation
+from workbench.results.wording import count
 from workbench.web.diff import SIGNS, tone
 from workbench.web.layout import Edge, Node, Picture, lay_out
-from workbench.web.text import count, entity_url
+from workbench.web.text import entity_url
 
 _MOST_NODES, _MOST_EDGES = 10, 14
 _MOST_CONTEXT, _MOST_CENTRES, _MOST_A_SIDE = 3, 3, 8

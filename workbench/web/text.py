@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from plans.model import Json, digest, to_json
 from plans.times import COMMIT
 from workbench.results.base import Result
+from workbench.results.wording import count
 
 # These would hide or reorder the words that a reviewer is judging.
 _HIDDEN = re.compile(
@@ -48,11 +49,6 @@ def when(moment: str | None) -> str:
     if moment == COMMIT:
         return "the moment of commit"
     return f"{moment[:10]} {moment[11:16]} UTC".removesuffix(" 00:00 UTC")
-
-
-def count(number: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
-    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def words(name: str) -> str:

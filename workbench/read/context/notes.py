@@ -8,11 +8,12 @@ from ontology.subgraphs import View
 from plans.model import Assertion, is_derived
 from workbench.read.code import Row, short
 from workbench.read.graph import Graph
-from workbench.read.relations import clipped, place_ref
+from workbench.read.relations import place_ref
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
 from workbench.results.context import Note
+from workbench.results.wording import clipped
 
 DERIVED = "derived_from_code"
 _WIDTH = 240

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from plans.model import Assertion, phrase
 from workbench.read import arguments
 from workbench.read.graph import Graph
-from workbench.read.relations import clipped, display_name, place_ref, source_refs
+from workbench.read.relations import display_name, place_ref, source_refs
 from workbench.read.search import exact, ranking
 from workbench.read.search.explain import breakdown, outcome
 from workbench.read.search.hit import Hit
@@ -14,6 +14,7 @@ from workbench.read.search.request import Request, check
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
 from workbench.results.finding import Match, Matches, Support
+from workbench.results.wording import clipped
 
 _WIDTH, _MOST_SUPPORT = 400, 20
 

@@ -7,19 +7,13 @@ from ontology.subgraphs import View
 from ontology.truth import TRUTH_CLASSES
 from plans.model import Assertion, Entity, Fact, phrase
 from workbench.read.knowledge import gist
-from workbench.read.relations import (
-    clipped,
-    display_name,
-    place_ref,
-    source_refs,
-    source_system,
-    strength,
-)
+from workbench.read.relations import display_name, place_ref, source_refs, source_system, strength
 from workbench.read.search import ranking
 from workbench.read.search.explain import breakdown
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import ENDS, Selection
 from workbench.results.finding import Event, Item, Link, Related
+from workbench.results.wording import clipped
 
 _MOST_FACTS, _MOST_SOURCES, _WIDTH = 12, 5, 300
 _ACTING = ("PERFORMED", "AUTHORED")

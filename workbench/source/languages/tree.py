@@ -21,6 +21,11 @@ def text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
+def parts(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
 def line(node: Node) -> int:
     return node.start_point[0] + 1
 

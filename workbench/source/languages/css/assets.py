@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import Enum
 from functools import cached_property
 from urllib.parse import unquote
 
 from workbench.source.languages.base import CERTAIN, CONVENTION, IMPORTS, Edge, Links, Project
+from workbench.source.paths import folders_above, join
 
 WEB_ROOTS = ("public", "static", "assets", "www", "wwwroot", "htdocs", "public_html", "web")
 _URL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
@@ -40,17 +41,6 @@ def is_url(name: str) -> bool:
 
 def url_path(url: str) -> str:
     return unquote(url.partition("?")[0].partition("#")[0].strip())
-
-
-def join(*pieces: str) -> str:
-    return posixpath.normpath(posixpath.join(*pieces))
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """Nearest first; the root is the empty string."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
 
 
 class Assets:

@@ -5,16 +5,8 @@ import posixpath
 import re
 
 from workbench.source.languages.base import CERTAIN, CONVENTION, Links, Project
-from workbench.source.languages.css.assets import (
-    Assets,
-    Miss,
-    Outcome,
-    folders_above,
-    is_url,
-    join,
-    record,
-    url_path,
-)
+from workbench.source.languages.css.assets import Assets, Miss, Outcome, is_url, record, url_path
+from workbench.source.paths import folders_above, join
 
 _COMPUTED = re.compile(r"[#@]\{|\{[{%]|\$|^@[\w-]+$|^var$")
 _LOAD_PATHS = ("", "_sass", "sass", "scss", "less", "styles", "stylesheets")

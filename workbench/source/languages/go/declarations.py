@@ -9,8 +9,8 @@ from tree_sitter import Node
 from workbench.source.languages.base import Parsed, Symbol
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.terms import Term
-from workbench.source.languages.go.walker import Walker, parts
-from workbench.source.languages.tree import comment_before, end_line, line, syntax_tree
+from workbench.source.languages.go.walker import Walker
+from workbench.source.languages.tree import comment_before, end_line, line, parts, syntax_tree
 
 _INITIALIZER_DEPTH = 40
 _DIRECTIVE = re.compile(r"(go|nolint|lint):\S|\+build ")

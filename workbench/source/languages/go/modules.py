@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from workbench.source.languages.base import CERTAIN, CONVENTION, Project
 from workbench.source.languages.go.terms import IMPORTED, PACKAGE
+from workbench.source.paths import join
 
 _WORD = re.compile(r'//.*|"[^"]*"|`[^`]*`|=>|[()]|(?:(?!//|=>)[^\s()"`])+')
 _STANDARD = re.compile(
@@ -46,10 +47,6 @@ def usual_name(path: str) -> str:
     """The name that the package at an import path has by custom."""
     last = re.sub(r"[/.]v\d+$", "", path).rpartition("/")[2]
     return re.split(r"\W", last.removeprefix("go-").removeprefix("go."))[0]
-
-
-def _join(*pieces: str) -> str:
-    return posixpath.normpath(posixpath.join(*pieces))
 
 
 def _upwards(folder: str) -> Iterator[str]:
@@ -108,11 +105,11 @@ class Modules:
                 case ["require", name, *_]:
                     config.required.add(name)
                 case ["use", folder]:
-                    config.used.append(_join(config.folder, folder.replace("\\", "/")))
+                    config.used.append(join(config.folder, folder.replace("\\", "/")))
                 case ["replace", name, *rest] if "=>" in rest[:-1]:
                     target = rest[rest.index("=>") + 1].replace("\\", "/")
                     local = target.partition("/")[0] in (".", "..")
-                    config.replaced[name] = _join(config.folder, target) if local else None
+                    config.replaced[name] = join(config.folder, target) if local else None
         return config
 
     def _module_of(self, folder: str) -> _Config | None:
@@ -126,7 +123,7 @@ class Modules:
 
     def _find(self, folder: str, path: str) -> Place:
         if path.partition("/")[0] in (".", ".."):
-            target = _join(folder, path)
+            target = join(folder, path)
             inside = target.partition("/")[0] != ".."
             return Place(target) if target in self._folders else Place(missing=inside)
         module = self._module_of(folder)
@@ -134,7 +131,7 @@ class Modules:
         if place.folder and place.confidence == CERTAIN:
             return place
         for up in _upwards(folder):
-            if (target := _join(up, "vendor", path)) in self._folders:
+            if (target := join(up, "vendor", path)) in self._folders:
                 return Place(target)
         return place if module and module.module else self._without_module(folder, path)
 
@@ -150,7 +147,7 @@ class Modules:
         return roots | {module.module or "": module.folder}
 
     def _in_modules(self, module: _Config, path: str) -> Place:
-        if module.module == "std" and (target := _join(module.folder, path)) in self._folders:
+        if module.module == "std" and (target := join(module.folder, path)) in self._folders:
             return Place(target)  # the standard library's paths have no prefix
         roots = self._roots(module)
         elsewhere = bool(_STANDARD.match(path))
@@ -161,26 +158,26 @@ class Modules:
                 # Go would fetch a published version of this module, whose source is here.
                 root, confidence = self._named[prefix][0], CONVENTION
             if root in self._modules and not (confidence < CERTAIN and _STANDARD.match(path)):
-                target = _join(root, rest)
+                target = join(root, rest)
                 if target not in self._folders:
                     other_major = re.match(r"v\d+(/|$)", rest) and not self._has_folder(root, rest)
                     missing |= confidence == CERTAIN and not elsewhere and not other_major
                 elif self._module_of(target) is self._modules[root]:
                     return Place(target, confidence)
-            elif root and (target := _join(root, rest)) in self._folders:
+            elif root and (target := join(root, rest)) in self._folders:
                 return Place(target)
             elsewhere |= prefix in module.required or prefix in roots
         return Place(missing=missing)
 
     def _has_folder(self, root: str, rest: str) -> bool:
-        return _join(root, rest.partition("/")[0]) in self._folders
+        return join(root, rest.partition("/")[0]) in self._folders
 
     def _without_module(self, folder: str, path: str) -> Place:
         if _STANDARD.match(path):
             return Place()
         for up in _upwards(folder):  # the src folder of a GOPATH
             is_source = posixpath.basename(up) == "src" or (up == "." and "." in path.split("/")[0])
-            if is_source and (target := _join(up, path)) in self._folders:
+            if is_source and (target := join(up, path)) in self._folders:
                 return Place(target)
         for prefix, rest in _splits(path):
             if prefix == self._own_prefix and (rest or ".") in self._folders:

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.terms import Step, Term
-from workbench.source.languages.tree import line
+from workbench.source.languages.tree import line, parts
 
 # What lies deeper is put off and walked on its own, which bounds the stack and the terms.
 _DEPTH = 60
@@ -20,10 +20,6 @@ _SELECTORS = {
     "qualified_type": ("package", "name"),
 }
 _COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "&&", "||"}
-
-
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra] if node else []
 
 
 class Walker:

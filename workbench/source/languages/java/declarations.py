@@ -9,14 +9,8 @@ from workbench.source.languages.base import Parsed, Symbol
 from workbench.source.languages.java import shapes as s
 from workbench.source.languages.java.shapes import Signature, Written
 from workbench.source.languages.java.statements import Statements
-from workbench.source.languages.java.writer import (
-    ANNOTATIONS,
-    Visit,
-    dotted,
-    parts,
-    with_dimensions,
-)
-from workbench.source.languages.tree import comment_before, end_line, line, syntax_tree, text
+from workbench.source.languages.java.writer import ANNOTATIONS, Visit, dotted, with_dimensions
+from workbench.source.languages.tree import comment_before, end_line, line, parts, syntax_tree, text
 
 _KINDS = {
     "class_declaration": "class",

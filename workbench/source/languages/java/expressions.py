@@ -13,10 +13,9 @@ from workbench.source.languages.java.writer import (
     Visit,
     Writer,
     dotted,
-    parts,
     with_dimensions,
 )
-from workbench.source.languages.tree import line, text
+from workbench.source.languages.tree import line, parts, text
 
 _LITERALS = {
     "string_literal": s.SLOT["java.lang.String"],

@@ -4,8 +4,8 @@ from tree_sitter import Node
 
 from workbench.source.languages.java import shapes as s
 from workbench.source.languages.java.expressions import Expressions
-from workbench.source.languages.java.writer import Visit, parts, with_dimensions
-from workbench.source.languages.tree import line, text
+from workbench.source.languages.java.writer import Visit, with_dimensions
+from workbench.source.languages.tree import line, parts, text
 
 _SCOPES = ("block", "constructor_body", "for_statement", "catch_clause", "switch_rule")
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from workbench.source.languages.java import shapes as s
 from workbench.source.languages.java.shapes import Step, Written
-from workbench.source.languages.tree import line, text
+from workbench.source.languages.tree import line, parts, text
 
 # A visit yields each child that it wants read, and is sent the slot of that child's value.
 Visit = Generator[Node, int, int]
@@ -15,11 +15,6 @@ Visit = Generator[Node, int, int]
 PRIMITIVE_NODES = frozenset({"integral_type", "floating_point_type", "boolean_type", "void_type"})
 ANNOTATIONS = frozenset({"annotation", "marker_annotation"})
 _TYPE_DEPTH = 12
-
-
-def parts(node: Node | None) -> list[Node]:
-    """The named children, without comments."""
-    return [child for child in node.named_children if not child.is_extra] if node else []
 
 
 def dotted(node: Node | None) -> str:

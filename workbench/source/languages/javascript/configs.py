@@ -19,15 +19,6 @@ def join(folder: str, path: str) -> str:
     return "" if joined == "." else joined
 
 
-def folders_above(path: str) -> list[str]:
-    """From a file's own folder up to the root."""
-    found = []
-    while path:
-        path = path.rpartition("/")[0]
-        found.append(path)
-    return found
-
-
 def strings(value: Any) -> list[str]:
     return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
 

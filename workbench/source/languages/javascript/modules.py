@@ -10,12 +10,12 @@ from workbench.source.languages.base import Project
 from workbench.source.languages.javascript.configs import (
     Configs,
     best_pattern,
-    folders_above,
     join,
     mapping,
     matches,
     strings,
 )
+from workbench.source.paths import folders_above
 
 FILE, EXTERNAL, UNRESOLVED, DANGLING = "file", "external", "unresolved", "dangling"
 

@@ -5,14 +5,8 @@ import re
 from collections.abc import Iterable
 
 from workbench.source.languages.base import CONVENTION, Project
-from workbench.source.languages.css.assets import (
-    WEB_ROOTS,
-    Assets,
-    Miss,
-    Outcome,
-    folders_above,
-    join,
-)
+from workbench.source.languages.css.assets import WEB_ROOTS, Assets, Miss, Outcome
+from workbench.source.paths import folders_above, join
 
 _ROOTS = {"templates", "_templates", "template", "jinja2", "views", "view", "tpl"}
 _TWIG_CONFIG = "config/packages/twig.yaml"
@@ -64,7 +58,7 @@ class Templates:
         return self._from_roots(path, name) or Miss.UNRESOLVED
 
     def _from_roots(self, path: str, name: str) -> Outcome | None:
-        holders, above = self._holders(path, name), list(folders_above(path))
+        holders, above = self._holders(path, name), folders_above(path)
         own = [folder for folder in above if _is_root(folder)]
         roots = [folder for folder in holders if _is_root(folder)]
         # Django keeps the templates of its second engine apart, in folders named jinja2.
@@ -116,7 +110,7 @@ class Templates:
         name = name.replace(":", "/")
         if not posixpath.splitext(name)[1]:
             name += posixpath.splitext(path)[1]
-        above = list(folders_above(path))
+        above = folders_above(path)
         if name.startswith(("./", "../")):  # from the file in Smarty, from the entry in ThinkPHP
             found = self._assets.first(join(folder, name) for folder in above)
             return (found, CONVENTION) if found else Miss.UNRESOLVED

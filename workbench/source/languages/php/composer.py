@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from workbench.source.languages.base import Project
-from workbench.source.languages.php.paths import folders_above, within
+from workbench.source.languages.php.paths import within
+from workbench.source.paths import folders_above
 
 
 class Rule(NamedTuple):
@@ -92,7 +93,7 @@ class Composer:
 
     def files(self, name: str, source: str) -> list[str]:
         """The listed files that an autoloader would try: first that of the source's own package."""
-        above = list(folders_above(source))
+        above = folders_above(source)
         by_package: dict[str, str] = {}
         for rule in self._matching(name):
             if (path := rule.file(name)) in self._project.files:

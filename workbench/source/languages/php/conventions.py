@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 
-from workbench.source.languages.php.paths import folders_above, nearest
+from workbench.source.languages.php.paths import nearest
+from workbench.source.paths import folders_above
 
 FUNCTIONS = ("import", "vendor", "template")
 _RENDERERS = ("render", "renderview", "renderform", "renderblock", "display", "fetch", "stream")

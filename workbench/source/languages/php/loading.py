@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED, Project
 from workbench.source.languages.php.conventions import Conventions
 from workbench.source.languages.php.facts import DIRNAME, FILE, INCLUDES, JOIN, LOADS, Formula
-from workbench.source.languages.php.paths import folders_above, nearest, within
+from workbench.source.languages.php.paths import nearest, within
+from workbench.source.paths import folders_above
 
 FOUND, EXTERNAL, UNRESOLVED, DANGLING = range(4)
 _ROOT = "\0"  # stands for the unknown place of the checkout

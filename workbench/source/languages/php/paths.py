@@ -1,14 +1,8 @@
 """Where files lie in relation to each other."""
 
 import posixpath
-from collections.abc import Iterator
 
-
-def folders_above(path: str) -> Iterator[str]:
-    """From the file's own folder up to the root, which is ""."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
+from workbench.source.paths import folders_above
 
 
 def within(folder: str, path: str) -> str:
