@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 ANY = "*"
 SCOPE = "@Scope"  # stands for every type whose row has scope=True
+PLACE_PREDICATES = ("DECIDED", "AFFECTS", "POLICY_APPLIES_TO")  # where a decision or policy holds
 
 
 class Predicate(NamedTuple):

@@ -3,33 +3,68 @@
 from collections.abc import Iterator
 
 from ontology.vocabulary import Ontology
-from plans.batch import IDENTITY, Effects, MutationBatch, apply, check_effects, find
+from plans.batch import IDENTITY, Effects, MutationBatch, check_effects, find
+from plans.entry import batch_of, replay
 from plans.model import RETRACTED, Assertion, Entity, Json, Snapshot, phrase, same
 from plans.overlay import Overlay
 from plans.preconditions import Clash, assertion_clashes, entity_clashes, shown
+from plans.recheck import risen, unshown_content
+from plans.risk import RiskReason, Surroundings, rate
 from plans.singletons import new_rivals, slot_of, strong_rivals
 
-_UNCOMPARED = (*IDENTITY, "observed_at", "stated_by", "valid_from", "valid_until", "status")
+_UNCOMPARED = (
+    *IDENTITY,
+    "observed_at",
+    "stated_by",
+    "valid_from",
+    "valid_until",
+    "status",
+    "op_index",
+)
+
+
+def unreviewed_risks(body: Json, snapshot: Snapshot) -> list[RiskReason]:
+    """Why a commit that is recorded as low risk would need review on this graph."""
+    if body["risk"] != "low":
+        return []
+    return rate(batch_of(body), Overlay(snapshot), body["at"], Surroundings())
 
 
 def rehearse_entry(
-    body: Json, snapshot: Snapshot, ontology: Ontology
+    body: Json, snapshot: Snapshot, seen: Snapshot, ontology: Ontology
 ) -> tuple[Effects, list[Clash]]:
-    """What the entry would do here, and where it clashes with what is here."""
-    batch, before, state = MutationBatch(**body["batch"]), body["before"], Overlay(snapshot)
+    """What the entry would do here, and where it clashes with what is here.
+
+    `seen` is the graph as the entry had seen it. It is `snapshot` itself if it had seen all.
+    """
+    batch, before, state = batch_of(body), body["before"], Overlay(snapshot)
     state.load(batch.keys())
     found = [
         *entity_clashes(batch, before, state, strict=True),
         *_claim_clashes(batch, body, state),
     ]
     found += _key_clashes(batch, body, state)
+    if seen is not snapshot and not found:
+        found += _review_clashes(body, state, seen)
     if found:
         return Effects([], [], []), list(dict.fromkeys(found))
-    effects = apply(batch, state, body["at"], body["proposer"])
+    effects = replay(body, state)
     check_effects(effects, state)
     after = Overlay(state)
     after.put(effects.entities, effects.assertions)
     return effects, list(dict.fromkeys(_broken_rules(effects, state, after, ontology)))
+
+
+def _review_clashes(body: Json, state: Overlay, seen: Snapshot) -> Iterator[Clash]:
+    """Where the entry would undo a review that it had not seen, or approve what it had not shown."""
+    if body["risk"] != "low":
+        yield from unshown_content(
+            batch_of(body), body["before"], state, body["at"], can_apply=True
+        )
+    at_home = set(unreviewed_risks(body, seen))
+    for risk in unreviewed_risks(body, state):
+        if risk not in at_home:
+            yield risen(risk, "low")
 
 
 def _claim_clashes(batch: MutationBatch, body: Json, state: Overlay) -> Iterator[Clash]:

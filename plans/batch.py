@@ -8,32 +8,62 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ontology.truth import TRUTH_CLASSES
-from plans.model import ENDED, RETRACTED, STATED, Assertion, Entity, Fact, Json, image, to_json
+from plans.model import (
+    ENDED,
+    RETRACTED,
+    STATED,
+    Assertion,
+    Entity,
+    Fact,
+    Json,
+    changed_fields,
+    image,
+    to_json,
+)
 from plans.overlay import Overlay
 from plans.times import COMMIT
 
+FORMAT = 2
 MAX_ENTITIES, MAX_EDGES, MAX_INVALIDATIONS = 5_000, 10_000, 2_000
 IDENTITY = ("id", "claim_key", "subject", "predicate", "object")
+# What an entity upsert says about itself. `patched` lists the fields that a patch_entity set, and
+# `from_state` is the state that a transition_state left.
+UPSERT_NOTES = ("key", "type", "reason", "op_index", "patched", "from_state")
 _TIMES = ("valid_from", "valid_until", "observed_at")
-_ENTITY_FIELDS = frozenset(Entity._fields) - {"version"} | {"spelling", "reason"}
-_EDGE_FIELDS = frozenset(Assertion._fields)
+_ENTITY_FIELDS = frozenset(Entity._fields) - {"version", "approved"} | {"spelling", *UPSERT_NOTES}
+_EDGE_FIELDS = frozenset(Assertion._fields) - {"approved_by"} | {"op_index"}
+
+
+class Stamp(NamedTuple):
+    """When a batch is applied, who proposed it, and who approved it."""
+
+    at: str
+    proposer: str
+    approver: str = ""  # "" for a low-risk batch, even if someone put their name to it
+    format: int = FORMAT
 
 
 class MutationBatch(NamedTuple):
-    """The four verbs, applied in this order. An upsert holds only the fields that it sets."""
+    """The verbs, applied in this order. An upsert holds only the fields that it sets.
+
+    An item may have an `op_index`, which names the last op of the payload that changed it.
+    """
 
     entity_upserts: Sequence[Json] = ()  # key, type and fields; a null property is removed
     edge_upserts: Sequence[Json] = ()  # an assertion's identity and fields
     edge_deletes: Sequence[Json] = ()  # an assertion's identity; for stores without history
     invalidations: Sequence[Json] = ()  # an assertion's identity, `status`, `at` and `reason`
+    entity_approvals: Sequence[Json] = ()  # the key of an entity that is approved in all its fields
+    edge_approvals: Sequence[Json] = ()  # the identity of an assertion that is approved as it is
 
     def edges(self) -> Iterator[Json]:
         yield from self.edge_upserts
         yield from self.edge_deletes
         yield from self.invalidations
+        yield from self.edge_approvals
 
     def keys(self) -> set[str]:
-        keys = {item["key"] for item in self.entity_upserts}
+        keys = {item["key"] for item in (*self.entity_upserts, *self.entity_approvals)}
         return keys | {edge[end] for edge in self.edges() for end in ("subject", "object")}
 
     def counts(self) -> dict[str, int]:
@@ -80,11 +110,13 @@ def identity(row: Assertion) -> Json:
 
 
 def over_caps(batch: MutationBatch) -> Iterator[str]:
-    counts = batch.counts()
+    # The claims of a retracted entity go with it, and no smaller plan could do that.
+    gone = {upsert["key"] for upsert in batch.entity_upserts if upsert.get("retracted")}
+    closed = {fact_of(edge) for edge in batch.invalidations if "with_entity" not in edge}
     for count, most, what in (
         (len(batch.entity_upserts), MAX_ENTITIES, "entities"),
-        (counts["edge_upserts"] + counts["edge_deletes"], MAX_EDGES, "edges"),
-        (counts["invalidations"], MAX_INVALIDATIONS, "invalidations"),
+        (len(batch.edge_upserts) + len(batch.edge_deletes), MAX_EDGES, "edges"),
+        (len(closed) + len(gone), MAX_INVALIDATIONS, "invalidations"),
     ):
         if count > most:
             yield f"The plan has {count:,} {what}; the most is {most:,}."
@@ -93,7 +125,7 @@ def over_caps(batch: MutationBatch) -> Iterator[str]:
 def upserted(old: Entity | None, upsert: Json, at: str) -> Entity:
     """An entity after an upsert. Its version counts the upserts that changed something."""
     base = old or Entity(upsert["key"], upsert["type"], upsert.get("spelling"))
-    fields = {k: v for k, v in upsert.items() if k not in ("key", "type", "spelling", "reason")}
+    fields = {k: v for k, v in upsert.items() if k not in UPSERT_NOTES and k != "spelling"}
     if "properties" in fields:
         merged = {**base.properties, **fields["properties"]}
         fields["properties"] = {k: v for k, v in merged.items() if v is not None}
@@ -105,12 +137,43 @@ def upserted(old: Entity | None, upsert: Json, at: str) -> Entity:
     return new._replace(version=base.version + 1)
 
 
+def _with_approved_fields(old: Entity | None, new: Entity, upsert: Json, stamp: Stamp) -> Entity:
+    """Mark the fields that a reviewed upsert wrote, and unmark those that any other changed."""
+    if not (stamp.approver or new.approved):
+        return new
+    if new is old and stamp.format == 1:
+        return new  # in format 1, an upsert that changes nothing writes no row
+    content = new.content
+    approved = set(new.approved) - set(changed_fields(old.content if old else {}, content))
+    if stamp.approver:
+        approved |= {*upsert, *(f"properties.{name}" for name in upsert.get("properties", ()))}
+        if old is None and "spelling" in upsert:
+            approved.add("name")
+    return _approved(new, approved & content.keys())
+
+
+def _approved(entity: Entity, names: set[str]) -> Entity:
+    if names == set(entity.approved):
+        return entity
+    return entity._replace(approved=tuple(sorted(names)))
+
+
 def stated(old: Assertion | None, upsert: Json, at: str, by: str) -> Assertion:
     fields = {"observed_at": at, "stated_by": by, **upsert}
+    fields.pop("op_index", None)
     for name in _TIMES:
         if fields.get(name) == COMMIT:
             fields[name] = at
     return old._replace(**fields) if old else Assertion(**{"valid_from": at, **fields})
+
+
+def _with_approver(old: Assertion | None, new: Assertion, stamp: Stamp) -> Assertion:
+    """A reviewed upsert approves the whole claim. Any other that changes it undoes an approval."""
+    if stamp.approver:
+        return new._replace(approved_by=stamp.approver)
+    if old and old.approved_by and changed_fields(old.content, new.content):
+        return new._replace(approved_by="")
+    return new
 
 
 def invalidated(old: Assertion, invalidation: Json, at: str) -> Assertion:
@@ -128,25 +191,54 @@ def find(state: Overlay, edge: Json) -> Assertion | None:
     return next((row for row in rows if row.id == edge["id"]), None)
 
 
-def apply(batch: MutationBatch, state: Overlay, at: str, by: str) -> Effects:
+def apply(batch: MutationBatch, state: Overlay, stamp: Stamp) -> Effects:
     """What the batch does to `state`, which is left as it is."""
     state.load(batch.keys())
-    entities = []
+    deleted = [row for edge in batch.edge_deletes if (row := find(state, edge))]
+    return Effects(_entities(batch, state, stamp), _assertions(batch, state, stamp), deleted)
+
+
+def _entities(
+    batch: MutationBatch, state: Overlay, stamp: Stamp
+) -> list[tuple[Entity | None, Entity]]:
+    found: dict[str, Entity] = {}
     for upsert in batch.entity_upserts:
-        was = state.entity(upsert["key"])
-        if (entity := upserted(was, upsert, at)) is not was:
-            entities.append((was, entity))
+        old = state.entity(upsert["key"])
+        new = upserted(old, upsert, stamp.at)
+        found[new.key] = _with_approved_fields(old, new, upsert, stamp)
+    for item in batch.entity_approvals if stamp.approver else ():
+        entity = found.get(item["key"]) or state.entity(item["key"])
+        if entity is None:
+            raise BadBatch(f"it approves {item['key']}, which is no entity")
+        found[entity.key] = _approved(entity, set(entity.content))
+    pairs = ((state.entity(key), new) for key, new in found.items())
+    return [(old, new) for old, new in pairs if new is not old]
+
+
+def _assertions(
+    batch: MutationBatch, state: Overlay, stamp: Stamp
+) -> list[tuple[Assertion | None, Assertion]]:
     rows: dict[str, tuple[Assertion | None, Assertion]] = {}
+
+    def current(edge: Json, verb: str) -> tuple[Assertion | None, Assertion]:
+        if edge["id"] in rows:
+            return rows[edge["id"]]
+        if row := find(state, edge):
+            return row, row
+        raise BadBatch(f"it {verb} the assertion {edge['id']}, which is not there")
+
     for upsert in batch.edge_upserts:
         old = find(state, upsert)
-        rows[upsert["id"]] = old, stated(old, upsert, at, by)
-    deleted = [row for edge in batch.edge_deletes if (row := find(state, edge))]
+        new = stated(old, upsert, stamp.at, stamp.proposer)
+        rows[new.id] = old, _with_approver(old, new, stamp)
     for invalidation in batch.invalidations:
-        old, new = rows.get(invalidation["id"]) or (row := find(state, invalidation), row)
-        if new is None:
-            raise BadBatch(f"it invalidates the assertion {invalidation['id']}, which is not there")
-        rows[new.id] = old, invalidated(new, invalidation, at)
-    return Effects(entities, list(rows.values()), deleted)
+        old, new = current(invalidation, "invalidates")
+        rows[new.id] = old, invalidated(new, invalidation, stamp.at)
+    for edge in batch.edge_approvals if stamp.approver else ():
+        old, new = current(edge, "approves")
+        if not new.approved_by:
+            rows[new.id] = old, new._replace(approved_by=stamp.approver)
+    return list(rows.values())
 
 
 def check_structure(batch: MutationBatch) -> None:

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 
-from plans.batch import fact_of
-from plans.model import RETRACTED, STATED, Assertion, Entity, Json, image, phrase
+from plans.batch import UPSERT_NOTES, fact_of
+from plans.model import (
+    CLAIM_CONTENT,
+    RETRACTED,
+    STATED,
+    TEXT_FIELDS,
+    Assertion,
+    Entity,
+    Json,
+    image,
+    phrase,
+)
 from plans.plan import Work
 from plans.times import COMMIT
 
 _BOOKKEEPING = {
-    "id",
-    "claim_key",
-    "key",
-    "type",
-    "subject",
-    "predicate",
-    "object",
-    "environment",
-    "reason",
-}
+    "id", "claim_key", "subject", "predicate", "object", "environment", "approved_by", *UPSERT_NOTES,
+}  # fmt: skip
 # A list may be cut short, so what takes something away comes first.
 _ORDER = (
     "merge",
@@ -30,93 +32,123 @@ _ORDER = (
     "move",
     "add",
     "restate",
+    "approve",
 )
 
 
-def list_changes(work: Work) -> list[Json]:
-    changes = [*_entity_changes(work), *_claim_changes(work)]
+def list_changes(work: Work, is_reviewed: bool) -> list[Json]:
+    """The changes of a plan. In a reviewed one, `unchanged` holds what else its approval covers."""
+    changes = [*_entity_changes(work), *_claim_changes(work, is_reviewed)]
     for note in work.notes:
         after = {"fact": note["becomes"]} if note["becomes"] else None
-        before = {"fact": phrase(note["fact"])}
         reason = (
             "The merge gives it to the winner." if after else "Both of its ends are now one entity."
         )
-        changes.append(_claim(note["action"], note["fact"], None, before, after, reason))
+        edge = dict(
+            zip(("subject", "predicate", "object", "environment"), note["fact"], strict=True)
+        )
+        edge |= {"op_index": note.get("op_index"), "reason": reason}
+        changes.append(_claim(note["action"], edge, {"fact": phrase(note["fact"])}, after))
     return sorted(changes, key=lambda change: _ORDER.index(change["action"]))
 
 
 def _entity_changes(work: Work) -> Iterator[Json]:
-    for upsert in work.batch.entity_upserts:
+    approvals = {item["key"]: item for item in work.batch.entity_approvals}
+    upserts = approvals | {upsert["key"]: upsert for upsert in work.batch.entity_upserts}
+    for key, upsert in upserts.items():
         fields = {name: value for name, value in upsert.items() if name not in _BOOKKEEPING}
         if spelling := fields.pop("spelling", None):
             fields.setdefault("name", spelling)
-        action, before = "add", None
-        if stored := work.pre.before["entities"].get(upsert["key"]):
+        action, before, unchanged = "add", None, None
+        if stored := work.pre.before["entities"].get(key):
             was = Entity(**stored)
-            action, before = "update", {name: getattr(was, name) for name in fields}
+            action = "update" if fields else "approve"
+            before = {name: getattr(was, name) for name in fields}
             if "properties" in fields:
                 before["properties"] = {
-                    key: was.properties.get(key) for key in fields["properties"]
+                    name: was.properties.get(name) for name in fields["properties"]
                 }
+            if key in approvals:
+                unchanged = _other_fields(was, fields)
         if fields.get("merged_into"):
             action = "merge"
         elif "retracted" in fields:
             action = "retract" if fields["retracted"] else "restore"
-        yield {
-            "kind": "entity",
-            "action": action,
-            "key": upsert["key"],
-            "before": before,
-            "after": fields,
-            "reason": upsert.get("reason"),
-        }
+        if action != "approve" or unchanged:
+            yield {
+                "kind": "entity",
+                "action": action,
+                "key": key,
+                "before": before,
+                "after": fields,
+                "unchanged": unchanged or None,
+                "reason": upsert.get("reason"),
+                "op_index": upsert.get("op_index"),
+            }
 
 
-def _claim_changes(work: Work) -> Iterator[Json]:
+def _other_fields(entity: Entity, written: Json) -> Json:
+    stored = image(entity)
+    found = {
+        name: stored[name] for name in (*TEXT_FIELDS, "state") if name in stored.keys() - written
+    }
+    properties = {
+        name: value
+        for name, value in entity.properties.items()
+        if name not in written.get("properties", ())
+    }
+    return found | {"properties": properties} if properties else found
+
+
+def _claim_changes(work: Work, is_reviewed: bool) -> Iterator[Json]:
     stored = work.pre.before["assertions"]
     for edge in work.batch.edge_upserts:
         fields = {name: value for name, value in edge.items() if name not in _BOOKKEEPING}
-        action, before = "add", None
-        if edge["id"] in stored:
-            was = Assertion(**stored[edge["id"]])
-            before = {name: getattr(was, name) for name in fields}
-            action = "update" if fields else "restate"
-            if was.status != fields.get("status", was.status) == STATED:
-                action = "restore"
-            fields = {name: value for name, value in fields.items() if value != before[name]}
-        else:
-            fields.setdefault("valid_from", COMMIT)
-        yield _claim(action, fact_of(edge), edge["claim_key"], before, fields, edge.get("reason"))
+        if edge["id"] not in stored:
+            yield _claim(
+                "add", edge, None, {**fields, "valid_from": fields.get("valid_from", COMMIT)}
+            )
+            continue
+        was = Assertion(**stored[edge["id"]])
+        before = {name: getattr(was, name) for name in fields}
+        action = "update" if fields else "restate"
+        if was.status != fields.get("status", was.status) == STATED:
+            action = "restore"
+        fields = {name: value for name, value in fields.items() if value != before[name]}
+        unchanged = _other_content(was, fields) if is_reviewed else None
+        yield _claim(action, edge, before, fields) | {"unchanged": unchanged}
+    for edge in work.batch.edge_approvals:
+        unchanged = _other_content(Assertion(**stored[edge["id"]]), {})
+        yield _claim("approve", edge, {}, {}) | {"unchanged": unchanged}
     for edge in (*work.batch.invalidations, *work.batch.edge_deletes):
         was_image = image(Assertion(**stored[edge["id"]])) if edge["id"] in stored else {}
         before = {name: value for name, value in was_image.items() if name not in _BOOKKEEPING}
         before.setdefault("truth", Assertion._field_defaults["truth"])
-        after: Json | None = {"status": edge.get("status"), "valid_until": edge.get("at")}
-        action = "end"
         if "status" not in edge:
-            action, after = "delete", None
+            yield _claim("delete", edge, before, None)
         elif edge["status"] == RETRACTED:
-            action, after = "retract", {"status": RETRACTED}
-        yield _claim(action, fact_of(edge), edge["claim_key"], before, after, edge.get("reason"))
+            yield _claim("retract", edge, before, {"status": RETRACTED})
+        else:
+            yield _claim("end", edge, before, {"status": edge["status"], "valid_until": edge["at"]})
 
 
-def _claim(
-    action: str,
-    fact: tuple[str, str, str, str],
-    key: str | None,
-    before: Json | None,
-    after: Json | None,
-    reason: str | None,
-) -> Json:
+def _other_content(row: Assertion, written: Json) -> Json:
+    stored = {"truth": row.truth} | image(row)
+    return {name: stored[name] for name in CLAIM_CONTENT if name in stored.keys() - written}
+
+
+def _claim(action: str, edge: Json, before: Json | None, after: Json | None) -> Json:
+    subject, predicate, target, environment = fact_of(edge)
     return {
         "kind": "claim",
         "action": action,
-        "key": key,
-        "subject": fact[0],
-        "predicate": fact[1],
-        "object": fact[2],
-        "environment": fact[3] or None,
+        "key": edge.get("claim_key"),
+        "subject": subject,
+        "predicate": predicate,
+        "object": target,
+        "environment": environment or None,
         "before": before,
         "after": after,
-        "reason": reason,
+        "reason": edge.get("reason"),
+        "op_index": edge.get("op_index"),
     }

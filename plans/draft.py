@@ -5,7 +5,8 @@ from typing import Any
 
 from ontology import keys
 from ontology.vocabulary import Ontology
-from plans.batch import MutationBatch, identity, invalidated, stated, upserted
+from plans.approved import is_record
+from plans.batch import UPSERT_NOTES, MutationBatch, identity, invalidated, stated, upserted
 from plans.fields import Ref
 from plans.issues import Conflict, Invalid, Issue, did_you_mean, pick
 from plans.model import (
@@ -16,11 +17,9 @@ from plans.model import (
     Json,
     Snapshot,
     image,
-    is_thin,
     same,
 )
 from plans.overlay import Overlay
-from plans.plan import RiskReason
 from plans.preconditions import Preconditions, Watch, mark
 from plans.times import COMMIT
 
@@ -39,18 +38,17 @@ class Draft:
         self.derived = derived  # the index: a plan may refer to what it holds, but cannot change it
         self.ontology = ontology
         self.now = now  # stands in for the moment of commit
-        self.op_index = 0
+        self.op_index: int | None = None  # None in a plan that is not made of ops
         self.issues: list[Issue] = []
-        self.risks: list[RiskReason] = []
         self.notes: list[Json] = []  # consequences that the batch alone does not show
         self.pre = Preconditions.empty()
-        self.stated_at: dict[str, int] = {}  # assertion id -> the last op that stated it
+        self.stated_at: dict[str, int | None] = {}  # assertion id -> the last op that stated it
         self._nonce = nonce
         self._cite = cite
         self._entities: dict[str, Json] = {}
         self._edges: dict[str, Json] = {}
         self._invalidations: dict[str, Json] = {}
-        self._stored = Overlay(base)
+        self.stored = Overlay(base)  # the graph without the plan
 
     def report(self, fault: Invalid) -> None:
         self.issues.append(fault.issue(self.op_index))
@@ -58,8 +56,9 @@ class Draft:
     def warn(self, code: str, field: str | None, message: str, suggestion: str) -> None:
         self.issues.append(Issue(code, message, "warning", self.op_index, field, suggestion))
 
-    def risk(self, level: str, reason: str) -> None:
-        self.risks.append(RiskReason(level, reason, self.op_index))
+    def origin(self) -> Json:
+        """The field that ties an item of the batch to the op being run."""
+        return {} if self.op_index is None else {"op_index": self.op_index}
 
     def batch(self) -> MutationBatch:
         return MutationBatch(
@@ -120,19 +119,17 @@ class Draft:
         entity = self.state.entity(key)
         fields = self._described(ref, key, field) if len(ref.model_fields_set) > 1 else {}
         if fields and (indexed := self.indexed(key)):
-            self._rate_against_index(indexed, fields, field)
+            fields = self._over_index(indexed, fields, field)
         if entity is None:
-            if (typed := keys.spelling(ref.key)) != key.partition(":")[2] and key[:5] != keys.CODE:
+            typed = keys.spelling(ref.key)
+            if typed != key.partition(":")[2] and not (key.startswith(keys.CODE) or is_record(key)):
                 fields["spelling"] = typed
             self.change(key, fields)
             return key
         if entity.retracted:
-            # Reads never lost what the checkout has, so naming it again undoes no review.
-            if not (_is_blank(entity) and self.indexed(key)):
-                self.risk("medium", f"It brings back {key}, which was retracted.")
             fields["retracted"] = False
         if fields:
-            self._rate_overwrites(entity, fields, field)
+            self._check_overwrites(entity, fields, field)
             self.change(key, fields)
         return key
 
@@ -151,15 +148,18 @@ class Draft:
             raise Invalid("lifecycle_not_declared", field, message, "Put it under `properties`.")
         return fields | {"properties": properties} if properties else fields
 
-    def _rate_overwrites(self, entity: Entity, fields: Json, field: str) -> None:
+    def _check_overwrites(self, entity: Entity, fields: Json, field: str) -> None:
         if entity.state and fields.get("state", entity.state) != entity.state:
             message = f"{entity.key} is {entity.state}; only transition_state can change that."
             raise Invalid("state_change_not_allowed", field, message, "Use transition_state.")
         if stored := self.state.stored(entity.key):
-            self._rate_texts(stored, fields, field)
+            self._warn_of_overwrites(stored, fields, field)
 
-    def _rate_against_index(self, indexed: Entity, fields: Json, field: str) -> None:
-        """In reads, memory's texts cover the index's, but its state and properties do not."""
+    def _over_index(self, indexed: Entity, fields: Json, field: str) -> Json:
+        """The fields to store for an entity that the checkout describes too.
+
+        In reads, memory's texts cover the index's, but its state and properties do not.
+        """
         key = indexed.key
         if indexed.state and fields.get("state", indexed.state) != indexed.state:
             raise from_the_checkout(f"The state of {key}", field)
@@ -170,25 +170,24 @@ class Draft:
                 self.warn("hidden_property", f"{field}.properties.{name}", message, help_)
         own = self.state.stored(key)
         covering = {name: text for name, text in fields.items() if not getattr(own, name, None)}
-        self._rate_texts(indexed, covering, field)
+        self._warn_of_overwrites(indexed, covering, field)
+        if not is_record(key):
+            return fields
+        # A copy of what a decision record says would outlive the next edit of its file.
+        news = _differing(indexed, covering)
+        return {
+            name: news.get(name, fields[name])
+            for name in fields
+            if name in news or name not in covering
+        }
 
-    def _rate_texts(self, entity: Entity, fields: Json, field: str) -> None:
+    def _warn_of_overwrites(self, entity: Entity, fields: Json, field: str) -> None:
         for name in TEXT_FIELDS:
             old = getattr(entity, name)
-            if old is None or fields.get(name, old) == old:
-                continue
-            if name == "description" and is_thin(fields[name]):
-                self.risk(
-                    "medium", f"It replaces the description of {entity.key} with a very short one."
-                )
-            else:
+            if old is not None and fields.get(name, old) != old:
                 message = f"It overwrites the {name} of {entity.key}."
-                self.warn(
-                    "overwrites_text",
-                    f"{field}.{name}",
-                    message,
-                    "Leave it out to keep the old one.",
-                )
+                help_ = "Leave it out to keep the old one."
+                self.warn("overwrites_text", f"{field}.{name}", message, help_)
 
     def change(self, key: str, fields: Json, reason: str | None = None) -> None:
         """Set fields of an entity. The batch keeps only those that differ from the store."""
@@ -200,8 +199,8 @@ class Draft:
             upsert["properties"] = earlier["properties"] | fields.get("properties", {})
         if stored:
             upsert = _differing(stored, upsert)
-        if not stored or upsert.keys() - {"key", "type", "reason"}:
-            self._entities[key] = upsert | {"reason": reason} if reason else upsert
+        if not stored or upsert.keys() - UPSERT_NOTES:
+            self._entities[key] = upsert | self.origin() | ({"reason": reason} if reason else {})
             if stored:
                 self.pre.before["entities"][key] = image(stored)
         self.state.put_entity(upserted(stored, upsert, self.now))
@@ -231,20 +230,23 @@ class Draft:
         return row.id.startswith(self._nonce)
 
     def add(self, fields: Json) -> None:
-        upsert = {"id": f"{self._nonce}{len(self._edges):x}", **fields}
+        upsert = {"id": f"{self._nonce}{len(self._edges):x}", **fields, **self.origin()}
         self._edges[upsert["id"]] = upsert
         self.stated_at[upsert["id"]] = self.op_index
         self.state.put_assertion(stated(None, upsert, self.now, ""))
 
     def restate(self, row: Assertion, fields: Json) -> None:
         self._remember(row)
-        self._edges[row.id] = self._edges.get(row.id, identity(row)) | fields
+        self._edges[row.id] = self._edges.get(row.id, identity(row)) | fields | self.origin()
         self.stated_at[row.id] = self.op_index
         self.state.put_assertion(stated(row, fields, self.now, ""))
 
-    def invalidate(self, row: Assertion, status: str, at: str | None, reason: str | None) -> None:
+    def invalidate(
+        self, row: Assertion, status: str, at: str | None, reason: str | None, **cause: str
+    ) -> None:
+        """End or retract a claim. `cause` is `superseded_by`, `displaced_by` or `with_entity`."""
         self._remember(row)
-        invalidation = identity(row) | {"status": status, "reason": reason}
+        invalidation = identity(row) | {"status": status, "reason": reason} | cause | self.origin()
         if at is not None:
             invalidation["at"] = self.when(at)
         self._invalidations[row.id] = invalidation
@@ -265,7 +267,7 @@ class Draft:
 
     def watch(self, watch: Watch) -> None:
         """Commit only if the stored claims that match are still the same ones."""
-        self.pre.watches.append([list(watch), sorted(watch.find(self._stored))])
+        self.pre.watches.append([list(watch), sorted(watch.find(self.stored))])
 
 
 def from_the_checkout(what: str, field: str) -> Invalid:
@@ -275,17 +277,21 @@ def from_the_checkout(what: str, field: str) -> Invalid:
     )
 
 
-def _is_blank(entity: Entity) -> bool:
-    return not (entity.state or entity.properties or any(getattr(entity, n) for n in TEXT_FIELDS))
-
-
 def _differing(stored: Entity, upsert: Json) -> Json:
+    """The upsert without the fields that change nothing.
+
+    A patch keeps those that nobody has approved yet, since approving them is a change.
+    """
+    patched = [name for name in upsert.get("patched", ()) if name not in stored.approved]
     kept = {
         name: value
         for name, value in upsert.items()
-        if name in ("key", "type", "reason")
+        if name in UPSERT_NOTES
+        or name in patched
         or (name != "properties" and getattr(stored, name) != value)
     }
+    if "patched" in kept:
+        kept["patched"] = [name for name in kept["patched"] if name in kept]
     properties = {
         name: value
         for name, value in upsert.get("properties", {}).items()

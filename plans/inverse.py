@@ -10,6 +10,8 @@ from plans.model import RETRACTED, Assertion, Entity, Json, phrase, same
 from plans.preconditions import Watch
 from plans.singletons import new_rivals, slot_of
 
+_UNCOMPARED = ("version", "approved", "approved_by")  # the door sets these; no batch does
+
 
 class Obstacle(NamedTuple):
     """Later work that rests on the commit. `row` is where that work left its mark."""
@@ -37,13 +39,15 @@ def _changes(one: Entity | Assertion, other: Entity | Assertion) -> Json:
     return {
         name: value
         for name, value, theirs in pairs
-        if name != "version" and not same(value, theirs)
+        if name not in _UNCOMPARED and not same(value, theirs)
     }
 
 
 def _flat(entity: Entity) -> Json:
     fields = entity._asdict() | {f"properties.{k}": v for k, v in entity.properties.items()}
-    return {name: value for name, value in fields.items() if name not in ("version", "properties")}
+    return {
+        name: value for name, value in fields.items() if name not in (*_UNCOMPARED, "properties")
+    }
 
 
 class _Inverse:
@@ -52,6 +56,8 @@ class _Inverse:
         self.obstacles: list[Obstacle] = []
 
     def claim(self, old: Assertion | None, new: Assertion) -> None:
+        if old and not _changes(old, new):
+            return  # the commit only approved it
         row = find(self.state, identity(new)) or new
         touched = (
             {*_changes(old, new), "status", "valid_from", "valid_until"}

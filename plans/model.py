@@ -11,6 +11,10 @@ from plans.times import FOREVER
 Json = dict[str, Any]
 Fact = tuple[str, str, str, str]  # subject, predicate, object, environment ("" for none)
 TEXT_FIELDS = ("name", "title", "summary", "description")
+CLAIM_CONTENT = (
+    "truth", "confidence", "description", "evidence", "extra", "subgraph", "valid_from",
+    "valid_until", "status", "reason",
+)  # fmt: skip
 STATED, ENDED, RETRACTED = "stated", "ended", "retracted"
 
 # One spelling for everything that is hashed or stored. A cycle ends in RecursionError.
@@ -32,6 +36,15 @@ class Entity(NamedTuple):
     version: int = 0
     retracted: bool = False
     properties: Mapping[str, Any] = {}
+    approved: Sequence[str] = ()  # the names, as in `content`, of the fields that a person approved
+
+    @property
+    def content(self) -> Json:
+        """The fields that hold a value, with each property as `properties.NAME`."""
+        fields = {name: getattr(self, name) for name in (*TEXT_FIELDS, "state")}
+        return {name: value for name, value in fields.items() if value is not None} | {
+            f"properties.{name}": value for name, value in self.properties.items()
+        }
 
 
 class Assertion(NamedTuple):
@@ -53,12 +66,18 @@ class Assertion(NamedTuple):
     observed_at: str = ""
     stated_by: str = ""
     reason: str | None = None
+    approved_by: str = ""  # who approved all of its content; "" if nobody did
     evidence: Sequence[Json] = ()
     extra: Mapping[str, Any] = {}
 
     @property
     def fact(self) -> Fact:
         return self.subject, self.predicate, self.object, self.environment
+
+    @property
+    def content(self) -> Json:
+        """What the claim says, without its identity and without who stated it when."""
+        return {name: getattr(self, name) for name in CLAIM_CONTENT}
 
     @property
     def source(self) -> str:
@@ -149,6 +168,11 @@ def same(one: object, other: object) -> bool:
     if isinstance(one, str) or one is None:
         return one == other
     return to_json(one) == to_json(other)
+
+
+def changed_fields(old: Json, new: Json) -> list[str]:
+    """The sorted names whose values differ between two `content` mappings."""
+    return sorted(name for name in {*old, *new} if not same(old.get(name), new.get(name)))
 
 
 def is_thin(description: str) -> bool:

@@ -10,7 +10,7 @@ from ontology.vocabulary import Ontology
 from plans.fields import Author, Shape
 from plans.issues import Invalid, Issue, Notice, pick
 from plans.lenient import downgrade
-from plans.model import Json
+from plans.model import Json, to_json
 from plans.ops import OPS, Op
 from plans.screen import Placeholders, screen
 from plans.tidy import opened, slots, tidy
@@ -44,6 +44,7 @@ class Request(NamedTuple):
     size: int
     content: str  # a hash of the ops, the same however the payload was saved
     issues: list[Issue]
+    operations: str  # the ops in their canonical form, as a JSON list
 
 
 def parse(
@@ -58,7 +59,7 @@ def parse(
     faults += unsafe + _header_faults(header)
     issues = [fault.issue(None) for fault in faults]
 
-    ops, content = [], sha256()
+    ops, content, texts = [], sha256(), []
     for index, item in enumerate(items):
         faults = []
         op, text = _parse_op(opened(item), ontology, placeholders, lenient, faults)
@@ -66,7 +67,8 @@ def parse(
         issues += [fault.issue(index) for fault in faults]
         if op is not None:
             ops.append((index, op))
-    return Request(header, ops, len(items), content.hexdigest(), issues)
+            texts.append(text)
+    return Request(header, ops, len(items), content.hexdigest(), issues, f"[{','.join(texts)}]")
 
 
 def _wrong_shape(field: str | None, message: str) -> Invalid:
@@ -142,8 +144,9 @@ def _parse_op(
         _validate(model, {k: v for k, v in fields.items() if k not in refused}, ontology, more)
         faults += unsafe + [fault for fault in more if fault.field not in refused]
         return None, text
-    if lenient and model.risk == "low":
-        faults += downgrade(fields, ontology)
+    if lenient and model.risk == "low" and (notices := downgrade(fields, ontology)):
+        faults += notices
+        text = to_json(fields)
     return _validate(model, fields, ontology, faults), text
 
 

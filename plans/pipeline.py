@@ -1,18 +1,23 @@
 """From a parsed request and a snapshot to a plan. Nothing here reads a clock or writes a byte."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ontology import keys
 from ontology.vocabulary import Ontology
-from plans.batch import over_caps
+from plans.approved import with_whole_rules, without_repeats
+from plans.batch import MutationBatch, over_caps
 from plans.draft import Draft
+from plans.entry import plan_digest, signed_part
+from plans.fingerprints import plan_fingerprint
 from plans.issues import Issue, did_you_mean
-from plans.model import Cite, Cited, Nothing, Snapshot
+from plans.model import Cite, Cited, Json, Nothing, Snapshot, to_json
 from plans.parse import Request
-from plans.plan import REVIEW_TTL_SECONDS, RISKS, TTL_SECONDS, Plan, Work
+from plans.plan import REVIEW_TTL_SECONDS, TTL_SECONDS, Plan, Work
 from plans.properties import property_issues
+from plans.recheck import Checkout
+from plans.risk import RiskReason, highest, rate
 from plans.secrets import mask
 from plans.times import shift
 
@@ -24,14 +29,15 @@ class Setting(NamedTuple):
 
     ontology: Ontology
     now: str
-    nonce: str  # 32 random hex digits, from which ids are made
+    nonce: str  # 64 random hex digits, from which the ids and the salt are made
     proposer: str
+    checkout: Checkout
     ttl: int | None = None
     cite: Cite = Cited
-    derived: Snapshot = Nothing()  # the index
 
     def draft(self, snapshot: Snapshot) -> Draft:
-        return Draft(snapshot, self.ontology, self.now, self.nonce[12:28], self.cite, self.derived)
+        index = self.checkout.surroundings.derived or Nothing()
+        return Draft(snapshot, self.ontology, self.now, self.nonce[12:28], self.cite, index)
 
 
 def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:
@@ -59,34 +65,68 @@ def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:
     return plan._replace(
         idempotency_key=request.header.idempotency_key,
         content=request.content,
+        operations=request.operations if plan.work else None,
         created_by=author.model_dump(exclude_none=True) if author else {},
     )
 
 
-def new_plan(setting: Setting, draft: Draft, issues: list[Issue]) -> Plan:
-    work = Work(draft.batch(), draft.pre, draft.notes)
-    severities = {issue.severity for issue in issues}
-    risk = max((reason.risk for reason in draft.risks), key=RISKS.index, default="low")
-    status = "validated" if risk == "low" else "review_required"
-    if severities - {"warning"}:
-        status = "invalid" if "error" in severities else "conflict"
-    elif not any(work.batch):
-        issues.append(Issue("no_change", "The graph already says all of this.", "warning"))
-    ttl = setting.ttl or (REVIEW_TTL_SECONDS if status == "review_required" else TTL_SECONDS)
-    issues.sort(key=lambda issue: (issue.severity == "warning", issue.op_index or 0))
+def new_plan(
+    setting: Setting,
+    draft: Draft,
+    issues: list[Issue],
+    reverts: str | None = None,
+    reasons: Sequence[RiskReason] = (),
+) -> Plan:
+    """Rate a draft and make a plan of it. A revert brings its own `reasons` in place of a rating."""
     plan = Plan(
         id=f"mutation-plan:{setting.nonce[:12]}",
-        status=status,
+        status="validated",
         risk=None,
         proposer=setting.proposer,
         created_at=setting.now,
-        expires_at=shift(setting.now, ttl),
-        issues=[_safe(issue) for issue in issues],
+        expires_at=shift(setting.now, setting.ttl or TTL_SECONDS),
+        reverts=reverts,
     )
-    if status in ("invalid", "conflict"):
-        return plan
-    reasons = sorted(dict.fromkeys(draft.risks), key=lambda reason: -RISKS.index(reason.risk))
-    return plan._replace(risk=risk, risk_reasons=reasons, counts=work.batch.counts(), work=work)
+    if severities := {issue.severity for issue in issues} - {"warning"}:
+        plan = plan._replace(status="invalid" if "error" in severities else "conflict")
+    else:
+        plan = _with_work(plan, setting, draft, reasons)
+        if plan.work and not any(plan.work.batch):
+            issues.append(Issue("no_change", "The graph already says all of this.", "warning"))
+    issues.sort(key=lambda issue: (issue.severity == "warning", issue.op_index or 0))
+    return plan._replace(issues=[_safe(issue) for issue in issues])
+
+
+def _with_work(plan: Plan, setting: Setting, draft: Draft, reasons: Sequence[RiskReason]) -> Plan:
+    stored, now, pre = draft.stored, setting.now, draft.pre
+    batch = without_repeats(draft.batch(), stored, now)
+    reasons = reasons or rate(batch, stored, now, setting.checkout.surroundings)
+    if reasons:
+        batch = with_whole_rules(batch, pre.before, stored, now)
+        pins = _pinned_evidence(batch, pre.before)
+        pre = pre._replace(cited=[pin for pin in pins if not setting.checkout.evidence_change(pin)])
+        plan = plan._replace(
+            status="review_required",
+            expires_at=shift(now, setting.ttl or REVIEW_TTL_SECONDS),
+            fingerprint=plan_fingerprint(batch, pre.before),
+        )
+    work = Work(batch, pre, draft.notes, salt=setting.nonce[32:])
+    plan = plan._replace(
+        risk=highest(reasons), risk_reasons=reasons, counts=batch.counts(), work=work
+    )
+    return plan._replace(digest=plan_digest(signed_part(plan)))
+
+
+def _pinned_evidence(batch: MutationBatch, before: Json) -> Iterator[Json]:
+    """Each pin of the claims that a reviewed batch would approve, once."""
+    seen = set()
+    for edge in (*batch.edge_upserts, *batch.edge_approvals):
+        row = before["assertions"].get(edge["id"], {}) | edge
+        for item in row.get("evidence", ()):
+            pinned = {"source_ref": item["source_ref"], "pin": item.get("pin")}
+            if pinned["pin"] and (text := to_json(pinned)) not in seen:
+                seen.add(text)
+                yield pinned
 
 
 def _not_repeated(later: list[Issue], earlier: list[Issue]) -> Iterable[Issue]:

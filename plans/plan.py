@@ -8,56 +8,58 @@ from plans.batch import MutationBatch
 from plans.issues import Issue
 from plans.model import Json
 from plans.preconditions import Preconditions
+from plans.risk import Risk, RiskReason
 
-RISKS = ("low", "medium", "high")
 OPEN = ("validated", "review_required", "approved")
 DEAD = ("invalid", "conflict", "expired", "abandoned")
 STATUSES = (*OPEN, "committed", *DEAD)
+PRODUCT = "graph"  # the proposer of the plans that `withdraw` and `dismiss` make
+INGEST = "graph ingest"  # it rejects its own plans when they are out of date
 TTL_SECONDS = 3600
 REVIEW_TTL_SECONDS = 7 * 86400
 
 
-class RiskReason(NamedTuple):
-    risk: str
-    reason: str
-    op_index: int | None = None
-
-
 class Work(NamedTuple):
-    """What a plan will do, and what that rests on. An approval is bound to its digest."""
+    """What a plan will do, and what that rests on."""
 
     batch: MutationBatch
     pre: Preconditions
     notes: Sequence[Json] = ()
+    salt: str = ""  # of the hashes of its texts; see entry.py
 
     def to_json(self) -> Json:
-        return {"batch": self.batch._asdict(), "pre": self.pre._asdict(), "notes": self.notes}
+        return self._asdict() | {"batch": self.batch._asdict(), "pre": self.pre._asdict()}
 
     @classmethod
     def from_json(cls, value: Json) -> "Work":
-        return cls(MutationBatch(**value["batch"]), Preconditions(**value["pre"]), value["notes"])
+        batch, pre = MutationBatch(**value["batch"]), Preconditions(**value["pre"])
+        return cls(batch, pre, value["notes"], value.get("salt", ""))
 
 
 class Plan(NamedTuple):
     id: str
     status: str
-    risk: str | None
+    risk: Risk | None
     proposer: str
     created_at: str
     expires_at: str
     idempotency_key: str | None = None
     mutation_id: str | None = None
+    fingerprint: str | None = None  # of a plan that needs review: the same for the same changes
     content: str = ""  # a hash of the payload's ops
     created_by: Mapping[str, Any] = {}
     seen_version: int = 0  # the length of the log at propose
     counts: Mapping[str, int] = {}
     issues: Sequence[Issue] = ()
     risk_reasons: Sequence[RiskReason] = ()
-    approval: Json | None = None  # approved_by, approved_at, digest
-    rejection: Json | None = None  # rejected_by, rejected_at, reason
+    approval: Json | None = None  # approved_by, approved_at, digest, and maybe a signature
+    rejection: Json | None = None  # rejected_by, rejected_at, reason, and maybe amended_to
     reverts: str | None = None  # the mutation that it undoes
-    digest: str = ""
+    amends: str | None = None  # the plan that this is the rest of
+    checkout: str | None = None  # the folder in which its evidence was pinned
+    digest: str = ""  # an approval is bound to it
     work: Work | None = None  # not loaded by listings
+    operations: str | None = None  # the payload's ops as JSON; loaded only when asked for
 
     def at(self, now: str) -> "Plan":
         """The plan as it stands at a time: an open one expires without being written to."""

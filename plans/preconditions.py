@@ -1,6 +1,6 @@
 """What a plan rests on, and whether that still holds when it is committed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from plans.batch import MutationBatch, fact_of, find, stated
@@ -11,7 +11,6 @@ from plans.model import (
     Assertion,
     Entity,
     Json,
-    is_thin,
     phrase,
     same,
     to_json,
@@ -28,6 +27,7 @@ class Preconditions(NamedTuple):
     redirects: dict[str, str | None]  # where keys led; an edge's own ends lead nowhere by default
     closed: list[str]  # marks of the endings and retractions that the plan knew of
     watches: list[Any]  # each a Watch, and the marks that it found
+    cited: Sequence[Json] = ()  # of a reviewed plan: the pinned evidence that must still hold
 
     @classmethod
     def empty(cls) -> "Preconditions":
@@ -38,7 +38,7 @@ class Clash(NamedTuple):
     what: str
     expected: str
     found: str
-    key: str  # the entity at which to look for the later work
+    key: str | None  # the entity at which to look for the later work; None if a file changed
 
     @property
     def message(self) -> str:
@@ -89,11 +89,13 @@ def shown(value: object) -> str:
     return text if len(text) <= 120 else text[:117] + "..."
 
 
-def clashes(batch: MutationBatch, pre: Preconditions, state: Overlay, at: str) -> list[Clash]:
+def clashes(
+    batch: MutationBatch, pre: Preconditions, state: Overlay, at: str, strict: bool
+) -> list[Clash]:
     state.load(batch.keys() | pre.redirects.keys())
     found = [
         *_key_clashes(batch, pre, state),
-        *entity_clashes(batch, pre.before, state),
+        *entity_clashes(batch, pre.before, state, strict),
         *assertion_clashes(batch, pre.before, state, at),
         *_fact_clashes(batch, pre, state, at),
         *_watch_clashes(pre, state),
@@ -147,7 +149,7 @@ def overwritten(upsert: Json, was: Entity | None, entity: Entity) -> Iterator[tu
 
 
 def entity_clashes(
-    batch: MutationBatch, before: Json, state: Overlay, strict: bool = False
+    batch: MutationBatch, before: Json, state: Overlay, strict: bool
 ) -> Iterator[Clash]:
     """Unless `strict`, two plans may create the same entity, and the later one's fields win."""
     for upsert in batch.entity_upserts:
@@ -159,10 +161,7 @@ def entity_clashes(
                 yield Clash(key, "an entity", "none", key)
             continue
         for name, expected, found in overwritten(upsert, was, entity):
-            needs_review = name == "state" or (
-                name == "description" and is_thin(upsert[name] or "") and not is_thin(found or "")
-            )
-            if was or strict or needs_review:
+            if was or strict or name == "state":
                 yield Clash(f"The {name} of {key}", shown(expected), shown(found), key)
 
 
@@ -231,6 +230,7 @@ def fold_twins(batch: MutationBatch, before: Json, state: Overlay, at: str) -> M
         for twin in rows:
             if (
                 twin.claim_key == edge["claim_key"]
+                and not twin.approved_by
                 and twin.id not in taken
                 and _covers(edge, twin, at)
             ):

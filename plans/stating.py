@@ -1,20 +1,9 @@
 """What stating a claim does: a new assertion or a restatement, and who gives way in a singleton."""
 
-from ontology.truth import DEFAULT_TRUTH, TRUTH_CLASSES, weaker
+from ontology.truth import DEFAULT_TRUTH, TRUTH_CLASSES
 from plans.draft import Draft
 from plans.issues import Invalid
-from plans.model import (
-    ENDED,
-    RETRACTED,
-    STATED,
-    Assertion,
-    Fact,
-    Json,
-    claim_key,
-    is_thin,
-    phrase,
-    same,
-)
+from plans.model import ENDED, STATED, Assertion, Fact, Json, claim_key, phrase, same
 from plans.preconditions import Watch
 from plans.times import FOREVER, brief
 
@@ -35,9 +24,9 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
     predicate = draft.ontology.predicates[fact[1]]
     if predicate.singleton:
         end = _fill_slot(draft, fact, truth, start, end, twin)
-    unmoved = twin is not None and (twin.valid_from, twin.end) == (start, end)
-    if rows:
-        _rate_return(draft, fact, rows, named.get("valid_from"), unmoved)
+    for row in rows:
+        if row.status != STATED:
+            draft.saw_closed(row)
     if twin and twin.status == ENDED and not (twin.valid_from <= start and end <= twin.end):
         twin = None  # what was ended stays ended; the longer window is a new assertion
 
@@ -69,30 +58,13 @@ def _twin(rows: list[Assertion], source: str, named: Json, now: str) -> Assertio
         own,
         key=lambda row: (
             row.status == STATED and row.live(now),
+            bool(row.approved_by),
             row.valid_from == exact,
             row.end,
             row.id,
         ),
         default=None,
     )
-
-
-def _rate_return(
-    draft: Draft, fact: Fact, rows: list[Assertion], start: str | None, unmoved: bool
-) -> None:
-    """Stating a fact again must not be a way around the review that closed it."""
-    for row in rows:
-        if row.status != STATED:
-            draft.saw_closed(row)
-    ends = [row.end for row in rows if row.status == ENDED]
-    if all(row.status == RETRACTED for row in rows):
-        draft.risk("medium", f"It states again {phrase(fact)}, which was retracted.")
-    elif ends and not unmoved:
-        is_back = any(row.status == STATED and row.live(draft.now) for row in rows)
-        if start < max(ends) if start else not is_back:
-            draft.risk(
-                "medium", f"It states again {phrase(fact)}, which was ended at {brief(max(ends))}."
-            )
 
 
 def _restate(draft: Draft, old: Assertion, fields: Json) -> None:
@@ -111,24 +83,9 @@ def _restate(draft: Draft, old: Assertion, fields: Json) -> None:
     )
     if ends_sooner:
         fields["status"] = ENDED
-    if not draft.is_new(old):
-        what = phrase(old.fact)
-        if ends_sooner or fields.get("valid_from", "") > old.valid_from:
-            draft.risk("medium", f"It shortens the window of {what}.")
-        if weaker(fields.get("truth", old.truth), old.truth):
-            draft.risk("medium", f"It weakens {what} from {old.truth} to {fields['truth']}.")
-        elif old.truth == "user_decision" and fields.keys() - {"observed_at", "evidence"}:
-            draft.risk("medium", f"It changes {what}, which a person decided.")
-        if old.description and "description" in fields:
-            if is_thin(fields["description"]) and not is_thin(old.description):
-                draft.risk(
-                    "medium", f"It replaces the description of {what} with a very short one."
-                )
-            else:
-                message = f"It overwrites the description of {what}."
-                draft.warn(
-                    "overwrites_text", "description", message, "Leave it out to keep the old one."
-                )
+    if not draft.is_new(old) and old.description and "description" in fields:
+        message = f"It overwrites the description of {phrase(old.fact)}."
+        draft.warn("overwrites_text", "description", message, "Leave it out to keep the old one.")
     draft.restate(old, fields)
 
 
@@ -166,8 +123,7 @@ def _fill_slot(
         )
     for rival in rivals:
         if rival.overlaps(start, end):
-            draft.risk("high", f"It displaces {phrase(rival.fact)}.")
-            draft.invalidate(rival, ENDED, start, f"Displaced by {target}.")
+            draft.invalidate(rival, ENDED, start, f"Displaced by {target}.", displaced_by=target)
             if end < rival.end:
                 message = f"{rival.object} does not come back when {target} ends at {brief(end)}."
                 draft.warn("slot_left_empty", "valid_until", message, "State it again from then.")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from workbench.results.mirror import Mirrored
     from workbench.results.plan import Plan, Record
     from workbench.results.reading import Entity, History, Neighborhood
-    from workbench.results.review import Inbox, PlanList, Pruned
+    from workbench.results.review import Countersigned, Inbox, PlanList, Pruned
     from workbench.results.status import Catalog, Pots, Status, Subgraph
     from workbench.results.units import Units
     from workbench.results.upkeep import Check, Exported, Imported, Quality
@@ -27,6 +27,7 @@ __all__ = [
     "Chain",
     "Check",
     "Context",
+    "Countersigned",
     "Entity",
     "Exported",
     "GraphError",

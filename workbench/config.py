@@ -9,9 +9,13 @@ from plans.decode import to_text
 from plans.issues import Invalid, suggest
 from workbench.errors import GraphError
 
+CONFIG_FILE = "config.toml"
+
 
 class Config(NamedTuple):
     review_inline_approval: bool = True
+    review_always: Sequence[str] = ()
+    review_signers: str | None = None
     repo_name: str | None = None
     build_exclude: Sequence[str] = ()
     build_force: Sequence[str] = ()
@@ -23,6 +27,8 @@ class Config(NamedTuple):
 # [table] key -> the type of its value. Its field above is named table_key.
 _SETTINGS: dict[str, type] = {
     "review.inline_approval": bool,
+    "review.always": list,
+    "review.signers": str,
     "repo.name": str,
     "build.exclude": list,
     "build.force": list,
@@ -42,12 +48,14 @@ _TYPE_NAMES = {
 class TomlFile:
     """A TOML file of the user's, and errors that say where in it the fault is."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | str, data: bytes | None = None) -> None:
+        """Read the file at `path`, or take its bytes from `data` and use `path` as its name."""
         import tomllib
 
         self.path = path
         try:
-            self.text = to_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+            data = Path(path).read_bytes() if data is None else data
+            self.text = to_text(data).replace("\r\n", "\n").replace("\r", "\n")
             self.tables: dict[str, Any] = tomllib.loads(self.text)
         except OSError as error:
             raise GraphError("bad_config", f"{path} cannot be read: {error.strerror}.") from None
@@ -76,12 +84,15 @@ class TomlFile:
 
 
 def load_config(folder: Path) -> Config:
-    path = folder / "config.toml"
-    if not path.exists():
-        return Config()
-    file = TomlFile(path)
+    path = folder / CONFIG_FILE
+    return parse_config(TomlFile(path)) if path.exists() else Config()
+
+
+def parse_config(file: TomlFile, only_table: str | None = None) -> Config:
     values: dict[str, Any] = {}
     for table, entries in file.tables.items():
+        if only_table not in (None, table):
+            continue
         pairs = entries.items() if isinstance(entries, dict) else [("", entries)]
         for key, value in pairs:
             name = f"{table}.{key}".rstrip(".")

@@ -32,7 +32,9 @@ _CLAIM_FIELDS = (
 
 class Op(Shape):
     name: ClassVar[str]
-    risk: ClassVar[str] = "low"  # the least; what it does to the stored graph may raise it
+    risk: ClassVar[str] = (
+        "low"  # its usual risk, for the catalog; risk.py rates what it really does
+    )
     aliases = {
         "operation": "op",
         "valid_at": "valid_from",

@@ -8,7 +8,7 @@ from ontology.truth import EVENT_TRUTH
 from plans.draft import Draft
 from plans.fields import PredicateName, Ref
 from plans.issues import Invalid
-from plans.model import digest, phrase
+from plans.model import digest
 from plans.ops.base import FactOp, Op, check_link
 from plans.stating import state_claim
 
@@ -38,8 +38,6 @@ class AssertClaim(FactOp):
             draft.ontology, subject_key, self.predicate, None if is_value else object_key, "object"
         )
         state_claim(draft, fact, self.claim_fields(draft))
-        if self.truth == "user_decision":
-            draft.risk("medium", f"It records {phrase(fact)} as a person's decision.")
         self.want_description(draft)
 
 

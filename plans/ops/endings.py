@@ -26,7 +26,6 @@ class EndRelationValidity(FactOp):
             message = "An ending takes its time from `valid_until`, not `valid_from`."
             raise Invalid("bad_window", "valid_from", message, "Rename the field, or leave it out.")
         _end(draft, fact, self.valid_until or self.occurred_at or draft.now, self.reason)
-        draft.risk("medium", f"It ends {phrase(fact)}.")
         self.want(draft, "reason", "Tell the reviewer why it no longer holds.")
 
 
@@ -43,7 +42,6 @@ class RetractClaim(FactOp):
             fact = _fact(self, draft, self.predicate)
             for row in _claims(draft, fact, None):
                 draft.invalidate(row, RETRACTED, None, self.reason)
-            draft.risk("medium", f"It retracts {phrase(fact)}.")
         elif self.object or self.value is not None or self.environment:
             message = "It names part of a fact, but no `predicate`."
             help_ = (
@@ -59,11 +57,10 @@ class RetractClaim(FactOp):
             draft.still_derived(key, "subject")
         draft.watch(Watch(key))
         draft.watch(Watch(object=key))
-        rows = [row for row in draft.state.touching(key) if row.status != RETRACTED]
-        for row in rows:
-            draft.invalidate(row, RETRACTED, None, self.reason)
+        for row in draft.state.touching(key):
+            if row.status != RETRACTED:
+                draft.invalidate(row, RETRACTED, None, self.reason, with_entity=key)
         draft.change(key, {"retracted": True}, self.reason)
-        draft.risk("high", f"It retracts the whole entity {key}, with its claims ({len(rows)}).")
 
 
 class SupersedeClaim(FactOp):
@@ -83,10 +80,9 @@ class SupersedeClaim(FactOp):
             message = f"{target} cannot supersede itself."
             raise Invalid("self_supersede", "superseded_by", message, "Name the new object.")
         check_link(draft.ontology, old[0], self.predicate, target, "superseded_by")
-        _end(draft, old, self.valid_from or draft.now, self.reason)
+        _end(draft, old, self.valid_from or draft.now, self.reason, superseded_by=target)
         draft.touch(self.subject, "subject")
         state_claim(draft, (old[0], old[1], target, old[3]), self.claim_fields(draft))
-        draft.risk("high", f"It supersedes {phrase(old)} with {target}.")
         self.want_description(draft)
 
 
@@ -96,7 +92,7 @@ def _fact(op: FactOp, draft: Draft, predicate: str) -> Fact:
     return subject, predicate, target, op.environment or ""
 
 
-def _end(draft: Draft, fact: Fact, at: str, reason: str | None) -> None:
+def _end(draft: Draft, fact: Fact, at: str, reason: str | None, **cause: str) -> None:
     rows = _claims(draft, fact, at)
     start = min(row.valid_from for row in rows)
     if at < start:
@@ -104,7 +100,7 @@ def _end(draft: Draft, fact: Fact, at: str, reason: str | None) -> None:
         help_ = "Give a later time. If it never held, use retract_claim."
         raise Invalid("bad_window", "valid_until", message, help_)
     for row in rows:
-        draft.invalidate(row, ENDED, at, reason)
+        draft.invalidate(row, ENDED, at, reason, **cause)
 
 
 def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:

@@ -59,8 +59,7 @@ class PatchEntity(Op):
             draft.report(fault)
         key = draft.existing(self.subject, "subject").key
         if not faults:
-            draft.change(key, self.patch, self.reason)
-        draft.risk("medium", f"It rewrites the {' and '.join(self.patch)} of {key}.")
+            draft.change(key, self.patch | {"patched": list(self.patch)}, self.reason)
         self.want(draft, "expected_entity_version", _WHY_VERSION)
 
 
@@ -106,7 +105,7 @@ class TransitionState(Op):
         if entity.state not in (None, old):
             message = f"Expected {key} to be {old}, found {entity.state}."
             raise Conflict("state_conflict", "from_state", message, f"See `graph show {key}`.")
-        draft.change(key, {"state": new}, self.reason)
+        draft.change(key, {"state": new, "from_state": old}, self.reason)
 
         activity = f"activity:transition:{digest(f'{key}:{old}:{new}:{entity.version}', 12)}"
         summary = f"{key} went from {old} to {new}."
@@ -122,7 +121,6 @@ class TransitionState(Op):
         if self.occurred_at:
             named.setdefault("valid_from", self.occurred_at)
         state_claim(draft, (activity, "MENTIONS", key, ""), named)
-        draft.risk("medium", f"It moves {key} from {old} to {new}.")
         self.want(draft, "expected_entity_version", _WHY_VERSION)
 
     def _states(self, draft: Draft) -> tuple[str, str]:

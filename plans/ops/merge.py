@@ -56,7 +56,6 @@ class MergeDuplicateEntities(Op):
         )
         ids = external_ids(loser.properties) | self.external_ids | external_ids(winner.properties)
         draft.change(winner.key, {"properties": {"external_ids": ids}}, self.reason)
-        draft.risk("high", f"It merges {loser.key} into {winner.key}.")
         self.want_description(draft)
 
     def _pair(self, draft: Draft) -> tuple[Entity, Entity]:
@@ -106,6 +105,5 @@ class MergeDuplicateEntities(Op):
             subject, target = (winner if key == loser else key for key in ends)
             hidden = subject == target and fact[0] != fact[2]
             after = None if hidden else phrase((subject, fact[1], target, fact[3]))
-            draft.notes.append(
-                {"action": "hide" if hidden else "move", "fact": list(fact), "becomes": after}
-            )
+            note = {"action": "hide" if hidden else "move", "fact": list(fact), "becomes": after}
+            draft.notes.append(note | draft.origin())

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.api.base import Base
+from workbench.api.base import Base, PathLike
 from workbench.read import arguments
 
 if TYPE_CHECKING:
     from workbench.results.plan import Plan
-    from workbench.results.review import Inbox, PlanList, Pruned
+    from workbench.results.review import Countersigned, Inbox, PlanList, Pruned
+    from workbench.write.corrections import Approver
 
 
 class Review(Base):
@@ -29,22 +31,120 @@ class Review(Base):
         with self._reading() as session:
             return session.reply(list_plans(session, status, risk, proposer, limit, offset))
 
-    def plan(self, plan_id: str, *, limit: int = 200) -> Plan:
-        """One plan with its changes, the text that it cites, and whether it could still commit."""
+    def plan(self, plan_id: str, *, limit: int = 200, payload: bool = False) -> Plan:
+        """Return one plan with its changes, its cited text, and whether it could still commit.
+
+        Args:
+            plan_id: The plan's id.
+            limit: List at most this many changes.
+            payload: Also return the plan's ops, as a payload for `propose`.
+        """
         from workbench.read.plans import show_plan
 
+        arguments.at_least(1, limit, "--limit")
         with self._reading() as session:
-            return session.reply(
-                show_plan(session, plan_id, arguments.at_least(1, limit, "--limit"))
-            )
+            return session.reply(show_plan(session, plan_id, limit, payload))
 
-    def approve(self, plan_id: str, *, by: str, digest: str | None = None) -> Plan:
-        """Approve a plan. With `digest`, only if it is the plan that was looked at."""
+    def approve(
+        self, plan_id: str, *, by: str, digest: str | None = None, key: PathLike | None = None
+    ) -> Plan:
+        """Approve a plan, so that it can be committed.
+
+        Args:
+            plan_id: The plan's id.
+            by: The approver's name, which must not be the proposer's.
+            digest: Approve only if the plan has this digest, and so is the one that was looked at.
+            key: The SSH key to sign with. Where signers are set, git's `user.signingkey` is the default.
+        """
         from workbench.read.plan_view import plan_view
         from workbench.write.review import approve
 
         with self._writing(create=False) as session:
-            return session.reply(plan_view(session, approve(session, plan_id, by, digest)))
+            plan = approve(session, plan_id, by, digest, _path(key))
+            return session.reply(plan_view(session, plan))
+
+    def amend(
+        self, plan_id: str, *, drop: Sequence[int], by: str | None = None, reason: str | None = None
+    ) -> Plan:
+        """Reject an open plan, and return a new one with the rest of its ops and the same proposer.
+
+        Args:
+            plan_id: The plan's id.
+            drop: The `op_index` of each op to leave out.
+            by: The reviewer's name. The default is the actor.
+            reason: Why, for the proposer.
+        """
+        from workbench.read.plan_view import plan_view
+        from workbench.write.review import amend
+
+        with self._writing(create=False) as session:
+            return session.reply(plan_view(session, amend(session, plan_id, drop, by, reason)))
+
+    def withdraw(
+        self,
+        key: str,
+        *,
+        reason: str,
+        ended: bool = False,
+        by: str | None = None,
+        signing_key: PathLike | None = None,
+    ) -> Plan:
+        """Propose to retract a claim's fact, or an entity with its facts.
+
+        Args:
+            key: A claim's key, or an entity's.
+            reason: Why it is withdrawn.
+            ended: It was true until now, so end the facts in place of retracting them.
+            by: A person who approves and commits the plan at once.
+            signing_key: The SSH key that `by` signs with, as `key` of `approve`.
+        """
+        from workbench.write.corrections import withdraw
+
+        with self._writing(create=False) as session:
+            return session.reply(withdraw(session, key, reason, ended, _approver(by, signing_key)))
+
+    def dismiss(
+        self,
+        finding_id: str,
+        *,
+        reason: str,
+        by: str | None = None,
+        signing_key: PathLike | None = None,
+    ) -> Plan:
+        """Propose to keep a quality finding away until its facts change.
+
+        Args:
+            finding_id: The finding's id, from `quality`.
+            reason: Why it is no problem.
+            by: A person who approves and commits the plan at once.
+            signing_key: The SSH key that `by` signs with, as `key` of `approve`.
+        """
+        from workbench.write.corrections import dismiss
+
+        with self._writing(create=False) as session:
+            return session.reply(dismiss(session, finding_id, reason, _approver(by, signing_key)))
+
+    def countersign(
+        self,
+        mutation_ids: Sequence[str] = (),
+        *,
+        all: bool = False,
+        by: str | None = None,
+        key: PathLike | None = None,
+    ) -> Countersigned:
+        """Sign older risky commits, and list those that no signer stands behind.
+
+        Args:
+            mutation_ids: The commits to sign. With none, and without `all`, it only lists.
+            all: Sign every commit of the list.
+            by: The signer's name.
+            key: The SSH key to sign with. The default is git's `user.signingkey`.
+        """
+        from workbench.write.countersign import countersign
+
+        named = arguments.several(mutation_ids)
+        with self._writing(create=False) as session:
+            return session.reply(countersign(session, named, all, by, _path(key)))
 
     def reject(self, plan_id: str, *, by: str, reason: str) -> Plan:
         """Abandon an open plan."""
@@ -85,7 +185,9 @@ class Review(Base):
 
         with self._writing(create=False) as session:
             with session.memory.db.reading():
-                findings = [one for found in run_reports(session, report).values() for one in found]
+                findings = [
+                    one for found in run_reports(session, report).findings.values() for one in found
+                ]
             return session.reply(add_findings(session, findings, created_by))
 
     def inbox_list(
@@ -157,3 +259,15 @@ class Review(Base):
 
         with self._writing(create=False) as session:
             return session.reply(finish(session, status, item_id, by, plan, mutation, reason))
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _approver(by: str | None, key: PathLike | None) -> Approver | None:
+    from workbench.write.corrections import Approver
+
+    if by is None and key is not None:
+        raise arguments.bad("--key goes with --by, which names the signer.")
+    return None if by is None else Approver(by, _path(key))

@@ -1,20 +1,31 @@
 """A plan as a diff."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from plans.model import phrase
+from plans.plan import OPEN
 from plans.times import brief
 from workbench.cli.terminal import Line, more, shown
 from workbench.results.plan import Change, Plan
 from workbench.results.wording import count
 
-_SIGNS = {"add": "+", "restore": "+", "retract": "-", "end": "-", "hide": "-", "delete": "-"}
-_COLOURS = {"+": "green", "-": "red", "~": "yellow"}
+_SIGNS = {
+    "approve": "=",
+    "add": "+",
+    "restore": "+",
+    "retract": "-",
+    "end": "-",
+    "hide": "-",
+    "delete": "-",
+}
+_COLOURS = {"+": "green", "-": "red", "~": "yellow", "=": "cyan"}
 _NOTES = {
     "retract": "retracted: it was never true",
     "restore": "brought back",
     "restate": "stated again",
+    "approve": "written earlier; approving this plan approves it too",
     "hide": "hidden by the merge",
     "delete": "deleted",
 }
@@ -25,10 +36,14 @@ _MOST_LINES = 50
 def plan_lines(plan: Plan) -> Iterator[Line]:
     risk = f", {plan.risk} risk" if plan.risk else ""
     yield f"{plan.plan_id}  {plan.status.replace('_', ' ')}{risk}, proposed by {plan.proposer}"
+    if plan.amends:
+        yield f"It is what is left of {plan.amends}."
     if plan.changes:
         yield ""
+        # Only a plan of several ops can lose one, and only while it is open.
+        has_choice = plan.status in OPEN and len({one.op_index for one in plan.changes}) > 1
         for change in plan.changes:
-            yield from _change_lines(change)
+            yield from _change_lines(change, has_choice)
         yield from more(len(plan.changes), plan.total, "--limit shows more of the changes")
         yield ""
     for cited in plan.cited or ():
@@ -41,6 +56,7 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
             for number, line in enumerate(cited.lines, cited.first_line)
         )
         yield "        | ..." if cited.truncated else ""
+    yield from _similar_lines(plan)
     yield from (f"Downgraded: {text}" for text in plan.downgrades[:_MOST_LINES])
     yield from more(_MOST_LINES, len(plan.downgrades), "--json lists every downgrade")
     if plan.risk == "low":
@@ -54,11 +70,23 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
         yield "This was a dry run: nothing was stored."
     elif plan.rejection:
         yield f"Rejected by {plan.rejection['rejected_by']}: {plan.rejection['reason']}"
+        if "amended_to" in plan.rejection:
+            yield f"The rest of it is {plan.rejection['amended_to']}."
     elif plan.mutation_id:
         yield from commit_lines(plan)
     elif plan.committable:
         by = f"Approved by {plan.approval.approved_by}. " if plan.approval else ""
         yield f"{by}Nothing is written yet. The plan expires at {brief(plan.expires_at)}."
+
+
+def _similar_lines(plan: Plan) -> Iterator[Line]:
+    for key, rules in groupby(plan.similar or (), lambda rule: rule.similar_to):
+        yield f"In force where {key} would hold, the most alike first:", "cyan"
+        for rule in rules:
+            by = f", approved by {rule.approved_by}" if rule.approved_by else ""
+            yield f"  {rule.key}  (at {rule.place}{by})"
+            yield f"      {rule.summary}"
+        yield ""
 
 
 def problem_lines(plan: Plan) -> Iterator[Line]:
@@ -95,7 +123,7 @@ def commit_lines(plan: Plan) -> Iterator[Line]:
         yield from ((f"  {mismatch}", "red") for mismatch in check.mismatches)
 
 
-def _change_lines(change: Change) -> Iterator[Line]:
+def _change_lines(change: Change, with_op: bool) -> Iterator[Line]:
     sign = _SIGNS.get(change.action, "~")
     before, after = dict(change.before or {}), dict(change.after or {})
     title, note = change.key or "", _NOTES.get(change.action)
@@ -126,7 +154,8 @@ def _change_lines(change: Change) -> Iterator[Line]:
         after.pop("subgraph", None)
     if after.pop("retracted", None):
         after = {}
-    yield f"{sign} {title}" + (f"  ({note})" if note else ""), _COLOURS[sign]
+    op = f"  [op {change.op_index}]" if with_op and change.op_index is not None else ""
+    yield f"{sign} {title}" + (f"  ({note})" if note else "") + op, _COLOURS[sign]
 
     if sign == "-" and "valid_from" in before:
         yield f"    was: {before['truth']} by {before.get('stated_by')}, from {brief(before['valid_from'])}"
@@ -137,7 +166,11 @@ def _change_lines(change: Change) -> Iterator[Line]:
     old, new = _flat(before), _flat(after)
     for name, value in new.items():
         was = f"{_value(name, old.get(name))} -> " if before else ""
+        if name == "evidence" and was == f"{_value(name, value)} -> ":
+            was = "pinned again to the text as it is now: "
         yield f"    {name}: {was}{_value(name, value)}"
+    for name, value in _flat(change.unchanged or {}).items():
+        yield f"    {name}: {_value(name, value)}" + ("" if sign == "=" else "  (as before)")
     if change.reason:
         yield f"    reason: {change.reason}"
 
@@ -149,12 +182,16 @@ def _flat(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name != "properties"} | properties
 
 
+def _evidence(item: dict[str, Any]) -> str:
+    notes = [item["authority"]] if "authority" in item else []
+    if "metadata" in item:
+        notes.append(shown(item["metadata"]))
+    return f"{item['source_ref']} ({', '.join(notes)})" if notes else item["source_ref"]
+
+
 def _value(name: str, value: Any) -> str:
     if name in _TIMES:
         return "the moment of commit" if value == "commit" else brief(value)
     if name == "evidence" and value:
-        return ", ".join(
-            item["source_ref"] + (f" ({item['authority']})" if "authority" in item else "")
-            for item in value
-        )
+        return ", ".join(map(_evidence, value))
     return shown(value or None if name == "evidence" else value)

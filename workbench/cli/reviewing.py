@@ -1,22 +1,23 @@
 """Commands for the people who judge plans."""
 
-import sys
 from collections.abc import Iterator
 from typing import Annotated
-
-import typer
 
 from plans.plan import OPEN
 from plans.times import brief
 from workbench.cli.command import Call, DryRun, Limit, Offset, PlanId, argument, option
-from workbench.cli.plan_text import commit_lines, plan_lines, problem_lines
-from workbench.cli.terminal import Line, more, write
-from workbench.errors import GraphError, StoreUnavailable
+from workbench.cli.plan_text import plan_lines, problem_lines
+from workbench.cli.terminal import Line, more
+from workbench.errors import GraphError
 from workbench.results.plan import Plan
-from workbench.results.review import PlanList, Pruned
+from workbench.results.review import Countersigned, PlanList, Pruned
 from workbench.results.wording import clipped, count
 
 By = Annotated[str, option("The reviewer's name.", metavar="NAME")]
+ByAtOnce = Annotated[str | None, option("Who approves and commits it at once.", metavar="NAME")]
+Key = Annotated[
+    str | None, option("The SSH key to sign with. Default: git's user.signingkey.", metavar="FILE")
+]
 
 
 def plans_list(
@@ -38,9 +39,14 @@ def plans_show(
     call: Call,
     plan_id: PlanId,
     limit: Annotated[int, option("List at most this many changes.")] = 200,
+    payload: Annotated[bool, option("Print its ops, fit for `propose`.", "--payload")] = False,
 ) -> None:
     """Print a plan as a diff, with the text that it cites."""
-    call.reply(call.bench.plan(plan_id, limit=limit), plan_lines)
+    plan = call.bench.plan(plan_id, limit=limit, payload=payload)
+    if payload and not call.json:
+        call.document({}, plan.payload, "graph propose --file PAYLOAD")
+    else:
+        call.reply(plan, plan_lines)
 
 
 def plans_prune(call: Call, dry_run: DryRun = False) -> None:
@@ -53,10 +59,11 @@ def approve(
     plan_id: PlanId,
     by: By,
     digest: Annotated[str | None, option("Approve only if the plan has this digest.")] = None,
+    key: Key = None,
 ) -> None:
     """Approve a plan, so that it can be committed."""
     call.render_detail = problem_lines
-    call.reply(call.bench.approve(plan_id, by=by, digest=digest), _verdict_lines)
+    call.reply(call.bench.approve(plan_id, by=by, digest=digest, key=key), _verdict_lines)
 
 
 def reject(
@@ -66,81 +73,88 @@ def reject(
     call.reply(call.bench.reject(plan_id, by=by, reason=reason), _verdict_lines)
 
 
+def amend(
+    call: Call,
+    plan_id: PlanId,
+    drop: Annotated[list[str], option("The ops to leave out, as 1 or 1,3.", metavar="OP_INDEX")],
+    more_ops: Annotated[list[str] | None, argument("More of them.", "[OP_INDEX]...")] = None,
+    by: Annotated[str | None, option("The reviewer's name.", metavar="NAME")] = None,
+    reason: Annotated[str | None, option("Why, for the proposer.")] = None,
+) -> None:
+    """Leave ops out of an open plan. It is rejected, and the rest becomes a new plan."""
+    from workbench.cli.review_dialogue import op_indexes
+
+    indexes = op_indexes(" ".join([*drop, *(more_ops or ())]))
+    call.reply(call.bench.amend(plan_id, drop=indexes, by=by, reason=reason), plan_lines)
+
+
+def withdraw(
+    call: Call,
+    target: Annotated[str, argument("A claim's key, or an entity's.", "KEY")],
+    reason: Annotated[str, option("Why it is withdrawn.")],
+    ended: Annotated[bool, option("It was true until now.", "--ended")] = False,
+    by: ByAtOnce = None,
+    key: Key = None,
+) -> None:
+    """Propose to retract a fact, or an entity with its facts."""
+    call.render_detail = problem_lines
+    plan = call.bench.withdraw(target, reason=reason, ended=ended, by=by, signing_key=key)
+    call.reply(plan, plan_lines)
+
+
+def dismiss(
+    call: Call,
+    finding_id: Annotated[str, argument("The finding, as `quality` printed it.", "FINDING_ID")],
+    reason: Annotated[str, option("Why it is no problem.")],
+    by: ByAtOnce = None,
+    key: Key = None,
+) -> None:
+    """Propose to keep a finding away until its facts change."""
+    call.render_detail = problem_lines
+    call.reply(call.bench.dismiss(finding_id, reason=reason, by=by, signing_key=key), plan_lines)
+
+
+def countersign(
+    call: Call,
+    mutation_ids: Annotated[
+        list[str] | None, argument("The commits to sign.", "[MUTATION_ID]...")
+    ] = None,
+    every: Annotated[bool, option("Sign all that are listed.", "--all")] = False,
+    by: Annotated[str | None, option("The signer's name.", metavar="NAME")] = None,
+    key: Key = None,
+) -> None:
+    """List the risky commits that no signer stands behind, or sign them."""
+    result = call.bench.countersign(mutation_ids or (), all=every, by=by, key=key)
+    call.reply(result, _countersigned_lines)
+
+
 def review(
     call: Call,
     plan_id: Annotated[str | None, argument("Only this plan.", "[PLAN_ID]")] = None,
     by: Annotated[
         str | None, option("Your name. It is asked for if not given.", metavar="NAME")
     ] = None,
+    key: Key = None,
 ) -> None:
-    """Walk through the waiting plans, oldest first: approve and commit, reject, or skip."""
+    """Walk through the waiting plans, oldest first: approve, drop an op, reject, or skip."""
+    from workbench.cli.review_dialogue import Dialogue
+
     if call.json:
         message = "`review` is a dialogue. Programs use `plans list`, `plans show`, `approve` and `reject`."
         raise GraphError("usage_error", message)
-    waiting = [plan_id] if plan_id else _waiting(call)
-    for number, one in enumerate(waiting, 1):
-        # A reviewer must be able to see all that an approval covers.
-        plan = call.bench.plan(one, limit=sys.maxsize)
-        write([(f"Plan {number} of {len(waiting)}", "cyan"), *plan_lines(plan)])
-        write((f"warning: {warning}", "yellow") for warning in plan.warnings)
-        if plan.status not in OPEN:
-            continue
-        answer = _ask(["approve and commit"] * plan.committable + ["reject", "skip", "quit"])
-        if answer == "q":
-            break
-        if answer != "s":
-            by = by or call.settings["actor"] or typer.prompt("Your name")
-            _decide(call, plan, answer, by)
-        write([""])
-    left = call.bench.plans(status="review_required", limit=1)
-    write(
-        [
-            f"Waiting for review: {count(left.total, 'plan')}.",
-            f"Next: {left.recommended_next_action}",
-        ]
-    )
+    Dialogue(call, by, key).run(plan_id)
 
 
-def _waiting(call: Call) -> list[str]:
-    found: list[str] = []
-    while page := call.bench.plans(status="review_required", limit=1000, offset=len(found)).plans:
-        found += [plan.plan_id for plan in page]
-    return found[::-1]
-
-
-def _ask(choices: list[str]) -> str:
-    question = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)
-    while True:
-        try:
-            answer = typer.prompt(question, default="s").strip().lower()
-        except typer.Abort:
-            write([""])
-            return "q"
-        for choice in choices:
-            if answer and choice.startswith(answer):
-                return choice[0]
-
-
-def _decide(call: Call, plan: Plan, answer: str, by: str) -> None:
-    try:
-        if answer == "r":
-            write(
-                _verdict_lines(
-                    call.bench.reject(plan.plan_id, by=by, reason=typer.prompt("Reason"))
-                )
-            )
-            return
-        call.bench.approve(plan.plan_id, by=by, digest=plan.digest)
-        done = call.bench.commit(plan.plan_id, verify=True)
-        write(commit_lines(done))
-        if shortfall := done._shortfall():
-            write([(f"degraded: {shortfall}", "red")])
-            call.exit_code = 3
-    except StoreUnavailable:
-        raise
-    except GraphError as error:
-        write([(f"error: {error.message}", "red")])
-        call.exit_code = call.exit_code or 1
+def _countersigned_lines(result: Countersigned) -> Iterator[Line]:
+    if result.countersigned:
+        signed = count(len(result.countersigned), "commit")
+        yield f"Countersigned {signed}, in {result.mutation_id}.", "green"
+    yield f"Without a signer's word: {count(result.total, 'risky commit')}."
+    for commit in result.unsigned:
+        yield f"{commit.mutation_id}  {commit.risk} risk, by {commit.proposer}, {brief(commit.at)}"
+        yield f"    {clipped(commit.summary)}"
+        yield f"    {commit.cause}; see `graph plans show {commit.plan_id}`", "dim"
+    yield from more(len(result.unsigned), result.total, "the rest is listed once these are signed")
 
 
 def _list_lines(result: PlanList) -> Iterator[Line]:

@@ -20,7 +20,7 @@ _LEFT_OUT: dict[type[Model], str] = {
     " history_pointer",
     plan.Record: "mutations_applied",
     plan.Diff: "claim_keys claims_asserted claims_retracted",
-    plan.Approval: "digest",
+    plan.Approval: "digest signature",
     plan.Verification: "plan_id pot_id claim_keys readback_claim_keys readback_count warnings"
     " quality_counts quality_delta checked_reports",
     finding.Ranked: "as_of",
@@ -39,7 +39,7 @@ _LEFT_OUT: dict[type[Model], str] = {
 }
 _SAID_IF_TRUE = ("stale", "partial", "is_exact", "is_test", "in_cycle")
 # Users' own values and ops to send back, in which a null or an empty list has a meaning.
-_WHOLE = ("properties", "before", "after", "payload", "operations")
+_WHOLE = ("properties", "before", "after", "unchanged", "payload", "operations")
 _LEAST_WARNINGS, _LEAST_FIELDS = 20, 40  # no result has more fields, but a catalog may
 
 

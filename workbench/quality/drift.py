@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ontology.keys import skeleton
-from plans.batch import BadBatch, MutationBatch, apply
+from plans.batch import BadBatch
+from plans.entry import has_id, replay
 from plans.model import Assertion, Entity, differing, phrase
 from plans.overlay import Overlay
 from workbench.quality.finding import Finding
@@ -19,7 +20,7 @@ from workbench.store.words import claim_words, entity_words
 
 
 def scan(graph: Graph) -> Iterator[Finding]:
-    yield from chain_breaks(graph.session.memory)
+    yield from chain_breaks(graph.session.memory, trust_ids=True)
     yield from table_drift(graph.session.memory, trust_seals=True)
 
 
@@ -27,15 +28,16 @@ def _drift(summary: str, *keys: str) -> Finding:
     return Finding("projection-drift", (summary,), "error", summary, "Run `graph repair`.", keys)
 
 
-def chain_breaks(store: Store) -> Iterator[Finding]:
+def chain_breaks(store: Store, trust_ids: bool) -> Iterator[Finding]:
+    """Where the log was altered. Unless `trust_ids`, each id is also worked out from its body."""
+
     def broken(summary: str) -> Finding:
         return _drift(summary)._replace(action="Restore a backup.", classification="log")
 
     previous = log.Entry()
     for entry, text in log.entries(store):
-        if (
-            entry != log.following(previous, text, entry.at, entry.plan_id)
-            or f'"at":"{entry.at}"' not in text
+        if not log.follows(previous, entry, text) or not (
+            trust_ids or has_id(json.loads(text), text, entry.id)
         ):
             yield broken(
                 f"The log's chain breaks at entry {entry.seq}: it was altered, or one before it removed."
@@ -82,7 +84,7 @@ def _replay(store: Store, seq: int, replaced: int) -> Iterator[Finding]:
     """If each commit turns the rows before it into the rows that it wrote, all match the log."""
     body, snapshot = json.loads(log.text(store, seq)), StoreSnapshot(store, seq)
     before = Overlay(StoreSnapshot(store, seq - 1))
-    effects = apply(MutationBatch(**body["batch"]), before, body["at"], body["proposer"])
+    effects = replay(body, before)
     entities, claims = snapshot.written()
     found: dict[str, Entity | Assertion] = {
         **{one.key: one for one in entities},

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from plans.approved import DISMISSAL_PREFIX
 from plans.model import RETRACTED
 from workbench.quality.finding import Finding
 from workbench.read.graph import Graph
@@ -28,6 +29,8 @@ def among(graph: Graph, keys: Iterable[str]) -> Iterator[Finding]:
         key = entity.key
         # An event is worth keeping by itself.
         if entity.retracted or entity.merged_into or entity.type == "Activity":
+            continue
+        if key.startswith(DISMISSAL_PREFIX):
             continue
         if any(graph.facts(end, [key], 20) for end in ("subject", "object")):
             continue

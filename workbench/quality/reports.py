@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from workbench.errors import GraphError
 from workbench.quality import conflicts, drift, duplicates, low_confidence, orphans, stale
+from workbench.quality.dismissals import dismissed_ids
 from workbench.quality.finding import SEVERITIES, Finding
 from workbench.read import arguments
 from workbench.read.graph import Graph
@@ -25,19 +27,50 @@ _RISK_WORDS = dict(zip(("low", "medium", "high"), SEVERITIES, strict=True))
 _MOST_KEYS = 50
 
 
+class Audit(NamedTuple):
+    findings: dict[str, list[Finding]]  # by report
+    dismissed: int  # how many more there are that a person dismissed
+
+
+def find_finding(graph: Graph, finding_id: str) -> Finding:
+    """The finding with this id, among those that can be dismissed."""
+    wanted = "finding:" + finding_id.strip().lower().removeprefix("finding:")
+    # Any threshold may have brought a finding of low confidence up.
+    for name, scan in _scans(threshold=1.0).items():
+        for finding in (one for one in scan(graph) if one.id == wanted):
+            if name != "projection-drift":
+                return finding
+            message = f"{wanted} is damage to the store, which cannot be dismissed."
+            raise GraphError(
+                "validation_error", message, next_action=graph.session.command("check")
+            )
+    message = f"No report has a finding {finding_id[:80]!r} now."
+    raise GraphError("not_found", message, next_action=graph.session.command("quality"))
+
+
+def _scans(threshold: float) -> dict[str, Callable[[Graph], Iterator[Finding]]]:
+    return REPORTS | {"low-confidence": lambda graph: low_confidence.scan(graph, threshold)}
+
+
 def run_reports(
     session: Session,
     report: str,
     subgraph: str | None = None,
     threshold: float = low_confidence.THRESHOLD,
-) -> dict[str, list[Finding]]:
+) -> Audit:
     report = arguments.choice(report, ("summary", *REPORTS), "quality report")
     if not 0 <= threshold <= 1:
         raise arguments.bad(f"--threshold must be from 0 to 1, not {threshold}.")
     graph = Graph.of_memory(session)
-    scans = REPORTS | {"low-confidence": lambda graph: low_confidence.scan(graph, threshold)}
-    found = {name: list(scan(graph)) for name, scan in scans.items() if report in ("summary", name)}
-    return {name: _within(session, subgraph, findings) for name, findings in found.items()}
+    found = {
+        name: _within(session, subgraph, list(scan(graph)))
+        for name, scan in _scans(threshold).items()
+        if report in ("summary", name)
+    }
+    dismissible = (one for name in found if name != "projection-drift" for one in found[name])
+    dismissed = dismissed_ids(graph, list(dismissible))
+    kept = {name: [one for one in found[name] if one.id not in dismissed] for name in found}
+    return Audit(kept, len(dismissed))
 
 
 def _within(session: Session, subgraph: str | None, findings: list[Finding]) -> list[Finding]:
@@ -81,7 +114,7 @@ def quality(
     if "://" in report:
         raise arguments.bad("A mirror's URL goes after --mirror.")  # it may hold a password
     address, mending = None if mirror is None else _address(mirror, report), None
-    found = run_reports(session, report, subgraph, threshold)
+    found, dismissed = run_reports(session, report, subgraph, threshold)
     if found.get("projection-drift"):
         mending = session.command("check")  # a mirror copies the tables, so they come first
     if address:
@@ -111,6 +144,7 @@ def quality(
             "quality_reports": list(found),
             "severities": {name: severities[name] for name in SEVERITIES},
             "total_findings": len(findings),
+            "dismissed": dismissed,
         },
         findings=listed,
         finding_count=len(listed),

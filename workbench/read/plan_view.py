@@ -15,7 +15,7 @@ _MOST_CLASHES = 100
 
 
 def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> results.Plan:
-    changes = list_changes(plan.work) if plan.work else []
+    changes = list_changes(plan.work, plan.needs_approval) if plan.work else []
     claim_keys = plan.work.batch.claim_keys() if plan.work else []
     issues = [issue._asdict() for issue in plan.issues]
     fields = {
@@ -49,6 +49,8 @@ def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> resul
 def next_step(session: Session, plan: Plan) -> str:
     if plan.mutation_id:
         return session.command("history", "--mutation", plan.mutation_id)
+    if plan.rejection and "amended_to" in plan.rejection:
+        return session.command("plans", "show", plan.rejection["amended_to"])
     if plan.status == "review_required":
         return session.command("review", plan.id)
     if plan.status in ("validated", "approved"):
@@ -59,7 +61,10 @@ def next_step(session: Session, plan: Plan) -> str:
 def clash_issues(session: Session, found: Sequence[Clash]) -> list[Issue]:
     issues = []
     for clash in found[:_MOST_CLASHES]:
-        help_ = f"See `{session.command('history', '--entity', clash.key)}`, then propose again."
+        help_ = "Check that it still holds, then propose again."
+        if clash.key:
+            history = session.command("history", "--entity", clash.key)
+            help_ = f"See `{history}`, then propose again."
         issues.append(Issue("conflict", clash.message, "conflict", suggestion=help_))
     if len(found) > len(issues):
         issues.append(Issue("conflict", f"{len(found) - len(issues):,} more clashes.", "conflict"))

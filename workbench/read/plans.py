@@ -4,31 +4,23 @@ from collections.abc import Iterator
 from itertools import islice
 
 from plans.model import Json
-from plans.overlay import Overlay
 from plans.plan import OPEN, STATUSES, Plan, Work
-from plans.preconditions import Clash, clashes
+from plans.risk import RISKS
 from plans.secrets import mask
+from workbench.errors import GraphError
 from workbench.read import arguments
+from workbench.read.graph import Graph
+from workbench.read.plan_checks import blockers, sources_of
 from workbench.read.plan_view import clash_issues, one_line, plan_view
+from workbench.read.similar_rules import similar_rules
 from workbench.results import plan as results
 from workbench.results.review import PlanList, PlanRow
 from workbench.session import Session
 from workbench.source.evidence import Missing, Sources, is_watched
-from workbench.store import log, plan_table
-from workbench.store.snapshot import StoreSnapshot
+from workbench.store import plan_table
 
-_MOST_CITED, _MOST_LINES, _LINE_WIDTH = 50, 40, 240
+_MOST_CITED, _MOST_LINES, _LINE_WIDTH = 50, 40, 2000
 _COMMIT_NUMBER = "(SELECT seq FROM log WHERE pot = plans.pot AND plan_id = plans.id)"
-
-
-def blockers(session: Session, plan: Plan) -> list[Clash]:
-    """What would make an open plan conflict if it were committed now."""
-    if plan.status not in OPEN:
-        return []
-    work = plan.work or plan_table.with_work(session.memory, plan).work
-    assert work is not None
-    state = Overlay(StoreSnapshot(session.memory, log.head(session.memory).seq))
-    return clashes(work.batch, work.pre, state, session.now())
 
 
 def list_plans(
@@ -48,7 +40,7 @@ def list_plans(
         values += [now, status]
     if risk is not None:
         where += " AND risk = ?"
-        values.append(arguments.choice(risk, ("low", "medium", "high"), "risk"))
+        values.append(arguments.choice(risk, RISKS, "risk"))
     if proposer is not None:
         where += " AND LOWER(proposer) = ?"
         values.append(proposer.strip().encode().lower().decode())  # LOWER knows only ASCII
@@ -85,7 +77,7 @@ def list_plans(
     )
 
 
-def show_plan(session: Session, plan_id: str, limit: int) -> results.Plan:
+def show_plan(session: Session, plan_id: str, limit: int, with_payload: bool) -> results.Plan:
     plan = plan_table.with_work(session.memory, arguments.stored_plan(session, plan_id))
     found = blockers(session, plan)
     result = plan_view(
@@ -95,7 +87,13 @@ def show_plan(session: Session, plan_id: str, limit: int) -> results.Plan:
         result.committable = result.auto_applicable = False
         result.warnings.insert(0, "This plan can no longer commit: what it rests on has changed.")
         result.recommended_next_action = session.command("propose", "--file", "PAYLOAD")
-    cited = list(islice(_cited(session, plan.work), _MOST_CITED + 1)) if plan.work else []
+    if with_payload:
+        author = {"created_by": plan.created_by} if plan.created_by else {}
+        result.payload = {**author, "operations": operations_of(session, plan)}
+    if plan.work and plan.status in OPEN:
+        result.similar = list(similar_rules(Graph.at(session), plan.work))
+    sources = sources_of(session, plan)
+    cited = list(islice(_cited(sources, plan.work), _MOST_CITED + 1)) if plan.work else []
     result.cited = cited[:_MOST_CITED]
     if len(cited) > _MOST_CITED:
         result.warnings.append(f"Only the first {_MOST_CITED} cited texts are shown.")
@@ -105,9 +103,21 @@ def show_plan(session: Session, plan_id: str, limit: int) -> results.Plan:
     return result
 
 
-def _cited(session: Session, work: Work) -> Iterator[results.CitedText]:
+def operations_of(session: Session, plan: Plan) -> list[Json]:
+    """The ops that a plan was made from. It is an error if they were not kept."""
+    if (operations := plan_table.operations(session.memory, plan.id)) is not None:
+        return operations
+    if plan.reverts:
+        cause = "a revert is made from the log, not from ops"
+    elif plan.risk is None:
+        cause = "those of a refused payload are not stored"
+    else:
+        cause = "it was loaded in bulk, imported, or proposed by an earlier release"
+    raise GraphError("no_payload", f"{plan.id} has no ops: {cause}.")
+
+
+def _cited(sources: Sources, work: Work) -> Iterator[results.CitedText]:
     """The text behind the claims that the plan states, and behind those that it changes."""
-    sources = Sources(session.workspace.root)
     items: dict[str, Json] = {}
     for row in (*work.batch.edge_upserts, *work.pre.before["assertions"].values()):
         for item in row.get("evidence", ()):
@@ -122,12 +132,17 @@ def _cited(session: Session, work: Work) -> Iterator[results.CitedText]:
             )
         except Missing:
             first, lines = 0, []
+        shown = mask("\n".join(lines[:_MOST_LINES])).split("\n") if lines else []
         yield results.CitedText(
             source_ref=ref,
             first_line=first,
-            lines=[line[:_LINE_WIDTH] for line in mask("\n".join(lines[:_MOST_LINES])).split("\n")]
-            if lines
-            else [],
+            lines=[_marked_if_cut(line) for line in shown[:_MOST_LINES]],
             truncated=len(lines) > _MOST_LINES,
             stale_reason=change,
         )
+
+
+def _marked_if_cut(line: str) -> str:
+    if len(line) <= _LINE_WIDTH:
+        return line
+    return f"{line[:_LINE_WIDTH]}... [{len(line) - _LINE_WIDTH:,} more characters cut]"

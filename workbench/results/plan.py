@@ -30,7 +30,9 @@ class Change(Model):
     environment: str | None = None
     before: dict[str, Any] | None
     after: dict[str, Any] | None
+    unchanged: dict[str, Any] | None = None  # fields that stay, and that an approval covers too
     reason: str | None
+    op_index: int | None = None  # the last op that bears on it; None in a revert
 
 
 class Diff(Model):
@@ -47,6 +49,18 @@ class Approval(Model):
     approved_by: str
     approved_at: str
     digest: str
+    signature: str | None = None
+
+
+class SimilarRule(Model):
+    """A live decision or policy at the same place as one that a plan adds."""
+
+    similar_to: str  # the key of the plan's own
+    key: str
+    summary: str
+    place: str
+    approved_by: str | None
+    similarity: float  # of their words, from 0 to 1
 
 
 class CitedText(Model):
@@ -102,7 +116,10 @@ class Plan(Result):
     approval: Approval | None
     rejection: dict[str, str] | None
     reverts: str | None
+    amends: str | None = None
     cited: list[CitedText] | None = None
+    similar: list[SimilarRule] | None = None
+    payload: dict[str, Any] | None = None
     expected_subgraph_versions: dict[str, int]
     current_subgraph_versions: dict[str, int]
     mutation_id: str | None = None

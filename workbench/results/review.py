@@ -27,6 +27,27 @@ class Pruned(Result):
     dry_run: bool
 
 
+class UnsignedCommit(Model):
+    mutation_id: str
+    plan_id: str
+    at: str
+    risk: str
+    proposer: str
+    approved_by: str | None
+    summary: str
+    cause: str
+
+
+class Countersigned(Result):
+    """`total` and `truncated` speak of `unsigned`."""
+
+    countersigned: list[str]  # the ids that were signed now
+    mutation_id: str | None  # of the commit that holds the countersignature
+    unsigned: list[UnsignedCommit]
+    total: int
+    truncated: bool
+
+
 class InboxItem(Model):
     item_id: str
     inbox_id: str

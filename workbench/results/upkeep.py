@@ -38,6 +38,7 @@ class Check(Result):
     total: int
     truncated: bool
     repaired: bool = False
+    unsigned: int = 0  # risky commits that the present signers do not stand behind
 
     def _shortfall(self) -> str | None:
         return None if self.ok else f"The store fails its check. {self.problems[0]}"

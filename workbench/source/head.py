@@ -21,13 +21,17 @@ class Head(NamedTuple):
 def find_head(workspace: Workspace, depth: int) -> Head | None:
     """None where there is no history, or none is wanted."""
     root, common = workspace.root, workspace.git_common
-    if not depth or common is None or not (commit := _commit(root, common)):
+    if not depth or common is None or not (commit := head_commit(workspace)):
         return None
     shallow = _bytes(common / "shallow").decode(errors="replace").split()
     return Head(commit, depth, shallow, _bytes(root / ".mailmap"))
 
 
-def _commit(root: Path, common: Path) -> str | None:
+def head_commit(workspace: Workspace) -> str | None:
+    """The id of the commit that is checked out, if there is one."""
+    root, common = workspace.root, workspace.git_common
+    if common is None:
+        return None
     own = root / ".git"
     if own.is_file():
         own = root / os.fsdecode(_bytes(own)).strip().removeprefix("gitdir:").strip()

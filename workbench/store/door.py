@@ -9,16 +9,18 @@ from plans.adoption import rehearse_entry
 from plans.batch import (
     BadBatch,
     Effects,
-    MutationBatch,
+    Stamp,
     apply,
     check_effects,
     check_structure,
     over_caps,
 )
-from plans.model import Assertion, Entity, Json, Nothing, to_json
+from plans.entry import batch_of, new_body, plan_digest, replay, signed_part
+from plans.model import Assertion, Entity, Json, Nothing, Snapshot, to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
-from plans.preconditions import Clash, clashes, fold_twins, overwritten
+from plans.preconditions import Clash, overwritten
+from plans.recheck import Checkout, recheck
 from plans.times import shift
 from workbench.store import log, plan_table
 from workbench.store.schema import OPEN
@@ -35,7 +37,6 @@ from workbench.store.sqlite import SQLite
 from workbench.store.store import Store
 from workbench.store.words import claim_words, entity_words
 
-BODY_FORMAT = 1
 _VERSIONED = ("pot", "known_from", "known_to")
 
 
@@ -50,7 +51,7 @@ class Receipt(NamedTuple):
     warnings: list[str]
 
 
-def commit(store: Store, plan: Plan, now: str) -> Receipt:
+def commit(store: Store, plan: Plan, now: str, checkout: Checkout) -> Receipt:
     """Check, apply, log and mark a stored plan, all in one transaction.
 
     Raises Clashed when a precondition fails, and BadBatch when the batch is malformed.
@@ -60,7 +61,8 @@ def commit(store: Store, plan: Plan, now: str) -> Receipt:
         if entry := log.by_plan(store, plan.id):
             return Receipt(entry, "already_committed", [])
         assert plan.work is not None
-        batch, pre, notes = plan.work
+        work = plan.work
+        batch, pre = work.batch, work.pre
         check_structure(batch)
         # A revert is no bigger than what it undoes, though it counts under other verbs.
         if not plan.reverts and (too_many := next(over_caps(batch), None)):
@@ -72,19 +74,22 @@ def commit(store: Store, plan: Plan, now: str) -> Receipt:
         # Times rise strictly along the log, so that an export sorted by time keeps its order.
         at = max(now, shift(head.known_at, 1e-6)) if head.seq else now
         state = Overlay(StoreSnapshot(store, head.seq))
-        if found := clashes(batch, pre, state, at):
+        batch, found = recheck(plan, state, head.seq, at, checkout)
+        if found:
             raise Clashed(found)
-        if head.seq != plan.seen_version:
-            batch = fold_twins(batch, pre.before, state, at)
-        effects = apply(batch, state, at, plan.proposer)
+        approver = plan.approval["approved_by"] if plan.approval and plan.needs_approval else ""
+        effects = apply(batch, state, Stamp(at, plan.proposer, approver))
         check_effects(effects, state)
 
-        body = _body(plan, at) | {
-            "batch": batch._asdict(),
-            "before": effects.before_images(),
-            "redirects": {loser: winner for loser, winner in pre.redirects.items() if winner},
-            "notes": notes,
-        }
+        logged, proposed_after = plan, head
+        if head.seq != plan.seen_version:
+            proposed_after = log.by_seq(store, plan.seen_version)
+            if not plan.needs_approval:
+                # A low plan may meet other rows than it saw. The log says what really happened.
+                met = pre._replace(before=effects.before_images())
+                logged = plan._replace(work=work._replace(batch=batch, pre=met))
+                logged = logged._replace(digest=plan_digest(signed_part(logged)))
+        body = new_body(logged, at, log.heads(store, head), log.heads(store, proposed_after))
         entry = _append(store, head, to_json(body), body, effects)
         plan_table.update(store, plan._replace(status="committed", mutation_id=entry.id))
         warnings = [
@@ -97,30 +102,18 @@ def commit(store: Store, plan: Plan, now: str) -> Receipt:
         return Receipt(entry, "applied" if any(effects) else "no_op", warnings)
 
 
-def _body(plan: Plan, at: str) -> Json:
-    return {
-        "format": BODY_FORMAT,
-        "at": at,
-        "plan_id": plan.id,
-        "proposer": plan.proposer,
-        "proposed_at": plan.created_at,
-        "created_by": plan.created_by,
-        "approval": plan.approval,
-        "risk": plan.risk,
-        "risk_reasons": plan.risk_reasons,
-        "idempotency_key": plan.idempotency_key,
-        "content": plan.content,
-        "reverts": plan.reverts,
-    }
+def adopt(
+    store: Store, text: str, body: Json, seen: Snapshot | None, ontology: Ontology
+) -> log.Entry:
+    """Append an entry that another clone committed, as it is. Raises like `commit`.
 
-
-def adopt(store: Store, text: str, body: Json, ontology: Ontology) -> log.Entry:
-    """Append an entry that another clone committed, as it is. Raises like `commit`."""
+    `seen` is the graph as the entry had seen it, or None if it had seen all that is here.
+    """
     with store.db.writing(store.pot):
-        batch, head = MutationBatch(**body["batch"]), log.head(store)
-        check_structure(batch)
+        head = log.head(store)
+        check_structure(batch_of(body))
         snapshot = StoreSnapshot(store, head.seq)
-        effects, found = rehearse_entry(body, snapshot, ontology)
+        effects, found = rehearse_entry(body, snapshot, seen or snapshot, ontology)
         if found:
             raise Clashed(found)
         entry = _append(store, head, text, body, effects)
@@ -136,7 +129,7 @@ def replace(index: Store, plan: Plan, now: str, anew: bool) -> None:
     with db.writing(index.pot):
         check_structure(batch)
         state = Overlay(Nothing() if anew else StoreSnapshot(index, INDEX_SEQ))
-        effects = apply(batch, state, now, plan.proposer)
+        effects = apply(batch, state, Stamp(now, plan.proposer))
         check_effects(effects, state)
         if anew:
             db.execute("DELETE FROM entities")
@@ -170,7 +163,7 @@ def rebuild(store: Store) -> None:
         for entry, text in log.entries(store):
             body = json.loads(text)
             state = Overlay(StoreSnapshot(store, entry.seq - 1))
-            effects = apply(MutationBatch(**body["batch"]), state, entry.at, body["proposer"])
+            effects = replay(body, state)
             sealed = _write(store, entry.seq, effects)
             store.db.execute(
                 "UPDATE log SET seal = ? WHERE pot = ? AND seq = ?", (sealed, store.pot, entry.seq)
@@ -182,12 +175,11 @@ def rebuild(store: Store) -> None:
 
 
 def _append(store: Store, head: log.Entry, text: str, body: Json, effects: Effects) -> log.Entry:
-    entry = log.following(head, text, body["at"], body["plan_id"])
+    entry = log.following(store, head, body, text)
     sealed = _write(store, entry.seq, effects)
     columns = ", ".join(log.Entry._fields)
-    store.rows(
-        f"INSERT INTO log (pot, {columns}, seal, body) VALUES (?{', ?' * 8})", *entry, sealed, text
-    )
+    sql = f"INSERT INTO log (pot, {columns}, seal, body) VALUES (?{', ?' * (len(entry) + 2)})"
+    store.rows(sql, *entry, sealed, text)
     return entry
 
 
@@ -231,7 +223,8 @@ def _insert(store: Store, seq: int, entities: list[Entity], claims: list[Asserti
 
 def _entity_row(entity: Entity) -> tuple[object, ...]:
     properties = to_json(entity.properties) if entity.properties else "{}"
-    return skeleton(entity.key), *entity[:-2], int(entity.retracted), properties
+    approved = to_json(entity.approved) if entity.approved else ""
+    return skeleton(entity.key), *entity[:-3], int(entity.retracted), properties, approved
 
 
 def _claim_row(row: Assertion) -> tuple[object, ...]:

@@ -1,13 +1,12 @@
-"""The log: one entry a commit. A body is portable, and its hash is the mutation's id."""
+"""The log: one entry a commit. Its body is portable; plans/entry.py has the format."""
 
 import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from plans.entry import ID_LENGTH, mutation_id
 from plans.model import Json, digest
 from workbench.store.store import Store
-
-ID_LENGTH = 32
 
 
 class Entry(NamedTuple):
@@ -17,6 +16,9 @@ class Entry(NamedTuple):
     at: str = ""
     known_at: str = ""  # later than `at` for an entry that was imported after newer ones
     plan_id: str = ""
+    format: int = 1
+    parents: str = ""  # the ids, apart by spaces, of the latest commits that it had seen
+    heads: str = ""  # likewise, the latest commits in the pot once this one was in
 
 
 _SELECT = f"SELECT {', '.join(Entry._fields)} FROM log WHERE pot = ?"
@@ -65,7 +67,60 @@ def by_seq(store: Store, seq: int) -> Entry:
     return _one(store, "AND seq = ?", seq) or Entry()
 
 
-def following(previous: Entry, body_text: str, at: str, plan_id: str) -> Entry:
-    full = digest(body_text)
-    chain = digest(previous.chain + full)
-    return Entry(previous.seq + 1, full[:ID_LENGTH], chain, at, max(at, previous.known_at), plan_id)
+def heads(store: Store, entry: Entry) -> list[str]:
+    """The commits, up to this entry, that no other had seen. All the rest are their ancestors."""
+    if entry.heads or not entry.seq:
+        return entry.heads.split()
+    # It was written in format 1, where a commit has seen all with a smaller time and id.
+    latest = _one(store, "AND seq <= ? ORDER BY at DESC, id DESC", entry.seq)
+    return [latest.id] if latest else []
+
+
+def outline(store: Store) -> list[Entry]:
+    """Every entry, in order, without its body."""
+    return list(map(Entry._make, store.rows(f"{_SELECT} ORDER BY seq")))
+
+
+def following(store: Store, previous: Entry, body: Json, body_text: str) -> Entry:
+    """The entry that puts a body into the log after `previous`."""
+    at, parents = body["at"], body.get("parents", [])
+    entry = Entry(
+        seq=previous.seq + 1,
+        id=mutation_id(body, body_text),
+        at=at,
+        known_at=max(at, previous.known_at),
+        plan_id=body["plan_id"],
+        format=body["format"],
+        parents=" ".join(parents),
+    )
+    unseen = [head for head in heads(store, previous) if head not in parents]
+    if entry.format == 1:
+        older = (one for head in unseen for one in by_id(store, head) if one.format == 1)
+        seen = {one.id for one in older if (one.at, one.id) < (at, entry.id)}
+        unseen = [head for head in unseen if head not in seen]
+    return entry._replace(
+        chain=_chain(previous, entry, body_text), heads=" ".join(sorted([*unseen, entry.id]))
+    )
+
+
+def follows(previous: Entry, entry: Entry, body_text: str) -> bool:
+    """Whether an entry and its body are still as they were when they were put after `previous`."""
+    return (
+        entry.seq == previous.seq + 1
+        and entry.known_at == max(entry.at, previous.known_at)
+        and entry.chain == _chain(previous, entry, body_text)
+        and f'"at":"{entry.at}"' in body_text
+        and (entry.format > 1 or entry.id == digest(body_text, ID_LENGTH))
+    )
+
+
+def _chain(previous: Entry, entry: Entry, body_text: str) -> str:
+    # In format 1 the id is the start of the body's hash, so it needs no place of its own.
+    names = "" if entry.format == 1 else f"{entry.id} {entry.parents}"
+    return digest(previous.chain + digest(body_text) + names)
+
+
+def intact_text(store: Store, entry: Entry) -> str | None:
+    """An entry's body, or None if it is missing or was altered."""
+    found = text(store, entry.seq)
+    return found if found and follows(by_seq(store, entry.seq - 1), entry, found) else None

@@ -4,16 +4,17 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from plans.batch import MutationBatch
+from plans.entry import ID_LENGTH, batch_of, plan_digest, signed_part
 from plans.issues import Issue
 from plans.model import Json, digest, to_json
-from plans.plan import OPEN, Plan, RiskReason, Work
+from plans.plan import OPEN, Plan, Work
 from plans.preconditions import Preconditions
+from plans.risk import RiskReason
 from workbench.store import log
 from workbench.store.store import Store
 
 _COLUMNS = Plan._fields[: Plan._fields.index("content")]
-_DETAILS = Plan._fields[len(_COLUMNS) : -1]
+_DETAILS = Plan._fields[len(_COLUMNS) : Plan._fields.index("work")]
 COLUMNS = ", ".join(f"plans.{name}" for name in (*_COLUMNS, "details"))
 
 
@@ -28,20 +29,16 @@ def _details(plan: Plan) -> str:
     return to_json({name: getattr(plan, name) for name in _DETAILS})
 
 
-def insert(store: Store, plan: Plan) -> Plan:
-    """Store a new plan, and give it back with its digest."""
-    work = None
-    if plan.work is not None and plan.status != "committed":
-        work = to_json(plan.work.to_json())
-        plan = plan._replace(digest=digest(work, 32))
+def insert(store: Store, plan: Plan) -> None:
+    work = plan.work if plan.status != "committed" else None
     store.rows(
-        f"INSERT INTO plans (pot, {', '.join(_COLUMNS)}, details, work)"
-        f" VALUES (?{', ?' * (len(_COLUMNS) + 2)})",
+        f"INSERT INTO plans (pot, {', '.join(_COLUMNS)}, details, work, operations)"
+        f" VALUES (?{', ?' * (len(_COLUMNS) + 3)})",
         *plan[: len(_COLUMNS)],
         _details(plan),
-        work,
+        work and to_json(work.to_json()),
+        plan.operations,
     )
-    return plan
 
 
 def update(store: Store, plan: Plan) -> None:
@@ -61,21 +58,57 @@ def with_work(store: Store, plan: Plan) -> Plan:
     """The plan with its work loaded. The digest is that of the work as it is stored now."""
     text = store.value("SELECT work FROM plans WHERE pot = ? AND id = ?", plan.id)
     if text is not None:
-        return plan._replace(work=Work.from_json(json.loads(text)), digest=digest(text, 32))
+        work = Work.from_json(json.loads(text))
+        plan = plan._replace(work=work)
+        # Only a plan of format 1 has no salt, and only until the migration gives it one.
+        found = plan_digest(signed_part(plan)) if work.salt else digest(text, ID_LENGTH)
+        return plan._replace(digest=found)
     entry = log.by_plan(store, plan.id)
     return plan._replace(work=logged_work(log.body(store, entry.seq))) if entry else plan
 
 
 def logged_work(body: Json) -> Work:
     pre = Preconditions.empty()._replace(before=body["before"])
-    return Work(MutationBatch(**body["batch"]), pre, body["notes"])
+    return Work(batch_of(body), pre, body["notes"])
+
+
+def operations(store: Store, plan_id: str) -> list[Json] | None:
+    """The ops that a plan was made from, if they were kept."""
+    text = store.value("SELECT operations FROM plans WHERE pot = ? AND id = ?", plan_id)
+    return None if text is None else json.loads(text)
 
 
 def holding_key(store: Store, key: str, now: str) -> Plan | None:
-    """The open or committed plan that has this idempotency key. A dead plan gives its key up."""
+    """The open or committed plan that has this idempotency key. A dead plan gives its key up.
+
+    Its `content` is that of the request which came with the key.
+    """
     rows = store.rows(f"SELECT {COLUMNS} FROM plans WHERE pot = ? AND idempotency_key = ?", key)
-    plans = (plan_of(row).at(now) for row in rows)
-    return next((plan for plan in plans if plan.status in (*OPEN, "committed")), None)
+    plans = list(map(plan_of, rows))
+    sql = "SELECT plan_id, content FROM plan_keys WHERE pot = ? AND idempotency_key = ?"
+    for plan_id, content in store.rows(sql, key):
+        if plan := find(store, plan_id):
+            plans.append(plan._replace(content=content))
+    standing = (plan.at(now) for plan in plans)
+    return next((plan for plan in standing if plan.status in (*OPEN, "committed")), None)
+
+
+def add_key(store: Store, key: str, plan_id: str, content: str) -> None:
+    """Let one more idempotency key lead to a plan."""
+    store.rows("DELETE FROM plan_keys WHERE pot = ? AND idempotency_key = ?", key)
+    sql = "INSERT INTO plan_keys (pot, idempotency_key, plan_id, content) VALUES (?, ?, ?, ?)"
+    store.rows(sql, key, plan_id, content)
+
+
+def drop_unused_keys(store: Store) -> None:
+    plans = "SELECT 1 FROM plans WHERE plans.pot = plan_keys.pot AND plans.id = plan_id"
+    store.rows(f"DELETE FROM plan_keys WHERE pot = ? AND NOT EXISTS ({plans})")
+
+
+def open_with_fingerprint(store: Store, fingerprint: str, now: str) -> list[Plan]:
+    sql = f"SELECT {COLUMNS} FROM plans WHERE pot = ? AND fingerprint = ? ORDER BY created_at"
+    plans = (plan_of(row).at(now) for row in store.rows(sql, fingerprint))
+    return [plan for plan in plans if plan.status in OPEN]
 
 
 def recent_ids(store: Store) -> list[str]:
@@ -97,10 +130,11 @@ def from_log(body: Json, entry: log.Entry) -> Plan:
         content=body["content"],
         created_by=body["created_by"],
         seen_version=entry.seq - 1,
-        counts=MutationBatch(**body["batch"]).counts(),
+        counts=batch_of(body).counts(),
         risk_reasons=[RiskReason(*reason) for reason in body["risk_reasons"]],
         approval=body["approval"],
         reverts=body["reverts"],
+        digest=body.get("digest", ""),
     )
 
 

@@ -46,7 +46,19 @@ _EXTRA = {
             f"ALTER TABLE {table} ALTER pot SET STATISTICS 0"
             for table in ("log", "plans", "inbox", *_TABLES, *(f"{t}_postings" for t in _TABLES))
         ),
-    )
+    ),
+    2: (
+        *(
+            f"ALTER TABLE {table} ALTER pot SET STATISTICS 0"
+            for table in ("plan_keys", "rejections")
+        ),
+        # Roles get the same rights on the new tables as they have on `plans`.
+        """DO $$ DECLARE granted RECORD; BEGIN
+            FOR granted IN SELECT (aclexplode(relacl)).* FROM pg_class WHERE oid = 'plans'::regclass
+            LOOP EXECUTE 'GRANT ' || granted.privilege_type || ' ON plan_keys, rejections TO '
+                || CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END;
+            END LOOP; END $$""",
+    ),
 }
 
 
@@ -112,6 +124,10 @@ class Postgres(Link):
             for number, step in enumerate(MIGRATIONS[version:], version + 1):
                 statements = [one.format_map(_DIALECT) for one in step]
                 self._define("; ".join((*statements, *_EXTRA.get(number, ()))))
+            if version:
+                from workbench.store.upgrade import upgrade_rows
+
+                upgrade_rows(self, version)
             self.rows("UPDATE format SET version = ?", (len(MIGRATIONS),))
 
     def _define(self, sql: str) -> None:

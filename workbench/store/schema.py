@@ -53,7 +53,30 @@ _FORMAT_1 = (
     "{claims_words}",
 )
 
-MIGRATIONS: list[tuple[str, ...]] = [_FORMAT_1]
+# upgrade.py fills the new columns from the log.
+_FORMAT_2 = (
+    # A JSON list of the names of the approved fields, or '' for none.
+    "ALTER TABLE entities ADD approved TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE claims ADD approved_by TEXT NOT NULL DEFAULT ''",
+    # Mutation ids, apart by spaces: those that a commit names, and the latest in the pot after it.
+    "ALTER TABLE log ADD format INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE log ADD parents TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE log ADD heads TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE plans ADD fingerprint TEXT",
+    "ALTER TABLE plans ADD operations TEXT",
+    "CREATE INDEX plans_by_fingerprint ON plans (pot, fingerprint) WHERE fingerprint IS NOT NULL",
+    # The idempotency keys of requests that were answered with a plan that was waiting already.
+    """CREATE TABLE plan_keys (
+        pot TEXT NOT NULL, idempotency_key TEXT NOT NULL, plan_id TEXT NOT NULL,
+        content TEXT NOT NULL, PRIMARY KEY (pot, idempotency_key))""",
+    # One row for each change that a person turned down. It outlives the pruning of its plan.
+    """CREATE TABLE rejections (
+        pot TEXT NOT NULL, fingerprint TEXT NOT NULL, plan_id TEXT NOT NULL,
+        rejected_by TEXT NOT NULL, rejected_at TEXT NOT NULL, reason TEXT NOT NULL,
+        PRIMARY KEY (pot, fingerprint))""",
+)
+
+MIGRATIONS: list[tuple[str, ...]] = [_FORMAT_1, _FORMAT_2]
 
 
 def check_format(version: int, latest: int, place: object) -> int:

@@ -9,7 +9,12 @@ from hashlib import sha256
 from plans.model import Assertion, Entity
 from workbench.store.store import Store
 
-TABLES = {"entities": ("skeleton", *Entity._fields), "claims": Assertion._fields}
+# The approvals, empty in most rows, are joined to another column. So the hash of rows that have
+# none is the same as in format 1, which lacked them.
+TABLES = {
+    "entities": ("skeleton", *Entity._fields[:-2], "properties || approved"),
+    "claims": (*Assertion._fields[:-3], "evidence", "extra || approved_by"),
+}
 
 
 def seal(store: Store, seq: int, replaced: int) -> str:

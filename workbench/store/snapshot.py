@@ -30,8 +30,10 @@ class Link(NamedTuple):
 
 
 def entity_of(row: Sequence[Any]) -> Entity:
-    properties = {} if row[-1] == "{}" else json.loads(row[-1])
-    return Entity._make((*row[:-2], bool(row[-2]), properties))
+    *plain, retracted, properties, approved = row
+    properties = {} if properties == "{}" else json.loads(properties)
+    approved = tuple(json.loads(approved)) if approved else ()
+    return Entity._make((*plain, bool(retracted), properties, approved))
 
 
 def assertion_of(row: Sequence[Any]) -> Assertion:
@@ -104,6 +106,10 @@ class StoreSnapshot:
                     and object in (None, link.object)
                 ]
         return None
+
+    def with_claim_key(self, claim_key: str) -> list[Assertion]:
+        sql = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {self.known} AND claim_key = ?"
+        return list(map(assertion_of, self.store.rows(sql, claim_key)))
 
     def near_keys(self, key: str) -> list[str]:
         prefix, colon, _ = key.partition(":")

@@ -198,8 +198,7 @@ def _connect(
     connection = _attach(path)
     try:
         if _format(connection, path) < len(MIGRATIONS):
-            with _locked(path):
-                _migrate(connection)
+            connection = _upgraded(connection, path)
         connection.execute(f"PRAGMA synchronous = {durability}")
         connection.execute("PRAGMA cache_size = -64000")
         # At the default of 1,000 pages, a bulk load copies the same pages back after every chunk.
@@ -210,17 +209,33 @@ def _connect(
     return connection, True
 
 
+def _upgraded(connection: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    """Bring an older store to the present format. A read-only one is read through a private copy."""
+    if _can_write(path) and _can_write(path.parent):
+        with _locked(path):
+            _migrate(connection, path)
+        return connection
+    copy = sqlite3.connect("", isolation_level=None)  # a temporary file, gone when it is closed
+    connection.backup(copy)
+    connection.close()
+    _migrate(copy, path)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
+
+
+def _can_write(path: Path) -> bool:
+    return os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)
+
+
 def _empty() -> sqlite3.Connection:
     connection = sqlite3.connect(":memory:", isolation_level=None)
-    _migrate(connection)
+    _migrate(connection, Path(":memory:"))
     return connection
 
 
 def _attach(path: Path) -> sqlite3.Connection:
     # WAL needs side files. Where none can be made and none is there, nobody can be writing.
-    frozen = not os.access(
-        path.parent, os.W_OK, effective_ids=os.access in os.supports_effective_ids
-    )
+    frozen = not _can_write(path.parent)
     options = "immutable=1" if frozen and not Path(f"{path}-wal").exists() else "mode=rw"
     return sqlite3.connect(
         f"{path.as_uri()}?{options}", uri=True, isolation_level=None, timeout=LOCK_WAIT_SECONDS
@@ -240,7 +255,7 @@ def _create(path: Path, page_bytes: int) -> None:
             Path(f"{draft}{suffix}").unlink(missing_ok=True)
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
             connection.execute(f"PRAGMA page_size = {page_bytes:d}")
-            _migrate(connection)
+            _migrate(connection, path)
             connection.execute("PRAGMA journal_mode = WAL")
         draft.replace(path)
 
@@ -260,7 +275,7 @@ def _format(connection: sqlite3.Connection, path: Path) -> int:
     return check_format(version, len(MIGRATIONS), path)
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
     """All steps run in one transaction, so an interrupted upgrade leaves the old format."""
     connection.execute("BEGIN IMMEDIATE")
     with connection:
@@ -268,6 +283,10 @@ def _migrate(connection: sqlite3.Connection) -> None:
         for step in MIGRATIONS[version:]:
             for statement in step:
                 connection.execute(statement.format_map(_DIALECT))
+        if version:
+            from workbench.store.upgrade import upgrade_rows
+
+            upgrade_rows(SQLite(connection, path), version)
         connection.execute(f"PRAGMA user_version = {max(version, len(MIGRATIONS))}")
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 

@@ -19,6 +19,7 @@ _ACTIONS = {
     "delete": ("Deletes", "remove"),
     "update": ("Changes", "alter"),
     "restate": ("States again", "alter"),
+    "approve": ("Also approves", "alter"),
     "merge": ("Merges", "alter"),
     "move": ("Moves", "alter"),
 }
@@ -86,13 +87,18 @@ def row(change: Change) -> Row:
         note = f"It was true until {when(after['valid_until'])}."
     elif change.action == "retract":
         note = "It was never true."
+    elif change.action == "approve":
+        note = "It was written earlier. Approving this plan approves it too."
     elif change.action == "merge":
         before = {name: value for name, value in before.items() if value is not None}
     if kind == "remove":
         # What goes is shown as it stood.
         before, after = {}, {k: v for k, v in before.items() if k not in _UNSAID}
     details = list(_details(after)) if change.kind == "claim" and not before else []
-    return Row(change, verb, kind, SIGNS[kind], note, list(_fields(before, after)), details)
+    unchanged = _flat(change.unchanged)
+    details += _details(unchanged)
+    fields = [*_fields(before, after), *_fields({}, unchanged)]
+    return Row(change, verb, kind, SIGNS[kind], note, fields, details)
 
 
 def _details(fields: Json) -> Iterator[str]:

@@ -100,7 +100,9 @@ def _wording(visit: Visit, changes: list[Change]) -> dict[str, str | None]:
     """What the claims that are stated again say. A change lists only the fields that differ."""
     found = {}
     for one in changes:
-        is_kept = one.before is not None and "description" not in (one.after or {})
+        is_kept = (
+            one.before is not None and not one.unchanged and "description" not in (one.after or {})
+        )
         if one.kind == "claim" and one.key and is_kept and diff.tone(one) != "remove":
             entries = visit.bench.history(claim=one.key).entries
             texts = (entry.payload["description"] for entry in entries if entry.kind == "claim")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from plans.batch import apply
+from plans.batch import Stamp, apply
 from plans.issues import Issue
 from plans.overlay import Overlay
 from plans.plan import DEAD, Plan
@@ -109,7 +109,9 @@ class BulkRun:
         )  # fmt: skip
         try:
             payload = chunk.header | {"operations": chunk.ops, "idempotency_key": key}
-            plan = propose(self.session, payload, self.options.ttl, rehearsal=self.rehearsal)
+            plan = propose(
+                self.session, payload, self.options.ttl, rehearsal=self.rehearsal, is_bulk=True
+            )
             report.status, report.plan_id = plan.status, None if self.rehearsal else plan.id
             report.proposal = {"status": plan.status, "risk": plan.risk, "diff": plan.counts}
             for issue in plan.issues if plan.status != "committed" else ():
@@ -150,7 +152,8 @@ class BulkRun:
                 ),
                 0,
             )
-        effects = apply(plan.work.batch, state, plan.created_at, plan.proposer)
+        approver = (self.options.approved_by or "a reviewer") if plan.needs_approval else ""
+        effects = apply(plan.work.batch, state, Stamp(plan.created_at, plan.proposer, approver))
         state.put(effects.entities, effects.assertions)
 
     def _commit(self, plan: Plan, report: Chunk) -> None:

@@ -1,16 +1,19 @@
 """Take a plan through the door, or say why it cannot go."""
 
 from plans.batch import BadBatch
+from plans.fingerprints import change_fingerprints
 from plans.plan import DEAD, Plan
 from plans.preconditions import Clash
 from plans.times import brief
 from workbench.errors import GraphError
 from workbench.read import arguments
+from workbench.read.plan_checks import checkout_of, proposers_root, sources_of
 from workbench.read.plan_view import CHANGES_SHOWN, clash_issues, plan_view, told
 from workbench.results import plan as results
 from workbench.session import Session
-from workbench.store import door, plan_table
-from workbench.write.people import approved
+from workbench.source.review_settings import review_settings
+from workbench.store import door, plan_table, rejection_table
+from workbench.write.people import approved, missing_approval
 from workbench.write.verify import verify
 
 
@@ -21,17 +24,18 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
         "commit", plan=plan.id, actor=session.actor or plan.proposer, **plan.counts
     ) as event:
         with store.db.writing(store.pot):
-            now = session.now()
             plan = arguments.stored_plan(session, plan.id)._replace(
                 work=plan.work, digest=plan.digest
             )
             if plan.status != "committed":
-                plan = _cleared(session, plan, approved_by, now)
+                plan = _cleared(session, plan, approved_by)
+            checkout = checkout_of(session, sources_of(session, plan))
             try:
-                receipt = door.commit(store, plan, now)
+                receipt = door.commit(store, plan, session.now(), checkout)
+                if plan.work and plan.needs_approval and receipt.outcome == "applied":
+                    rejection_table.remove(store, change_fingerprints(plan.work.batch))
             except door.Clashed as clashed:
                 plan = conflicted(session, plan, clashed.found)
-                plan_table.update(store, plan)
             except BadBatch as fault:
                 message = f"The write door refused {plan.id}: {fault}. Nothing was written."
                 raise GraphError("invalid", message) from None
@@ -52,48 +56,75 @@ def commit_and_report(
     result = plan_view(session, plan, limit)
     result.outcome = receipt.outcome
     result.warnings += receipt.warnings
+    if receipt.outcome == "applied" and not plan.needs_approval:
+        result.warnings += _stale_on_arrival(session, plan)
     if read_back:
         result.verification = verify(session, plan, receipt.entry)
         result.warnings += result.verification.warnings
     return result
 
 
-def _cleared(session: Session, plan: Plan, approved_by: str | None, now: str) -> Plan:
+def _stale_on_arrival(session: Session, plan: Plan) -> list[str]:
+    """A low plan commits although its cited text has changed meanwhile, but says so."""
+    assert plan.work is not None
+    sources = sources_of(session, plan)
+    evidence = (item for edge in plan.work.batch.edge_upserts for item in edge.get("evidence", ()))
+    pinned = {item["source_ref"]: item for item in evidence if "pin" in item}
+    changes = [change for _, item in sorted(pinned.items()) if (change := sources.change(item))]
+    if not changes:
+        return []
+    others = f" So did {len(changes) - 1:,} more." if len(changes) > 1 else ""
+    return [f"It is stale already, since its evidence changed after propose. {changes[0]}.{others}"]
+
+
+def _cleared(session: Session, plan: Plan, approved_by: str | None) -> Plan:
+    """The plan with the approval that it needs, if it has that or is given it here."""
     if plan.status in DEAD:
         raise refusal(session, plan)
-    if plan.approval and plan.approval["digest"] == plan.digest:
+    cause = missing_approval(session, plan)
+    if cause is None or (approved_by is None and not plan.needs_approval):
         return plan
+    settings = review_settings(session)
     try:
-        if approved_by is not None and (
-            session.config.review_inline_approval or not plan.needs_approval
-        ):
-            return approved(session, plan, approved_by, now)
-        if plan.needs_approval:
-            message = f"This {plan.risk}-risk plan needs approval from someone other than {plan.proposer}."
-            if approved_by is not None:
-                message += " The config turns --approved-by off."
-            elif plan.approval:
-                message += " It has changed since it was approved."
-            raise GraphError("review_required", message)
+        can_name = settings.inline_approval and not settings.signers
+        if approved_by is not None and (can_name or not plan.needs_approval):
+            return approved(session, plan, approved_by)
+        message = (
+            f"This {plan.risk}-risk plan needs approval from someone other than {plan.proposer}."
+        )
+        if plan.approval:
+            message += f" The one that it has does not count: {cause}."
+        if approved_by is not None and settings.signers:
+            message += " Approvals must be signed here, and --approved-by is only a name."
+        elif approved_by is not None:
+            message += " The config turns --approved-by off."
+        raise GraphError("review_required", message)
     except GraphError as error:
         error.detail = plan_view(session, plan._replace(status="review_required"))
         error.next_action = error.detail.recommended_next_action
         raise
-    return plan
 
 
 def conflicted(session: Session, plan: Plan, found: list[Clash]) -> Plan:
-    return plan._replace(status="conflict", issues=[*clash_issues(session, found), *plan.issues])
+    """Mark a plan as a conflict. It stays open if all that differs is code in another clone."""
+    issues = clash_issues(session, found)
+    is_final = proposers_root(session, plan) is not None or any(clash.key for clash in found)
+    if not is_final:
+        help_ = "It was proposed in another checkout, and stays open for one that has that code."
+        issues = [issue._replace(suggestion=help_) for issue in issues]
+    plan = plan._replace(status="conflict", issues=[*issues, *plan.issues])
+    if is_final:
+        plan_table.update(session.memory, plan)
+    return plan
 
 
 def refusal(session: Session, plan: Plan) -> GraphError:
     """Why a dead plan cannot go on, with the plan as the detail."""
     problems = [issue for issue in plan.issues if issue.severity != "warning"]
     code, message = plan.status, f"The plan is {plan.status}."
-    if plan.rejection:
-        message = (
-            f"The plan was rejected by {plan.rejection['rejected_by']}: {plan.rejection['reason']}"
-        )
+    if rejection := plan.rejection:
+        verdict = f"amended to {rest}" if (rest := rejection.get("amended_to")) else "rejected"
+        message = f"The plan was {verdict} by {rejection['rejected_by']}: {rejection['reason']}"
     elif plan.status == "expired":
         message = f"The plan expired at {brief(plan.expires_at)}. Propose it again."
     elif problems:

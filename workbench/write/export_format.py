@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal, NotRequired, Required
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required
 
 from pydantic import (
     AfterValidator,
@@ -17,21 +17,24 @@ from pydantic import (
 from typing_extensions import TypedDict
 
 from ontology import keys
-from plans.batch import BadBatch, MutationBatch, check_structure
+from plans.batch import FORMAT, BadBatch, check_structure
 from plans.decode import DECODER, broken
-from plans.model import Json, digest, to_json
+from plans.entry import batch_of, has_id
+from plans.model import Json, to_json
 from plans.plan import same_person
 from plans.screen import screen
 from plans.times import COMMIT, parse_instant
-from workbench.store.door import BODY_FORMAT
-from workbench.store.log import ID_LENGTH
 
 CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 _STRICT = ConfigDict(strict=True, extra="forbid")
 
 
 def _is_key(text: str) -> str:
-    if keys.normalise(text) != text:
+    # The first release stored some keys that normalising would change again: those of code with
+    # a space or dot at the edge of a part, and those with unusual accents.
+    prefix, _, body = text.partition(":")
+    is_odd = prefix == "code" or not body.isascii()
+    if keys.normalise(text) != text and not (is_odd and keys.fold(prefix) == prefix):
         raise ValueError("the key is not in its normal form")
     return text
 
@@ -45,6 +48,7 @@ def _is_instant(text: str) -> str:
 Key = Annotated[str, AfterValidator(_is_key)]
 Instant = Annotated[str, AfterValidator(_is_instant)]
 When = Annotated[str, AfterValidator(lambda text: text if text == COMMIT else _is_instant(text))]
+Hash = Annotated[str, StringConstraints(pattern="^[0-9a-f]{32}$")]
 Name = Annotated[str, StringConstraints(min_length=1)]
 
 
@@ -62,8 +66,22 @@ class _Entity(TypedDict, total=False):
     version: int
     retracted: bool
     properties: Json
+    approved: list[str]
+
+
+@with_config(_STRICT)
+class _EntityUpsert(_Entity, total=False):
     spelling: str
     reason: str
+    op_index: int
+    patched: list[str]
+    from_state: str
+
+
+@with_config(_STRICT)
+class _EntityApproval(TypedDict):
+    key: Key
+    op_index: NotRequired[int]
 
 
 @with_config(_STRICT)
@@ -102,19 +120,30 @@ class _Edge(TypedDict, total=False):
     reason: str | None
     evidence: list[_Evidence]
     extra: Json
+    approved_by: str
 
 
 @with_config(_STRICT)
-class _Invalidation(_Edge):
-    at: NotRequired[When]
+class _EdgeChange(_Edge, total=False):
+    op_index: int
+
+
+@with_config(_STRICT)
+class _Invalidation(_EdgeChange, total=False):
+    at: When
+    superseded_by: Key
+    displaced_by: Key
+    with_entity: Key
 
 
 @with_config(_STRICT)
 class _Batch(TypedDict):
-    entity_upserts: list[_Entity]
-    edge_upserts: list[_Edge]
+    entity_upserts: list[_EntityUpsert]
+    edge_upserts: list[_EdgeChange]
     edge_deletes: Annotated[list[_Edge], Field(max_length=0)]
     invalidations: list[_Invalidation]
+    entity_approvals: NotRequired[list[_EntityApproval]]
+    edge_approvals: NotRequired[list[_EdgeChange]]
 
 
 @with_config(_STRICT)
@@ -128,6 +157,7 @@ class _Approval(TypedDict):
     approved_by: Name
     approved_at: Instant
     digest: str
+    signature: NotRequired[str]
 
 
 @with_config(_STRICT)
@@ -135,6 +165,14 @@ class _Note(TypedDict):
     action: Literal["hide", "move"]
     fact: Annotated[list[str], Field(min_length=4, max_length=4)]
     becomes: str | None
+    op_index: NotRequired[int]
+
+
+_Risk = Literal["low", "medium", "high"]
+_RiskReason = (
+    Annotated[tuple[_Risk, str, int | None], Field(strict=False)]
+    | Annotated[tuple[_Risk, str, int | None, str | None], Field(strict=False)]
+)
 
 
 @with_config(_STRICT)
@@ -146,8 +184,8 @@ class _Body(TypedDict):
     proposed_at: Instant
     created_by: dict[str, str]
     approval: _Approval | None
-    risk: Literal["low", "medium", "high"]
-    risk_reasons: list[Annotated[tuple[str, str, int | None], Field(strict=False)]]
+    risk: _Risk
+    risk_reasons: list[_RiskReason]
     idempotency_key: str | None
     content: str
     reverts: str | None
@@ -157,7 +195,25 @@ class _Body(TypedDict):
     notes: list[_Note]
 
 
-_BODY = TypeAdapter(_Body)
+@with_config(_STRICT)
+class _Body2(_Body):
+    digest: Hash
+    salt: Hash
+    parents: list[Hash]
+    seen: list[Hash]
+
+
+_BODIES: dict[int, TypeAdapter[Any]] = {1: TypeAdapter(_Body), 2: TypeAdapter(_Body2)}
+
+
+class Line(NamedTuple):
+    """An entry that passed every check."""
+
+    number: int
+    id: str
+    body: Json
+    text: str  # the body as the log keeps it
+    has_credential: bool
 
 
 class BadLine(Exception):
@@ -186,8 +242,8 @@ def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def read_entries(lines: Iterable[str], latest: str) -> Iterator[tuple[int, str, Json, str]]:
-    """Each entry's line number, id, body, and the body as the log keeps it."""
+def read_entries(lines: Iterable[str], latest: str) -> Iterator[Line]:
+    """The entries of an export. None may be dated after `latest`."""
     for number, line in numbered(lines):
         if line.startswith(CONFLICT_MARKERS):
             raise BadLine(
@@ -199,7 +255,7 @@ def read_entries(lines: Iterable[str], latest: str) -> Iterator[tuple[int, str, 
         except (ValueError, RecursionError) as error:
             raise BadLine(number, str(broken(error, number))) from None
         try:
-            yield number, *_checked(value, latest)
+            yield _checked(number, value, latest)
         except ValidationError as error:
             first = error.errors()[0]
             raise BadLine(
@@ -209,21 +265,19 @@ def read_entries(lines: Iterable[str], latest: str) -> Iterator[tuple[int, str, 
             raise BadLine(number, f"{str(error)[0].upper()}{str(error)[1:]}.") from None
 
 
-def _checked(value: Any, latest: str) -> tuple[str, Json, str]:
+def _checked(number: int, value: Any, latest: str) -> Line:
     if not (isinstance(value, dict) and isinstance(body := value.get("entry"), dict)):
         raise ValueError("it is not an entry that `graph export` wrote")
-    if body.get("format") != BODY_FORMAT:
-        raise ValueError(
-            f"it has format {body.get('format')!r}, and this release reads format {BODY_FORMAT}"
-        )
+    if type(version := body.get("format")) is not int or version not in _BODIES:
+        raise ValueError(f"it has format {version!r}, and this release reads up to format {FORMAT}")
+    _BODIES[version].validate_python(body)
     text = to_json(body)
-    if digest(text, ID_LENGTH) != value.get("id"):
-        raise ValueError("the entry does not match its id, so it was altered after the export")
-    _BODY.validate_python(body)
-    check_structure(MutationBatch(**body["batch"]))
-    for row in body["before"]["entities"].values():
-        if row.keys() & {"spelling", "reason"}:
-            raise ValueError("a before-image has a field that no entity has")
+    if not has_id(body, text, value.get("id", "")):
+        # The first release let numbers through as field names, and sorted them as numbers.
+        text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        if version > 1 or not has_id(body, text, value.get("id", "")):
+            raise ValueError("the entry does not match its id, so it was altered after the export")
+    check_structure(batch_of(body))
     approval = body["approval"]
     if body["risk"] != "low" and (
         not approval or same_person(approval["approved_by"], body["proposer"])
@@ -232,9 +286,10 @@ def _checked(value: Any, latest: str) -> tuple[str, Json, str]:
     if body["at"] > latest:
         raise ValueError(f"it is dated {body['at']}, which is ahead of this machine's clock")
     header = {name: item for name, item in body.items() if name not in ("batch", "before")}
-    for part in (header, *(item for items in body["batch"].values() for item in items)):
-        # Texts that the product made, such as a reason that quotes two others, may be longer.
-        for fault in screen(part)[1]:
-            if fault.code != "limit_exceeded":
-                raise ValueError(f"at {fault.field}: {str(fault).rstrip('.')}")
-    return value["id"], body, text
+    parts = (header, *(item for items in body["batch"].values() for item in items))
+    faults = {fault.code: fault for part in parts for fault in screen(part)[1]}
+    # Texts that the product made, such as a reason that quotes two others, may be longer. And what
+    # counts as a credential grows with each release, which must not lock older commits out.
+    for code in faults.keys() - {"limit_exceeded", "credential_in_text"}:
+        raise ValueError(f"at {faults[code].field}: {str(faults[code]).rstrip('.')}")
+    return Line(number, value["id"], body, text, "credential_in_text" in faults)

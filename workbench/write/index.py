@@ -4,7 +4,7 @@ import marshal
 import os
 from hashlib import sha256
 
-from plans.batch import MutationBatch, apply
+from plans.batch import MutationBatch, Stamp, apply
 from plans.derived import BUILDER, Rules, Statement, lower
 from plans.model import Assertion, Entity, Nothing, differing, phrase
 from plans.overlay import Overlay
@@ -91,7 +91,7 @@ def verify_index(session: Session) -> IndexVerification:
 
 
 def _mismatches(batch: MutationBatch, snapshot: StoreSnapshot) -> list[str]:
-    effects = apply(batch, Overlay(Nothing()), "", BUILDER)
+    effects = apply(batch, Overlay(Nothing()), Stamp("", BUILDER))
     stored_entities, stored_claims = snapshot.written()
     entities: dict[str, Entity] = {entity.key: entity for entity in stored_entities}
     claims: dict[str, Assertion] = {row.id: row for row in stored_claims}

@@ -17,8 +17,10 @@ from workbench.write import bulk, ingest_review
 from workbench.write.bulk_input import ListedOps
 from workbench.write.extraction import RATIONALE, SOURCE, Doubt, Extraction, Said
 from workbench.write.inbox import file_item
+from workbench.write.propose import propose
 
 _CHUNK_SIZE = 2000  # each op has at most two entities, so a chunk stays under the caps on a plan
+_MOST_REHEARSALS = 3
 
 
 class Options(NamedTuple):
@@ -47,16 +49,41 @@ class _Difference:
         self.ops: list[Json] = []
         self.held: list[Json] = []  # they would undo or weaken what stands, so they need review
         self.outcomes: dict[str | Said, str] = {}
+        self._low: dict[str | Said, Json] = {}  # the ops that are not known to need review
         self.kept: set[str] = set()  # the ids of the assertions that are stated again
         self.state.load(
             {*extraction.entities, *(key for fact, _ in extraction.claims for key in fact[::2])}
         )
         self._claims()
         self._entities()
+        names = list(self._low)
+        for start in range(0, len(names), _CHUNK_SIZE):
+            self._sort_by_risk(names[start : start + _CHUNK_SIZE])
 
     def _add(self, name: str | Said, op: Json, needs_review: bool) -> None:
-        (self.held if needs_review else self.ops).append(op)
+        if needs_review:
+            self.held.append(op)
+        else:
+            self._low[name] = op
         self.outcomes[name] = "held" if needs_review else "stored"
+
+    def _sort_by_risk(self, names: list[str | Said]) -> None:
+        """Rehearse a chunk, and hold back each op that would make all of it wait for review."""
+        for attempt in range(_MOST_REHEARSALS):
+            ops = [self._low[name] for name in names]
+            plan = (
+                propose(self.graph.session, ops, None, rehearsal=self.graph.memory) if ops else None
+            )
+            if plan is None or not plan.risk_reasons:
+                self.ops += ops
+                return
+            # When one op of many creates a risky entity, the next one takes its place each time.
+            is_last = attempt == _MOST_REHEARSALS - 1
+            risky = {reason.op_index for reason in plan.risk_reasons}
+            for index, name in enumerate(names):
+                if is_last or index in risky:
+                    self._add(name, ops[index], needs_review=True)
+            names = [name for index, name in enumerate(names) if index not in risky]
 
     def _entities(self) -> None:
         extraction, canonical = self.extraction, self.state.canonical

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 
 from plans.batch import MAX_INVALIDATIONS
 from plans.model import Assertion, Json, digest, to_json
-from plans.plan import OPEN, Plan
+from plans.plan import INGEST, OPEN, Plan
 from workbench.quality.finding import fact_op
 from workbench.read.graph import Graph
-from workbench.read.plans import blockers
+from workbench.read.plan_checks import blockers
 from workbench.results.bulk import ReviewPlan
 from workbench.session import Session
 from workbench.store import plan_table
@@ -19,7 +19,6 @@ from workbench.write.review import reject
 
 ENDINGS, RESTATEMENTS = "endings", "restatements"
 _DROPPED = "A newer extraction no longer states it"
-_WITHDRAWER = "graph ingest"
 
 
 def was_dropped(row: Assertion) -> bool:
@@ -85,9 +84,7 @@ class Review:
 
     def _withdraw(self, plan: Plan) -> None:
         if not self.dry_run:
-            reject(
-                self.session, plan.id, _WITHDRAWER, "The graph or the extraction has changed since."
-            )
+            reject(self.session, plan.id, INGEST, "The graph or the extraction has changed since.")
         verb = "would be" if self.dry_run else "was"
         self.session.warnings.append(f"{plan.id} was out of date, and {verb} withdrawn.")
 
@@ -114,9 +111,7 @@ class Review:
             plan_table.plan_of(row).at(self.now) for row in store.rows(sql, f"{SOURCE}{name}%")
         ]
         rejected = [
-            plan
-            for plan in plans
-            if plan.rejection and plan.rejection["rejected_by"] != _WITHDRAWER
+            plan for plan in plans if plan.rejection and plan.rejection["rejected_by"] != INGEST
         ]
         waiting = [plan for plan in plans if plan.status in OPEN]
         return [plan_table.with_work(store, plan) for plan in waiting + rejected]

@@ -23,7 +23,7 @@ def mutate(
     lenient: bool = False,
 ) -> Plan:
     rehearsal = Graph.of_memory(session).memory if dry_run else None
-    plan = alive(session, propose(session, value, ttl, notes, rehearsal, lenient))
+    plan = alive(session, propose(session, value, ttl, notes, rehearsal=rehearsal, lenient=lenient))
     if dry_run:
         result = plan_view(session, plan)
         result.outcome, result.recommended_next_action = (

@@ -1,9 +1,12 @@
-"""Who proposes and who approves. Names are an audit record, not authentication."""
+"""Who proposes and who approves. Unless approvals are signed, a name is only an audit record."""
+
+from pathlib import Path
 
 from plans.plan import Plan, same_person
 from plans.screen import screen
 from workbench.errors import GraphError
 from workbench.session import Session
+from workbench.source.review_settings import review_settings
 
 
 def checked_text(text: str, what: str) -> str:
@@ -19,7 +22,8 @@ def proposer(session: Session, harness: str | None = None) -> str:
     return checked_text(session.actor or harness or "cli", "The actor's name")
 
 
-def approved(session: Session, plan: Plan, by: str, now: str) -> Plan:
+def approved(session: Session, plan: Plan, by: str, key: Path | None = None) -> Plan:
+    """The plan with a person's approval, which is signed if a key is given or signers are set."""
     with session.events.step(
         "approve", plan=plan.id, actor=by, risk=plan.risk, **plan.counts
     ) as event:
@@ -27,6 +31,35 @@ def approved(session: Session, plan: Plan, by: str, now: str) -> Plan:
         if plan.needs_approval and same_person(by, plan.proposer):
             message = f"{by} proposed this plan, so someone else has to approve it."
             raise GraphError("self_approval", message)
+        approval = {"approved_by": by, "approved_at": session.now(), "digest": plan.digest}
+        if plan.needs_approval and (key or review_settings(session).signers):
+            from workbench.read.signatures import approval_message
+
+            message = approval_message(approval)
+            approval["signature"] = signed(session, message, by, approval["approved_at"], key)
         event["outcome"] = "approved"
-        approval = {"approved_by": by, "approved_at": now, "digest": plan.digest}
         return plan._replace(status="approved", approval=approval)
+
+
+def signed(session: Session, message: str, by: str, at: str, key: Path | None) -> str:
+    """Sign a message, and make sure that the project's signers accept the signature."""
+    from workbench.read.signatures import Signers
+    from workbench.source import ssh
+
+    signature = ssh.sign(message, ssh.signing_key(session.workspace.root, key))
+    if objection := Signers(session).objection(message, signature, by, at):
+        raise GraphError("unknown_signer", f"{objection}.")
+    return signature
+
+
+def missing_approval(session: Session, plan: Plan) -> str | None:
+    """Why a plan's approval does not count now, or None if it does."""
+    if plan.approval is None:
+        return "nobody has approved it"
+    if plan.approval["digest"] != plan.digest:
+        return "it has changed since it was approved"
+    if not (plan.needs_approval and review_settings(session).signers):
+        return None
+    from workbench.read.signatures import Signers
+
+    return Signers(session).objection_to_approval(plan.approval, session.now())

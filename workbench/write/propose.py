@@ -3,22 +3,26 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from ontology.keys import fold
 from plans.decode import read_json
+from plans.fingerprints import change_fingerprints
 from plans.issues import Invalid, Issue
 from plans.model import Snapshot
 from plans.parse import Request, parse
 from plans.pipeline import Setting, make_plan
 from plans.plan import Plan
 from plans.secrets import mask
+from plans.times import brief
 from workbench.errors import GraphError
+from workbench.read.plan_checks import blockers, checkout_of
 from workbench.read.templates import placeholders
 from workbench.session import Session
 from workbench.source.evidence import Sources
-from workbench.store import log, plan_table
-from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
+from workbench.store import log, plan_table, rejection_table
+from workbench.store.snapshot import StoreSnapshot
 from workbench.write.people import proposer
 
 
@@ -45,12 +49,18 @@ def unreadable(fault: Invalid) -> GraphError:
     return GraphError(fault.code, f"{issue.message} {issue.suggestion}", detail=detail)
 
 
-def setting_for(session: Session, ttl: int | None, harness: str | None = None) -> Setting:
-    cite = Sources(session.workspace.root).cite
-    nonce = os.urandom(16).hex()
-    setting = Setting(session.ontology, session.now(), nonce, proposer(session, harness), ttl, cite)
-    index = session.index
-    return setting._replace(derived=StoreSnapshot(index, INDEX_SEQ)) if index else setting
+def setting_for(session: Session, ttl: int | None, name: str, root: Path | None = None) -> Setting:
+    """`name` is the proposer's, and `root` the checkout whose files are cited."""
+    sources = Sources(root or session.workspace.root)
+    return Setting(
+        ontology=session.ontology,
+        now=session.now(),
+        nonce=os.urandom(32).hex(),
+        proposer=name,
+        checkout=checkout_of(session, sources),
+        ttl=ttl,
+        cite=sources.cite,
+    )
 
 
 def propose(
@@ -58,16 +68,24 @@ def propose(
     value: Any,
     ttl: int | None,
     notes: Sequence[Issue] = (),
+    *,
     rehearsal: Snapshot | None = None,
     lenient: bool = False,
+    is_bulk: bool = False,
+    name: str | None = None,
+    root: Path | None = None,
 ) -> Plan:
-    """Make a plan and store it. A rehearsal plans against the given snapshot and stores nothing."""
+    """Make a plan and store it. A rehearsal plans against the given snapshot and stores nothing.
+
+    `name` and `root` stand in for the caller and the caller's checkout.
+    """
     store = session.memory
     with session.events.step("propose") as event:
         request = parse(value, session.ontology, placeholders, lenient)
         request.issues.extend((*notes, *_pot_warning(session, request)))
         author = request.header.created_by
-        setting = setting_for(session, ttl, author.harness if author else None)
+        name = name or proposer(session, author.harness if author else None)
+        setting = setting_for(session, ttl, name, root)
         with store.db.reading():
             plan = _earlier(session, request, setting)
             if is_new := plan is None:
@@ -75,14 +93,65 @@ def propose(
                 # Read after the head, so that no stored claim starts later than this "now".
                 setting = setting._replace(now=session.now())
                 plan = make_plan(request, rehearsal or StoreSnapshot(store, seq), setting)
-                plan = plan._replace(seen_version=seq)
+                plan = plan._replace(seen_version=seq, checkout=str(root or session.workspace.root))
         assert plan is not None
+        if is_bulk and not plan.needs_approval:
+            plan = plan._replace(operations=None)  # it is committed at once, and never amended
         if is_new and rehearsal is None:
             with store.db.writing(store.pot):
-                plan = _earlier(session, request, setting) or plan_table.insert(store, plan)
+                plan = _earlier(session, request, setting) or store_plan(session, plan)
         event |= {"plan": plan.id, "actor": plan.proposer, "risk": plan.risk, **plan.counts}
         event |= {"ops": request.size, "outcome": plan.status}
         return plan
+
+
+def store_plan(session: Session, plan: Plan) -> Plan:
+    """Store a new plan, or give back the one with the same changes that is waiting already."""
+    store = session.memory
+    with store.db.writing(store.pot):
+        if waiting := _waiting_twin(session, plan):
+            if plan.idempotency_key:
+                plan_table.add_key(store, plan.idempotency_key, waiting.id, plan.content)
+            message = f"The same changes are waiting already, as {waiting.id}."
+            return waiting._replace(
+                issues=[*waiting.issues, Issue("same_plan", message, "warning")]
+            )
+        plan = plan._replace(issues=[*plan.issues, *_earlier_rejections(session, plan)])
+        plan_table.insert(store, plan)
+        return plan
+
+
+def _waiting_twin(session: Session, plan: Plan) -> Plan | None:
+    if plan.fingerprint is None:
+        return None
+    for found in plan_table.open_with_fingerprint(session.memory, plan.fingerprint, session.now()):
+        twin = plan_table.with_work(session.memory, found)
+        if not blockers(session, twin):
+            return twin
+    return None
+
+
+def _earlier_rejections(session: Session, plan: Plan) -> list[Issue]:
+    """A warning for each rejected plan that had one of this plan's changes."""
+    if plan.work is None or not rejection_table.has_any(session.memory):
+        return []
+    changes = change_fingerprints(plan.work.batch)
+    rejections = rejection_table.find(session.memory, changes)
+    first_op: dict[rejection_table.Rejection, int | None] = {}
+    for fingerprint, op_index in changes.items():
+        if fingerprint in rejections:
+            first_op.setdefault(rejections[fingerprint], op_index)
+    return [
+        Issue(
+            "rejected_before",
+            f"{one.rejected_by} turned this down on {brief(one.rejected_at)[:10]}, "
+            f'in {one.plan_id}: "{one.reason}"',
+            "warning",
+            op_index,
+            suggestion="Unless that reason no longer holds, let it go.",
+        )
+        for one, op_index in first_op.items()
+    ]
 
 
 def _pot_warning(session: Session, request: Request) -> list[Issue]:

@@ -2,6 +2,7 @@
 
 from workbench.errors import StoreUnavailable
 from workbench.quality.drift import chain_breaks, table_drift
+from workbench.read.signatures import Signers
 from workbench.results.upkeep import Check
 from workbench.session import Session
 from workbench.store import door, log
@@ -14,7 +15,7 @@ def check(session: Session) -> Check:
     drift = store.db.damage(store.pot)
     with store.db.reading():
         mutations = log.head(store).seq
-        breaks = [finding.summary for finding in chain_breaks(store)]
+        breaks = [finding.summary for finding in chain_breaks(store, trust_ids=False)]
         try:
             with store.db.guarded():
                 drift += [finding.summary for finding in table_drift(store, trust_seals=False)]
@@ -22,8 +23,15 @@ def check(session: Session) -> Check:
             if error.retryable:
                 raise
             drift.append(f"The tables cannot be read: {error.__cause__}.")
+        unsigned = [] if breaks or drift else list(Signers(session).unsigned())
     problems = breaks + drift
-    step = session.command("repair" if drift else "status")
+    step = session.command("repair" if drift else "countersign" if unsigned else "status")
+    warnings = [f"Commit {entry.id} is risky, and {cause}." for entry, _, cause in unsigned[:5]]
+    if unsigned:
+        warnings.append(
+            f"Risky commits that no signer stands behind: {len(unsigned):,}. "
+            "They stay here, but other clones will not take them in."
+        )
     return Check(
         ok=not problems,
         status="degraded" if problems else "ok",
@@ -33,6 +41,8 @@ def check(session: Session) -> Check:
         problems=problems[:_MOST_LISTED],
         total=len(problems),
         truncated=len(problems) > _MOST_LISTED,
+        unsigned=len(unsigned),
+        warnings=warnings,
         recommended_next_action="restore a backup, or import an export into a new store"
         if breaks
         else step,
@@ -42,7 +52,7 @@ def check(session: Session) -> Check:
 def repair(session: Session) -> Check:
     with session.memory.db.writing(session.pot):
         # The tables may then hold the only copy of what the log lost.
-        for finding in chain_breaks(session.memory):
+        for finding in chain_breaks(session.memory, trust_ids=False):
             message = f"{finding.summary} Nothing can be rebuilt from a broken log, so nothing was changed."
             raise StoreUnavailable("store_damaged", message, next_action="restore a backup")
         door.rebuild(session.memory)

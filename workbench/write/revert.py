@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 
-from plans.batch import Effects, MutationBatch, apply
+from plans.batch import Effects
+from plans.entry import replay
 from plans.inverse import Obstacle, invert
 from plans.issues import Issue
 from plans.model import Assertion, Json, to_json
 from plans.overlay import Overlay
 from plans.pipeline import new_plan
 from plans.plan import Plan
+from plans.risk import RiskReason
 from workbench.read import arguments
 from workbench.session import Session
-from workbench.store import log, plan_table
+from workbench.store import log
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
-from workbench.write.people import checked_text
-from workbench.write.propose import setting_for
+from workbench.write.people import checked_text, proposer
+from workbench.write.propose import setting_for, store_plan
 
 _MOST_OBSTACLES = 50
 
@@ -28,9 +30,9 @@ def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | No
             body = log.body(store, entry.seq)
             # Worked out here, not read from the body: an imported entry met other rows at home.
             before = Overlay(StoreSnapshot(store, entry.seq - 1))
-            effects = apply(MutationBatch(**body["batch"]), before, entry.at, body["proposer"])
+            effects = replay(body, before)
 
-            setting = setting_for(session, ttl)
+            setting = setting_for(session, ttl, proposer(session))
             draft = setting.draft(StoreSnapshot(store, head.seq))
             why = f"Reverts {entry.id}." + (
                 "" if reason is None else f" {checked_text(reason, 'The reason')}"
@@ -41,17 +43,15 @@ def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | No
                 for one in obstacles[:_MOST_OBSTACLES]
             ]
             later += _through_merges(store, effects, entry.seq)
-            draft.risk(
+            risk = RiskReason(
                 "high" if body["risk"] == "high" else "medium",
                 f"It undoes {entry.id}, by {body['proposer']}.",
             )
             issues = [_conflict(session, one, message) for one, message in later]
-            issues += [issue._replace(op_index=None) for issue in draft.issues]
-            plan = new_plan(setting, draft, issues)._replace(
-                reverts=entry.id, seen_version=head.seq
-            )
-        with store.db.writing(store.pot):
-            plan = plan_table.insert(store, plan)
+            plan = new_plan(setting, draft, issues + draft.issues, entry.id, [risk])
+        plan = store_plan(
+            session, plan._replace(seen_version=head.seq, checkout=str(session.workspace.root))
+        )
         event |= {"plan": plan.id, "actor": plan.proposer, "outcome": plan.status, **plan.counts}
     return plan
 

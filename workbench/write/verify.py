@@ -1,7 +1,10 @@
 """Read a commit back, on a connection of its own, as any reader would find it."""
 
-from plans.batch import BadBatch, Effects, MutationBatch, apply
-from plans.model import RETRACTED, Assertion, differing, digest, phrase
+import json
+
+from plans.batch import BadBatch, Effects
+from plans.entry import replay
+from plans.model import RETRACTED, Assertion, differing, phrase
 from plans.plan import Plan
 from workbench.errors import StoreUnavailable
 from workbench.quality.touched import findings_around
@@ -42,13 +45,10 @@ def _read_back(session: Session, entry: log.Entry, result: Verification) -> None
     before, after = (Graph(session, seq, entry.at) for seq in (entry.seq - 1, entry.seq))
     missing: set[str] = set()
     try:
-        text = log.text(session.memory, entry.seq)
-        if text is None or digest(text, log.ID_LENGTH) != entry.id:
+        if (text := log.intact_text(session.memory, entry)) is None:
             raise BadBatch("the log entry is missing or was altered")
-        body = log.body(session.memory, entry.seq)
-        batch = MutationBatch(**body["batch"])
         # What must be there is worked out from the log, not from the rows under test.
-        effects = apply(batch, before.state, entry.at, body["proposer"])
+        effects = replay(json.loads(text), before.state)
         mismatches = _compare(after, effects, missing)
     except (BadBatch, TypeError) as fault:
         result.status, result.missing_claim_keys = "degraded", result.claim_keys

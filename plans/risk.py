@@ -1,0 +1,256 @@
+"""How risky a batch is. This is the only place that decides it.
+
+It looks at the batch and the stored graph, never at the ops, so every route is rated alike: a
+proposal, the same plan again at its commit, and a commit that comes in from another clone.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from ontology import keys
+from ontology.predicates import PLACE_PREDICATES
+from ontology.truth import weaker
+from plans.approved import (
+    DISMISSAL_PREFIX,
+    approved_twin,
+    is_approved_rule,
+    is_covered,
+    is_record,
+)
+from plans.batch import MutationBatch, fact_of, stated, upserted
+from plans.model import (
+    ENDED,
+    RETRACTED,
+    STATED,
+    Assertion,
+    Entity,
+    Json,
+    Snapshot,
+    changed_fields,
+    is_thin,
+    phrase,
+)
+from plans.overlay import Overlay
+from plans.times import brief
+
+Risk = Literal["low", "medium", "high"]
+RISKS: tuple[Risk, ...] = ("low", "medium", "high")
+
+
+class RiskReason(NamedTuple):
+    risk: Risk
+    reason: str
+    op_index: int | None = None
+    key: str | None = None  # the entity that it is about
+
+
+class Always(NamedTuple):
+    """What `[review] always` lists. Every change to it needs review."""
+
+    prefixes: Collection[str] = ()  # of the keys of the listed types
+    predicates: Collection[str] = ()
+    has_path: Callable[[str], bool] | None = None
+
+
+class Surroundings(NamedTuple):
+    """What bears on risk from outside the memory. For another clone's commit, neither is known."""
+
+    always: Always = Always()
+    derived: Snapshot | None = None  # the index
+
+
+_Verdicts = Iterator[tuple[Risk, str]]
+
+
+def rate(batch: MutationBatch, state: Overlay, now: str, around: Surroundings) -> list[RiskReason]:
+    """The reasons why the batch needs review, the gravest first. None means low risk."""
+    state.load(batch.keys())
+    rater = _Rater(batch, state, now, around)
+    found = [
+        RiskReason(risk, reason, item.get("op_index"), item.get("key") or item["subject"])
+        for items, verdicts in (
+            (batch.entity_upserts, rater.entity),
+            (batch.invalidations, rater.invalidation),
+            (batch.edge_upserts, rater.claim),
+        )
+        for item in items
+        for risk, reason in verdicts(item)
+    ]
+    return sorted(dict.fromkeys(found), key=lambda one: (-RISKS.index(one.risk), one.op_index or 0))
+
+
+def highest(reasons: Iterable[RiskReason]) -> Risk:
+    return RISKS[max((RISKS.index(reason.risk) for reason in reasons), default=0)]
+
+
+class _Rater:
+    def __init__(
+        self, batch: MutationBatch, state: Overlay, now: str, around: Surroundings
+    ) -> None:
+        self.state, self.now = state, now
+        self.always, self.index = around
+        self.has_always = any(self.always)
+        self.retracted = {item["key"] for item in batch.entity_upserts if item.get("retracted")}
+        self.claims_lost = Counter(edge.get("with_entity") for edge in batch.invalidations)
+
+    # Entities
+
+    def entity(self, upsert: Json) -> _Verdicts:
+        key = upsert["key"]
+        old = self.state.entity(key)
+        if old is None and not (self.has_always or key.startswith(("decision:", DISMISSAL_PREFIX))):
+            return
+        if upsert.get("retracted"):
+            lost = self.claims_lost[key]
+            yield "high", f"It retracts the whole entity {key}, with its claims ({lost})."
+            return
+        new = upserted(old, upsert, self.now)
+        changed = changed_fields(old.content if old else {}, new.content)
+        if old:
+            yield from self._standing(old, new, upsert)
+        if patched := upsert.get("patched"):
+            yield "medium", f"It rewrites the {' and '.join(patched)} of {key}."
+        elif "description" in changed and self._is_cut_short(old, new):
+            yield "medium", f"It replaces the description of {key} with a very short one."
+        if changed:
+            yield from self._protected_fields(old, key, changed)
+        if new is not old and self.has_always and self._is_listed(key):
+            yield "medium", f"It changes {key}, and the config always has that reviewed."
+
+    def _standing(self, old: Entity, new: Entity, upsert: Json) -> _Verdicts:
+        key = old.key
+        if new.merged_into and (new.merged_into, new.merged_at) != (old.merged_into, old.merged_at):
+            yield "high", f"It merges {key} into {new.merged_into}."
+        elif old.merged_into and not new.merged_into:
+            yield "high", f"It undoes the merge of {key} into {old.merged_into}."
+        # Reads never lost what the checkout has, so naming it again undoes no review.
+        is_from_checkout = self.index is None or bool(old.retracted and self.index.entities([key]))
+        if old.retracted and not new.retracted and (old.content or not is_from_checkout):
+            yield "medium", f"It brings back {key}, which was retracted."
+        if (left := upsert.get("from_state", old.state)) and new.state != old.state:
+            yield "medium", f"It moves {key} from {left} to {new.state}."
+
+    def _is_cut_short(self, old: Entity | None, new: Entity) -> bool:
+        if not is_thin(new.description or ""):
+            return False
+        if old and old.description:
+            return True
+        # In reads, a description in memory covers that of the checkout.
+        return (
+            any(one.description for one in self.index.entities([new.key])) if self.index else False
+        )
+
+    def _protected_fields(self, old: Entity | None, key: str, changed: list[str]) -> _Verdicts:
+        if approved := [name for name in changed if old and name in old.approved]:
+            yield "medium", f"It changes the {_listed(approved)} of {key}, which a person approved."
+        added = [name for name in changed if name not in approved]
+        if key.startswith(DISMISSAL_PREFIX):
+            yield "medium", f"It dismisses finding:{key.removeprefix(DISMISSAL_PREFIX)}."
+        elif added and (whose := self._protection(key)):
+            yield "medium", f"It sets the {_listed(added)} of {key}, {whose}."
+
+    def _protection(self, key: str) -> str | None:
+        """Why nothing may be added to a decision or policy without review, if that is so."""
+        if is_record(key):
+            return "which comes from a decision record"
+        return "which a person approved" if is_approved_rule(self.state, key) else None
+
+    def _is_listed(self, key: str) -> bool:
+        return key.partition(":")[0] in self.always.prefixes or self._is_on_listed_path(key)
+
+    def _is_on_listed_path(self, key: str) -> bool:
+        has_path = self.always.has_path
+        is_code = key.startswith(keys.CODE)
+        return has_path is not None and is_code and has_path(keys.code_place(key)[0])
+
+    # Claims
+
+    def invalidation(self, edge: Json) -> _Verdicts:
+        what = phrase(fact_of(edge))
+        if "superseded_by" in edge:
+            yield "high", f"It supersedes {what} with {edge['superseded_by']}."
+        elif "displaced_by" in edge:
+            yield "high", f"It displaces {what}."
+        elif edge.get("with_entity") not in self.retracted:
+            yield "medium", f"It {'retracts' if edge['status'] == RETRACTED else 'ends'} {what}."
+
+    def claim(self, edge: Json) -> _Verdicts:
+        fact = fact_of(edge)
+        subject, predicate, target, environment = fact
+        subject, target = self.state.canonical(subject), self.state.canonical(target)
+        rows = self.state.stating((subject, predicate, target, environment))
+        is_place = predicate in PLACE_PREDICATES
+        if not (rows or is_place or self.has_always or edge.get("truth") == "user_decision"):
+            return
+        what = phrase(fact)
+        old = next((row for row in rows if row.id == edge["id"]), None)
+        new = stated(old, edge, self.now, "")
+        if approved_twin(self.state, edge, self.now):
+            yield "medium", f"It changes {what}, which a person approved."
+        elif new.truth == "user_decision":
+            is_news = (
+                not old or old.truth != new.truth or not changed_fields(old.content, new.content)
+            )
+            if is_news and "truth" in edge:
+                yield "medium", f"It records {what} as a person's decision."
+            elif old and changed_fields(old.content, new.content):
+                yield "medium", f"It changes {what}, which a person decided."
+        if old:
+            yield from self._restatement(old, new, what)
+        yield from self._return(old, new, rows, "valid_from" in edge, what)
+        if is_place and (whose := self._protection(subject)) and self._widens(old, new, rows):
+            yield "medium", f"It adds {target} to the places of {subject}, {whose}."
+        if self.has_always and (
+            predicate in self.always.predicates
+            or self._is_listed(subject)
+            or self._is_on_listed_path(target)
+        ):
+            yield "medium", f"It states {what}, and the config always has that reviewed."
+
+    def _restatement(self, old: Assertion, new: Assertion, what: str) -> _Verdicts:
+        if new.end < old.end or new.valid_from > old.valid_from:
+            yield "medium", f"It shortens the window of {what}."
+        elif new.status != old.status or (old.status != STATED and new.reason != old.reason):
+            yield "medium", f"It changes whether or why {what} is closed."
+        if weaker(new.truth, old.truth):
+            yield "medium", f"It weakens {what} from {old.truth} to {new.truth}."
+        if old.description and not is_thin(old.description) and is_thin(new.description or ""):
+            yield "medium", f"It replaces the description of {what} with a very short one."
+
+    def _return(
+        self,
+        old: Assertion | None,
+        new: Assertion,
+        rows: list[Assertion],
+        is_dated: bool,
+        what: str,
+    ) -> _Verdicts:
+        """Stating a fact again must not be a way around the review that closed it."""
+        if rows and all(row.status == RETRACTED for row in rows):
+            yield "medium", f"It states again {what}, which was retracted."
+            return
+        last_end = max((row.end for row in rows if row.status == ENDED), default=None)
+        if last_end is None or (old and is_covered(new, [old])):
+            return
+        if old:
+            is_return = (new.valid_from if new.valid_from < old.valid_from else old.end) < last_end
+        elif is_dated:
+            is_return = new.valid_from < last_end
+        else:
+            is_return = not any(row.status == STATED and row.live(self.now) for row in rows)
+        if is_return:
+            yield "medium", f"It states again {what}, which was ended at {brief(last_end)}."
+
+    def _widens(self, old: Assertion | None, new: Assertion, rows: list[Assertion]) -> bool:
+        """Whether a rule would hold at a place or time for which nobody approved it."""
+        if is_covered(new, (row for row in rows if row.approved_by or row is old)):
+            return False
+        if not is_record(new.subject):
+            return True
+        return self.index is not None and not self.index.assertions(*new.fact[:3])
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - 5:,} more fields" if len(names) > 5 else ""
+    return " and ".join(name[:80] for name in names[:5]) + more

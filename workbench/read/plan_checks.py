@@ -1,0 +1,47 @@
+"""What an open plan rests on outside the memory, and what would stop its commit."""
+
+from pathlib import Path
+
+from plans.model import Nothing
+from plans.overlay import Overlay
+from plans.plan import OPEN, Plan
+from plans.preconditions import Clash
+from plans.recheck import Checkout, recheck
+from plans.risk import Surroundings
+from workbench.session import Session
+from workbench.source.evidence import Sources
+from workbench.source.review_settings import review_settings
+from workbench.store import log, plan_table
+from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
+from workbench.workspace import locate
+
+
+def checkout_of(session: Session, sources: Sources) -> Checkout:
+    index = StoreSnapshot(session.index, INDEX_SEQ) if session.index else Nothing()
+    return Checkout(Surroundings(review_settings(session).always, index), sources.change)
+
+
+def proposers_root(session: Session, plan: Plan) -> Path | None:
+    """The checkout in which a plan was proposed, if it is this one or another of its worktrees."""
+    own = session.workspace
+    root = Path(plan.checkout or own.root)
+    if root == own.root:
+        return root
+    is_worktree = own.git_common and root.is_dir() and locate(root).git_common == own.git_common
+    return root if is_worktree else None
+
+
+def sources_of(session: Session, plan: Plan) -> Sources:
+    """The files that a plan cites. An agent's worktree may hold code that no other has yet."""
+    return Sources(proposers_root(session, plan) or session.workspace.root)
+
+
+def blockers(session: Session, plan: Plan) -> list[Clash]:
+    """What would make an open plan conflict if it were committed now."""
+    if plan.status not in OPEN:
+        return []
+    plan = plan if plan.work else plan_table.with_work(session.memory, plan)
+    version = log.head(session.memory).seq
+    state = Overlay(StoreSnapshot(session.memory, version))
+    checkout = checkout_of(session, sources_of(session, plan))
+    return recheck(plan, state, version, session.now(), checkout).clashes

@@ -1,0 +1,100 @@
+"""Fill in what a new format adds to an older store. It runs in the transaction of the migration."""
+
+import heapq
+import os
+from contextlib import suppress
+
+from plans.entry import plan_digest, replay, signed_part
+from plans.fingerprints import change_fingerprints, plan_fingerprint
+from plans.model import to_json
+from plans.overlay import Overlay
+from plans.plan import Plan
+from workbench.store import log, plan_table, rejection_table
+from workbench.store.database import Database
+from workbench.store.schema import OPEN
+from workbench.store.snapshot import StoreSnapshot
+from workbench.store.store import Store
+
+# A damaged row must not keep the store from opening. `graph check` reports it afterwards.
+_DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
+
+
+def upgrade_rows(db: Database, old_format: int) -> None:
+    if old_format == 1:
+        for (pot,) in db.rows("SELECT pot FROM log UNION SELECT pot FROM plans"):
+            _mark_approved_rows(Store(db, pot))
+            _upgrade_plans(Store(db, pot))
+
+
+def _mark_approved_rows(store: Store) -> None:
+    """Replay the reviewed commits, and those that replaced an approved row, in their order."""
+    sql = "SELECT seq FROM log WHERE pot = ? AND (body LIKE ? OR body LIKE ?) ORDER BY seq"
+    queue = [seq for (seq,) in store.rows(sql, '%"risk":"medium"%', '%"risk":"high"%')]
+    done = 0
+    while queue:
+        if (seq := heapq.heappop(queue)) > done:
+            done = seq
+            with suppress(*_DAMAGE):
+                for later in _mark_commit(store, seq):
+                    heapq.heappush(queue, later)
+
+
+def _mark_commit(store: Store, seq: int) -> set[int]:
+    """Mark the rows of one commit, and return the commits that replaced a marked one."""
+    effects = replay(log.body(store, seq), Overlay(StoreSnapshot(store, seq - 1)))
+    # The plus sign keeps the planner off the index by commit, as in StoreSnapshot.
+    written = f"pot = ? AND +known_from = {seq:d}"
+    store.db.execute_many(
+        f"UPDATE entities SET approved = ? WHERE {written} AND key = ?",
+        [
+            (to_json(new.approved), store.pot, new.key)
+            for _, new in effects.entities
+            if new.approved
+        ],
+    )
+    store.db.execute_many(
+        f"UPDATE claims SET approved_by = ? WHERE {written} AND claim_key = ? AND id = ?",
+        [
+            (new.approved_by, store.pot, new.claim_key, new.id)
+            for _, new in effects.assertions
+            if new.approved_by
+        ],
+    )
+    return {
+        later
+        for table, column in (("entities", "approved"), ("claims", "approved_by"))
+        for (later,) in store.rows(
+            f"SELECT known_to FROM {table} WHERE pot = ? AND known_from = ? AND {column} <> ''", seq
+        )
+        if later != OPEN
+    }
+
+
+def _upgrade_plans(store: Store) -> None:
+    sql = f"SELECT {plan_table.COLUMNS} FROM plans WHERE pot = ? AND work IS NOT NULL"
+    for row in store.rows(f"{sql} ORDER BY created_at"):
+        with suppress(*_DAMAGE):
+            plan = plan_table.with_work(store, plan_table.plan_of(row))
+            upgraded = _upgraded_plan(plan)
+            store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", plan.id)
+            plan_table.insert(store, upgraded)
+            if plan.rejection and plan.work and rejection_table.is_by_person(plan):
+                rejection_table.add(store, plan, change_fingerprints(plan.work.batch))
+
+
+def _upgraded_plan(plan: Plan) -> Plan:
+    """The plan with a digest of format 2. An approval of its old digest goes on to the new one."""
+    assert plan.work is not None
+    batch, pre = plan.work.batch, plan.work.pre
+    was_approved = plan.approval and plan.approval["digest"] == plan.digest
+    if plan.needs_approval:
+        evidence = (item for edge in batch.edge_upserts for item in edge.get("evidence", ()))
+        # A revert puts old pins back, which need not hold.
+        pre = pre._replace(cited=[item for item in evidence if "pin" in item and not plan.reverts])
+        plan = plan._replace(fingerprint=plan_fingerprint(batch, pre.before))
+    assert plan.work is not None
+    plan = plan._replace(work=plan.work._replace(pre=pre, salt=os.urandom(16).hex()))
+    plan = plan._replace(digest=plan_digest(signed_part(plan)))
+    if plan.approval and was_approved:
+        plan = plan._replace(approval=plan.approval | {"digest": plan.digest})
+    return plan

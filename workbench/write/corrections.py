@@ -1,0 +1,92 @@
+"""Plans that the product makes at a person's word: withdrawing a fact, and dismissing a finding."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from plans.issues import Issue
+from plans.model import Fact, Json, phrase
+from plans.plan import PRODUCT
+from workbench.errors import GraphError
+from workbench.quality import dismissals
+from workbench.quality.finding import fact_op
+from workbench.quality.reports import find_finding
+from workbench.read.graph import Graph
+from workbench.read.plan_view import plan_view
+from workbench.results.plan import Plan
+from workbench.session import Session
+from workbench.write.commit import alive, commit_and_report
+from workbench.write.people import checked_text, proposer
+from workbench.write.propose import propose
+from workbench.write.review import approve
+
+
+class Approver(NamedTuple):
+    """The person who approves and commits a plan in the step that makes it."""
+
+    name: str
+    key: Path | None
+
+
+def withdraw(session: Session, key: str, reason: str, ended: bool, by: Approver | None) -> Plan:
+    reason = checked_text(reason, "The reason")
+    verb = "end_relation_validity" if ended else "retract_claim"
+    notes = []
+    with session.memory.db.reading():
+        graph = Graph.at(session)
+        if key.strip().lower().startswith("claim:"):
+            fact = _fact_of_claim(graph, key.strip().lower())
+            operations = [fact_op(verb, fact, reason=reason)]
+            if (others := len(graph.claims(fact)) - 1) > 0:
+                message = f"It reaches every source of {phrase(fact)}: {others:,} more."
+                notes.append(Issue("other_claims", message, "warning"))
+        elif ended:
+            facts = _lasting_facts(graph, graph.entity(key).key)
+            operations = [fact_op(verb, fact, reason=reason) for fact in facts]
+        else:
+            operations = [{"op": verb, "subject": graph.entity(key).key, "reason": reason}]
+    return _submit(session, "withdraw", operations, notes, by)
+
+
+def _fact_of_claim(graph: Graph, claim_key: str) -> Fact:
+    for side in graph.sides:
+        for row in side.with_claim_key(claim_key):
+            return row.fact
+    session = graph.session
+    message = f"There is no claim {claim_key[:80]} in the pot {session.pot}."
+    raise GraphError("not_found", message, next_action=session.command("history"))
+
+
+def _lasting_facts(graph: Graph, key: str) -> list[Fact]:
+    """The facts of an entity that memory holds to be true now."""
+    memory = Graph.of_memory(graph.session)
+    lasting = (row for row in memory.state.touching(key) if row.live(memory.as_of))
+    if facts := sorted(set(filter(None, map(memory.fact_of, lasting)))):
+        return facts
+    message = f"Memory holds no live fact of {key}, so there is nothing to end."
+    raise GraphError("claim_not_found", message, next_action=graph.session.command("show", key))
+
+
+def dismiss(session: Session, finding_id: str, reason: str, by: Approver | None) -> Plan:
+    reason = checked_text(reason, "The reason")
+    with session.memory.db.reading():
+        graph = Graph.of_memory(session)
+        operation = dismissals.dismissal_op(graph, find_finding(graph, finding_id), reason)
+    return _submit(session, "dismiss", [operation], [], by)
+
+
+def _submit(
+    session: Session, command: str, operations: list[Json], notes: list[Issue], by: Approver | None
+) -> Plan:
+    author = {"harness": PRODUCT, "surface": command, "user": proposer(session)}
+    payload = {"operations": operations, "created_by": author}
+    plan = alive(session, propose(session, payload, None, notes, name=PRODUCT))
+    if by is None:
+        return plan_view(session, plan)
+    try:
+        plan = approve(session, plan.id, by.name, key=by.key)
+    except GraphError as error:
+        if error.detail is None:
+            error.message += f" The plan {plan.id} waits for review."
+            error.next_action = session.command("review", plan.id)
+        raise
+    return commit_and_report(session, plan, None, read_back=True)
