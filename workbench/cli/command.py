@@ -20,6 +20,7 @@ from workbench.api import Workbench
 from workbench.cli.terminal import Line, write
 from workbench.errors import GraphError, file_errors
 from workbench.results.base import Result
+from workbench.results.invisible import escape_json
 
 R = TypeVar("R", bound=Result)
 
@@ -126,7 +127,8 @@ class Call:
 
     def fail(self, error: GraphError) -> None:
         self.exit_code = error.exit_code
-        # A usage error repeats what was typed, which may be a URL with its password.
+        # A usage error repeats what was typed. There a password is real even if `mask` would take
+        # it for a placeholder, or miss it because a raw slash makes the URL malformed.
         error.message = re.sub(r"(://[^/\s:@]*:)\S*@", r"\1***@", mask(error.message))
         if self.json:
             self._envelope(None, error, error.next_action)
@@ -193,14 +195,7 @@ def _plain(result: Any) -> Any:
 def print_json(value: Any, indent: int | None = None) -> None:
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     text = json.dumps(value, ensure_ascii=not is_utf8, indent=indent)
-    if not text.isascii():
-        # Valid JSON may hold these raw, but terminals act on them and line readers split at them.
-        text = re.sub(
-            "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
-            lambda m: f"\\u{ord(m[0]):04x}",
-            text,
-        )
-    sys.stdout.write(text + "\n")
+    sys.stdout.write(escape_json(text) + "\n")
 
 
 def as_typer_command(function: Callable[..., None], call: Call) -> Callable[..., None]:

@@ -2,22 +2,15 @@
 
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 import typer
 
+from workbench.results.invisible import escape_text
+
 Line = str | tuple[str, str]  # with its colour
-
-_UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
-
-
-def safe(text: str) -> str:
-    return (
-        text if text.isprintable() else re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], text)
-    )
 
 
 def write(lines: Iterable[Line], stream: TextIO | None = None) -> None:
@@ -26,7 +19,7 @@ def write(lines: Iterable[Line], stream: TextIO | None = None) -> None:
     encoding = stream.encoding or "utf-8"
     for line in lines:
         text, colour = (line, "") if isinstance(line, str) else line
-        text = safe(text).encode(encoding, "backslashreplace").decode(encoding)
+        text = escape_text(text).encode(encoding, "backslashreplace").decode(encoding)
         if coloured and colour:
             text = typer.style(text, dim=True) if colour == "dim" else typer.style(text, fg=colour)
         stream.write(text + "\n")
@@ -37,7 +30,7 @@ def shown(value: object) -> str:
 
 
 def table(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[Line]:
-    cells = [[safe(str(cell)) for cell in row] for row in rows]
+    cells = [[escape_text(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
 

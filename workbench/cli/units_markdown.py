@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from workbench.cli import units_text
-from workbench.cli.terminal import safe
+from workbench.results.invisible import escape_text
 from workbench.results.units import Unit, Units
 
 _MOST_CHARACTERS = 60_000  # GitHub takes 65,536, and a caller may add words of its own
@@ -40,7 +40,7 @@ def _unit(unit: Unit) -> Iterator[str]:
 
 
 def code(text: str) -> str:
-    text = safe(text)
+    text = escape_text(text)
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     pad = " " * (len(fence) > 1 or text != text.strip())
     return f"{fence}{pad}{text}{pad}{fence}"
@@ -49,5 +49,5 @@ def code(text: str) -> str:
 def prose(text: str) -> str:
     return " ".join(
         code(word) if _LINKING.search(word) else re.sub(r"[\\`*_\[\]<>&|~$]", r"\\\g<0>", word)
-        for word in map(safe, text.split())
+        for word in map(escape_text, text.split())
     )

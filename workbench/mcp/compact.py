@@ -9,6 +9,7 @@ from plans.model import Json
 from plans.plan import OPEN
 from workbench.results import code, context, finding, plan, reading, review, upkeep
 from workbench.results.base import Model, Result
+from workbench.results.invisible import escape_json
 
 MOST_BYTES = 28_000
 
@@ -78,11 +79,8 @@ def _redundant(value: Model) -> list[str]:
 
 
 def encoded(value: Any) -> str:
-    """Characters that cannot be seen are escaped, so that stored text can hide nothing in them."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+    """Return compact JSON, with invisible characters escaped."""
+    return escape_json(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
 def fitted(reply: Json) -> str:

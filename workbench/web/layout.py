@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import pygraphviz  # type: ignore[import-untyped]
 
+from workbench.results.invisible import escape_text
+
 # A character of the picture's monospace font is 0.6 of its size wide; see picture.css.
 _NAME_CHAR, _LABEL_CHAR, _LINE = 7.3, 6.4, 15
 _NAME_COLUMNS, _LABEL_COLUMNS = 24, 26
@@ -164,13 +166,13 @@ def _fitting(text: str, columns: int) -> str:
 
 
 def _cut(text: str, columns: int) -> str:
-    text = _printable(text)
+    text = escape_text(text)
     return text if _columns(text) <= columns else _fitting(text, columns - 1) + "…"
 
 
 def _wrapped(name: str) -> list[str]:
     """At most two lines. A long name loses its middle, since like names differ at their ends."""
-    name = _printable(name)
+    name = escape_text(name)
     if _columns(name) <= _NAME_COLUMNS:
         return [name]
     first = _fitting(name, _NAME_COLUMNS)
@@ -178,7 +180,3 @@ def _wrapped(name: str) -> list[str]:
     if gap and _columns(name[gap:]) <= _NAME_COLUMNS:
         first = name[:gap]
     return [first, _cut(name[len(first) :][::-1], _NAME_COLUMNS)[::-1]]
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else "\N{REPLACEMENT CHARACTER}" for char in text)

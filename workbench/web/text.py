@@ -11,20 +11,20 @@ from markupsafe import Markup, escape
 from plans.model import Json, digest, to_json
 from plans.times import COMMIT
 from workbench.results.base import Result
+from workbench.results.invisible import escape_json, escape_text
 from workbench.results.wording import count
-
-# These would hide or reorder the words that a reviewer is judging.
-_HIDDEN = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
-    "\U000e0000-\U000e007f]"
-)
 
 
 def visible(value: Any) -> Any:
-    """Every value passes through here on its way into a page."""
-    if not isinstance(value, str) or value.isprintable():
+    """Escape invisible characters. Every value passes through here on its way into a page."""
+    if not isinstance(value, str):
         return value
-    return type(value)(_HIDDEN.sub(lambda found: ascii(found[0])[1:-1], value))
+    return type(value)(escape_text(value, keep="\t\n\r"))  # Markup stays Markup
+
+
+def verbatim(text: str) -> Markup:
+    """Return a form field's value as character references, so that it is sent back unchanged."""
+    return Markup(escape(text).encode("ascii", "xmlcharrefreplace").decode())
 
 
 def entity_url(key: str) -> str:
@@ -40,7 +40,7 @@ def item_url(item_id: str) -> str:
 
 
 def is_web(ref: str) -> bool:
-    return ref.isprintable() and re.fullmatch(r"(?i)https?://[^\s/\\]\S*", ref) is not None
+    return escape_text(ref) == ref and re.fullmatch(r"(?i)https?://[^\s/\\]\S*", ref) is not None
 
 
 def when(moment: str | None) -> str:
@@ -56,7 +56,7 @@ def words(name: str) -> str:
 
 
 def as_json(value: Any, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=indent)
+    return escape_json(json.dumps(value, ensure_ascii=False, indent=indent))
 
 
 def prose(message: str) -> Markup:
@@ -73,4 +73,4 @@ def proposal(payload: Json, seen_in: Result) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     one.__name__: one
     for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, prose, proposal)
-} | {"of": count, "number": "{:,}".format}
+} | {"of": count, "verbatim": verbatim, "number": "{:,}".format}
