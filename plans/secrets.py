@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 # What it is, text that every match holds (a cheap first test), and the pattern.
 _FORMS = (
@@ -26,6 +27,34 @@ _FORMS = (
 
 _has_hint = re.compile("|".join(re.escape(hint) for _, hint, _ in _FORMS)).search
 
+# A URL from its scheme's end. It stops at a quote, so it is the same in a text and in its JSON.
+_URL = re.compile(r'://[^\s"`\\]+')
+_PASSWORD = re.compile(
+    r"""
+    ^://[^:/?\#\[]*:                      # the user, who may be empty or hold an @
+    (?![0-9]{1,5}[?\#,;|)\]>'])           # not a port, with an @ somewhere after it
+    (?P<login>(?:[^/?]|\?(?!\w+=))+)@     # up to the last @ before the path or the query
+    | [?&;](?:(?:ssl)?password|passwd)=
+    (?P<option>[^&;\#]*[^&;\#.,:)'])      # less the punctuation of the sentence around it
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"""
+    .*(?:\$\{|\{\{).* | (?:\$\(|[#%]?\{|<).* | \[[\w-]+\]       # ${X} {{x}} $(x) {x} <x> [x]
+    | \$(?:env:)?(?:[A-Z0-9_]+|[a-z0-9_]+|[A-Za-z_]+)           # $PASS, $dbPass
+    | %(?:\(\w+\)?)?[sv]? | %[A-Za-z_]+%                        # %s, %(pw)s, %PASS%
+    | [*xX.•…_-]+
+    | (?i:
+        (?:[a-z]+[-_]){0,3} (?:my|your|the|some|db|user)?
+        (?:password|passwd|pass|pwd|pw|secret|token|key|change[-_]?(?:me|it)
+           |example|placeholder|dummy|redacted|masked|hidden)
+        (?:[-_]?here)?
+    )
+    """,
+    re.VERBOSE,
+)
+
 
 def _matching(text: str) -> Iterator[tuple[str, str]]:
     for name, hint, pattern in _FORMS if len(text) > 200 or _has_hint(text) else ():
@@ -33,12 +62,38 @@ def _matching(text: str) -> Iterator[tuple[str, str]]:
             yield name, pattern
 
 
+def _url_passwords(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each password in a URL, unless it is a placeholder."""
+    if "@" not in text and "passw" not in text.lower():
+        return
+    for url in _URL.finditer(text):
+        for found in _PASSWORD.finditer(url[0]):
+            group = "login" if found["login"] else "option"
+            if not _is_placeholder(found[group]):
+                yield url.start() + found.start(group), url.start() + found.end(group)
+
+
+def _is_placeholder(password: str) -> bool:
+    return any(map(_PLACEHOLDER.fullmatch, (password, unquote(password))))
+
+
 def find_secret(text: str) -> str | None:
     """What kind of credential the text holds, if any."""
-    return next((name for name, _ in _matching(text)), None)
+    for name, _ in _matching(text):
+        return name
+    if "://" in text and any(_url_passwords(text)):
+        return "a password in a URL"
+    return None
 
 
 def mask(text: str) -> str:
+    """Return the text with each credential replaced. Of a URL, only the password goes."""
     for _, pattern in _matching(text):
         text = re.sub(pattern, "[masked]", text)
-    return text
+    if "://" not in text:
+        return text
+    kept, position = [], 0
+    for start, end in _url_passwords(text):
+        kept.append(text[position:start])
+        position = end
+    return "[masked]".join([*kept, text[position:]])
