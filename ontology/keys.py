@@ -27,6 +27,16 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def normalise(key: str) -> str:
+    """Return the normal form of a key, which normalises to itself.
+
+    One pass can uncover work for another: dropping the `#` of `a.py #` leaves a space at the end.
+    """
+    while (normal := _normalise_once(key)) != key:
+        key = normal
+    return key
+
+
+def _normalise_once(key: str) -> str:
     prefix, colon, body = key.partition(":")
     prefix = fold(prefix)
     if not colon or not prefix:

@@ -11,7 +11,13 @@ from plans.model import to_json
 from plans.secrets import find_secret
 
 MAX_TEXT_BYTES = 64 * 1024
+MAX_DIGITS = 4300  # Python neither writes nor reads a longer integer
 Placeholders = Callable[[], Collection[str]]  # called only when a text could hold one
+
+_TOO_LARGE = 10**MAX_DIGITS
+# `to_json` quotes a field name that is a number, a boolean or None. It cannot sort one among names
+# that are text, so if it succeeds, an object with such a name starts with one.
+_may_have_coerced_name = re.compile(r'\{"(?:[-0-9]|true"|false"|null")').search
 
 
 def screen(value: Any, placeholders: Placeholders = tuple) -> tuple[str, list[Invalid]]:
@@ -26,6 +32,7 @@ def screen(value: Any, placeholders: Placeholders = tuple) -> tuple[str, list[In
             and text.count("{") + text.count("[") <= MAX_NESTING - 2
             and "\\" not in text  # an escape may hide a NUL, or split a credential's pattern
             and not ("<" in text and any(mark in text for mark in placeholders()))
+            and not _may_have_coerced_name(text)
             and not find_secret(text)
         )
     except (ValueError, TypeError, RecursionError):
@@ -44,15 +51,24 @@ def _walk(value: Any, path: str, depth: int, placeholders: Placeholders) -> Iter
         for name, item in value.items() if isinstance(value, dict) else enumerate(value):
             if isinstance(value, dict):
                 if not isinstance(name, str):
-                    yield _not_json(path, f"The field name {name!r} is not text.")
-                elif faults := list(_text(name, path, placeholders)):
+                    shown = "of that size" if _is_too_large(name) else repr(name)
+                    yield _not_json(path, f"The field name {shown} is not text.")
+                    continue
+                if faults := list(_text(name, path, placeholders)):
                     yield from faults
                     continue
             yield from _walk(item, f"{path}.{name}".lstrip("."), depth + 1, placeholders)
     elif isinstance(value, float) and not math.isfinite(value):
         yield _not_json(path, "The number is not finite.")
+    elif _is_too_large(value):
+        message = f"The number has more than {MAX_DIGITS:,} digits."
+        yield Invalid("limit_exceeded", path, message, "Give it as text.")
     elif not (value is None or isinstance(value, int | float)):
         yield _not_json(path, f"A {type(value).__name__} is not a JSON value.")
+
+
+def _is_too_large(value: Any) -> bool:
+    return isinstance(value, int) and abs(value) >= _TOO_LARGE
 
 
 def _not_json(path: str, message: str) -> Invalid:

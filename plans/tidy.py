@@ -56,7 +56,7 @@ def tidy(model: type[Shape], raw: Json, faults: list[Invalid], path: str = "") -
         elif slot.shape:
             value = _nested(slot, opened(value), faults, f"{path}{slot.name}.")
         elif slot.is_object and isinstance(value := opened(value), dict):
-            value = {key: item for key, item in value.items() if item is not None}
+            value = _own_fields(value)
         if clean.setdefault(slot.name, value) is not value and clean[slot.name] != value:
             message = f"`{name}` and another spelling of `{slot.name}` have different values."
             faults.append(Invalid("clashing_fields", path + name, message, "Keep one of them."))
@@ -70,6 +70,23 @@ def opened(value: Any) -> Any:
             return DECODER.decode(value)
         except (ValueError, RecursionError):
             pass
+    return value
+
+
+def _own_fields(raw: Json) -> Json:
+    """Tidy an object whose fields are the user's own, such as `properties`."""
+    try:
+        return {name: _with_lists(item) for name, item in raw.items() if item is not None}
+    except RecursionError:
+        return raw  # `screen` refuses what nests so deep
+
+
+def _with_lists(value: Any) -> Any:
+    """Return the value with each tuple as a list, so that it equals what is read back."""
+    if isinstance(value, dict):
+        return {name: _with_lists(item) for name, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_with_lists(item) for item in value]
     return value
 
 
