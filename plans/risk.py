@@ -60,6 +60,9 @@ class Surroundings(NamedTuple):
     derived: Snapshot | None = None  # the index
 
 
+_EVENT_PREDICATES = ("PERFORMED", "TOUCHED", "MENTIONS")  # they tell of a decision, but make none
+# With one of these, even an upsert that creates its entity may be risky.
+_TELLING_FIELDS = frozenset(("retracted", "merged_into", "patched", "from_state", "description"))
 _Verdicts = Iterator[tuple[Risk, str]]
 
 
@@ -99,7 +102,8 @@ class _Rater:
     def entity(self, upsert: Json) -> _Verdicts:
         key = upsert["key"]
         old = self.state.entity(key)
-        if old is None and not (self.has_always or key.startswith(("decision:", DISMISSAL_PREFIX))):
+        may_be_protected = old or self.has_always or key.startswith(("decision:", DISMISSAL_PREFIX))
+        if not may_be_protected and _TELLING_FIELDS.isdisjoint(upsert):
             return
         if upsert.get("retracted"):
             lost = self.claims_lost[key]
@@ -107,8 +111,7 @@ class _Rater:
             return
         new = upserted(old, upsert, self.now)
         changed = changed_fields(old.content if old else {}, new.content)
-        if old:
-            yield from self._standing(old, new, upsert)
+        yield from self._standing(old or Entity(key, new.type), new, upsert)
         if patched := upsert.get("patched"):
             yield "medium", f"It rewrites the {' and '.join(patched)} of {key}."
         elif "description" in changed and self._is_cut_short(old, new):
@@ -188,14 +191,14 @@ class _Rater:
         new = stated(old, edge, self.now, "")
         if approved_twin(self.state, edge, self.now):
             yield "medium", f"It changes {what}, which a person approved."
-        elif new.truth == "user_decision":
-            is_news = (
-                not old or old.truth != new.truth or not changed_fields(old.content, new.content)
+        elif new.truth == "user_decision" and predicate not in _EVENT_PREDICATES:
+            is_reworded = (
+                old and old.truth == new.truth and changed_fields(old.content, new.content)
             )
-            if is_news and "truth" in edge:
-                yield "medium", f"It records {what} as a person's decision."
-            elif old and changed_fields(old.content, new.content):
+            if is_reworded:
                 yield "medium", f"It changes {what}, which a person decided."
+            elif "truth" in edge:
+                yield "medium", f"It records {what} as a person's decision."
         if old:
             yield from self._restatement(old, new, what)
         yield from self._return(old, new, rows, "valid_from" in edge, what)

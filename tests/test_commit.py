@@ -80,7 +80,7 @@ def test_plans_that_do_not_clash_both_commit(bench, first, second):
         (merge(QUEUE, CACHE), merge(CACHE, QUEUE), "a redirect to"),
         (WHOLE, link(QUEUE, NEEDS, CACHE), "found it retracted"),
         (link(QUEUE, NEEDS, CACHE), WHOLE, QUEUE),
-        (ACCEPT, ACCEPT, 'expected "proposed", found "accepted"'),
+        (ACCEPT, ACCEPT | {"reason": "Agreed again."}, 'expected "proposed", found "accepted"'),
         (upsert(NEW, description=TEXT), upsert(NEW, description="tbd"), "description"),
     ],
 )
@@ -148,6 +148,7 @@ def test_a_risky_plan_needs_someone_else(bench, root, monkeypatch):
     assert refused(commit, bench, plan).code == "review_required"
     assert objects(bench) == {CACHE}
     monkeypatch.setenv("GRAPH_ACTOR", "from-env")
+    payload["operations"] = [link(target=QUEUE)]
     assert Workbench(root).propose(payload).proposer == "from-env"
     assert Workbench(root, actor="flag").propose(payload).proposer == "flag"
 

@@ -2,12 +2,14 @@
 
 import json
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from hypothesis import strategies as st
 
-from plans.model import digest, to_json
+from plans.entry import mutation_id, plan_digest
+from plans.model import to_json
 from workbench import Workbench
 
 from helpers import (
@@ -18,6 +20,7 @@ from helpers import (
     SHOP,
     apply,
     commit,
+    end,
     given_data,
     link,
     merge,
@@ -127,7 +130,9 @@ def test_a_clash_goes_to_the_inbox_once_with_what_rests_on_it(bench, other, mine
 def forged(line, change):
     body = json.loads(line)["entry"]
     change(body)
-    return json.dumps({"id": digest(to_json(body), 32), "entry": body})
+    with suppress(TypeError):
+        body["digest"] = plan_digest(body)
+    return json.dumps({"id": mutation_id(body, to_json(body)), "entry": body})
 
 
 @pytest.mark.parametrize(
@@ -137,7 +142,7 @@ def forged(line, change):
         (lambda line: line.replace("Wrong.", "Right."), "altered"),
         (lambda line: "<<<<<<< HEAD", "conflict marker"),
         (lambda line: '{"op": "assert_claim"}', "not an entry"),
-        (lambda line: forged(line, lambda body: body.update(format=2)), "format 2"),
+        (lambda line: forged(line, lambda body: body.update(format=3)), "format 3"),
         (
             lambda line: forged(line, lambda body: body.update(approval=None)),
             "nobody else approved",
@@ -169,6 +174,35 @@ def test_a_broken_export_is_refused_with_its_line_and_nothing_is_imported(
     assert other.history().total == 0
 
 
+def test_an_import_rates_a_commit_itself(bench, other):
+    apply(bench, link())
+    apply(bench, retract())
+    first, second = exported(bench).decode().splitlines()
+    lie = forged(second, lambda body: body.update(risk="low", risk_reasons=[]))
+    result = imported(other, f"{first}\n{lie}\n")
+    assert (result.status, objects(other)) == ("needs_review", {CACHE})
+    assert "nobody approved it, though its risk is medium" in result.held[0].reason
+
+
+def test_a_commit_is_rated_against_what_it_had_seen(bench, other):
+    """The other clone's `always` plays no part, and nor does work that the commit had not seen."""
+    write(other.root, {".graph/config.toml": '[review]\nalways = ["DEPENDS_ON"]\n'})
+    apply(other, link(QUEUE, NEEDS, CACHE))
+    for op in (link(), end(), link(), link(confidence=0.7), upsert(summary="Sells.")):
+        apply(bench, op)
+    assert (imported(other, exported(bench)).imported, objects(other)) == (5, {CACHE})
+
+
+def test_an_unreviewed_commit_cannot_undo_a_review_that_it_had_not_seen(bench, other):
+    apply(bench, upsert("decision:d", summary="Retry."), link())
+    imported(other, exported(bench))
+    apply(bench, link("decision:d", "DECIDED", SHOP, truth="user_decision"), retract())
+    apply(other, link("decision:d", "DECIDED", QUEUE))
+    apply(other, link(evidence="ticket:9"))
+    assert imported(bench, exported(other)).total == 2
+    assert (objects(bench, "decision:d", "DECIDED"), objects(bench)) == ({SHOP}, set())
+
+
 def test_an_export_as_git_and_windows_leave_it(bench, other):
     apply(bench, upsert(summary="größe\u2028支付"))
     apply(bench, link())
@@ -196,8 +230,8 @@ def test_an_export_replaces_no_other_kind_of_file(bench, root, content):
 
 def test_an_export_spares_the_stores_own_files(other):
     apply(other, link())
-    for end in ("", "-wal", "-shm"):
-        assert refused(other.export_memory, other.store + end).code == "validation_error"
+    for suffix in ("", "-wal", "-shm"):
+        assert refused(other.export_memory, other.store + suffix).code == "validation_error"
 
 
 def test_entries_that_were_laid_out_anew_are_not_dropped_either(bench, other, root):

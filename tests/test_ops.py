@@ -75,6 +75,20 @@ def test_risk_comes_from_what_happens_to_the_stored_graph(bench, stored, op, ris
 
 
 @pytest.mark.parametrize(
+    ("ops", "risk"),
+    [
+        ([upsert(), patch(name="Till")], "medium"),
+        ([upsert(DECISION), transition(DECISION, "proposed", "accepted")], "medium"),
+        ([link(), end()], "medium"),
+        ([link(), WHOLE], "high"),
+        ([upsert(), upsert(OLD), merge(OLD, SHOP)], "high"),
+    ],
+)
+def test_what_a_plan_does_to_its_own_work_is_rated_too(bench, ops, risk):
+    assert bench.propose(ops).risk == risk
+
+
+@pytest.mark.parametrize(
     ("ops", "code"),
     [
         ([retract(target=QUEUE)], "claim_not_found"),

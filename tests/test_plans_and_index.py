@@ -36,9 +36,22 @@ def test_only_its_file_changes_the_state_of_a_decision_record(bench):
 
 
 def test_covering_the_checkouts_text_is_rated_like_any_overwrite(bench):
-    assert bench.propose(upsert(ADR, description="No.")).risk == "medium"
-    plan = bench.propose(upsert(ADR, description=f"Other words. {TEXT}"))
+    plan = bench.propose(upsert(f"{TAX}#rate", summary=f"Other words. {TEXT}"))
     assert (plan.risk, codes(plan)) == ("low", ["overwrites_text"])
+
+
+def test_a_decision_record_changes_only_by_review(bench):
+    record = bench.show(ADR)
+    for op in (
+        upsert(ADR, description=f"Other words. {TEXT}"),
+        upsert(ADR, properties={"exception": "Refunds."}),
+        link(ADR, "AFFECTS", CART),
+        link(ADR, "DECIDED", "service:mail"),
+    ):
+        assert bench.propose(op).risk == "medium"
+    place = next(one.to_key for one in record.relations if one.predicate == "DECIDED")
+    again = bench.mutate([upsert(ADR, summary=record.summary), link(ADR, "DECIDED", place)])
+    assert (again.risk, again.changes[0].after) == ("low", {})
 
 
 def test_what_reads_will_not_show_is_said(bench):

@@ -6,6 +6,7 @@ from helpers import (
     QUEUE,
     SHOP,
     apply,
+    end,
     link,
     objects,
     patch,
@@ -62,7 +63,7 @@ def test_pruning_drops_only_dead_plans(bench, monkeypatch):
     apply(bench, link())
     waiting, expiring = bench.propose(retract()), bench.propose(link(), ttl="1s")
     refused(bench.propose, link(target=SHOP))
-    bench.reject(bench.propose(retract()).plan_id, by="lead", reason="No.")
+    bench.reject(bench.propose(patch(name="Till")).plan_id, by="lead", reason="No.")
     monkeypatch.setattr(session, "clock", lambda: expiring.expires_at)
     assert bench.prune_plans(dry_run=True).pruned == 3
     assert bench.prune_plans().by_status == {"expired": 1, "invalid": 1, "abandoned": 1}
@@ -72,7 +73,7 @@ def test_pruning_drops_only_dead_plans(bench, monkeypatch):
 def test_the_review_dialogue(bench, root):
     write(root, {"pay.py": "import cache\n"})
     apply(bench, link(evidence="file:pay.py#L1"), link(target=QUEUE))
-    for op in (retract(), retract(target=QUEUE), retract(), patch(name="Till")):
+    for op in (retract(), retract(target=QUEUE), end(), patch(name="Till")):
         bench.propose(op)
     text = run(root, "review", stdin=b"a\nlead\nwhat\nr\nStill in use.\na\ns\n").stdout.decode()
     assert "1 | import cache" in text and "can no longer commit" in text

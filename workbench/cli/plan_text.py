@@ -154,8 +154,8 @@ def _change_lines(change: Change, with_op: bool) -> Iterator[Line]:
         after.pop("subgraph", None)
     if after.pop("retracted", None):
         after = {}
-    op = f"  [op {change.op_index}]" if with_op and change.op_index is not None else ""
-    yield f"{sign} {title}" + (f"  ({note})" if note else "") + op, _COLOURS[sign]
+    op = f"[op {change.op_index}] " if with_op and change.op_index is not None else ""
+    yield f"{op}{sign} {title}" + (f"  ({note})" if note else ""), _COLOURS[sign]
 
     if sign == "-" and "valid_from" in before:
         yield f"    was: {before['truth']} by {before.get('stated_by')}, from {brief(before['valid_from'])}"
