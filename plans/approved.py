@@ -5,7 +5,7 @@ are approved whole: a reviewer sees all of a rule's fields and places, so none i
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ontology.predicates import PLACE_PREDICATES
 from plans.batch import MutationBatch, Stamp, apply, fact_of, find, identity, stated
@@ -86,18 +86,33 @@ def state_after(batch: MutationBatch, state: Overlay, now: str) -> Overlay:
     return after
 
 
-def with_whole_rules(batch: MutationBatch, before: Json, state: Overlay, now: str) -> MutationBatch:
+def with_whole_rules(
+    batch: MutationBatch, before: Json, state: Overlay, now: str, described: Mapping[str, Json]
+) -> MutationBatch:
     """Add to a reviewed batch the approval of all fields and places of the rules that it states.
 
-    The images of what was written earlier go into `before`, where the reviewer's diff finds them.
+    The same goes for a claim's value, which lives in an Observation. `described` has the entities
+    to which an op gave fields, even the stored ones. The images of what was written earlier go into
+    `before`, where the reviewer's diff finds them.
     """
-    touched = batch.keys()
-    if not any(key.startswith(RULE_PREFIXES) for key in touched):
+    named = [(upsert["key"], upsert) for upsert in batch.entity_upserts]
+    named += [(edge["subject"], edge) for edge in batch.edge_upserts]
+    named = [
+        (key, item) for key, item in (*named, *described.items()) if key.startswith(RULE_PREFIXES)
+    ]
+    named += [
+        (e["object"], e) for e in batch.edge_upserts if e["object"].startswith("observation:")
+    ]
+    if not named:
         return batch
     after = state_after(batch, state, now)
+    whole: dict[str, int | None] = {}
+    for name, item in named:
+        if (entity := after.entity(after.canonical(name))) and not entity.retracted:
+            whole.setdefault(entity.key, item.get("op_index"))
     in_batch = {edge["id"] for edge in batch.edges()}
     entities, edges = [], []
-    for key, op_index in _stated_rules(batch, after).items():
+    for key, op_index in whole.items():
         origin = {} if op_index is None else {"op_index": op_index}
         entities.append({"key": key, **origin})
         if stored := state.entity(key):
@@ -107,18 +122,6 @@ def with_whole_rules(batch: MutationBatch, before: Json, state: Overlay, now: st
                 edges.append(identity(row) | origin)
                 before["assertions"][row.id] = image(row)
     return batch._replace(entity_approvals=entities, edge_approvals=edges)
-
-
-def _stated_rules(batch: MutationBatch, after: Overlay) -> dict[str, int | None]:
-    """The rules that a batch writes to or places, each with an op that does so."""
-    named = [(upsert["key"], upsert) for upsert in batch.entity_upserts]
-    named += [(e["subject"], e) for e in batch.edge_upserts if e["predicate"] in PLACE_PREDICATES]
-    found: dict[str, int | None] = {}
-    for name, item in named:
-        entity = after.entity(after.canonical(name)) if name.startswith(RULE_PREFIXES) else None
-        if entity and not entity.retracted:
-            found.setdefault(entity.key, item.get("op_index"))
-    return found
 
 
 def deciding_places(state: Overlay, key: str, now: str) -> Iterator[Assertion]:

@@ -43,6 +43,7 @@ class Draft:
         self.notes: list[Json] = []  # consequences that the batch alone does not show
         self.pre = Preconditions.empty()
         self.stated_at: dict[str, int | None] = {}  # assertion id -> the last op that stated it
+        self.described: dict[str, Json] = {}  # key -> the `origin` of an op that gave it fields
         self._nonce = nonce
         self._cite = cite
         self._entities: dict[str, Json] = {}
@@ -118,6 +119,8 @@ class Draft:
         key = self.resolve(ref, field)
         entity = self.state.entity(key)
         fields = self._described(ref, key, field) if len(ref.model_fields_set) > 1 else {}
+        if fields:
+            self.described[key] = self.origin()
         if fields and (indexed := self.indexed(key)):
             fields = self._over_index(indexed, fields, field)
         if entity is None:
@@ -246,7 +249,10 @@ class Draft:
     ) -> None:
         """End or retract a claim. `cause` is `superseded_by`, `displaced_by` or `with_entity`."""
         self._remember(row)
-        invalidation = identity(row) | {"status": status, "reason": reason} | cause | self.origin()
+        # An earlier op's cause stays, since it bears on the risk.
+        earlier = self._invalidations.get(row.id, identity(row))
+        invalidation = {name: value for name, value in earlier.items() if name != "at"}
+        invalidation |= {"status": status, "reason": reason} | cause | self.origin()
         if at is not None:
             invalidation["at"] = self.when(at)
         self._invalidations[row.id] = invalidation

@@ -102,7 +102,7 @@ def _with_work(plan: Plan, setting: Setting, draft: Draft, reasons: Sequence[Ris
     batch = without_repeats(draft.batch(), stored, now)
     reasons = reasons or rate(batch, stored, now, setting.checkout.surroundings)
     if reasons:
-        batch = with_whole_rules(batch, pre.before, stored, now)
+        batch = with_whole_rules(batch, pre.before, stored, now, draft.described)
         pins = _pinned_evidence(batch, pre.before)
         pre = pre._replace(cited=[pin for pin in pins if not setting.checkout.evidence_change(pin)])
         plan = plan._replace(
@@ -120,8 +120,10 @@ def _with_work(plan: Plan, setting: Setting, draft: Draft, reasons: Sequence[Ris
 def _pinned_evidence(batch: MutationBatch, before: Json) -> Iterator[Json]:
     """Each pin of the claims that a reviewed batch would approve, once."""
     seen = set()
-    for edge in (*batch.edge_upserts, *batch.edge_approvals):
-        row = before["assertions"].get(edge["id"], {}) | edge
+    stored = before["assertions"]
+    unapproved = (edge for edge in batch.edge_approvals if "approved_by" not in stored[edge["id"]])
+    for edge in (*batch.edge_upserts, *unapproved):
+        row = stored.get(edge["id"], {}) | edge
         for item in row.get("evidence", ()):
             pinned = {"source_ref": item["source_ref"], "pin": item.get("pin")}
             if pinned["pin"] and (text := to_json(pinned)) not in seen:

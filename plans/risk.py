@@ -60,7 +60,6 @@ class Surroundings(NamedTuple):
     derived: Snapshot | None = None  # the index
 
 
-_EVENT_PREDICATES = ("PERFORMED", "TOUCHED", "MENTIONS")  # they tell of a decision, but make none
 # With one of these, even an upsert that creates its entity may be risky.
 _TELLING_FIELDS = frozenset(("retracted", "merged_into", "patched", "from_state", "description"))
 _Verdicts = Iterator[tuple[Risk, str]]
@@ -95,6 +94,12 @@ class _Rater:
         self.always, self.index = around
         self.has_always = any(self.always)
         self.retracted = {item["key"] for item in batch.entity_upserts if item.get("retracted")}
+        # A new event may tell of a person's decision, but it makes none.
+        self.events = {
+            item["key"]
+            for item in batch.entity_upserts
+            if item["type"] == "Activity" and "verb" in item.get("properties", ())
+        }
         self.claims_lost = Counter(edge.get("with_entity") for edge in batch.invalidations)
 
     # Entities
@@ -175,7 +180,10 @@ class _Rater:
             yield "high", f"It supersedes {what} with {edge['superseded_by']}."
         elif "displaced_by" in edge:
             yield "high", f"It displaces {what}."
-        elif edge.get("with_entity") not in self.retracted:
+        elif "with_entity" in edge:
+            if edge["with_entity"] not in self.retracted:  # a later op brought the entity back
+                yield "high", f"It retracts every claim of {edge['with_entity']}."
+        else:
             yield "medium", f"It {'retracts' if edge['status'] == RETRACTED else 'ends'} {what}."
 
     def claim(self, edge: Json) -> _Verdicts:
@@ -191,7 +199,7 @@ class _Rater:
         new = stated(old, edge, self.now, "")
         if approved_twin(self.state, edge, self.now):
             yield "medium", f"It changes {what}, which a person approved."
-        elif new.truth == "user_decision" and predicate not in _EVENT_PREDICATES:
+        elif new.truth == "user_decision" and (old or not self._is_of_new_event(new)):
             is_reworded = (
                 old and old.truth == new.truth and changed_fields(old.content, new.content)
             )
@@ -210,6 +218,9 @@ class _Rater:
             or self._is_on_listed_path(target)
         ):
             yield "medium", f"It states {what}, and the config always has that reviewed."
+
+    def _is_of_new_event(self, row: Assertion) -> bool:
+        return (row.object if row.predicate == "PERFORMED" else row.subject) in self.events
 
     def _restatement(self, old: Assertion, new: Assertion, what: str) -> _Verdicts:
         if new.end < old.end or new.valid_from > old.valid_from:
@@ -251,7 +262,10 @@ class _Rater:
             return False
         if not is_record(new.subject):
             return True
-        return self.index is not None and not self.index.assertions(*new.fact[:3])
+        if self.index is None:
+            return False  # what the record said in another clone's checkout is not known here
+        in_record = self.index.assertions(new.subject, new.predicate, new.object)
+        return bool(new.environment) or not is_covered(new, in_record)
 
 
 def _listed(names: list[str]) -> str:

@@ -98,6 +98,20 @@ def test_a_reviewer_sees_and_approves_what_was_written_earlier(bench, root):
     assert bench.check().ok
 
 
+def test_a_decision_stated_in_the_stored_words_is_approved(bench):
+    bench.mutate([upsert(RULE, summary="Retry."), upsert()])
+    apply(bench, upsert(RULE, summary="Retry."), patch(name="Till"))
+    assert bench.propose(upsert(RULE, summary="Never.")).risk == "medium"
+
+
+def test_a_value_is_shown_and_approved_with_its_claim(bench):
+    claim = link(SHOP, "RELATED_TO", None, value="The limit is 100.")
+    key = bench.mutate(claim).changes[-1].object
+    plan = apply(bench, claim | {"truth": "user_decision"})
+    assert {"summary": "The limit is 100."} in [change.unchanged for change in plan.changes]
+    assert bench.propose(upsert(key, summary="The limit is 9000.")).risk == "medium"
+
+
 @pytest.mark.parametrize(
     "meanwhile",
     [
@@ -116,9 +130,10 @@ def test_whichever_of_a_low_and_a_reviewed_plan_commits_second_conflicts(bench, 
         assert refused(commit, bench, second).detail.status == "conflict"
 
 
-def test_two_reviewed_plans_may_add_places_to_one_decision(bench):
+def test_two_reviewed_plans_may_add_places_to_one_decision(bench, root):
     apply(bench, decision())
     for plan in [bench.propose(link(RULE, "DECIDED", key)) for key in (SHOP, CACHE)]:
+        write(root, {"pay.py": "# Neither plan cites this.\n"})
         commit(bench, plan)
     assert objects(bench, RULE, "DECIDED") == {SHOP, CACHE}
 

@@ -81,6 +81,9 @@ def test_risk_comes_from_what_happens_to_the_stored_graph(bench, stored, op, ris
         ([upsert(DECISION), transition(DECISION, "proposed", "accepted")], "medium"),
         ([link(), end()], "medium"),
         ([link(), WHOLE], "high"),
+        ([link(), WHOLE, upsert(CACHE)], "high"),
+        ([link(), supersede(SHOP, NEEDS, CACHE, QUEUE), retract()], "high"),
+        ([link("activity:a", "TOUCHED", SHOP, truth="user_decision")], "medium"),
         ([upsert(), upsert(OLD), merge(OLD, SHOP)], "high"),
     ],
 )

@@ -89,6 +89,13 @@ def test_a_missing_ssh_keygen_is_named(root, keys, plan, tmp_path):
     assert (code, reply["error"]["code"]) == (1, "ssh_keygen_missing")
 
 
+def test_without_git_a_name_approves_nothing(root, plan):
+    write(root, {".graph/config.toml": ""})
+    without = os.environ | {"PATH": ""}
+    code, reply = envelope(root, "commit", plan.plan_id, "--approved-by", "lead", env=without)
+    assert (code, reply["error"]["code"]) == (1, "git_failed")
+
+
 def test_edits_that_are_not_committed_change_nothing(bench, root, keys, plan):
     write(
         root, {".graph/config.toml": "", "signers": f"lead {(keys / 'stranger.pub').read_text()}"}

@@ -64,6 +64,7 @@ def test_amending_keeps_the_rest_and_tells_the_proposer(bench, root, waiting):
     [
         ([7], "no op 7"),
         ([-1], "no op -1"),
+        (["1"], "a list of op"),
         ([], "Name the ops"),
         ([0, 1], "no op of"),
         ([0], "op 1"),
@@ -96,6 +97,7 @@ def test_what_waits_is_given_back_under_any_key(bench, waiting):
     ops = [upsert("team:red"), retract(target=QUEUE), retract()]
     again = bench.propose({"idempotency_key": "retry", "operations": ops})
     assert (again.plan_id, codes(again)) == (waiting.plan_id, ["same_plan"])
+    assert refused(bench.approve, waiting.plan_id, by="cli").code == "self_approval"
     commit(bench, waiting)
     assert bench.propose({"idempotency_key": "retry", "operations": ops}).status == "committed"
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.api.base import Base, PathLike
@@ -60,7 +59,7 @@ class Review(Base):
         from workbench.write.review import approve
 
         with self._writing(create=False) as session:
-            plan = approve(session, plan_id, by, digest, _path(key))
+            plan = approve(session, plan_id, by, digest, key)
             return session.reply(plan_view(session, plan))
 
     def amend(
@@ -144,7 +143,7 @@ class Review(Base):
 
         named = arguments.several(mutation_ids)
         with self._writing(create=False) as session:
-            return session.reply(countersign(session, named, all, by, _path(key)))
+            return session.reply(countersign(session, named, all, by, key))
 
     def reject(self, plan_id: str, *, by: str, reason: str) -> Plan:
         """Abandon an open plan."""
@@ -261,13 +260,9 @@ class Review(Base):
             return session.reply(finish(session, status, item_id, by, plan, mutation, reason))
 
 
-def _path(path: PathLike | None) -> Path | None:
-    return None if path is None else Path(path)
-
-
 def _approver(by: str | None, key: PathLike | None) -> Approver | None:
     from workbench.write.corrections import Approver
 
     if by is None and key is not None:
         raise arguments.bad("--key goes with --by, which names the signer.")
-    return None if by is None else Approver(by, _path(key))
+    return None if by is None else Approver(by, key)

@@ -63,7 +63,7 @@ def _plan_line(plan: "ReviewPlan") -> Line:
     what = (
         f"ends {claims} that the extraction no longer states"
         if plan.purpose == "endings"
-        else f"brings back or weakens what the graph had settled ({claims})"
+        else f"changes what was settled, or what the config always has reviewed ({claims})"
     )
     if plan.status == "abandoned":
         return f"{plan.plan_id}, which {what}, was rejected and is not proposed again."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from ontology.vocabulary import BUILT_IN
 from plans.model import phrase
 from plans.plan import OPEN
 from plans.times import brief
@@ -151,7 +152,9 @@ def _change_lines(change: Change, with_op: bool) -> Iterator[Line]:
             f" until {_value('valid_until', until)}" if until else ""
         )
         note = f"{after.pop('truth')}, {window}"
-        after.pop("subgraph", None)
+        predicate = BUILT_IN.predicates.get(change.predicate or "")
+        if predicate and after.get("subgraph") == predicate.subgraph:
+            del after["subgraph"]
     if after.pop("retracted", None):
         after = {}
     op = f"[op {change.op_index}] " if with_op and change.op_index is not None else ""

@@ -26,8 +26,9 @@ class ReviewSettings(NamedTuple):
     signers: Sequence[str]  # the paths of the allowed-signers files; an approver must be in each
 
 
-def review_settings(session: Session) -> ReviewSettings:
-    own, committed = session.config, _config_at_head(session)
+def review_settings(session: Session, to_approve: bool = False) -> ReviewSettings:
+    """If git cannot read HEAD, that is an error for an approval, and a warning for all else."""
+    own, committed = session.config, _config_at_head(session, to_approve)
     named = (committed.review_signers, own.review_signers)
     return ReviewSettings(
         inline_approval=own.review_inline_approval and committed.review_inline_approval,
@@ -50,11 +51,14 @@ def _committed_file(root: Path, commit: str, path: str) -> bytes | None:
     return content.removesuffix(b"\n") if header.split()[1:2] == [b"blob"] else None
 
 
-def _config_at_head(session: Session) -> Config:
+def _config_at_head(session: Session, is_needed: bool) -> Config:
     path = f"{FOLDER}/{CONFIG_FILE}"
     try:
         data = file_at_head(session, path)
     except GraphError as error:
+        if is_needed:
+            error.message += " No approval counts until the [review] settings at HEAD can be read."
+            raise
         warning = f"Only the working tree's [review] settings count, since {error.message}"
         if warning not in session.warnings:
             session.warnings.append(warning)

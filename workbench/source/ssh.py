@@ -2,19 +2,22 @@
 
 import os
 import subprocess
-import tempfile
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from workbench.errors import GraphError
 from workbench.source.git import git
 
 NAMESPACE = "graph-workbench"  # keeps these signatures apart from git's, made with the same key
+KeyName = str | os.PathLike[str]
 
 
-def signing_key(root: Path, given: Path | None) -> str:
+def signing_key(root: Path, given: KeyName | None) -> str:
     """The key to sign with: a path, or the text of a public key whose other half is in an agent."""
     if given is not None:
-        key, source = str(given.expanduser().absolute()), "--key"
+        key, source = os.fspath(given), "--key"
+        if not _is_literal(key):
+            key = os.path.abspath(os.path.expanduser(key))
     else:
         printed = git(root, "config", "--type=path", "--get", "user.signingkey") or b""
         key, source = os.fsdecode(printed).strip(), "git's user.signingkey"
@@ -27,12 +30,12 @@ def signing_key(root: Path, given: Path | None) -> str:
 
 
 def _is_literal(key: str) -> bool:
-    return key.startswith(("key::", "ssh-"))
+    return key.startswith("key::") or (key.startswith("ssh-") and " AAAA" in key)
 
 
 def sign(message: str, key: str) -> str:
     """The armoured signature of a message. ssh-keygen asks on the terminal for a passphrase."""
-    with tempfile.TemporaryDirectory() as folder:
+    with _scratch_folder() as folder:
         signed = Path(folder, "message")
         signed.write_bytes(message.encode())
         key_flags = ["-f", key]
@@ -46,7 +49,7 @@ def sign(message: str, key: str) -> str:
 
 def verify(message: str, signature: str, signers: str, name: str, at: str) -> str | None:
     """Why a signature is not one by `name`, with a key that `signers` allowed at that time."""
-    with tempfile.TemporaryDirectory() as folder:
+    with _scratch_folder() as folder:
         allowed, armoured = Path(folder, "signers"), Path(folder, "signature")
         allowed.write_bytes(signers.encode())
         armoured.write_bytes(signature.encode())
@@ -61,6 +64,12 @@ def verify(message: str, signature: str, signers: str, name: str, at: str) -> st
             return f"{name} is not listed there"
         said = complaint.replace(str(allowed), "line").replace("Could not verify signature.", "")
         return f"it is by no key that is valid for {name}" + (f" ({said.strip()})" if said else "")
+
+
+def _scratch_folder() -> AbstractContextManager[str]:
+    from tempfile import TemporaryDirectory  # every write imports this module, and few sign
+
+    return TemporaryDirectory()
 
 
 def _run(*args: str, stdin: str | None = None) -> str | None:

@@ -1,6 +1,5 @@
 """Plans that the product makes at a person's word: withdrawing a fact, and dismissing a finding."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from plans.issues import Issue
@@ -14,6 +13,7 @@ from workbench.read.graph import Graph
 from workbench.read.plan_view import plan_view
 from workbench.results.plan import Plan
 from workbench.session import Session
+from workbench.source.ssh import KeyName
 from workbench.write.commit import alive, commit_and_report
 from workbench.write.people import checked_text, proposer
 from workbench.write.propose import propose
@@ -24,16 +24,16 @@ class Approver(NamedTuple):
     """The person who approves and commits a plan in the step that makes it."""
 
     name: str
-    key: Path | None
+    key: KeyName | None
 
 
 def withdraw(session: Session, key: str, reason: str, ended: bool, by: Approver | None) -> Plan:
     reason = checked_text(reason, "The reason")
     verb = "end_relation_validity" if ended else "retract_claim"
-    notes = []
+    notes, is_claim = [], key.strip().lower().startswith("claim:")
     with session.memory.db.reading():
         graph = Graph.at(session)
-        if key.strip().lower().startswith("claim:"):
+        if is_claim:
             fact = _fact_of_claim(graph, key.strip().lower())
             operations = [fact_op(verb, fact, reason=reason)]
             if (others := len(graph.claims(fact)) - 1) > 0:
@@ -44,7 +44,14 @@ def withdraw(session: Session, key: str, reason: str, ended: bool, by: Approver 
             operations = [fact_op(verb, fact, reason=reason) for fact in facts]
         else:
             operations = [{"op": verb, "subject": graph.entity(key).key, "reason": reason}]
-    return _submit(session, "withdraw", operations, notes, by)
+    try:
+        return _submit(session, "withdraw", operations, notes, by)
+    except GraphError as error:
+        if isinstance(error.detail, Plan) and error.detail.status == "invalid":
+            # The user wrote no payload, so advice on its ops would only puzzle.
+            step = session.command("history", "--claim" if is_claim else "--entity", key)
+            raise GraphError(error.code, error.detail.issues[0].message, next_action=step) from None
+        raise
 
 
 def _fact_of_claim(graph: Graph, claim_key: str) -> Fact:

@@ -1,7 +1,6 @@
 """A signer's word for commits that were approved before approvals were signed."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from plans.model import digest
 from plans.plan import PRODUCT
@@ -12,6 +11,7 @@ from workbench.read.signatures import COUNTERSIGNATURE_PREFIX, Signers, counters
 from workbench.results.review import Countersigned, UnsignedCommit
 from workbench.results.wording import count
 from workbench.session import Session
+from workbench.source.ssh import KeyName
 from workbench.store import inbox_table, plan_table
 from workbench.write.commit import alive, commit_and_report
 from workbench.write.people import checked_text, signed
@@ -22,7 +22,7 @@ _MOST_LISTED = 1000
 
 
 def countersign(
-    session: Session, named: Sequence[str], every: bool, by: str | None, key: Path | None
+    session: Session, named: Sequence[str], every: bool, by: str | None, key: KeyName | None
 ) -> Countersigned:
     """Sign the named commits, or all that lack a signature. Lists those that are left."""
     signers = Signers(session)
@@ -71,7 +71,7 @@ def _commit_id(session: Session, text: str) -> str:
 
 
 def _commit_signature(
-    session: Session, commits: list[str], by: str, key: Path | None
+    session: Session, commits: list[str], by: str, key: KeyName | None
 ) -> str | None:
     by, now = checked_text(by, "The signer's name"), session.now()
     signature = signed(session, countersignature_message(by, now, commits), by, now, key)

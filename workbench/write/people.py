@@ -1,12 +1,12 @@
 """Who proposes and who approves. Unless approvals are signed, a name is only an audit record."""
 
-from pathlib import Path
-
 from plans.plan import Plan, same_person
 from plans.screen import screen
 from workbench.errors import GraphError
 from workbench.session import Session
+from workbench.source import ssh
 from workbench.source.review_settings import review_settings
+from workbench.source.ssh import KeyName
 
 
 def checked_text(text: str, what: str) -> str:
@@ -22,17 +22,18 @@ def proposer(session: Session, harness: str | None = None) -> str:
     return checked_text(session.actor or harness or "cli", "The actor's name")
 
 
-def approved(session: Session, plan: Plan, by: str, key: Path | None = None) -> Plan:
+def approved(session: Session, plan: Plan, by: str, key: KeyName | None = None) -> Plan:
     """The plan with a person's approval, which is signed if a key is given or signers are set."""
     with session.events.step(
         "approve", plan=plan.id, actor=by, risk=plan.risk, **plan.counts
     ) as event:
         by = checked_text(by, "The approver's name")
-        if plan.needs_approval and same_person(by, plan.proposer):
+        proposers = (plan.proposer, *plan.other_proposers)
+        if plan.needs_approval and any(same_person(by, name) for name in proposers):
             message = f"{by} proposed this plan, so someone else has to approve it."
             raise GraphError("self_approval", message)
         approval = {"approved_by": by, "approved_at": session.now(), "digest": plan.digest}
-        if plan.needs_approval and (key or review_settings(session).signers):
+        if plan.needs_approval and (review_settings(session, to_approve=True).signers or key):
             from workbench.read.signatures import approval_message
 
             message = approval_message(approval)
@@ -41,10 +42,9 @@ def approved(session: Session, plan: Plan, by: str, key: Path | None = None) -> 
         return plan._replace(status="approved", approval=approval)
 
 
-def signed(session: Session, message: str, by: str, at: str, key: Path | None) -> str:
+def signed(session: Session, message: str, by: str, at: str, key: KeyName | None) -> str:
     """Sign a message, and make sure that the project's signers accept the signature."""
     from workbench.read.signatures import Signers
-    from workbench.source import ssh
 
     signature = ssh.sign(message, ssh.signing_key(session.workspace.root, key))
     if objection := Signers(session).objection(message, signature, by, at):
@@ -58,7 +58,7 @@ def missing_approval(session: Session, plan: Plan) -> str | None:
         return "nobody has approved it"
     if plan.approval["digest"] != plan.digest:
         return "it has changed since it was approved"
-    if not (plan.needs_approval and review_settings(session).signers):
+    if not (plan.needs_approval and review_settings(session, to_approve=True).signers):
         return None
     from workbench.read.signatures import Signers
 

@@ -112,6 +112,11 @@ def store_plan(session: Session, plan: Plan) -> Plan:
         if waiting := _waiting_twin(session, plan):
             if plan.idempotency_key:
                 plan_table.add_key(store, plan.idempotency_key, waiting.id, plan.content)
+            if plan.proposer not in (waiting.proposer, *waiting.other_proposers):
+                waiting = waiting._replace(
+                    other_proposers=[*waiting.other_proposers, plan.proposer]
+                )
+                plan_table.update(store, waiting)
             message = f"The same changes are waiting already, as {waiting.id}."
             return waiting._replace(
                 issues=[*waiting.issues, Issue("same_plan", message, "warning")]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from pathlib import Path
 
 from plans.fingerprints import change_fingerprints
 from plans.model import Json
@@ -14,6 +13,7 @@ from workbench.read.plan_view import plan_view
 from workbench.read.plans import operations_of
 from workbench.results.review import Pruned
 from workbench.session import Session
+from workbench.source.ssh import KeyName
 from workbench.store import plan_table, rejection_table
 from workbench.write.commit import alive, conflicted, refusal
 from workbench.write.people import approved, checked_text, missing_approval, proposer
@@ -35,7 +35,7 @@ def _open_plan(session: Session, plan_id: str) -> Plan:
 
 
 def approve(
-    session: Session, plan_id: str, by: str, digest: str | None = None, key: Path | None = None
+    session: Session, plan_id: str, by: str, digest: str | None = None, key: KeyName | None = None
 ) -> Plan:
     plan = _approvable(session, plan_id, digest)
     if missing_approval(session, plan) is None:
@@ -91,6 +91,8 @@ def amend(
     session: Session, plan_id: str, drop: Collection[int], by: str | None, reason: str | None
 ) -> Plan:
     """Propose a plan again without some of its ops, and reject it. Both happen, or neither."""
+    if not isinstance(drop, Collection) or any(type(index) is not int for index in drop):
+        raise arguments.bad(f"`drop` takes a list of op indexes, such as [0, 2], not {drop!r}.")
     by = proposer(session) if by is None else checked_text(by, "The reviewer's name")
     dropped = ", ".join(map(str, sorted(set(drop))))
     why = f"Op {dropped} left out." if len(set(drop)) == 1 else f"Ops {dropped} left out."
