@@ -145,6 +145,8 @@ def knowledge_lines(item: "Knowledge", indent: str = "  ") -> Iterator[Line]:
     state = f" ({item.state})" if item.state else ""
     yield f"{indent}{item.key}{state}: {item.summary}"
     about = [f"{item.predicate} {item.attached_to}", item.truth, *item.source_refs]
+    if item.approved_by:
+        about.insert(2, f"approved by {item.approved_by}")
     about += [f"fixed by {', '.join(item.fixes)}"] * bool(item.fixes)
     yield f"{indent}    {'; '.join(about)}", "dim"
     if item.stale:

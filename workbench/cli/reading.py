@@ -106,6 +106,8 @@ def pot_list(call: Call, limit: Limit = 50) -> None:
 def relation_lines(one: "Relation") -> Iterator[Line]:
     fact = phrase((one.from_key, one.predicate, one.to_key, one.environment or ""))
     about = [f"{one.truth} by {one.stated_by}", f"from {brief(one.valid_from)}"]
+    if one.approved_by:
+        about.insert(1, f"approved by {one.approved_by}")
     about += [f"until {brief(one.valid_until)}"] * bool(one.valid_until)
     about += [f"confidence {one.confidence:g}"] * (one.confidence < 1)
     about += [f"{one.claim_count} sources"] * (one.claim_count > 1)
@@ -129,6 +131,7 @@ def _entity_lines(entity: "Entity") -> Iterator[Line]:
     ]
     fields += [("merged from", ", ".join(entity.merged_keys))]
     fields += [(f"properties.{name}", shown(value)) for name, value in entity.properties.items()]
+    fields += [("approved fields", ", ".join(entity.approved_fields))]
     for name, text in fields:
         for number, line in enumerate((text or "").splitlines()):
             yield f"  {name}: {line}" if number == 0 else f"    | {line}"

@@ -126,6 +126,8 @@ def _user(one: "Dependent", name: Quote) -> str:
 def _knowledge(item: "Knowledge", name: Quote, prose: Quote) -> str:
     notes = [prose(item.state)] if item.state else []
     notes.append(f"on {name(_short(item.attached_to))}")
+    if item.approved_by:
+        notes.append(f"approved by {prose(item.approved_by)}")
     notes += [f"fixed by {name(fix)}" for fix in item.fixes]
     notes += [f"stale: {prose(item.stale_reason or '')}"] * item.stale
     return f"{name(item.key)}: {prose(item.summary)} ({'; '.join(notes)})"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from plans.model import Assertion, Fact, Json, phrase
 from plans.times import shift
 from workbench.quality.finding import Finding, fact_op
-from workbench.read.graph import Graph
+from workbench.read.graph import Graph, deciding
 
 
 def scan(graph: Graph) -> Iterator[Finding]:
@@ -16,17 +16,23 @@ def scan(graph: Graph) -> Iterator[Finding]:
     )
     seen = set()
     # In order of source, each cited file is read once.
-    for row in sorted(rows, key=lambda row: row.source):
-        changed = graph.staleness.changed(row)
+    rows.sort(key=lambda row: row.source)
+    changes = {row.id: graph.staleness.changed(row) for row in rows}
+    stale = [row for row in rows if changes[row.id] or graph.staleness.aged(row)]
+    for row in graph.without_backing(stale):
+        changed = changes[row.id]
         reason = changed or graph.staleness.aged(row)
-        if not reason or row.claim_key in seen or not (fact := graph.fact_of(row)):
+        if row.claim_key in seen or not (fact := graph.fact_of(row)):
             continue
         seen.add(row.claim_key)
         op, action = (
             _restatement(row, fact),
             "Check that it still holds, then state it again with the payload.",
         )
-        if changed and len(graph.claims(fact)) == 1 and not _cites_anything(graph, row):
+        if row.approved_by and not changed:
+            # Saying the same again leaves an approved claim as it is. A new date renews it.
+            op["observed_at"] = graph.as_of[:10]
+        if changed and len(deciding(graph.claims(fact))) == 1 and not _cites_anything(graph, row):
             op = fact_op("end_relation_validity", fact, reason=f"Its evidence is gone: {changed}.")
             action = "State it again with new evidence, or end it with the payload."
         yield Finding(

@@ -1,13 +1,17 @@
 """The graph at one point of both kinds of time, with merges followed. Every read starts here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum
+from functools import cached_property
 from typing import Protocol
 
 from ontology import keys
 from ontology.entity_types import RETIRED_STATES
+from ontology.predicates import PLACE_PREDICATES
 from ontology.truth import TRUTH_CLASSES
+from plans.approved import RULE_PREFIXES, is_record
 from plans.issues import did_you_mean
-from plans.model import Assertion, Entity, Fact
+from plans.model import Assertion, Entity, Fact, is_derived
 from plans.overlay import Overlay
 from plans.times import brief
 from workbench.errors import GraphError
@@ -16,8 +20,16 @@ from workbench.read.staleness import Staleness
 from workbench.session import Session
 from workbench.store import log
 from workbench.store.joined import Joined
-from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
+from workbench.store.snapshot import INDEX_SEQ, Link, StoreSnapshot
 from workbench.store.store import Store
+
+
+class Precedence(IntEnum):
+    """Whose word a claim is. The lowest is listed first, and alone decides what a fact says."""
+
+    APPROVED = 0
+    RECORD = 1  # a decision record states it
+    UNREVIEWED = 2
 
 
 class Linking(Protocol):
@@ -171,15 +183,75 @@ class Graph:
     def claims(self, fact: Fact) -> list[Assertion]:
         return strongest_first(row for row in self.assertions(fact) if row.live(self.as_of))
 
+    def approved_facts(self, end: str, of: Collection[str]) -> set[Fact]:
+        """The live facts that a person approved, whose `end` is one of these entities."""
+        live, times = self.memory.live(self.as_of)
+        sql = f"SELECT {', '.join(Link._fields)} FROM claims WHERE {live} AND approved_by <> ''"
+        rows = self.memory.store.among(f"{sql} AND {end} IN", self.all_names(of), *times)
+        return set(filter(None, map(self.fact_of, map(Link._make, rows))))
+
+    @cached_property
+    def _settled_places(self) -> dict[str, dict[Fact, Precedence]]:
+        found: dict[str, dict[Fact, Precedence]] = {}
+        for side in self.sides:
+            condition = "subject >= ? AND subject < ?"
+            if side is self.memory:
+                condition += " AND approved_by <> ''"
+            for prefix in RULE_PREFIXES:
+                for row in side.live_claims(self.as_of, condition, prefix, f"{prefix[:-1]};"):
+                    fact, rank = self.fact_of(row), precedence(row)
+                    if fact and fact[1] in PLACE_PREDICATES and rank < Precedence.UNREVIEWED:
+                        found.setdefault(fact[0], {}).setdefault(fact, rank)
+        return found
+
+    def settled_rules(self) -> list[str]:
+        """The decisions and policies that have a settled place."""
+        return sorted(self._settled_places)
+
+    def settled_places(self, key: str) -> dict[Fact, Precedence]:
+        """Where a decision or policy holds by a person's approval, or by its own record.
+
+        Those of all rules are read at once, so it is cheap to ask for each candidate.
+        """
+        return self._settled_places.get(key, {}) if key.startswith(RULE_PREFIXES) else {}
+
+    def place_precedence(self, key: str, fact: Fact) -> Precedence:
+        """Whose word it is that a rule holds at the place that the fact names."""
+        return self.settled_places(key).get(fact, Precedence.UNREVIEWED)
+
+    def without_backing(self, rows: Sequence[Assertion]) -> list[Assertion]:
+        """Leave out the claims that only back an approved claim of the same fact."""
+        approved = self.approved_facts("subject", {row.subject for row in rows})
+        return [row for row in rows if row.approved_by or self.fact_of(row) not in approved]
+
+
+def precedence(row: Assertion) -> Precedence:
+    if row.approved_by:
+        return Precedence.APPROVED
+    is_recorded = is_derived(row) and is_record(row.subject)
+    return Precedence.RECORD if is_recorded else Precedence.UNREVIEWED
+
+
+def deciding(rows: Sequence[Assertion]) -> list[Assertion]:
+    """Of one fact's claims, those that give its text, truth and staleness.
+
+    They are the approved ones if there are any, else a decision record's own, else all.
+    """
+    first = min(map(precedence, rows), default=None)
+    return [row for row in rows if precedence(row) == first]
+
 
 def strongest_first(rows: Iterable[Assertion]) -> list[Assertion]:
-    """One assertion a claim: clones and racing plans may have made more."""
+    """Order claims by precedence, then by strength.
+
+    One assertion of each claim is kept: clones and racing plans may have made more.
+    """
     ranked = sorted(
         rows,
         key=lambda row: (TRUTH_CLASSES[row.truth].rank, row.confidence, row.observed_at, row.id),
         reverse=True,
     )
     claims: dict[str, Assertion] = {}
-    for row in ranked:
+    for row in sorted(ranked, key=precedence):
         claims.setdefault(row.claim_key, row)
     return list(claims.values())

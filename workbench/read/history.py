@@ -237,6 +237,7 @@ def _claim_entry(row: Sequence[Any], now: str) -> HistoryEntry:
             "reason": claim.reason,
             "observed_at": claim.observed_at,
             "stated_by": claim.stated_by,
+            "approved_by": claim.approved_by or None,
             "confidence": claim.confidence,
             "evidence_strength": TRUTH_CLASSES[claim.truth].strength,
             "fact": claim.description or phrase(claim.fact),

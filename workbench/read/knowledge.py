@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from ontology import keys
 from plans.model import Entity, Fact
 from workbench.read.code import file_of, holds, key_range
-from workbench.read.graph import Graph
+from workbench.read.graph import Graph, deciding
 from workbench.read.relations import display_name, source_refs
 from workbench.results.code import Knowledge
 from workbench.results.wording import clipped
@@ -24,6 +24,7 @@ _TYPES = (
     "Concept",
 )
 _WIDTH = 200
+_REACHED = 2  # the distance of what a walk reached; a target is at 0, and what holds it at 1
 
 
 def around(key: str) -> list[str]:
@@ -40,7 +41,10 @@ def around(key: str) -> list[str]:
 def attached(
     graph: Graph, targets: Sequence[str], reached: Sequence[str] = ()
 ) -> list[tuple[Entity, Fact, str]]:
-    """Each thing once, with the fact and the code key that tie it in. The closest come first."""
+    """Each thing once, with the fact and the code key that tie it in. The closest come first.
+
+    But an approved or recorded rule that holds for a target comes before all else, however near.
+    """
     distance: dict[str, tuple[int, int]] = {}
     for key in targets:
         distance |= dict.fromkeys([key, *_known_within(graph, key)], (0, 0))
@@ -50,7 +54,7 @@ def attached(
     for step, key in enumerate(reached):
         inner = [] if "#" in key else _known_within(graph, key)
         for one in (key, file_of(key), *inner):
-            distance.setdefault(one, (2, step))
+            distance.setdefault(one, (_REACHED, step))
 
     mentions = {fact for key in targets for fact in _documents_naming(graph, key)}
     distance |= {fact[2]: (0, 0) for fact in mentions}
@@ -71,6 +75,8 @@ def attached(
     found.sort(
         key=lambda tie: (
             tie[1] in mentions,  # there may be many, and they must not crowd a folder's policy out
+            distance[tie[2]][0] == _REACHED,
+            graph.place_precedence(tie[0].key, tie[1]),
             distance[tie[2]][0],
             _order(tie[0]),
             distance[tie[2]][1],
@@ -130,7 +136,7 @@ def _facts(graph: Graph, of: Iterable[str]) -> set[Fact]:
 
 
 def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
-    rows = graph.claims(fact)
+    rows = deciding(graph.claims(fact))
     stale = graph.staleness.of_fact(rows)
     fixes = (
         graph.facts("object", [entity.key], predicates=("RESOLVED",))
@@ -145,6 +151,7 @@ def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
         predicate=fact[1],
         attached_to=code,
         truth=rows[0].truth,
+        approved_by=rows[0].approved_by or None,
         source_refs=source_refs(*rows)[:3],
         stale=stale is not None,
         stale_reason=stale,

@@ -16,7 +16,7 @@ _DIRECTIONS = {"outgoing": "out", "outbound": "out", "incoming": "in", "inbound"
 def walk(
     graph: Graph, start: Collection[str], depth: int, direction: str, predicates: Collection[str]
 ) -> list[tuple[int, Fact]]:
-    """Facts by their distance from the start, nearest first."""
+    """Facts by their distance from the start, nearest first, and then approved ones first."""
     found: list[tuple[int, Fact]] = []
     facts: set[Fact] = set()
     frontier, seen = set(start), set(start)
@@ -27,10 +27,14 @@ def walk(
             for fact in graph.facts(end, frontier, predicates=predicates)
         } - facts
         facts |= reached
+        approved = {
+            fact
+            for end in DIRECTION_ENDS[direction]
+            for fact in graph.approved_facts(end, frontier)
+        }
         # An entity's own statements come before the many that may point at it.
-        found += [
-            (level, fact) for fact in sorted(reached, key=lambda f: (f[0] not in frontier, f))
-        ]
+        ordered = sorted(reached, key=lambda f: (f[0] not in frontier, f not in approved, f))
+        found += [(level, fact) for fact in ordered]
         frontier = {key for fact in reached for key in (fact[0], fact[2])} - seen
         seen |= frontier
     return found
@@ -112,9 +116,8 @@ def neighborhood(
 
 
 def _own(fields: dict[str, object]) -> dict[str, object]:
-    return {
-        name: value for name, value in fields.items() if name not in ("key", "type", "properties")
-    }
+    left_out = "key", "type", "properties", "approved"
+    return {name: value for name, value in fields.items() if name not in left_out}
 
 
 def show(graph: Graph, key: str, limit: int) -> Entity:
@@ -125,6 +128,7 @@ def show(graph: Graph, key: str, limit: int) -> Entity:
         entity._asdict()
         | {
             "name": display_name(entity),
+            "approved_fields": list(entity.approved),
             "merged_keys": graph.state.names(entity.key)[1:],
             "relations": [relation(graph, fact, full=True) for _, fact in found[:limit]],
             "total": len(found),

@@ -3,7 +3,7 @@
 from ontology import keys
 from ontology.truth import STRENGTHS, TRUTH_CLASSES
 from plans.model import Assertion, Entity, Fact, phrase
-from workbench.read.graph import Graph
+from workbench.read.graph import Graph, deciding
 from workbench.results.reading import Claim, Relation
 
 _MOST_SOURCES = 20
@@ -37,9 +37,14 @@ def strength(truth: str, confidence: float) -> float:
     return (TRUTH_CLASSES[truth].rank[0] + 1) / len(STRENGTHS) * confidence
 
 
+def fact_text(fact: Fact, rows: list[Assertion]) -> str:
+    """The first description among a fact's deciding claims, else its bare phrase."""
+    return next((row.description for row in deciding(rows) if row.description), phrase(fact))
+
+
 def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Relation:
     rows = graph.claims(fact)
-    best, stale = rows[0], graph.staleness.of_fact(rows)
+    best, stale = rows[0], graph.staleness.of_fact(deciding(rows))
     return Relation(
         predicate=fact[1],
         from_key=fact[0],
@@ -47,12 +52,13 @@ def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Re
         from_=fact[0],
         to=fact[2],
         environment=fact[3] or None,
-        fact=next((row.description for row in rows if row.description), phrase(fact)),
+        fact=fact_text(fact, rows),
         truth=best.truth,
         confidence=best.confidence,
         score=round(strength(best.truth, best.confidence), 3),
         claim_key=best.claim_key,
         stated_by=best.stated_by,
+        approved_by=best.approved_by or None,
         source_refs=source_refs(*rows)[:_MOST_SOURCES],
         source_system=source_system(best),
         valid_from=min(row.valid_from for row in rows),
@@ -69,5 +75,7 @@ def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Re
 
 def _claim(row: Assertion, stale: str | None) -> Claim:
     return Claim.model_validate(
-        row._asdict() | {"properties": row.extra, "stale": stale is not None, "stale_reason": stale}
+        row._asdict()
+        | {"properties": row.extra, "approved_by": row.approved_by or None}
+        | {"stale": stale is not None, "stale_reason": stale}
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from plans.adoption import unreviewed_risks
+from plans.approved import COUNTERSIGNATURE_PREFIX
 from plans.decode import to_text
 from plans.entry import batch_of
 from plans.issues import Invalid
@@ -17,9 +18,6 @@ from workbench.source import ssh
 from workbench.source.review_settings import file_at_head, review_settings
 from workbench.store import log
 from workbench.store.snapshot import StoreSnapshot
-
-# A countersignature is an event with these properties: by, at, commits and signature.
-COUNTERSIGNATURE_PREFIX = "activity:countersignature:"
 
 
 def approval_message(approval: Json) -> str:

@@ -97,6 +97,7 @@ class Knowledge(Model):
     predicate: str
     attached_to: str
     truth: str
+    approved_by: str | None  # of the claim that attaches it
     source_refs: list[str]
     stale: bool
     stale_reason: str | None

@@ -12,6 +12,7 @@ class Claim(Model):
     truth: str
     confidence: float
     stated_by: str
+    approved_by: str | None
     description: str | None
     evidence: list[dict[str, Any]]
     valid_from: str
@@ -23,7 +24,7 @@ class Claim(Model):
 
 
 class Relation(Model):
-    """A fact, shown once with the fields of its strongest claim."""
+    """A fact, shown once with the fields of its approved claim, else its strongest."""
 
     predicate: str
     from_key: str
@@ -37,6 +38,7 @@ class Relation(Model):
     score: float
     claim_key: str
     stated_by: str
+    approved_by: str | None
     source_refs: list[str]
     source_system: str | None
     valid_from: str
@@ -60,6 +62,7 @@ class Entity(Result):
     properties: dict[str, Any]
     state: str | None
     version: int
+    approved_fields: list[str]  # such as summary or properties.rationale
     merged_keys: list[str]
     relations: list[Relation]
     total: int

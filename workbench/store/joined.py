@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 
-from plans.model import TEXT_FIELDS, Assertion, Entity, Snapshot
+from plans.approved import is_record
+from plans.model import TEXT_FIELDS, Assertion, Entity, Json, Snapshot, changed_fields
 
 
 class Joined:
@@ -35,6 +36,19 @@ def _over(own: Entity, derived: Entity) -> Entity:
     """What people wrote comes first, but where and in what state a thing is, the checkout knows best."""
     if own.retracted:
         return derived._replace(version=own.version)
+    if is_record(own.key):
+        own = _approved_part(own)
     texts = {name: getattr(own, name) or getattr(derived, name) for name in TEXT_FIELDS}
     properties = {**own.properties, **derived.properties}
-    return own._replace(**texts, state=derived.state or own.state, properties=properties)
+    joined = own._replace(**texts, state=derived.state or own.state, properties=properties)
+    if not own.approved:
+        return joined
+    replaced = changed_fields(own.content, joined.content)
+    return joined._replace(approved=tuple(name for name in own.approved if name not in replaced))
+
+
+def _approved_part(own: Entity) -> Entity:
+    """Leave out the text that nobody approved, so that it cannot pass for a decision record's."""
+    texts: Json = {name: None for name in TEXT_FIELDS if name not in own.approved}
+    properties = {k: v for k, v in own.properties.items() if f"properties.{k}" in own.approved}
+    return own._replace(**texts, properties=properties)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from plans.approved import COUNTERSIGNATURE_PREFIX
 from plans.model import digest
 from plans.plan import PRODUCT
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.plan_view import one_line
-from workbench.read.signatures import COUNTERSIGNATURE_PREFIX, Signers, countersignature_message
+from workbench.read.signatures import Signers, countersignature_message
 from workbench.results.review import Countersigned, UnsignedCommit
 from workbench.results.wording import count
 from workbench.session import Session

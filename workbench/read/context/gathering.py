@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from ontology import keys
 from ontology.subgraphs import View
+from plans.approved import COUNTERSIGNATURE_PREFIX, DISMISSAL_PREFIX
 from workbench.read.code import Code, Row, file_of, holds
 from workbench.read.context import notes
-from workbench.read.graph import Graph
+from workbench.read.graph import Graph, Precedence
 from workbench.read.reach import Reach
 from workbench.read.search import places, ranking
 from workbench.read.search.claim_filter import ClaimFilter
-from workbench.read.search.hit import Hit
+from workbench.read.search.hit import WEAK, Hit
 from workbench.read.search.places import Places, Rung
 from workbench.read.search.query import Query
 from workbench.read.search.run import Search
@@ -42,7 +43,8 @@ KINDS = (
     Kind("document", "document_context", 0.6, 0.35),
 )
 _CODE_BY_WORDS, _CODE_BY_PLACE, _BESIDE_NAMED = 0.6, 0.5, 0.3
-_WEAK = 0.2  # a match below this shares only a stray word
+_EVERYWHERE = 0.4  # the overlap of the whole repository with any task in it
+_BOOKKEEPING = DISMISSAL_PREFIX, COUNTERSIGNATURE_PREFIX
 _GUESSED = 0.6  # a place that only the task's words point at counts for less than a given one
 _WANTED, _MOST_NAMED = 30, 5
 _AROUND = "\"'`,;:!?()[]<>"
@@ -58,6 +60,7 @@ class Candidate(NamedTuple):
     key: str
     worth: float  # 0 for one that matched too weakly to be shown
     note: Callable[[], Note]  # made only if it is needed
+    precedence: Precedence = Precedence.UNREVIEWED
 
 
 class Gathering:
@@ -77,13 +80,13 @@ class Gathering:
             self._code += [h for h in self._search(there, self.query).hits if h.key not in seen]
         self._symbols = self._named_symbols()
         if not ladders:
-            likely = [hit.key for hit in self._code[:3] if hit.match >= 2 * _WEAK]
+            likely = [hit.key for hit in self._code[:3] if hit.match >= 2 * WEAK]
             likely = list(dict.fromkeys(self._symbols + likely))
             ladders = [_less(places.code_ladder(graph, key)) for key in likely]
         self._ladders = ladders + [places.key_ladder(graph, key) for key in self._named_services()]
         # What holds for the whole repository holds for any task in it.
         root = keys.code_key(repo_name(graph.session), ".")
-        self._everywhere = [Rung([*places.own_repos(graph), root], 0.4, is_wider=True)]
+        self._everywhere = [Rung([*places.own_repos(graph), root], _EVERYWHERE, is_wider=True)]
 
     def _search(self, selection: Selection, query: Query | None) -> Search:
         self.searches.append(Search(selection, query, _WANTED))
@@ -114,7 +117,7 @@ class Gathering:
         return [
             hit.key
             for hit in hits[:3]
-            if hit.match >= _WEAK and hit.key.partition("#")[2].rpartition(".")[2] in said
+            if hit.match >= WEAK and hit.key.partition("#")[2].rpartition(".")[2] in said
         ]
 
     def _named_services(self) -> list[str]:
@@ -148,14 +151,18 @@ class Gathering:
         for place, hit in enumerate(search.hits):
             matched = found.get(hit.key)
             hit.claims = matched[1].claims if matched else []
+            # Every record holds for the whole repository, so that alone does not put one first.
+            is_near = selection.overlaps[hit.key] > _EVERYWHERE
+            if hit.precedence is Precedence.RECORD and not (matched or is_near):
+                hit.precedence = Precedence.UNREVIEWED
             found[hit.key] = selection, hit
             nearness = selection.overlaps[hit.key] * (0.6 + 0.4 * hit.score)
             nearness *= 0.8**place if view.is_events else 1
             worths[hit.key] = worths.get(hit.key, 0) + kind.by_place * nearness
         for key, (selection, hit) in found.items():
-            yield Candidate(
-                kind.name, key, worths[key], partial(self._note, kind, view, selection, hit)
-            )
+            if not key.startswith(_BOOKKEEPING):
+                note = partial(self._note, kind, view, selection, hit)
+                yield Candidate(kind.name, key, worths[key], note, hit.precedence)
 
     @staticmethod
     def _note(kind: Kind, view: View, selection: Selection, hit: Hit) -> Note:
@@ -166,7 +173,7 @@ class Gathering:
         graph, worths, ties = self.graph, dict[str, float](), dict[str, str]()
         for hit in self._code:
             is_inside = hit.key in self._symbols or any(holds(key, hit.key) for key in self._given)
-            if is_inside or hit.match >= 2 * _WEAK or hit.is_exact:
+            if is_inside or hit.match >= 2 * WEAK or hit.is_exact:
                 worths[hit.key] = _CODE_BY_WORDS * _by_words(hit) + _CODE_BY_PLACE * is_inside / 2
         # What uses the function that is named matters more than what uses the rest of its file.
         rest = _BESIDE_NAMED if self._symbols else 1
@@ -192,7 +199,7 @@ class Gathering:
 
 
 def _by_words(hit: Hit) -> float:
-    return hit.score * hit.match**0.5 if hit.match >= _WEAK else 0
+    return hit.score * hit.match**0.5 if hit.match >= WEAK else 0
 
 
 def _less(ladder: list[Rung]) -> list[Rung]:

@@ -1,18 +1,22 @@
-"""One thing to know, in a line."""
+"""Turn search hits into the items of a context pack."""
 
 import json
 import re
+from typing import NamedTuple
 
 from ontology import keys
+from ontology.predicates import PLACE_PREDICATES
 from ontology.subgraphs import View
-from plans.model import Assertion, is_derived
+from plans.approved import is_record
+from plans.model import Assertion, Entity, Fact, is_derived
 from workbench.read.code import Row, short
-from workbench.read.graph import Graph
+from workbench.read.graph import Graph, deciding
 from workbench.read.relations import place_ref
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
 from workbench.results.context import Note
+from workbench.results.finding import Related
 from workbench.results.wording import clipped
 
 DERIVED = "derived_from_code"
@@ -34,45 +38,115 @@ _TIES = {
 }
 
 
+class _Passage(NamedTuple):
+    """A part of an item's text, and whether a person approved all that it shows."""
+
+    text: str
+    is_approved: bool
+
+
 def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
     entry = Entry(selection, view, hit)
     entity, best = entry.entity, entry.best
-    parts = [] if kind == "owner" and not entity.summary else [entry.summary]
-    if kind == "document":
-        parts = [clipped(entry.summary, 160)]  # enough to tell whether to open it
+    passages = []
+    if kind != "owner" or entity.summary:
+        passages.append(_summary(kind, selection, view, entry))
     if kind in ("policy", "decision", "bug"):
-        said = [entity.properties.get("rationale"), entity.description, entry.said]
-        more = next((one for one in said if isinstance(one, str) and _adds(one, entry.summary)), "")
-        parts.append(clipped(more, _WIDTH))
-    if view.is_events:
-        parts[0] = f"{(occurred_at(selection, hit.key) or 'Undated')[:10]}: {parts[0]}"
-    parts += [f"It is only {entity.state}"] * (entity.state == "proposed")
+        passages += _explanation(entry)
+    if entity.state == "proposed":
+        passages.append(_Passage("It is only proposed", "state" in entity.approved))
+    ties, rows = _ties(entry)
+    passages += ties
 
-    ends: dict[str, list[str]] = {}
-    for fact, related in zip(entry.rows, entry.related(), strict=True):
-        other = entry.other(fact)
-        name = short(other) if other.startswith(keys.CODE) else other
-        name = "the whole repository" if name == "." else name
-        if other.startswith("fix:") and related.text:
-            name = clipped(related.text, _WIDTH // 2)
-        name += f" in {fact[3]}" * bool(fact[3]) + f" ({related.outcome})" * bool(related.outcome)
-        ends.setdefault(fact[1], []).append(name.rstrip("."))
-    for predicate, label in _TIES.items():
-        if names := ends.get(predicate, [])[:2]:
-            rest = sum(fact[1] == predicate for fact in entry.facts) - len(names)
-            parts.append(f"{label}: {'; '.join(names)}" + f" and {rest:,} more" * bool(rest))
-    parts += [f"Stale: {hit.stale}"] * bool(hit.stale)
-
-    rows = next(iter(entry.rows.values()), [])
-    is_indexed = bool(selection.graph.index and selection.graph.index.entities([hit.key]))
+    parts = [passage.text for passage in passages]
+    if hit.stale:
+        parts.append(f"Stale: {hit.stale}")
     source = next(iter(entry.sources), f"stated by {best.stated_by}" if best else "no claim")
     return Note(
         kind=kind,
         key=hit.key,
         text=_sentences(parts),
-        origin="stale" if hit.stale else _origin(rows, is_indexed),
+        origin=_origin(entry, passages, rows),
         source=clipped(source, _WIDTH),
     )
+
+
+def _fields(entity: Entity, *names: str) -> list[_Passage]:
+    """Those of these fields that hold text."""
+    content = entity.content
+    return [
+        _Passage(text, name in entity.approved)
+        for name in names
+        if isinstance(text := content.get(name), str) and text
+    ]
+
+
+def _said(entry: Entry) -> list[_Passage]:
+    return [_Passage(entry.said, bool(entry.best.approved_by))] if entry.best and entry.said else []
+
+
+def _summary(kind: str, selection: Selection, view: View, entry: Entry) -> _Passage:
+    entity, text = entry.entity, entry.summary
+    texts = _fields(entity, "summary", "title", "description") + _said(entry)
+    texts += _fields(entity, "name")
+    # With no text at all it shows its key, which each of its claims names.
+    is_approved = texts[0].is_approved if texts else bool(entry.best and entry.best.approved_by)
+    if kind == "document":
+        text = clipped(text, 160)  # enough to tell whether to open it
+    if view.is_events:
+        text = f"{(occurred_at(selection, entity.key) or 'Undated')[:10]}: {text}"
+        is_approved &= all(one.is_approved for one in _fields(entity, "properties.occurred_at"))
+    return _Passage(text, is_approved)
+
+
+def _explanation(entry: Entry) -> list[_Passage]:
+    """The first text that says more than the summary, if any does."""
+    texts = _fields(entry.entity, "properties.rationale", "description") + _said(entry)
+    adding = [one for one in texts if _adds(one.text, entry.summary)]
+    return [one._replace(text=clipped(one.text, _WIDTH)) for one in adding[:1]]
+
+
+def _ties(entry: Entry) -> tuple[list[_Passage], list[Assertion]]:
+    """What it is tied to, in a passage for each predicate, and the claims that these show."""
+
+    def is_listed(fact: Fact) -> bool:
+        # What others say about a settled rule is no part of it.
+        return not entry.is_settled or (fact[0] == entry.hit.key and fact[1] in PLACE_PREDICATES)
+
+    related = dict(zip(entry.rows, entry.related(), strict=True))
+    passages, shown = [], []
+    for predicate, label in _TIES.items():
+        facts = [fact for fact in entry.facts if fact[1] == predicate and is_listed(fact)]
+        named = [fact for fact in facts if fact in related][:2]
+        if not named:
+            continue
+        ends = [_end(entry, fact, related[fact]) for fact in named]
+        text = f"{label}: {'; '.join(end.text for end in ends)}"
+        if rest := len(facts) - len(named):
+            text += f" and {rest:,} more"
+        passages.append(_Passage(text, all(end.is_approved for end in ends)))
+        shown += [row for fact in named for row in deciding(entry.rows[fact])]
+    return passages, shown
+
+
+def _end(entry: Entry, fact: Fact, related: Related) -> _Passage:
+    """The other end of a fact. A fix is told by its text, and all else by its key."""
+    other, rows = entry.other(fact), deciding(entry.rows[fact])
+    is_approved = bool(rows[0].approved_by)
+    name = short(other) if other.startswith(keys.CODE) else other
+    name = "the whole repository" if name == "." else name
+    if other.startswith("fix:") and related.text:
+        name = clipped(related.text, _WIDTH // 2)
+        (fix,) = entry.graph.state.entities([other])
+        texts = _fields(fix, "summary")
+        texts += [_Passage(row.description, is_approved) for row in rows if row.description]
+        texts += _fields(fix, "description")
+        is_approved = is_approved and texts[0].is_approved
+    if related.environment:
+        name += f" in {related.environment}"
+    if related.outcome:
+        name += f" ({related.outcome})"
+    return _Passage(name.rstrip("."), is_approved)
 
 
 def _adds(text: str, summary: str) -> bool:
@@ -83,11 +157,20 @@ def _sentences(parts: list[str]) -> str:
     return " ".join(part if part[-1] in ".!?。" else f"{part}." for part in parts if part)
 
 
-def _origin(rows: list[Assertion], is_indexed: bool) -> str:
-    """Of all truth classes only `user_decision` needs a person's approval; the rest are an agent's word."""
-    if any(row.truth == "user_decision" and not is_derived(row) for row in rows):
+def _origin(entry: Entry, passages: list[_Passage], shown: list[Assertion]) -> str:
+    """Whose word the text is. Only approval makes it a person's, whatever its truth class."""
+    key, index = entry.hit.key, entry.graph.index
+    if entry.hit.stale:
+        return "stale"
+    if passages and all(passage.is_approved for passage in passages):
         return "decided_by_person"
-    is_from_checkout = all(map(is_derived, rows)) if rows else is_indexed
+    is_indexed = bool(index and index.entities([key]))
+    if is_indexed and is_record(key):
+        is_from_checkout = all(is_derived(row) or row.approved_by for row in shown)
+    elif nearest := next(iter(entry.rows.values()), []):
+        is_from_checkout = all(map(is_derived, nearest))
+    else:
+        is_from_checkout = is_indexed
     return DERIVED if is_from_checkout else "inferred_by_agent"
 
 

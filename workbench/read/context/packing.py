@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from workbench.read import arguments
 from workbench.read.context.gathering import Candidate, Gathering, fading
-from workbench.read.graph import Graph
+from workbench.read.graph import Graph, Precedence
 from workbench.results.context import Context, Note
 
 LEAST_BUDGET, MOST_BUDGET = 100, 50_000
 _FRAME = 45  # the title, the preamble and the count of what was left out
 _NOISE = 0.04  # of the best one's worth
 _MOST_MISFITS, _MOST_PATHS = 8, 50
+_RULES = ("policy", "decision")
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|[0-9]{1,2}|[!-/:-@\[-`{-~]{1,3}|[^\x00-\x7f]")
 
 
@@ -70,6 +71,8 @@ def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, 
     for one in sorted(candidates, key=lambda one: (-one.worth, one.key), reverse=True):
         queues.setdefault(one.kind, []).append(one)
     least = _NOISE * max((one.worth for one in candidates), default=0)
+    settled = [one for one in candidates if one.precedence < Precedence.UNREVIEWED and one.worth]
+    settled.sort(key=lambda one: (one.precedence, -one.worth, one.key))
     items: list[Note] = []
     taken, said, used, misfits = Counter[str](), set(), _FRAME, 0
     while misfits < _MOST_MISFITS:
@@ -77,7 +80,11 @@ def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, 
         if not waiting:
             break
         kind = max(waiting, key=lambda name: queues[name][-1].worth * fading(name) ** taken[name])
-        note = queues[kind].pop().note()
+        chosen = _first_in_line(queues[kind][-1], settled)
+        queues[chosen.kind].remove(chosen)
+        if chosen in settled:
+            settled.remove(chosen)
+        note = chosen.note()
         # The same words under two keys tell nothing more; two owners or functions still do.
         gist = note.key if kind in ("owner", "code") else note.text.casefold()
         cost = tokens(json.dumps(note.model_dump(), ensure_ascii=False))
@@ -91,3 +98,10 @@ def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, 
         taken[kind] += 1
         used += cost
     return items, used, misfits > 0
+
+
+def _first_in_line(best: Candidate, settled: list[Candidate]) -> Candidate:
+    """The candidate whose turn it is. One that is approved or recorded takes a lesser one's turn."""
+    rivals = _RULES if best.kind in _RULES else (best.kind,)
+    ahead = (one for one in settled if one.kind in rivals and one.precedence < best.precedence)
+    return next(ahead, best)

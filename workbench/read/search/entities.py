@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from plans.model import Assertion, phrase
 from workbench.read import arguments
-from workbench.read.graph import Graph
+from workbench.read.graph import Graph, deciding
 from workbench.read.relations import display_name, place_ref, source_refs
 from workbench.read.search import exact, ranking
 from workbench.read.search.explain import breakdown, outcome
@@ -58,7 +58,7 @@ def search_entities(
 def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) -> Match:
     graph = selection.graph
     (entity,) = graph.state.entities([hit.key])
-    rows = list(hit.claims)
+    rows = ranking.matched_claims(graph, hit)
     found_at = place_ref(graph, entity)
     # The many edges of a piece of code say nothing of why it matched.
     if len(rows) < supporting and (supporting > 1 or not found_at):
@@ -66,7 +66,7 @@ def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) 
         for end in () if selection.filters else ("subject", "object"):
             facts += sorted(graph.facts(end, [hit.key], supporting))
         facts = [fact for fact in facts if selection.speaks(fact[0])]
-        rows += [row for fact in facts[: 2 * supporting] for row in graph.claims(fact)]
+        rows += [row for fact in facts[: 2 * supporting] for row in deciding(graph.claims(fact))]
     distinct = list({row.claim_key: row for row in rows}.values())
     return Match(
         key=hit.key,

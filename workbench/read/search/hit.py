@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 
 from plans.model import Assertion, Entity
+from workbench.read.graph import Precedence
 from workbench.read.search.selection import Selection
 
 MOST_CLAIMS = 3  # that are scored for one entity
+WEAK = 0.2  # a match below this shares only a stray word
 
 
 @dataclass
@@ -19,6 +21,7 @@ class Hit:
     similarity: float | None = None
     relevance: float = 1.0
     factors: dict[str, float] = field(default_factory=dict)
+    precedence: Precedence = Precedence.UNREVIEWED
     stale: str | None = None
     score: float = 0.0
 

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ontology.predicates import PLACE_PREDICATES
 from ontology.truth import EVENT_TRUTH
+from plans.approved import RULE_PREFIXES
 from plans.model import Assertion, Fact
 from plans.times import days_between
+from workbench.read.graph import Graph, Precedence, deciding, precedence
 from workbench.read.relations import strength
-from workbench.read.search.hit import Hit
+from workbench.read.search.hit import WEAK, Hit
 from workbench.read.search.selection import Selection, Tie
 
 WEIGHTS = {
@@ -33,13 +36,15 @@ def fuse(rankings: Sequence[Sequence[Hit]]) -> dict[str, float]:
 
 
 def rank(selection: Selection, hits: list[Hit], wanted: int, is_matched: bool) -> list[Hit]:
-    def order(hit: Hit) -> tuple[bool, float, str]:
+    def order(hit: Hit) -> tuple[bool, Precedence, float, str]:
         standing = sum(WEIGHTS[name] * value for name, value in hit.factors.items())
         hit.score = hit.relevance * (1 - _SWAY + _SWAY * standing) if is_matched else standing
-        return not hit.is_exact, -hit.score, hit.key
+        return not hit.is_exact, hit.precedence, -hit.score, hit.key
 
     for hit in hits:
         hit.factors = _factors(selection, hit)
+        if selection.places or hit.match >= WEAK:
+            hit.precedence = _precedence(selection, hit.key)
     hits, checked = sorted(hits, key=order), set()
     # Staleness reads files, and only lowers a score. So it is found for those that would be shown.
     for _ in range(_MOST_ROUNDS):
@@ -51,6 +56,17 @@ def rank(selection: Selection, hits: list[Hit], wanted: int, is_matched: bool) -
         if any(hit.stale for hit in new):
             hits.sort(key=order)
     return hits
+
+
+def _precedence(selection: Selection, key: str) -> Precedence:
+    """Whose word puts it in a view of rules or owners. Other reads go by the score alone."""
+    graph = selection.graph
+    if selection.lists_rules and graph.settled_places(key):
+        ranks = (graph.place_precedence(key, fact) for fact in selection.facts_of(key))
+        return min(ranks, default=Precedence.UNREVIEWED)
+    if selection.lists_owners and any(tie.approved_by for tie in selection.ties[key]):
+        return Precedence.APPROVED
+    return Precedence.UNREVIEWED
 
 
 def _factors(selection: Selection, hit: Hit) -> dict[str, float]:
@@ -79,8 +95,33 @@ def facts_of(selection: Selection, hit: Hit) -> list[Fact]:
     )
 
 
+def is_settled(graph: Graph, key: str) -> bool:
+    """Whether it is a decision or policy that a person approved, or that a record states."""
+    entity = graph.state.entity(key) if key.startswith(RULE_PREFIXES) else None
+    return bool(entity and (entity.approved or graph.settled_places(key)))
+
+
+def deciding_facts(selection: Selection, hit: Hit) -> list[Fact]:
+    """The facts that give a hit its text and staleness. For a settled rule, only its places do."""
+    facts = facts_of(selection, hit)
+    if not is_settled(selection.graph, hit.key):
+        return facts
+    if settled := selection.graph.settled_places(hit.key):
+        return [fact for fact in facts if fact in settled] or sorted(settled)
+    return [fact for fact in facts if fact[0] == hit.key and fact[1] in PLACE_PREDICATES]
+
+
+def matched_claims(graph: Graph, hit: Hit) -> list[Assertion]:
+    """The claims that it was found by. One that only backs another gives way to that one."""
+    found = []
+    for row in hit.claims:
+        stated = graph.claims(graph.fact_of(row) or row.fact)
+        found.append(min([row, *stated], key=precedence))
+    return found
+
+
 def check_staleness(selection: Selection, hit: Hit) -> None:
-    graph = selection.graph
-    rows = [row for fact in facts_of(selection, hit)[:_MOST_FACTS] for row in graph.claims(fact)]
+    graph, facts = selection.graph, deciding_facts(selection, hit)[:_MOST_FACTS]
+    rows = [row for fact in facts for row in deciding(graph.claims(fact))]
     hit.stale = graph.staleness.of_fact(rows) if rows else None
     hit.factors["freshness"] = 0.0 if hit.stale else 1.0

@@ -77,6 +77,9 @@ class Search:
         self.recall = Recall(selection, query, hits, most)
         self.recall.run()
         self.is_whole = self.recall.is_whole
+        if selection.lists_rules and not self.is_whole:
+            # Better matches that nobody reviewed must not keep these from being scored.
+            hits.update({key: hits[key] for key in selection.admit(graph.settled_rules())})
         meaning = None
         if graph.session.config.search_semantic:
             from workbench.read.search.meaning import Meaning

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ontology import keys
+from plans.approved import RULE_PREFIXES
 from plans.model import Entity, Fact
 from workbench.read.code import key_range
 from workbench.read.graph import Graph
@@ -30,6 +31,7 @@ class Tie(NamedTuple):
     valid_from: str
     observed_at: str
     claim_key: str
+    approved_by: str
 
 
 Ties = dict[str, list[Tie]]
@@ -55,6 +57,8 @@ class Selection:
         self.is_view, self.properties, self.with_retired = is_view, properties, with_retired
         self.prefixes = [graph.session.ontology.types[name].prefix for name in types]
         self.starts = tuple(f"{prefix}:" for prefix in self.prefixes) or ("",)
+        self.lists_rules = is_view and any(start in RULE_PREFIXES for start in self.starts)
+        self.lists_owners = is_view and "Team" in types
         self._retiring = tuple(
             f"{kind.prefix}:" for kind in graph.session.ontology.types.values() if kind.lifecycle
         )

@@ -22,7 +22,9 @@ def made_stale(graph: Graph, sides: Sides, pieces: Pieces) -> Iterator[tuple[int
         return
     before, after = sides.sources_before(), graph.staleness.sources
     rows = graph.memory.live_claims(graph.as_of, "evidence LIKE ?", '%"pin":%')
-    pins = [(item, row) for row in rows for item in row.evidence if "pin" in item]
+    pins = [
+        (item, row) for row in graph.without_backing(rows) for item in row.evidence if "pin" in item
+    ]
     seen = set()
     # In order of source, each cited file is read once.
     for item, row in sorted(pins, key=lambda pair: (pair[0]["source_ref"], pair[1].claim_key)):

@@ -5,9 +5,17 @@ from collections import Counter
 from ontology.predicates import ANY
 from ontology.subgraphs import View
 from ontology.truth import TRUTH_CLASSES
-from plans.model import Assertion, Entity, Fact, phrase
+from plans.model import Assertion, Entity, Fact
+from workbench.read.graph import deciding
 from workbench.read.knowledge import gist
-from workbench.read.relations import display_name, place_ref, source_refs, source_system, strength
+from workbench.read.relations import (
+    display_name,
+    fact_text,
+    place_ref,
+    source_refs,
+    source_system,
+    strength,
+)
 from workbench.read.search import ranking
 from workbench.read.search.explain import breakdown
 from workbench.read.search.hit import Hit
@@ -36,10 +44,17 @@ class Entry:
             places[fact] = turns[fact[1]]
         kept = set(sorted(self.facts, key=places.__getitem__)[:_MOST_FACTS])
         self.rows = {fact: self.graph.claims(fact) for fact in self.facts if fact in kept}
-        # It speaks for the item: the claim that matched, else the strongest of the nearest fact.
-        self.best: Assertion | None = next(
-            iter(hit.claims or next(iter(self.rows.values()), [])), None
-        )
+        self.is_settled = ranking.is_settled(self.graph, hit.key)
+        self.best = self._best(selection)
+
+    def _best(self, selection: Selection) -> Assertion | None:
+        """The claim that speaks for the item: the one that matched, else the nearest fact's first."""
+        graph, matched = self.graph, ranking.matched_claims(self.graph, self.hit)
+        if not self.is_settled:
+            return next(iter(matched or next(iter(self.rows.values()), [])), None)
+        facts = ranking.deciding_facts(selection, self.hit)
+        matched = [row for row in matched if graph.fact_of(row) in facts]
+        return next(iter(matched or (graph.claims(facts[0]) if facts else [])), None)
 
     def _around(self, of: list[str], predicates: tuple[str, ...]) -> list[Fact]:
         wanted, environment = () if ANY in predicates else predicates, self._claims.environment
@@ -68,13 +83,13 @@ class Entry:
 
     @property
     def sources(self) -> list[str]:
-        rows = [row for some in self.rows.values() for row in some]
+        rows = [row for some in self.rows.values() for row in deciding(some)]
         cited = source_refs(*filter(None, [self.best]), *rows)
         return list(dict.fromkeys(place_ref(self.graph, self.entity) + cited))[:_MOST_SOURCES]
 
     def related(self) -> list[Related]:
         self.graph.state.load(map(self.other, self.rows))
-        return [self._related(fact, rows) for fact, rows in self.rows.items()]
+        return [self._related(fact, deciding(rows)) for fact, rows in self.rows.items()]
 
     def _related(self, fact: Fact, rows: list[Assertion]) -> Related:
         other = self.graph.state.entity(fact[0]) if fact[0] != self.hit.key else None
@@ -93,7 +108,7 @@ class Entry:
         )
 
     def _link(self, fact: Fact, rows: list[Assertion]) -> Link:
-        best, stale = rows[0], self.graph.staleness.of_fact(rows)
+        best, stale = rows[0], self.graph.staleness.of_fact(deciding(rows))
         return Link(
             type=fact[1],
             predicate=fact[1],
@@ -103,13 +118,13 @@ class Entry:
             from_key=fact[0],
             to_key=fact[2],
             related_key=self.other(fact),
-            fact=next((row.description for row in rows if row.description), phrase(fact)),
+            fact=fact_text(fact, rows),
             source_refs=source_refs(*rows)[:_MOST_SOURCES],
             truth=best.truth,
             environment=fact[3] or None,
             valid_at=min(row.valid_from for row in rows),
             valid_until=max(rows, key=lambda row: row.end).valid_until,
-            observed_at=max(row.observed_at for row in rows),
+            observed_at=max(row.observed_at for row in deciding(rows)),
             properties=dict(best.extra),
             claim_key=best.claim_key,
             score=round(strength(best.truth, best.confidence), 3),
