@@ -15,16 +15,19 @@ def known(bench, root):
     apply(
         bench,
         link(
-            "policy:tests", "POLICY_APPLIES_TO", "repo:shop", description="Every change has a test."
-        ),
-        link("policy:css", "POLICY_APPLIES_TO", "service:web", description="No inline styles."),
-        link(
             "decision:half-up",
             "AFFECTS",
             TAX,
             truth="user_decision",
             description="Rounding is half up.",
         ),
+    )
+    apply(
+        bench,
+        link(
+            "policy:tests", "POLICY_APPLIES_TO", "repo:shop", description="Every change has a test."
+        ),
+        link("policy:css", "POLICY_APPLIES_TO", "service:web", description="No inline styles."),
         link(
             "bug_pattern:cent",
             "REPRODUCES",
