@@ -50,6 +50,7 @@ _PLACEHOLDER = re.compile(
         (?:password|passwd|pass|pwd|pw|secret|token|key|change[-_]?(?:me|it)
            |example|placeholder|dummy|redacted|masked|hidden)
         (?:[-_]?here)?
+        | user | username | test | foo | bar | baz              # the stand-ins of examples
     )
     """,
     re.VERBOSE,

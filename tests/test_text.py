@@ -96,7 +96,7 @@ def test_a_password_in_a_url_is_found_and_only_it_is_masked(form, password):
     "placeholder",
     ["", "${PASSWORD}", "${PW:-x}", "$PASS", "$(cat pw)", "<password>", "<your password>",
      "{{ pw }}", "{pw}", "%s", "%(pw)s", "%DB_PASS%", "%3Cpw%3E", "***", "xxx", "...", "…",
-     "password", "pass", "SECRET", "changeme", "YOUR_DB_PASSWORD", "mypassword", "[masked]"],
+     "password", "pass", "SECRET", "changeme", "YOUR_DB_PASSWORD", "mypassword", "[masked]", "user", "foo"],
 )  # fmt: skip
 def test_a_placeholder_is_no_password(placeholder):
     text = f"At postgresql://shop:{placeholder}@db/shop or `https://db/?password={placeholder}`."
