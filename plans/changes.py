@@ -110,6 +110,8 @@ def _claim_changes(work: Work, is_reviewed: bool) -> Iterator[Json]:
             )
             continue
         was = Assertion(**stored[edge["id"]])
+        if "reason" in edge:
+            fields["reason"] = edge["reason"]  # it replaces the claim's own
         before = {name: getattr(was, name) for name in fields}
         action = "update" if fields else "restate"
         if was.status != fields.get("status", was.status) == STATED:
