@@ -8,6 +8,9 @@ _LENGTH = 24
 
 def plan_fingerprint(batch: MutationBatch, before: Json) -> str:
     """A hash that two plans share when their diffs are the same."""
+    # Approving a new entity whole adds nothing to the diff, and plans of format 1 did not do it.
+    approvals = [item for item in batch.entity_approvals if item["key"] in before["entities"]]
+    batch = batch._replace(entity_approvals=approvals)
     items = [
         to_json([verb, _without(item, "op_index", *([] if _is_stored(item, before) else ["id"]))])
         for verb, items in batch._asdict().items()

@@ -78,7 +78,15 @@ class Postgres(Link):
         with closing(cls(url, path)) as db, db.guarded():
             version = db._format()
             if version < len(MIGRATIONS) and (version or create):
-                db._migrate()
+                try:
+                    db._migrate()
+                except StoreUnavailable as error:
+                    if version and error.code == "store_read_only":
+                        error.message += (
+                            f" It has format {version} and needs an upgrade:"
+                            " run `graph status` once as the schema's owner."
+                        )
+                    raise
             db.exists = bool(version) or create
             yield db
 
