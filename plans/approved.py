@@ -58,13 +58,13 @@ def approved_twin(state: Overlay, edge: Json, now: str) -> Assertion | None:
 
     That is the one with its id, or one of the same fact and source that a racing plan added.
     """
-    rows = [row for row in state.stating(fact_of(edge)) if row.approved_by]
-    if not rows:
+    statements = state.statements(fact_of(edge))
+    if statements is None:
         return None
     if own := find(state, edge):
         return own if own.approved_by else None
     new = stated(None, edge, now, "")
-    twins = (row for row in rows if row.source == new.source)
+    twins = (row for row in statements.from_source(new.source) if row.approved_by)
     return next((row for row in twins if row.overlaps(new.valid_from, new.end)), None)
 
 

@@ -64,7 +64,8 @@ class MutationBatch(NamedTuple):
 
     def keys(self) -> set[str]:
         keys = {item["key"] for item in (*self.entity_upserts, *self.entity_approvals)}
-        return keys | {edge[end] for edge in self.edges() for end in ("subject", "object")}
+        edges = list(self.edges())
+        return keys.union([edge["subject"] for edge in edges], [edge["object"] for edge in edges])
 
     def counts(self) -> dict[str, int]:
         gone = sum(bool(item.get("retracted")) for item in self.entity_upserts)
@@ -102,6 +103,11 @@ class BadBatch(ValueError):
 
 def fact_of(edge: Json) -> Fact:
     return edge["subject"], edge["predicate"], edge["object"], edge.get("environment", "")
+
+
+def source_of(edge: Json) -> str:
+    evidence = edge.get("evidence")
+    return evidence[0]["source_ref"] if evidence else ""
 
 
 def identity(row: Assertion) -> Json:
@@ -187,8 +193,7 @@ def invalidated(old: Assertion, invalidation: Json, at: str) -> Assertion:
 
 
 def find(state: Overlay, edge: Json) -> Assertion | None:
-    rows = state.assertions(edge["subject"], edge["predicate"], edge["object"])
-    return next((row for row in rows if row.id == edge["id"]), None)
+    return state.assertion(edge["id"], edge["subject"], edge["predicate"], edge["object"])
 
 
 def apply(batch: MutationBatch, state: Overlay, stamp: Stamp) -> Effects:

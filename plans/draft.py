@@ -10,6 +10,7 @@ from plans.batch import UPSERT_NOTES, MutationBatch, identity, invalidated, stat
 from plans.fields import Ref
 from plans.issues import Conflict, Invalid, Issue, did_you_mean, pick
 from plans.model import (
+    STATED,
     TEXT_FIELDS,
     Assertion,
     Cite,
@@ -21,6 +22,8 @@ from plans.model import (
 )
 from plans.overlay import Overlay
 from plans.preconditions import Preconditions, Watch, mark
+from plans.snapshot_cache import SnapshotCache
+from plans.statements import Statements
 from plans.times import COMMIT
 
 
@@ -34,7 +37,9 @@ class Draft:
         cite: Cite,
         derived: Snapshot,
     ) -> None:
-        self.state = Overlay(base)
+        cache = SnapshotCache(base)
+        self.state = Overlay(cache)
+        self.stored = Overlay(cache)  # the graph without the plan
         self.derived = derived  # the index: a plan may refer to what it holds, but cannot change it
         self.ontology = ontology
         self.now = now  # stands in for the moment of commit
@@ -49,7 +54,8 @@ class Draft:
         self._entities: dict[str, Json] = {}
         self._edges: dict[str, Json] = {}
         self._invalidations: dict[str, Json] = {}
-        self.stored = Overlay(base)  # the graph without the plan
+        self._watched: set[Watch] = set()
+        self._seen: set[Statements] = set()
 
     def report(self, fault: Invalid) -> None:
         self.issues.append(fault.issue(self.op_index))
@@ -265,15 +271,21 @@ class Draft:
         if not self.is_new(row):
             self.pre.before["assertions"].setdefault(row.id, image(row))
 
-    def saw_closed(self, row: Assertion) -> None:
-        """Note an ending that the plan knows of; one that comes later is a conflict."""
-        if not self.is_new(row):
-            stored = self.pre.before["assertions"].get(row.id)
-            self.pre.closed.append(mark(Assertion(**stored) if stored else row))
+    def saw_closed(self, statements: Statements) -> None:
+        """Note the endings of a fact that the plan knows of; one that comes later is a conflict."""
+        if statements in self._seen:
+            return
+        self._seen.add(statements)
+        for row in statements.by_id.values():
+            if row.status != STATED and not self.is_new(row):
+                stored = self.pre.before["assertions"].get(row.id)
+                self.pre.closed.append(mark(Assertion(**stored) if stored else row))
 
     def watch(self, watch: Watch) -> None:
         """Commit only if the stored claims that match are still the same ones."""
-        self.pre.watches.append([list(watch), sorted(watch.find(self.stored))])
+        if watch not in self._watched:
+            self._watched.add(watch)
+            self.pre.watches.append([list(watch), sorted(watch.find(self.stored))])
 
 
 def from_the_checkout(what: str, field: str) -> Invalid:

@@ -37,10 +37,11 @@ def downgrade(fields: Json, ontology: Ontology) -> list[Invalid]:
     moved = [as_observation(fields.get(name), name) for name in ("subject", "object")]
     for number, ref in enumerate(fields.get("mentions", ())):
         as_observation(ref, f"mentions.{number}")
-    for number, ref in enumerate(list(fields.get("targets", ()))):
-        if as_observation(ref, f"targets.{number}"):
-            fields["targets"].remove(ref)
-            fields.setdefault("mentions", []).append(ref)
+    if "targets" in fields:
+        targets, fields["targets"] = fields["targets"], []
+        for number, ref in enumerate(targets):
+            is_moved = as_observation(ref, f"targets.{number}")
+            fields.setdefault("mentions" if is_moved else "targets", []).append(ref)
 
     if isinstance(name := fields.get("predicate"), str):
         known = next(

@@ -1,54 +1,65 @@
 """A snapshot with changes on top that are not stored. It also follows merges."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import product
 
 from plans.model import Assertion, Entity, Fact, Snapshot
+from plans.snapshot_cache import MOST_KEPT, Rows, SnapshotCache
+from plans.statements import Statements
 from plans.times import FOREVER
+
+_FEW_PAIRS = 8  # up to so many pairs of names, a fact is looked up under each
+
+# The changed rows at one end: by that key, then by predicate, then by the key at the other end.
+_Tree = dict[str, dict[str, dict[str, Rows]]]
 
 
 class Overlay:
-    def __init__(self, base: Snapshot, as_of: str = FOREVER) -> None:
-        self.base = base
+    def __init__(self, base: Snapshot | SnapshotCache, as_of: str = FOREVER) -> None:
+        """Overlays that are given one cache share what they read."""
+        self._cache = base if isinstance(base, SnapshotCache) else SnapshotCache(base)
+        self.base = self._cache.base
         self._as_of = as_of  # merges that are dated later are not followed
-        self._stored: dict[str, Entity | None] = {}
         self._changed: dict[str, Entity] = {}
-        self._losers: dict[str, set[str]] = {}
-        self._rows: dict[str, Assertion] = {}
-        # Ids of the changed rows by (subject, predicate), by subject, and by object.
-        self._by_slot: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-        self._by_subject: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_object: defaultdict[str, list[str]] = defaultdict(list)
+        self._new_losers: dict[str, set[str]] = {}
+        self._rows: Rows = {}
+        self._by_subject: _Tree = {}
+        self._by_object: _Tree = {}
+        # These two hold until a merge is made or undone.
+        self._names: dict[str, dict[str, None]] = {}
+        self._statements: dict[Fact, Statements] = {}
+        self._statements_size = 0
 
     def load(self, keys: Iterable[str]) -> None:
         """Fetch many entities at once, and so spare a query for each."""
-        wanted = {key for key in keys if key not in self._stored}
-        if not wanted:
-            return
-        found = {entity.key: entity for entity in self.base.entities(wanted)}
-        self._stored.update(dict.fromkeys(wanted) | found)
-        for loser in self.base.merged_into(wanted):
-            self._losers.setdefault(loser.merged_into or "", set()).add(loser.key)
+        self._cache.load(keys)
 
     def stored(self, key: str) -> Entity | None:
-        if key not in self._stored:
-            self.load([key])
-        return self._stored[key]
+        return self._cache.entity(key)
 
     def entity(self, key: str) -> Entity | None:
-        return self._changed.get(key) or self.stored(key)
+        return self._changed.get(key) or self._cache.entity(key)
 
     def put_entity(self, entity: Entity) -> None:
+        old = self._changed.get(entity.key) or self._cache.entities.get(entity.key)
+        if entity.merged_into or (old and old.merged_into):
+            self._names, self._statements, self._statements_size = {}, {}, 0
         self._changed[entity.key] = entity
         if entity.merged_into:
-            self._losers.setdefault(entity.merged_into, set()).add(entity.key)
+            self._new_losers.setdefault(entity.merged_into, set()).add(entity.key)
 
     def put_assertion(self, row: Assertion) -> None:
-        if row.id not in self._rows:
-            self._by_slot[row.subject, row.predicate].append(row.id)
-            self._by_subject[row.subject].append(row.id)
-            self._by_object[row.object].append(row.id)
+        subject, predicate, target, environment = row.fact
         self._rows[row.id] = row
+        objects = self._by_subject.setdefault(subject, {}).setdefault(predicate, {})
+        if target not in objects:
+            subjects = self._by_object.setdefault(target, {}).setdefault(predicate, {})
+            objects[target] = subjects[subject] = {}
+        objects[target][row.id] = row
+        if self._statements:
+            for one, other in product(self.chain(subject), self.chain(target)):
+                if statements := self._statements.get((one, predicate, other, environment)):
+                    statements.put(row)
 
     def put(
         self,
@@ -74,30 +85,102 @@ class Overlay:
         return keys
 
     def canonical(self, key: str) -> str:
-        return self.chain(key)[-1]
+        entity = self.entity(key)
+        return self.chain(key)[-1] if entity and entity.merged_into else key
 
     def names(self, key: str) -> list[str]:
         """The key, and every key that leads to it."""
-        self.stored(key)
-        keys = [key]
-        if key in self._losers:
-            for name in keys:
-                keys += [loser.key for loser in self.merged_into([name]) if loser.key not in keys]
-        return keys
+        return list(self._names_of(key))
+
+    def _names_of(self, key: str) -> dict[str, None]:
+        if key not in self._names:
+            self._cache.entity(key)
+            names = {key: None}
+            winners = [key] if key in self._cache.losers or key in self._new_losers else []
+            while winners:
+                losers = self.merged_into(set(winners))
+                winners = [loser.key for loser in losers if loser.key not in names]
+                names.update(dict.fromkeys(winners))
+            self._names[key] = names
+        return self._names[key]
 
     def about(
         self, subject: str | None, predicate: str | None, target: str | None
     ) -> list[Assertion]:
         """Like `assertions`, under every name of the subject and the object."""
+        subjects: Collection[str | None] = self._names_of(subject) if subject else [None]
+        targets: Collection[str | None] = self._names_of(target) if target else [None]
+        pairs = len(subjects) * len(targets)
+        if pairs == 1:
+            return self.assertions(subject, predicate, target)
+        if pairs <= _FEW_PAIRS or not (subject and predicate and target):
+            ends = product(subjects, targets)
+            return [row for one, other in ends for row in self.assertions(one, predicate, other)]
+        # Start from the end with fewer names, so that a hub's many names cost no query each.
+        if len(subjects) <= len(targets):
+            return [
+                row
+                for name in subjects
+                for row in self._reaching(name, predicate, None, self._names_of(target))
+            ]
         return [
             row
-            for one in (self.names(subject) if subject else [None])
-            for other in (self.names(target) if target else [None])
-            for row in self.assertions(one, predicate, other)
+            for name in targets
+            for row in self._reaching(None, predicate, name, self._names_of(subject))
         ]
 
+    def other_values(self, subject: str, predicate: str, target: str) -> list[Assertion]:
+        """The subject's assertions of a predicate whose object does not lead to `target`."""
+        rows = []
+        for name in self._names_of(subject):
+            stored, changed = self._by_other_end(name, predicate, None)
+            others = {key: None for key in (*stored, *changed) if self.canonical(key) != target}
+            rows += self._reaching(name, predicate, None, others)
+        return rows
+
+    def _by_other_end(
+        self, subject: str | None, predicate: str, target: str | None
+    ) -> tuple[dict[str, Rows], dict[str, Rows]]:
+        """The stored and the changed rows of a subject or of an object."""
+        tree = self._by_subject if subject else self._by_object
+        changed = tree.get(subject or target or "", {}).get(predicate, {})
+        return self._cache.by_other_end(subject, predicate, target), changed
+
+    def _reaching(
+        self, subject: str | None, predicate: str, target: str | None, keys: dict[str, None]
+    ) -> list[Assertion]:
+        """The rows of a subject or of an object that have one of the keys at their other end."""
+        rows: Rows = {}
+        for groups in self._by_other_end(subject, predicate, target):
+            for key in sorted(groups.keys() & keys.keys()):
+                rows |= groups[key]
+        return list(rows.values())
+
+    def statements(self, fact: Fact) -> Statements | None:
+        """A fact's assertions under every name of its ends, or None if it has none."""
+        if found := self._statements.get(fact):
+            return found
+        subject, predicate, target, environment = fact
+        rows = self.about(subject, predicate, target)
+        if not (rows := rows and [row for row in rows if row.environment == environment]):
+            return None
+        if self._statements_size > MOST_KEPT:
+            self._statements, self._statements_size = {}, 0
+        self._statements_size += len(rows)
+        found = self._statements[fact] = Statements(rows)
+        return found
+
     def stating(self, fact: Fact) -> list[Assertion]:
-        return [row for row in self.about(*fact[:3]) if row.environment == fact[3]]
+        """The same as `statements`, as a list."""
+        found = self.statements(fact)
+        return list(found.by_id.values()) if found else []
+
+    def assertion(self, id_: str, subject: str, predicate: str, target: str) -> Assertion | None:
+        """The assertion that has this id and lies under exactly these keys."""
+        row = self._rows.get(id_)
+        if row is None:
+            return self._cache.assertions(subject, predicate, target).get(id_)
+        return row if row.fact[:3] == (subject, predicate, target) else None
 
     def touching(self, key: str) -> list[Assertion]:
         rows = self.about(key, None, None) + self.about(None, None, key)
@@ -111,7 +194,9 @@ class Overlay:
 
     def merged_into(self, keys: Collection[str]) -> list[Entity]:
         self.load(keys)
-        losers = self.entities(sorted(one for key in keys for one in self._losers.get(key, ())))
+        known = self._cache.losers, self._new_losers
+        found = {one for losers in known for key in keys for one in losers.get(key, ())}
+        losers = self.entities(sorted(found))
         return [loser for loser in losers if loser.merged_into in keys and self._in_force(loser)]
 
     def spelled_like(self, keys: Collection[str]) -> list[str]:
@@ -123,27 +208,13 @@ class Overlay:
     def assertions(
         self, subject: str | None, predicate: str | None, object: str | None
     ) -> list[Assertion]:
-        rows = []
-        # Nothing is stored about a key that is not, which spares most queries of a bulk load.
-        if (not subject or self.stored(subject)) and (not object or self.stored(object)):
-            rows = self.base.assertions(subject, predicate, object)
-            rows = [row for row in rows if row.id not in self._rows]
-        if subject and predicate:
-            ids = self._by_slot.get((subject, predicate), [])
-        else:
-            ids = (
-                self._by_subject.get(subject, [])
-                if subject
-                else self._by_object.get(object or "", [])
-            )
-        if subject and object and len(ids) > len(others := self._by_object.get(object, [])):
-            ids = others
-        for id_ in ids:
-            row = self._rows[id_]
-            if (
-                (not object or row.object == object)
-                and (not subject or row.subject == subject)
-                and (not predicate or row.predicate == predicate)
-            ):
-                rows.append(row)
+        stored = self._cache.assertions(subject, predicate, object)
+        if not self._rows:
+            return list(stored.values())
+        rows = [row for id_, row in stored.items() if id_ not in self._rows] if stored else []
+        tree = self._by_subject if subject else self._by_object
+        by_predicate = tree.get(subject or object or "", {})
+        for groups in [by_predicate.get(predicate, {})] if predicate else by_predicate.values():
+            for group in [groups.get(object, {})] if subject and object else groups.values():
+                rows += group.values()
         return rows

@@ -17,6 +17,7 @@ from plans.tidy import opened, slots, tidy
 
 CONTRACT_VERSIONS = ("v1.5", "v2")
 MAX_OPS = 20_000  # past every cap on a plan, so that a huge payload is refused at once
+MAX_EVIDENCE = 10_000  # items in one op
 
 _CODES = {"confidence": "bad_confidence"}
 _MISSING = {"subject": "missing_entity", "superseded_by": "missing_object"}
@@ -62,7 +63,7 @@ def parse(
     ops, content, texts = [], sha256(), []
     for index, item in enumerate(items):
         faults = []
-        op, text = _parse_op(opened(item), ontology, placeholders, lenient, faults)
+        op, text = _parse_op(item, ontology, placeholders, lenient, faults)
         content.update(text.encode(errors="replace"))
         issues += [fault.issue(index) for fault in faults]
         if op is not None:
@@ -98,7 +99,23 @@ def _split(value: Any, faults: list[Invalid]) -> tuple[Json, list[Any]]:
         message = f"{len(items):,} ops are more than one plan can hold."
         faults.append(Invalid("limit_exceeded", "operations", message, "Use `graph bulk apply`."))
         return fields, []
-    return fields, list(items)
+    items = [opened(item) for item in items]
+    ops = [item for item in items if isinstance(item, dict)]
+    links = sum(_count(op[name]) for name in ("targets", "mentions") for op in ops if name in op)
+    if links > MAX_OPS:
+        message = f"{links:,} targets and mentions are more than one plan can hold."
+        help_ = (
+            "Spread them over smaller events, and use `graph bulk apply` with a small --chunk-size."
+        )
+        faults.append(Invalid("limit_exceeded", "operations", message, help_))
+        return fields, []
+    return fields, items
+
+
+def _count(given: Any) -> int:
+    """The number of items in a list field, before any of them is looked at."""
+    items = opened(given)
+    return len(items) if isinstance(items, (list, tuple)) else int(items is not None)
 
 
 def _header_faults(header: Payload) -> list[Invalid]:
@@ -133,6 +150,10 @@ def _parse_op(
         model = OPS[pick(name, OPS, "unknown_op", "op", "op")]
     except Invalid as fault:
         faults.append(fault)
+        return None, ""
+    if (cited := _count(raw.get("evidence"))) > MAX_EVIDENCE:
+        message = f"It has {cited:,} items of evidence; the most is {MAX_EVIDENCE:,}."
+        faults.append(Invalid("limit_exceeded", "evidence", message, "Cite the main sources."))
         return None, ""
     fields = model.adapt(tidy(model, raw, faults))
     fields["op"] = model.name

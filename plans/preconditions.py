@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from plans.batch import MutationBatch, fact_of, find, stated
+from plans.batch import MutationBatch, fact_of, find, source_of, stated
 from plans.model import (
     RETRACTED,
     STATED,
@@ -55,12 +55,14 @@ class Watch(NamedTuple):
     other_than: str | None = None
 
     def rows(self, state: Overlay) -> list[Assertion]:
+        if self.subject and self.predicate and self.other_than:
+            rows = state.other_values(self.subject, self.predicate, self.other_than)
+        else:
+            rows = state.about(self.subject, self.predicate, self.object)
         return [
             row
-            for row in state.about(self.subject, self.predicate, self.object)
-            if row.status != RETRACTED
-            and self.environment in (None, row.environment)
-            and not (self.other_than and state.canonical(row.object) == self.other_than)
+            for row in rows
+            if row.status != RETRACTED and self.environment in (None, row.environment)
         ]
 
     def find(self, state: Overlay) -> dict[str, Assertion]:
@@ -185,14 +187,16 @@ def assertion_clashes(
 def _fact_clashes(
     batch: MutationBatch, pre: Preconditions, state: Overlay, at: str
 ) -> Iterator[Clash]:
-    known = set(pre.closed)
+    known, checked = set(pre.closed), set()
     for edge in batch.edge_upserts:
         fact = fact_of(edge)
         if edge["id"] in pre.before["assertions"]:
             continue
-        for row in state.stating(fact):
-            if row.status != STATED and mark(row) not in known:
-                yield Clash(phrase(fact), "no new ending", f"it {_told(row)}", fact[0])
+        if (statements := state.statements(fact)) and fact not in checked:
+            checked.add(fact)
+            for row in statements.by_id.values():
+                if row.status != STATED and mark(row) not in known:
+                    yield Clash(phrase(fact), "no new ending", f"it {_told(row)}", fact[0])
         until = edge.get("valid_until")
         if until and until != COMMIT and "valid_from" not in edge and until <= at:
             yield Clash(phrase(fact), f"a commit before {brief(until)}", "that time past", fact[0])
@@ -226,8 +230,8 @@ def fold_twins(batch: MutationBatch, before: Json, state: Overlay, at: str) -> M
     settled = before["assertions"].keys() | {edge["id"] for edge in batch.invalidations}
     edges = []
     for edge in batch.edge_upserts:
-        rows = [] if edge["id"] in settled else state.assertions(*fact_of(edge)[:3])
-        for twin in rows:
+        statements = None if edge["id"] in settled else state.statements(fact_of(edge))
+        for twin in statements.from_source(source_of(edge)) if statements else ():
             if (
                 twin.claim_key == edge["claim_key"]
                 and not twin.approved_by

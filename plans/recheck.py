@@ -93,7 +93,8 @@ def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Ite
         expected = old.content
     else:
         # The claim that it adds may have been stated meanwhile, and then starts earlier.
-        rows = [row for row in state.stating(fact) if row.source == new.source]
+        statements = state.statements(fact)
+        rows = statements.from_source(new.source) if statements else []
         rows = [row for row in rows if row.overlaps(new.valid_from, new.end) and row.live(at)]
         expected = {}
     for row in rows:

@@ -5,7 +5,7 @@ proposal, the same plan again at its commit, and a commit that comes in from ano
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ontology import keys
@@ -32,6 +32,7 @@ from plans.model import (
     phrase,
 )
 from plans.overlay import Overlay
+from plans.statements import Statements
 from plans.times import brief
 
 Risk = Literal["low", "medium", "high"]
@@ -58,6 +59,15 @@ class Surroundings(NamedTuple):
 
     always: Always = Always()
     derived: Snapshot | None = None  # the index
+
+
+class _Past(NamedTuple):
+    """What the stored assertions of a fact come to. It is worked out once for all its sources."""
+
+    is_retracted: bool = False
+    is_live: bool = False
+    last_end: str | None = None  # of those that were ended
+    approved: Sequence[Assertion] = ()
 
 
 # With one of these, even an upsert that creates its entity may be risky.
@@ -101,6 +111,8 @@ class _Rater:
             if item["type"] == "Activity" and "verb" in item.get("properties", ())
         }
         self.claims_lost = Counter(edge.get("with_entity") for edge in batch.invalidations)
+        self.pasts: dict[Statements, _Past] = {}
+        self.approved_rules: dict[str, bool] = {}
 
     # Entities
 
@@ -162,7 +174,9 @@ class _Rater:
         """Why nothing may be added to a decision or policy without review, if that is so."""
         if is_record(key):
             return "which comes from a decision record"
-        return "which a person approved" if is_approved_rule(self.state, key) else None
+        if key not in self.approved_rules:
+            self.approved_rules[key] = is_approved_rule(self.state, key)
+        return "which a person approved" if self.approved_rules[key] else None
 
     def _is_listed(self, key: str) -> bool:
         return key.partition(":")[0] in self.always.prefixes or self._is_on_listed_path(key)
@@ -190,12 +204,13 @@ class _Rater:
         fact = fact_of(edge)
         subject, predicate, target, environment = fact
         subject, target = self.state.canonical(subject), self.state.canonical(target)
-        rows = self.state.stating((subject, predicate, target, environment))
+        earlier = self.state.statements((subject, predicate, target, environment))
         is_place = predicate in PLACE_PREDICATES
-        if not (rows or is_place or self.has_always or edge.get("truth") == "user_decision"):
+        if not (earlier or is_place or self.has_always or edge.get("truth") == "user_decision"):
             return
         what = phrase(fact)
-        old = next((row for row in rows if row.id == edge["id"]), None)
+        old = earlier.by_id.get(edge["id"]) if earlier else None
+        past = self._past(earlier) if earlier else _Past()
         new = stated(old, edge, self.now, "")
         if approved_twin(self.state, edge, self.now):
             yield "medium", f"It changes {what}, which a person approved."
@@ -209,8 +224,8 @@ class _Rater:
                 yield "medium", f"It records {what} as a person's decision."
         if old:
             yield from self._restatement(old, new, what)
-        yield from self._return(old, new, rows, "valid_from" in edge, what)
-        if is_place and (whose := self._protection(subject)) and self._widens(old, new, rows):
+        yield from self._return(old, new, past, "valid_from" in edge, what)
+        if is_place and (whose := self._protection(subject)) and self._widens(old, new, past):
             yield "medium", f"It adds {target} to the places of {subject}, {whose}."
         if self.has_always and (
             predicate in self.always.predicates
@@ -221,6 +236,17 @@ class _Rater:
 
     def _is_of_new_event(self, row: Assertion) -> bool:
         return (row.object if row.predicate == "PERFORMED" else row.subject) in self.events
+
+    def _past(self, statements: Statements) -> _Past:
+        if statements not in self.pasts:
+            rows = statements.by_id.values()
+            self.pasts[statements] = _Past(
+                is_retracted=all(row.status == RETRACTED for row in rows),
+                is_live=any(row.status == STATED and row.live(self.now) for row in rows),
+                last_end=max((row.end for row in rows if row.status == ENDED), default=None),
+                approved=[row for row in rows if row.approved_by and row.status != RETRACTED],
+            )
+        return self.pasts[statements]
 
     def _restatement(self, old: Assertion, new: Assertion, what: str) -> _Verdicts:
         if new.end < old.end or new.valid_from > old.valid_from:
@@ -236,15 +262,15 @@ class _Rater:
         self,
         old: Assertion | None,
         new: Assertion,
-        rows: list[Assertion],
+        past: _Past,
         is_dated: bool,
         what: str,
     ) -> _Verdicts:
         """Stating a fact again must not be a way around the review that closed it."""
-        if rows and all(row.status == RETRACTED for row in rows):
+        if past.is_retracted:
             yield "medium", f"It states again {what}, which was retracted."
             return
-        last_end = max((row.end for row in rows if row.status == ENDED), default=None)
+        last_end = past.last_end
         if last_end is None or (old and is_covered(new, [old])):
             return
         if old:
@@ -252,13 +278,13 @@ class _Rater:
         elif is_dated:
             is_return = new.valid_from < last_end
         else:
-            is_return = not any(row.status == STATED and row.live(self.now) for row in rows)
+            is_return = not past.is_live
         if is_return:
             yield "medium", f"It states again {what}, which was ended at {brief(last_end)}."
 
-    def _widens(self, old: Assertion | None, new: Assertion, rows: list[Assertion]) -> bool:
+    def _widens(self, old: Assertion | None, new: Assertion, past: _Past) -> bool:
         """Whether a rule would hold at a place or time for which nobody approved it."""
-        if is_covered(new, (row for row in rows if row.approved_by or row is old)):
+        if (old and is_covered(new, [old])) or is_covered(new, past.approved):
             return False
         if not is_record(new.subject):
             return True

@@ -1,6 +1,7 @@
 """What stating a claim does: a new assertion or a restatement, and who gives way in a singleton."""
 
 from ontology.truth import DEFAULT_TRUTH, TRUTH_CLASSES
+from plans.batch import source_of
 from plans.draft import Draft
 from plans.issues import Invalid
 from plans.model import ENDED, STATED, Assertion, Fact, Json, claim_key, phrase, same
@@ -10,9 +11,9 @@ from plans.times import FOREVER, brief
 
 def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFAULT_TRUTH) -> None:
     """`named` holds the assertion's fields that the op gives, and no others."""
-    source = named["evidence"][0]["source_ref"] if "evidence" in named else ""
-    rows = draft.state.stating(fact)
-    twin = _twin(rows, source, named, draft.now) if rows else None
+    source = source_of(named)
+    earlier = draft.state.statements(fact)
+    twin = _twin(earlier.from_source(source), named, draft.now) if earlier else None
     start = named.get("valid_from") or (twin.valid_from if twin else draft.now)
     end = named.get("valid_until") or (twin.end if twin and twin.end > draft.now else FOREVER)
     if start >= end:
@@ -24,9 +25,8 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
     predicate = draft.ontology.predicates[fact[1]]
     if predicate.singleton:
         end = _fill_slot(draft, fact, truth, start, end, twin)
-    for row in rows:
-        if row.status != STATED:
-            draft.saw_closed(row)
+    if earlier:
+        draft.saw_closed(earlier)
     if twin and twin.status == ENDED and not (twin.valid_from <= start and end <= twin.end):
         twin = None  # what was ended stays ended; the longer window is a new assertion
 
@@ -46,9 +46,8 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
     draft.add(edge)
 
 
-def _twin(rows: list[Assertion], source: str, named: Json, now: str) -> Assertion | None:
-    """The assertion that this statement repeats: same source, and a window that meets it."""
-    own = [row for row in rows if row.source == source]
+def _twin(own: list[Assertion], named: Json, now: str) -> Assertion | None:
+    """Of a source's own assertions, the one that this statement repeats: their windows meet."""
     if "valid_from" in named:
         own = [r for r in own if r.overlaps(named["valid_from"], named.get("valid_until", FOREVER))]
     else:

@@ -32,7 +32,7 @@ class AssertClaim(FactOp):
         fact = subject_key, self.predicate, object_key, self.environment or ""
         # A stored value can be stated again under the key of its Observation.
         is_value = self.object is None or (
-            object_key.startswith("observation:") and draft.state.stating(fact)
+            object_key.startswith("observation:") and draft.state.statements(fact)
         )
         check_link(
             draft.ontology, subject_key, self.predicate, None if is_value else object_key, "object"

@@ -85,8 +85,9 @@ class MergeDuplicateEntities(Op):
             if not predicate.singleton:
                 continue
             draft.watch(Watch(winner, predicate.name))
-            standing = draft.state.about(winner, predicate.name, None)
-            for row in draft.state.about(loser, predicate.name, None):
+            rows = draft.state.about(loser, predicate.name, None)
+            standing = draft.state.about(winner, predicate.name, None) if rows else []
+            for row in rows:
                 clashes = [
                     max(other.valid_from, at)
                     for other in standing

@@ -50,20 +50,26 @@ def among(graph: Graph, facts: Iterable[Fact]) -> Iterator[Finding]:
                 and (fact := graph.fact_of(row))
             ):
                 sides[fact].append(row)
-        # An overlap that is wholly past has been settled.
-        clashing = {
-            fact: rows
-            for fact, rows in sorted(sides.items())
-            if any(
-                row.overlaps(max(other.valid_from, graph.as_of), other.end)
-                for row in rows
-                for rival, others in sides.items()
-                for other in others
-                if rival != fact
-            )
-        }
+        clashing = {fact: sides[fact] for fact in sorted(_overlapping(sides))}
         if clashing:
             yield _finding(graph, clashing, are_opposites=bool(target))
+
+
+def _overlapping(sides: dict[Fact, list[Assertion]]) -> set[Fact]:
+    """The facts with a window that overlaps one of another fact.
+
+    Every window reaches past the present, so no overlap is one that was settled long ago.
+    """
+    found: set[Fact] = set()
+    # Of the windows that start earlier, one that reaches furthest overlaps the next if any does.
+    reach, holder = "", None
+    windows = ((row.valid_from, row.end, fact) for fact, rows in sides.items() for row in rows)
+    for start, end, fact in sorted(windows):
+        if holder and holder != fact and start < reach:
+            found |= {holder, fact}
+        if end > reach:
+            reach, holder = end, fact
+    return found
 
 
 def _finding(graph: Graph, sides: dict[Fact, list[Assertion]], are_opposites: bool) -> Finding:

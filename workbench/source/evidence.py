@@ -1,6 +1,8 @@
 """Evidence that is watched: pinning the text that a `file:` ref cites, and finding it again."""
 
 import re
+from bisect import bisect_left
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -11,7 +13,7 @@ from plans.model import Cited, Json, digest
 from workbench.source import paths
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
-_FILES_KEPT = 64
+_BYTES_KEPT = 32 * 1024 * 1024  # of files that were read; past that, all are dropped
 
 
 class Missing(Exception):
@@ -33,12 +35,38 @@ class Ref(NamedTuple):
         return (int(found[1]), int(found[2] or found[1])) if found else None
 
 
+class _Text:
+    """The lines of a file, indexed as pins ask for them, so that no pin scans them again."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self._places: dict[tuple[int, int], dict[str, list[int]]] = {}
+
+    @cached_property
+    def _starts(self) -> dict[int, list[int]]:
+        starts: dict[int, list[int]] = {}
+        for at, line in enumerate(self.lines):
+            starts.setdefault(_mark(line), []).append(at)
+        return starts
+
+    def places(self, pin: Json) -> list[int]:
+        """The numbers of the lines at which the pinned text starts, in order."""
+        mark, size = pin["first"], pin["lines"]
+        if (mark, size) not in self._places:
+            by_hash = self._places[mark, size] = {}
+            for at in self._starts.get(mark, ()):
+                by_hash.setdefault(_hash(self.lines[at : at + size]), []).append(at + 1)
+        return self._places[mark, size].get(pin["hash"], [])
+
+
 class Sources:
     """The workspace's files as they are during one command."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._files: dict[str, list[str]] = {}
+        self._files: dict[str, _Text] = {}
+        self._bytes = 0
+        self._hashes: dict[Ref, str] = {}
         self._symbols: dict[str, list[tuple[str, str, int, int, str]]] = {}
 
     def ref(self, source_ref: str) -> Ref:
@@ -49,11 +77,22 @@ class Sources:
         return Ref(inside, fragment)
 
     def lines(self, path: str) -> list[str]:
+        return self._text(path).lines
+
+    def _text(self, path: str) -> _Text:
         if path not in self._files:
-            if len(self._files) >= _FILES_KEPT:
-                self._files.clear()
-            self._files[path] = _lines(self._read(path))
+            data = self._read(path)
+            if self._bytes > _BYTES_KEPT:
+                self._files, self._hashes, self._bytes = {}, {}, 0
+            self._files[path] = _Text(_lines(data))
+            self._bytes += len(data)
         return self._files[path]
+
+    def _hash_of(self, ref: Ref, lines: list[str]) -> str:
+        """The hash of the lines that a ref cites. Many claims may cite one whole file."""
+        if ref not in self._hashes:
+            self._hashes[ref] = _hash(lines)
+        return self._hashes[ref]
 
     def _read(self, path: str) -> bytes:
         file = paths.on_disk(self._root, path)
@@ -106,30 +145,27 @@ class Sources:
             _, lines = self.cited(ref)
         except Missing as missing:
             return Cited(source_ref, None, str(missing))
-        pin: Json = {"hash": _hash(lines)}
+        pin: Json = {"hash": self._hash_of(ref, lines)}
         if ref.span:
             pin |= {"lines": len(lines), "first": _mark(lines[0])}
-            pin["copies"] = len(self._places(ref.path, pin))
+            pin["copies"] = len(self._text(ref.path).places(pin))
         return Cited(source_ref, pin)
-
-    def _places(self, path: str, pin: Json) -> list[int]:
-        lines, size = self.lines(path), pin["lines"]
-        starts = (at for at, line in enumerate(lines) if _mark(line) == pin["first"])
-        return [at + 1 for at in starts if _hash(lines[at : at + size]) == pin["hash"]]
 
     def find(self, source_ref: str, pin: Json) -> tuple[int, list[str]]:
         """Like `cited`, for pinned text that may have moved. Raises Missing if it has changed."""
         ref = self.ref(source_ref)
         if ref.span is None or "lines" not in pin:
             first, lines = self.cited(ref)
-            if _hash(lines) == pin["hash"]:
+            if self._hash_of(ref, lines) == pin["hash"]:
                 return first, lines
             raise Missing("the cited text has changed")
-        wanted, places = ref.span[0], self._places(ref.path, pin)
+        wanted, places = ref.span[0], self._text(ref.path).places(pin)
+        after = bisect_left(places, wanted)
+        nearest = places[max(after - 1, 0) : after + 1]
         # Where the file had the same text twice, the other copy must not vouch for the cited one.
-        if wanted not in places and len(places) < max(pin.get("copies", 1), 1):
+        if wanted not in nearest and len(places) < max(pin.get("copies", 1), 1):
             raise Missing("the cited text was edited or removed")
-        first = min(places, key=lambda place: abs(place - wanted))
+        first = min(nearest, key=lambda place: abs(place - wanted))
         return first, self.lines(ref.path)[first - 1 : first - 1 + pin["lines"]]
 
     def change(self, evidence: Json) -> str | None:

@@ -9,11 +9,13 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from plans.model import Assertion
 from workbench.store.store import Store
 
 _KEYS_AT_ONCE = 500
 _FEW = 32  # an entity with more claims at one end is a hub, and is not fetched on a guess
-_HUB_QUESTIONS, _HUB_ROWS = 8, 4000  # a hub that is asked about often is fetched, up to this size
+# A hub is fetched once that costs about as much as the questions that were asked of it so far.
+_FIRST_TRY, _ROWS_A_QUESTION = 8, 100
 
 
 class ReadAhead:
@@ -28,6 +30,8 @@ class ReadAhead:
         )
         self._expected: dict[str, None] = {}
         self._rows: dict[str, list[Any] | None] = {}
+        self._groups: dict[str, dict[str, list[Any]]] = {}
+        self._other_end = Assertion._fields.index("object" if end == "subject" else "subject")
         self._questions: Counter[str] = Counter()
 
     def expect(self, keys: Iterable[str]) -> None:
@@ -39,9 +43,20 @@ class ReadAhead:
             self._fetch({key, *islice(self._expected, _KEYS_AT_ONCE)}, _FEW)
         if self._rows[key] is None:
             self._questions[key] += 1
-            if self._questions[key] == _HUB_QUESTIONS:
-                self._fetch({key}, _HUB_ROWS)
+            asked = self._questions[key]
+            if asked >= _FIRST_TRY and asked.bit_count() == 1:  # each time that it has doubled
+                self._fetch({key}, asked * _ROWS_A_QUESTION)
         return self._rows[key]
+
+    def rows_between(self, key: str, other: str) -> list[Any] | None:
+        """Like `rows`, but only those that have `other` at their other end."""
+        if key not in self._groups:
+            if (rows := self.rows(key)) is None:
+                return None
+            groups = self._groups[key] = {}
+            for row in rows:
+                groups.setdefault(row[self._other_end], []).append(row)
+        return self._groups[key].get(other, [])
 
     def _fetch(self, keys: set[str], most: int) -> None:
         found: dict[str, list[Any]] = {key: [] for key in keys}

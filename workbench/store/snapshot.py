@@ -17,7 +17,7 @@ ENTITY_COLUMNS = ", ".join(Entity._fields)
 CLAIM_COLUMNS = ", ".join(Assertion._fields)
 INDEX_SEQ = 1  # the index has no log: all its rows are known from this one entry
 _NEAR_CANDIDATES = 20_000
-_LINK = slice(Assertion._fields.index("subject"), Assertion._fields.index("environment") + 1)
+_PREDICATE = Assertion._fields.index("predicate")
 
 
 class Link(NamedTuple):
@@ -95,16 +95,13 @@ class StoreSnapshot:
         self, subject: str | None, predicate: str | None, object: str | None
     ) -> list[Assertion] | None:
         """The same from what was read ahead, unless only hubs are named."""
-        for end, key in (("subject", subject), ("object", object)):
-            if key is not None and (rows := self._ahead[end].rows(key)) is not None:
-                links = ((row, Link._make(row[_LINK])) for row in rows)
-                return [
-                    assertion_of(row)
-                    for row, link in links
-                    if subject in (None, link.subject)
-                    and predicate in (None, link.predicate)
-                    and object in (None, link.object)
-                ]
+        for end, key, other in (("subject", subject, object), ("object", object, subject)):
+            if key is None:
+                continue
+            ahead = self._ahead[end]
+            rows = ahead.rows(key) if other is None else ahead.rows_between(key, other)
+            if rows is not None:
+                return [assertion_of(row) for row in rows if predicate in (None, row[_PREDICATE])]
         return None
 
     def with_claim_key(self, claim_key: str) -> list[Assertion]:

@@ -108,4 +108,6 @@ def _compare(graph: Graph, effects: Effects, missing: set[str]) -> list[str]:
 
 
 def _found(graph: Graph, row: Assertion) -> Assertion | None:
-    return next((found for found in graph.assertions(row.fact) if found.id == row.id), None)
+    subject, target = map(graph.state.canonical, (row.subject, row.object))
+    statements = graph.state.statements((subject, row.predicate, target, row.environment))
+    return statements.by_id.get(row.id) if statements else None
