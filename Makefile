@@ -20,6 +20,8 @@ lint: setup
 bench: setup
 	$(BIN)/python -m pip install --quiet matplotlib
 	$(BIN)/python benchmarks/memory.py --plot docs/performance.svg
+	$(BIN)/python benchmarks/plan_size.py
+	.ci/postgres $(BIN)/python benchmarks/plan_size.py
 	$(BIN)/python benchmarks/indexing.py
 	$(BIN)/python benchmarks/indexing.py --copies 10 --turns 3
 	$(BIN)/python benchmarks/mcp_loop.py

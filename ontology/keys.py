@@ -25,7 +25,7 @@ def fold(text: str) -> str:
     return "_".join(text.lower().split())
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32768)
 def normalise(key: str) -> str:
     """Return the normal form of a key, which normalises to itself.
 

@@ -165,12 +165,13 @@ def _approved(entity: Entity, names: set[str]) -> Entity:
 
 
 def stated(old: Assertion | None, upsert: Json, at: str, by: str) -> Assertion:
-    fields = {"observed_at": at, "stated_by": by, **upsert}
+    start = {} if old else {"valid_from": at}
+    fields = {**start, "observed_at": at, "stated_by": by, **upsert}
     fields.pop("op_index", None)
     for name in _TIMES:
-        if fields.get(name) == COMMIT:
+        if name in upsert and upsert[name] == COMMIT:
             fields[name] = at
-    return old._replace(**fields) if old else Assertion(**{"valid_from": at, **fields})
+    return old._replace(**fields) if old else Assertion(**fields)
 
 
 def _with_approver(old: Assertion | None, new: Assertion, stamp: Stamp) -> Assertion:

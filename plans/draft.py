@@ -79,7 +79,11 @@ class Draft:
 
     def resolve(self, ref: Ref, field: str) -> str:
         """The key that a reference leads to once merges are followed."""
-        chain = self.state.chain(ref.normal)
+        key = ref.normal
+        entity = self.state.entity(key)
+        if entity is None or not entity.merged_into:
+            return key
+        chain = self.state.chain(key)
         if len(chain) > 1:
             self.rest_on(chain)
             message = f"{chain[0]} was merged into {chain[-1]}, which is used in its place."
@@ -230,10 +234,10 @@ class Draft:
                 message,
                 "Cite a file of the workspace, as file:path#L10-L20.",
             )
-        item = {name: value for name, value in evidence.items() if name != "pin"} | {
-            "source_ref": ref
-        }
-        return item | {"pin": pin} if pin else item
+        item = evidence | {"source_ref": ref, "pin": pin}
+        if not pin:
+            del item["pin"]
+        return item
 
     def is_new(self, row: Assertion) -> bool:
         return row.id.startswith(self._nonce)

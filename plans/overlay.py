@@ -92,11 +92,15 @@ class Overlay:
         """The key, and every key that leads to it."""
         return list(self._names_of(key))
 
+    def _has_losers(self, key: str | None) -> bool:
+        if key and key not in self._cache.entities:
+            self._cache.load([key])
+        return key in self._cache.losers or key in self._new_losers
+
     def _names_of(self, key: str) -> dict[str, None]:
         if key not in self._names:
-            self._cache.entity(key)
             names = {key: None}
-            winners = [key] if key in self._cache.losers or key in self._new_losers else []
+            winners = [key] if self._has_losers(key) else []
             while winners:
                 losers = self.merged_into(set(winners))
                 winners = [loser.key for loser in losers if loser.key not in names]
@@ -108,11 +112,11 @@ class Overlay:
         self, subject: str | None, predicate: str | None, target: str | None
     ) -> list[Assertion]:
         """Like `assertions`, under every name of the subject and the object."""
+        if not (self._has_losers(subject) or self._has_losers(target)):
+            return self.assertions(subject, predicate, target)
         subjects: Collection[str | None] = self._names_of(subject) if subject else [None]
         targets: Collection[str | None] = self._names_of(target) if target else [None]
         pairs = len(subjects) * len(targets)
-        if pairs == 1:
-            return self.assertions(subject, predicate, target)
         if pairs <= _FEW_PAIRS or not (subject and predicate and target):
             ends = product(subjects, targets)
             return [row for one, other in ends for row in self.assertions(one, predicate, other)]
@@ -161,6 +165,9 @@ class Overlay:
         if found := self._statements.get(fact):
             return found
         subject, predicate, target, environment = fact
+        is_known = subject in self._by_subject or subject in self._new_losers
+        if not (is_known or self._cache.entity(subject)):
+            return None  # as for most facts of a bulk load
         rows = self.about(subject, predicate, target)
         if not (rows := rows and [row for row in rows if row.environment == environment]):
             return None

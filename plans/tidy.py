@@ -43,22 +43,23 @@ def tidy(model: type[Shape], raw: Json, faults: list[Invalid], path: str = "") -
         if slot is None:
             faults.append(_unknown(str(name), path, known))
             continue
-        if isinstance(value, str) and not value.strip() and not slot.shape:
+        field, shape, is_list, is_object = slot
+        if not shape and isinstance(value, str) and not value.strip():
             continue
-        if slot.is_list:
+        if is_list:
             items = opened(value)
-            items = items if isinstance(items, list | tuple) else [items]
+            items = items if isinstance(items, (list, tuple)) else [items]
             value = [
-                _nested(slot, item, faults, f"{path}{slot.name}.{number}.")
+                _nested(shape, item, faults, f"{path}{field}.{number}.")
                 for number, item in enumerate(items)
                 if item is not None
             ]
-        elif slot.shape:
-            value = _nested(slot, opened(value), faults, f"{path}{slot.name}.")
-        elif slot.is_object and isinstance(value := opened(value), dict):
+        elif shape:
+            value = _nested(shape, opened(value), faults, f"{path}{field}.")
+        elif is_object and isinstance(value := opened(value), dict):
             value = _own_fields(value)
-        if clean.setdefault(slot.name, value) is not value and clean[slot.name] != value:
-            message = f"`{name}` and another spelling of `{slot.name}` have different values."
+        if clean.setdefault(field, value) is not value and clean[field] != value:
+            message = f"`{name}` and another spelling of `{field}` have different values."
             faults.append(Invalid("clashing_fields", path + name, message, "Keep one of them."))
     return clean
 
@@ -90,12 +91,12 @@ def _with_lists(value: Any) -> Any:
     return value
 
 
-def _nested(slot: Slot, value: Any, faults: list[Invalid], path: str) -> Any:
-    if slot.shape is None:
+def _nested(shape: type[Shape] | None, value: Any, faults: list[Invalid], path: str) -> Any:
+    if shape is None:
         return value
     if isinstance(value, str):
-        return {slot.shape.shorthand: value} if value.strip() else {}
-    return tidy(slot.shape, value, faults, path) if isinstance(value, dict) else value
+        return {shape.shorthand: value} if value.strip() else {}
+    return tidy(shape, value, faults, path) if isinstance(value, dict) else value
 
 
 def _unknown(name: str, path: str, known: dict[str, Slot]) -> Invalid:

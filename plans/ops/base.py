@@ -1,6 +1,5 @@
 """What every op has."""
 
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -63,10 +62,8 @@ class Op(Shape):
         """Move fields that this op also accepts in another place."""
         return fields
 
-    def refs(self) -> Iterator[Ref]:
-        for value in self.__dict__.values():
-            if type(value) is Ref:
-                yield value
+    def refs(self) -> list[Ref]:
+        return [value for value in self.__dict__.values() if type(value) is Ref]
 
     def run(self, draft: Draft) -> None:
         if self.truth and TRUTH_CLASSES[self.truth].needs_evidence and not self.evidence:
@@ -94,7 +91,8 @@ class Op(Shape):
         named = {name: values[name] for name in _CLAIM_FIELDS if values[name] is not None}
         if self.evidence:
             items: dict[str, Json] = {}
-            for item in (draft.pinned(given.stored()) for given in self.evidence):
+            for given in self.evidence:
+                item = draft.pinned(given.stored())
                 items.setdefault(item["source_ref"], {}).update(item)
             named["evidence"] = list(items.values())
         return named

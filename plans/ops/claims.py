@@ -1,7 +1,5 @@
 """Ops that add claims."""
 
-from collections.abc import Iterator
-
 from pydantic import Field
 
 from ontology.truth import EVENT_TRUTH
@@ -58,8 +56,8 @@ class AppendEvent(Op):
     targets: list[Ref] | None = None
     mentions: list[Ref] | None = None
 
-    def refs(self) -> Iterator[Ref]:
-        yield from (*super().refs(), *(self.targets or ()), *(self.mentions or ()))
+    def refs(self) -> list[Ref]:
+        return [*super().refs(), *(self.targets or ()), *(self.mentions or ())]
 
     def lower(self, draft: Draft) -> None:
         activity = self._activity(draft)

@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import pydantic_core
+
 from plans.entry import ID_LENGTH, batch_of, plan_digest, signed_part
 from plans.issues import Issue
 from plans.model import Json, digest, to_json
@@ -36,7 +38,8 @@ def insert(store: Store, plan: Plan) -> None:
         f" VALUES (?{', ?' * (len(_COLUMNS) + 3)})",
         *plan[: len(_COLUMNS)],
         _details(plan),
-        work and to_json(work.to_json()),
+        # It is never hashed as text, so it needs no canonical form, which is slow to write.
+        work and pydantic_core.to_json(work.to_json()).decode(),
         plan.operations,
     )
 

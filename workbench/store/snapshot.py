@@ -17,6 +17,7 @@ ENTITY_COLUMNS = ", ".join(Entity._fields)
 CLAIM_COLUMNS = ", ".join(Assertion._fields)
 INDEX_SEQ = 1  # the index has no log: all its rows are known from this one entry
 _NEAR_CANDIDATES = 20_000
+_MANY_KEYS = 100  # for more, it pays to ask first whether anything was ever merged
 _PREDICATE = Assertion._fields.index("predicate")
 
 
@@ -65,7 +66,14 @@ class StoreSnapshot:
         return self._entities("key", keys)
 
     def merged_into(self, keys: Collection[str]) -> list[Entity]:
+        if len(keys) > _MANY_KEYS and not self._has_merges:
+            return []
         return self._entities("merged_into IS NOT NULL AND merged_into", keys)
+
+    @cached_property
+    def _has_merges(self) -> bool:
+        sql = f"SELECT 1 FROM entities WHERE {self.known} AND merged_into > '' LIMIT 1"
+        return bool(self.store.rows(sql))
 
     @cached_property
     def merged_keys(self) -> set[str]:

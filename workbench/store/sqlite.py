@@ -157,10 +157,9 @@ class SQLite:
         words: Sequence[str],
     ) -> None:
         first = self.execute(f"SELECT COALESCE(MAX(num), 0) + 1 FROM {table}").fetchone()[0]
-        self.execute_many(
-            f"INSERT INTO {table} (num, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})",
-            [(num, *row) for num, row in enumerate(rows, first)],
-        )
+        # SQLite gives each row the number after the highest, so they run on from `first`.
+        places = ", ".join("?" * len(columns))
+        self.execute_many(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({places})", rows)
         self.add_words(table, enumerate(words, first))
 
     def delete_with_words(self, table: str, column: str, pot: str, values: Iterable[str]) -> None:

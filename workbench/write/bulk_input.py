@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import groupby, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -106,7 +107,7 @@ class BulkInput:
             self._encoding, self.fenced = "utf-8", True
 
     def __iter__(self) -> Iterator[InputChunk]:
-        for _, items in groupby(self._items(), lambda item: (item.batch, item.header)):
+        for _, items in groupby(self._items(), attrgetter("batch", "header")):
             part = 0
             while chunk := list(islice(items, self._chunk_size)):
                 part += 1
@@ -120,6 +121,9 @@ class BulkInput:
             while char := stream.peek():
                 for _ in stream.members("[]") if char == "[" else [None]:
                     yield from self._document(stream, document)
+                    document += 1
+                for value in stream.objects_at_hand():
+                    yield from _items_of(value, document)
                     document += 1
 
     def _document(self, stream: JsonStream, number: int) -> Iterator[_Item]:

@@ -7,9 +7,11 @@ from typing import Any, TextIO
 
 from plans.decode import DECODER, MAX_PAYLOAD_BYTES, broken, unreadable
 from plans.issues import Invalid
+from plans.model import Json
 
 _BLOCK = 1 << 20
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
+_OBJECT_START = re.compile(r"\s*(?=\{)")
 
 
 class TooBig(Exception):
@@ -62,6 +64,15 @@ class JsonStream:
                     f"The value on line {self._line_here()} is over 25 MiB.", "Split it."
                 )
             self._fill()
+
+    def objects_at_hand(self) -> Iterator[Json]:
+        """Yield the objects that come next, quickly. It stops at anything that needs `value`."""
+        while found := _OBJECT_START.match(self._text, self._at):
+            try:
+                value, self._at = DECODER.raw_decode(self._text, found.end())
+            except (ValueError, RecursionError):
+                return
+            yield value
 
     def _line_here(self) -> int:
         return self._line + self._text.count("\n", 0, self._at)
