@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from plans import snapshot_cache
+from plans import batch, snapshot_cache
 from plans.model import Assertion, Entity, Nothing
 from plans.overlay import Overlay
 from workbench.quality.conflicts import _overlapping
@@ -35,13 +35,14 @@ def services(count, stem="s"):
 
 
 @BOTH_STORES
-def test_an_entity_with_more_facts_than_the_cap_is_retracted_and_brought_back(bench):
-    apply(bench, *(link(key, NEEDS, SHOP) for key in services(2001)))
+def test_an_entity_with_more_facts_than_the_cap_is_retracted_and_brought_back(bench, monkeypatch):
+    monkeypatch.setattr(batch, "MAX_INVALIDATIONS", 20)
+    apply(bench, *(link(key, NEEDS, SHOP) for key in services(50)))
     done = apply(bench, {"op": "retract_claim", "subject": SHOP, "reason": "Never there."})
-    assert done.diff["claims_retracted"] == 2001
-    assert objects(bench, "service:s2000") == set()
+    assert done.diff.claims_retracted == 50
+    assert objects(bench, "service:s49") == set()
     commit(bench, bench.revert(done.mutation_id))
-    assert objects(bench, "service:s2000") == {SHOP}
+    assert objects(bench, "service:s49") == {SHOP}
 
 
 @BOTH_STORES
@@ -70,7 +71,7 @@ def test_a_fact_with_many_sources_is_read_once_a_step(bench, queries):
     assert len(queries) < 20
     actions = [change.action for change in done.changes]
     assert (actions.count("restate"), actions.count("add")) == (50, 50)
-    assert apply(bench, end()).diff["claims_retracted"] == 150
+    assert apply(bench, end()).diff.claims_retracted == 150
     assert bench.propose(cited(range(150))).risk == "medium"
 
 
