@@ -17,7 +17,6 @@ from plans.tidy import opened, slots, tidy
 
 CONTRACT_VERSIONS = ("v1.5", "v2")
 MAX_OPS = 20_000  # past every cap on a plan, so that a huge payload is refused at once
-MAX_EVIDENCE = 10_000  # items in one op
 
 _CODES = {"confidence": "bad_confidence"}
 _MISSING = {"subject": "missing_entity", "superseded_by": "missing_object"}
@@ -150,10 +149,6 @@ def _parse_op(
         model = OPS[pick(name, OPS, "unknown_op", "op", "op")]
     except Invalid as fault:
         faults.append(fault)
-        return None, ""
-    if (cited := _count(raw.get("evidence"))) > MAX_EVIDENCE:
-        message = f"It has {cited:,} items of evidence; the most is {MAX_EVIDENCE:,}."
-        faults.append(Invalid("limit_exceeded", "evidence", message, "Cite the main sources."))
         return None, ""
     fields = model.adapt(tidy(model, raw, faults))
     fields["op"] = model.name

@@ -139,7 +139,6 @@ def test_line_pins_in_one_file_go_over_its_lines_once(tmp_path, monkeypatch):
         ("targets", 20_001, 1),
         ("mentions", 20_001, 1),
         ("targets", 7000, 3),
-        ("evidence", 10_001, 1),
     ],
 )
 def test_too_long_lists_are_refused_before_their_items_are_read(
