@@ -26,7 +26,7 @@ def fold(text: str) -> str:
 
 
 @lru_cache(maxsize=32768)
-def normalise(key: str) -> str:
+def normalize(key: str) -> str:
     """Return the normal form of a key, which normalises to itself.
 
     One pass can uncover work for another: dropping the `#` of `a.py #` leaves a space at the end.

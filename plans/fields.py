@@ -29,7 +29,7 @@ def _ontology(info: ValidationInfo) -> Ontology:
 
 def checked_key(text: str, ontology: Ontology) -> str:
     try:
-        key = keys.normalise(text)
+        key = keys.normalize(text)
     except keys.BadKey as error:
         raise Invalid("bad_key", None, f"{error}.", "A key looks like service:checkout.") from None
     if key != text:
@@ -96,7 +96,7 @@ Environment = Annotated[str, Field(max_length=100), AfterValidator(_environment)
 
 
 class Shape(BaseModel):
-    """A JSON object of the DSL. Its class attributes tell `tidy` what to forgive."""
+    """A JSON object of the DSL. Its class attributes tell `normalize` what to forgive."""
 
     # A command builds the validators of only the ops that it meets.
     model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
@@ -143,7 +143,7 @@ class Ref(Shape):
 
     @property
     def normal(self) -> str:
-        return keys.normalise(self.key)
+        return keys.normalize(self.key)
 
 
 class Evidence(Shape):

@@ -11,7 +11,7 @@ CONFIDENCE = 0.3
 
 
 def downgrade(fields: Json, ontology: Ontology) -> list[Invalid]:
-    """Rewrite a tidied op in place. Only ops that add are downgraded."""
+    """Rewrite a normalized op in place. Only ops that add are downgraded."""
     notices: list[Invalid] = []
 
     def note(field: str, message: str) -> None:

@@ -11,9 +11,9 @@ from plans.fields import Author, Shape
 from plans.issues import Invalid, Issue, Notice, pick
 from plans.lenient import downgrade
 from plans.model import Json, to_json
+from plans.normalize import normalize, opened, slots
 from plans.ops import OPS, Op
 from plans.screen import Placeholders, screen
-from plans.tidy import opened, slots, tidy
 
 CONTRACT_VERSIONS = ("v1.5", "v2")
 MAX_OPS = 20_000  # past every cap on a plan, so that a huge payload is refused at once
@@ -52,7 +52,7 @@ def parse(
 ) -> Request:
     faults: list[Invalid] = []
     fields, items = _split(value, faults)
-    fields = tidy(Payload, fields, faults)
+    fields = normalize(Payload, fields, faults)
     unsafe = screen(fields, placeholders)[1]
     header = _validate(Payload, {} if unsafe else fields, ontology, faults)
     assert header is not None  # it has no required field
@@ -150,7 +150,7 @@ def _parse_op(
     except Invalid as fault:
         faults.append(fault)
         return None, ""
-    fields = model.adapt(tidy(model, raw, faults))
+    fields = model.adapt(normalize(model, raw, faults))
     fields["op"] = model.name
     text, unsafe = screen(fields, placeholders)
     if unsafe:

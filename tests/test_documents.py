@@ -11,7 +11,6 @@ from test_build import (
     reasons,
 )
 
-from ontology.keys import normalise
 from workbench.source.documents import pages, resolver
 
 from helpers import TILL, write

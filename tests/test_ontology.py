@@ -54,7 +54,7 @@ def test_wildcards_in_endpoint_rules():
     ],
 )
 def test_keys_are_normalised(typed, key):
-    assert keys.normalise(typed) == key
+    assert keys.normalize(typed) == key
 
 
 @pytest.mark.parametrize(
@@ -62,13 +62,13 @@ def test_keys_are_normalised(typed, key):
 )
 def test_bad_keys(typed):
     with pytest.raises(keys.BadKey):
-        keys.normalise(typed)
+        keys.normalize(typed)
 
 
 @given(st.sampled_from(["service:x", "code:r:x"]), st.text(st.characters(exclude_categories=["C"])))
 def test_normalising_twice_changes_nothing(start, rest):
-    key = keys.normalise(start + rest[:100])
-    assert keys.normalise(key) == key
+    key = keys.normalize(start + rest[:100])
+    assert keys.normalize(key) == key
 
 
 def test_skeletons_join_spellings_but_not_numbers():

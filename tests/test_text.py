@@ -137,7 +137,7 @@ def test_a_name_that_normalises_to_a_credential_is_refused(bench):
     ],
 )
 def test_spaces_go_from_the_ends_of_a_code_key_only(typed, key):
-    assert keys.normalise(typed) == key
+    assert keys.normalize(typed) == key
 
 
 @settings(max_examples=20 * settings().max_examples)
@@ -147,7 +147,7 @@ def test_spaces_go_from_the_ends_of_a_code_key_only(typed, key):
 )
 def test_a_normal_key_normalises_to_itself(start, rest):
     try:
-        key = keys.normalise(start + rest)
+        key = keys.normalize(start + rest)
     except keys.BadKey:
         assume(False)
-    assert keys.normalise(key) == key
+    assert keys.normalize(key) == key

@@ -8,9 +8,9 @@ from plans.draft import Draft
 from plans.fields import Ref
 from plans.issues import Invalid
 from plans.model import ENDED, Entity, Json, external_ids, phrase
+from plans.normalize import opened
 from plans.ops.base import Op
 from plans.preconditions import Watch
-from plans.tidy import opened
 from plans.times import FOREVER
 
 

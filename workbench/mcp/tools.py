@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from ontology.records import RECORD_TYPES
 from ontology.subgraphs import VIEWS
 from plans.model import Json
+from plans.normalize import opened
 from plans.ops import OPS
-from plans.tidy import opened
 from workbench.api import Workbench
 from workbench.mcp import vocabulary
 from workbench.mcp.tool import Tool, bad, field, text, texts

@@ -161,7 +161,7 @@ class Code:
     def _exact(self, text: str) -> list[str]:
         if text.lower().startswith(keys.CODE):
             try:
-                return [entity.key for entity in self.snapshot.entities([keys.normalise(text)])]
+                return [entity.key for entity in self.snapshot.entities([keys.normalize(text)])]
             except keys.BadKey:
                 return []
         root = self.session.workspace.root

@@ -83,7 +83,7 @@ class Graph:
     def stored(self, text: str) -> Entity:
         """The entity under a key as typed, even a merged or retracted one."""
         try:
-            key = keys.normalise(text)
+            key = keys.normalize(text)
         except keys.BadKey:
             key = keys.fold(text)[:200]
         if entity := self.state.entity(key):

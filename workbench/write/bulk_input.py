@@ -12,8 +12,8 @@ from typing import IO, Any, NamedTuple
 
 from plans import decode
 from plans.model import Json
+from plans.normalize import opened, slots
 from plans.parse import Payload
-from plans.tidy import opened, slots
 from workbench.errors import file_errors
 from workbench.write.json_stream import JsonStream, TooBig
 

@@ -34,7 +34,7 @@ def _is_key(text: str) -> str:
     # a space or dot at the edge of a part, and those with unusual accents.
     prefix, _, body = text.partition(":")
     is_odd = prefix == "code" or not body.isascii()
-    if keys.normalise(text) != text and not (is_odd and keys.fold(prefix) == prefix):
+    if keys.normalize(text) != text and not (is_odd and keys.fold(prefix) == prefix):
         raise ValueError("the key is not in its normal form")
     return text
 

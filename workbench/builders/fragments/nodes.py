@@ -175,4 +175,4 @@ def _fitted(key: str) -> str:
     key = re.sub(r"[\x00-\x1f\x7f-\x9f]", "_", key)
     if len(key.encode()) > _MOST_KEY_BYTES:
         key = f"{key.encode()[:_MOST_KEY_BYTES].decode(errors='ignore')}-{digest(key, 12)}"
-    return keys.normalise(key)
+    return keys.normalize(key)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from plans.decode import MAX_PAYLOAD_BYTES, read_json
 from plans.issues import Invalid, Issue
 from plans.model import Json
+from plans.normalize import opened
 from plans.secrets import mask
-from plans.tidy import opened
 from workbench.builders.fragments import schema
 from workbench.errors import GraphError, file_errors
 

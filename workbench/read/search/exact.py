@@ -12,7 +12,7 @@ from workbench.source.repo import repo_name
 def named(graph: Graph, text: str) -> list[str]:
     """A whole key, else a key without its prefix in any spelling, or a path."""
     with suppress(keys.BadKey):
-        if graph.state.entity(key := keys.normalise(text)):
+        if graph.state.entity(key := keys.normalize(text)):
             return [key]
     if len(text) > 200 or not text.isprintable():
         return []

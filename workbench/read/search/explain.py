@@ -130,7 +130,7 @@ def _words(query: Query) -> list[Word]:
 def _expected(search: Search, shown: list[Hit], typed: str) -> Expected:
     graph, key = search.graph, typed
     with suppress(keys.BadKey):
-        key = keys.normalise(typed)
+        key = keys.normalize(typed)
     if not (named := exact.named(graph, typed)):
         return _unknown(graph, key)
     key = graph.state.canonical(named[0])

@@ -32,7 +32,7 @@ def slots(model: type[Shape]) -> dict[str, Slot]:
     return found | {alias: found[name] for alias, name in model.aliases.items()}
 
 
-def tidy(model: type[Shape], raw: Json, faults: list[Invalid], path: str = "") -> Json:
+def normalize(model: type[Shape], raw: Json, faults: list[Invalid], path: str = "") -> Json:
     """Resolve aliases, drop nulls and blanks, and open JSON that was sent as a string."""
     known = slots(model)
     clean: Json = {}
@@ -96,7 +96,7 @@ def _nested(shape: type[Shape] | None, value: Any, faults: list[Invalid], path: 
         return value
     if isinstance(value, str):
         return {shape.shorthand: value} if value.strip() else {}
-    return tidy(shape, value, faults, path) if isinstance(value, dict) else value
+    return normalize(shape, value, faults, path) if isinstance(value, dict) else value
 
 
 def _unknown(name: str, path: str, known: dict[str, Slot]) -> Invalid:
