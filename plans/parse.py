@@ -7,13 +7,13 @@ from pydantic import Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from ontology.vocabulary import Ontology
+from plans.content_checks import Placeholders, check_content
 from plans.fields import Author, Shape
 from plans.issues import Invalid, Issue, Notice, pick
 from plans.lenient import downgrade
 from plans.model import Json, to_json
 from plans.normalize import normalize, opened, slots
 from plans.ops import OPS, Op
-from plans.screen import Placeholders, screen
 
 CONTRACT_VERSIONS = ("v1.5", "v2")
 MAX_OPS = 20_000  # past every cap on a plan, so that a huge payload is refused at once
@@ -53,7 +53,7 @@ def parse(
     faults: list[Invalid] = []
     fields, items = _split(value, faults)
     fields = normalize(Payload, fields, faults)
-    unsafe = screen(fields, placeholders)[1]
+    unsafe = check_content(fields, placeholders)[1]
     header = _validate(Payload, {} if unsafe else fields, ontology, faults)
     assert header is not None  # it has no required field
     faults += unsafe + _header_faults(header)
@@ -152,7 +152,7 @@ def _parse_op(
         return None, ""
     fields = model.adapt(normalize(model, raw, faults))
     fields["op"] = model.name
-    text, unsafe = screen(fields, placeholders)
+    text, unsafe = check_content(fields, placeholders)
     if unsafe:
         # Later messages quote values, so a refused value goes no further.
         refused = {(fault.field or "").partition(".")[0] for fault in unsafe}

@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ontology import keys
-from plans.screen import screen
+from plans.content_checks import check_content
 from plans.secrets import find_secret, mask
 from workbench.mcp.compact import encoded
 from workbench.results.invisible import escape_json, escape_text
@@ -88,7 +88,9 @@ def test_the_context_as_markdown_holds_no_invisible_character(bench):
 )
 def test_a_password_in_a_url_is_found_and_only_it_is_masked(form, password):
     text = form.format(password)
-    assert [fault.code for fault in screen({"a": text, "b": "c"})[1]] == ["credential_in_text"]
+    assert [fault.code for fault in check_content({"a": text, "b": "c"})[1]] == [
+        "credential_in_text"
+    ]
     assert mask(text) == form.format("[masked]")
 
 

@@ -18,11 +18,11 @@ from typing_extensions import TypedDict
 
 from ontology import keys
 from plans.batch import FORMAT, BadBatch, check_structure
+from plans.content_checks import check_content
 from plans.decode import DECODER, broken
 from plans.entry import batch_of, has_id
 from plans.model import Json, to_json
 from plans.plan import same_person
-from plans.screen import screen
 from plans.times import COMMIT, parse_instant
 
 CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
@@ -287,7 +287,7 @@ def _checked(number: int, value: Any, latest: str) -> Line:
         raise ValueError(f"it is dated {body['at']}, which is ahead of this machine's clock")
     header = {name: item for name, item in body.items() if name not in ("batch", "before")}
     parts = (header, *(item for items in body["batch"].values() for item in items))
-    faults = {fault.code: fault for part in parts for fault in screen(part)[1]}
+    faults = {fault.code: fault for part in parts for fault in check_content(part)[1]}
     # Texts that the product made, such as a reason that quotes two others, may be longer. And what
     # counts as a credential grows with each release, which must not lock older commits out.
     for code in faults.keys() - {"limit_exceeded", "credential_in_text"}:

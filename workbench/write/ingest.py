@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ontology.truth import weaker
+from plans.content_checks import MAX_TEXT_BYTES
 from plans.model import ENDED, STATED, Assertion, Entity, Json, digest, phrase, same, to_json
-from plans.screen import MAX_TEXT_BYTES
 from workbench.errors import GraphError
 from workbench.read.graph import Graph
 from workbench.results.bulk import BulkResult, IngestResult, Omission, ReviewPlan, Tally

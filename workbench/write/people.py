@@ -1,7 +1,7 @@
 """Who proposes and who approves. Unless approvals are signed, a name is only an audit record."""
 
+from plans.content_checks import check_content
 from plans.plan import Plan, same_person
-from plans.screen import screen
 from workbench.errors import GraphError
 from workbench.session import Session
 from workbench.source import ssh
@@ -13,7 +13,7 @@ def checked_text(text: str, what: str) -> str:
     """Text from a flag, held to the same rules as text in a payload."""
     if not text.strip():
         raise GraphError("validation_error", f"{what} must not be blank.")
-    if faults := screen(text)[1]:
+    if faults := check_content(text)[1]:
         raise GraphError(faults[0].code, f"{what}: {faults[0]} {faults[0].suggestion}")
     return text.strip()
 

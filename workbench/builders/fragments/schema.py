@@ -6,9 +6,9 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
+from plans.content_checks import check_content
 from plans.issues import Issue
 from plans.model import Json
-from plans.screen import screen
 from plans.secrets import mask
 from workbench.read.templates import placeholders
 
@@ -134,6 +134,6 @@ def _unsafe(value: Json) -> Iterator[Issue]:
     """Text that no plan would take. It is found here, before the first plan is committed."""
     for _, start, items in item_lists(value):
         for number, item in enumerate(items):
-            for fault in screen(item, placeholders)[1]:
+            for fault in check_content(item, placeholders)[1]:
                 path = f"{start}[{number}].{fault.field}"
                 yield Issue(fault.code, f"{path}: {fault}", field=path, suggestion=fault.suggestion)

@@ -20,7 +20,7 @@ _TOO_LARGE = 10**MAX_DIGITS
 _may_have_coerced_name = re.compile(r'\{"(?:[-0-9]|true"|false"|null")').search
 
 
-def screen(value: Any, placeholders: Placeholders = tuple) -> tuple[str, list[Invalid]]:
+def check_content(value: Any, placeholders: Placeholders = tuple) -> tuple[str, list[Invalid]]:
     """The value as canonical JSON, and what is wrong with it.
 
     One look at the whole text clears almost every value; only a suspect one is walked.
