@@ -177,7 +177,7 @@ class Overlay:
         found = self._statements[fact] = Statements(rows)
         return found
 
-    def stating(self, fact: Fact) -> list[Assertion]:
+    def claims_of(self, fact: Fact) -> list[Assertion]:
         """The same as `statements`, as a list."""
         found = self.statements(fact)
         return list(found.by_id.values()) if found else []

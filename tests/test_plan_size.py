@@ -95,7 +95,7 @@ def test_an_overlay_agrees_with_a_plain_search_through_merges_and_changes(monkey
         for subject, target in itertools.product(keys[:3], repeat=2):
             own = [row for row in rows.values() if subject in state.chain(row.subject)]
             wanted = [row for row in own if target in state.chain(row.object)]
-            assert sorted(state.stating((subject, NEEDS, target, ""))) == sorted(wanted)
+            assert sorted(state.claims_of((subject, NEEDS, target, ""))) == sorted(wanted)
             others = [row for row in own if state.canonical(row.object) != target]
             assert sorted(state.other_values(subject, NEEDS, target)) == sorted(others)
 

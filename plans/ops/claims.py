@@ -3,12 +3,12 @@
 from pydantic import Field
 
 from ontology.truth import EVENT_TRUTH
+from plans.claim_rules import state_claim
 from plans.draft import Draft
 from plans.fields import PredicateName, Ref
 from plans.issues import Invalid
 from plans.model import digest
 from plans.ops.base import FactOp, Op, check_link
-from plans.stating import state_claim
 
 
 class AssertClaim(FactOp):

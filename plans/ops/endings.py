@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
+from plans.claim_rules import state_claim
 from plans.draft import Draft, from_the_checkout
 from plans.fields import PredicateName, Ref
 from plans.issues import Invalid, did_you_mean, near
 from plans.model import ENDED, RETRACTED, Assertion, Fact, phrase
 from plans.ops.base import FactOp, check_link
 from plans.preconditions import Watch
-from plans.stating import state_claim
 from plans.times import brief
 
 

@@ -3,12 +3,12 @@
 from pydantic import Field
 
 from ontology.truth import EVENT_TRUTH
+from plans.claim_rules import state_claim
 from plans.draft import Draft, from_the_checkout
 from plans.fields import Ref
 from plans.issues import Conflict, Invalid, pick, suggest
 from plans.model import TEXT_FIELDS, Json, digest, is_thin
 from plans.ops.base import Op
-from plans.stating import state_claim
 
 _WHY_VERSION = "Give the version that `graph show` printed, to be sure of what you change."
 

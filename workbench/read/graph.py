@@ -176,7 +176,7 @@ class Graph:
     def assertions(self, fact: Fact) -> list[Assertion]:
         """All that was ever asserted of a fact, whether or not it holds."""
         subject, predicate, target, environment = fact
-        return self.state.stating(
+        return self.state.claims_of(
             (self.state.canonical(subject), predicate, self.state.canonical(target), environment)
         )
 
