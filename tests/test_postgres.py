@@ -221,8 +221,8 @@ def test_values_come_back_as_on_sqlite_whatever_the_servers_defaults(root, postg
     assert refused(server.show, "service:a\0b").code == refused(file.show, "service:a\0b").code
     ordered = sql(server, "SELECT key FROM entities ORDER BY key")
     assert ordered == sorted(ordered) and server.check().ok
-    seals = sql(server, "SELECT seal FROM log")
-    assert Workbench(root).repair().ok and sql(server, "SELECT seal FROM log") == seals
+    checksums = sql(server, "SELECT seal FROM log")
+    assert Workbench(root).repair().ok and sql(server, "SELECT seal FROM log") == checksums
 
 
 def test_a_graph_moves_there_and_back_whole(bench, root):

@@ -12,8 +12,8 @@ from plans.overlay import Overlay
 from workbench.quality.finding import Finding
 from workbench.read.graph import Graph
 from workbench.store import log
+from workbench.store.row_checksum import TABLES, row_checksum
 from workbench.store.schema import OPEN
-from workbench.store.seal import TABLES, seal
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
 from workbench.store.words import claim_words, entity_words
@@ -21,7 +21,7 @@ from workbench.store.words import claim_words, entity_words
 
 def scan(graph: Graph) -> Iterator[Finding]:
     yield from chain_breaks(graph.session.memory, trust_ids=True)
-    yield from table_drift(graph.session.memory, trust_seals=True)
+    yield from table_drift(graph.session.memory, trust_checksums=True)
 
 
 def _drift(summary: str, *keys: str) -> Finding:
@@ -51,18 +51,20 @@ def chain_breaks(store: Store, trust_ids: bool) -> Iterator[Finding]:
         yield broken(f"{plan_id} was committed, but its entry is gone from the log.")
 
 
-def table_drift(store: Store, trust_seals: bool) -> Iterator[Finding]:
-    seals = dict(store.rows("SELECT seq, seal FROM log WHERE pot = ?"))
+def table_drift(store: Store, trust_checksums: bool) -> Iterator[Finding]:
+    checksums = dict(store.rows("SELECT seq, seal FROM log WHERE pot = ?"))
     replaced: Counter[int] = Counter()
     for table in TABLES:
         sql = f"SELECT known_to, COUNT(*) FROM {table} WHERE pot = ? AND known_to <> {OPEN} GROUP BY known_to"
         replaced.update(dict(store.rows(sql)))
         sql = f"SELECT COUNT(*) FROM {table} WHERE pot = ? AND known_from"
-        if strays := store.value(f"{sql} < 1") + store.value(f"{sql} > ?", max(seals, default=0)):
+        if strays := store.value(f"{sql} < 1") + store.value(
+            f"{sql} > ?", max(checksums, default=0)
+        ):
             yield _drift(f"{strays} rows of {table} come from no commit.")
         if strays := store.db.stray_words(table, store.pot):
             yield _drift(f"The search index has {strays} entries that belong to no row of {table}.")
-    if strays := sum(count for seq, count in replaced.items() if seq not in seals):
+    if strays := sum(count for seq, count in replaced.items() if seq not in checksums):
         yield _drift(f"{strays} rows were closed by no commit.")
     sql = (
         "SELECT plan_id FROM log WHERE pot = ? AND NOT EXISTS"
@@ -72,8 +74,8 @@ def table_drift(store: Store, trust_seals: bool) -> Iterator[Finding]:
         _drift(f"{plan_id} is in the log, but is not marked as committed.")
         for (plan_id,) in store.rows(sql)
     )
-    for seq, sealed in sorted(seals.items()):
-        if not trust_seals or seal(store, seq, replaced[seq]) != sealed:
+    for seq, checksum in sorted(checksums.items()):
+        if not trust_checksums or row_checksum(store, seq, replaced[seq]) != checksum:
             try:
                 yield from _replay(store, seq, replaced[seq])
             except (BadBatch, ValueError, TypeError, KeyError, AttributeError) as fault:

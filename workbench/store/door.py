@@ -23,8 +23,8 @@ from plans.preconditions import Clash, overwritten
 from plans.recheck import Checkout, recheck
 from plans.times import shift
 from workbench.store import log, plan_table
+from workbench.store.row_checksum import row_checksum
 from workbench.store.schema import OPEN
-from workbench.store.seal import seal
 from workbench.store.snapshot import (
     CLAIM_COLUMNS,
     ENTITY_COLUMNS,
@@ -164,9 +164,10 @@ def rebuild(store: Store) -> None:
             body = json.loads(text)
             state = Overlay(StoreSnapshot(store, entry.seq - 1))
             effects = replay(body, state)
-            sealed = _write(store, entry.seq, effects)
+            checksum = _write(store, entry.seq, effects)
             store.db.execute(
-                "UPDATE log SET seal = ? WHERE pot = ? AND seq = ?", (sealed, store.pot, entry.seq)
+                "UPDATE log SET seal = ? WHERE pot = ? AND seq = ?",
+                (checksum, store.pot, entry.seq),
             )
             plan = plan_table.find(store, entry.plan_id)
             if plan is None or plan.mutation_id != entry.id:
@@ -176,15 +177,15 @@ def rebuild(store: Store) -> None:
 
 def _append(store: Store, head: log.Entry, text: str, body: Json, effects: Effects) -> log.Entry:
     entry = log.following(store, head, body, text)
-    sealed = _write(store, entry.seq, effects)
+    checksum = _write(store, entry.seq, effects)
     columns = ", ".join(log.Entry._fields)
     sql = f"INSERT INTO log (pot, {columns}, seal, body) VALUES (?{', ?' * (len(entry) + 2)})"
-    store.rows(sql, *entry, sealed, text)
+    store.rows(sql, *entry, checksum, text)
     return entry
 
 
 def _write(store: Store, seq: int, effects: Effects) -> str:
-    """Write the rows, and return their seal."""
+    """Write the rows, and return their checksum."""
     db, pot = store.db, store.pot
     if effects.deleted:
         raise BadBatch("it deletes edges, and the memory store deletes nothing")
@@ -200,7 +201,7 @@ def _write(store: Store, seq: int, effects: Effects) -> str:
     _insert(
         store, seq, [new for _, new in effects.entities], [new for _, new in effects.assertions]
     )
-    return seal(
+    return row_checksum(
         store, seq, sum(old is not None for old, _ in (*effects.entities, *effects.assertions))
     )
 

@@ -5,6 +5,7 @@ from workbench.errors import StoreUnavailable
 OPEN = 2**62  # `known_to` of a row that no commit has replaced
 
 # Rows of `entities` and `claims` are versions: each is known from one log entry until another.
+# The column `log.seal` holds the checksum of the rows of a commit; see row_checksum.py.
 _FORMAT_1 = (
     """CREATE TABLE log (
         pot TEXT NOT NULL, seq BIGINT NOT NULL, id TEXT NOT NULL, chain TEXT NOT NULL,

@@ -18,7 +18,7 @@ def check(session: Session) -> Check:
         breaks = [finding.summary for finding in chain_breaks(store, trust_ids=False)]
         try:
             with store.db.guarded():
-                drift += [finding.summary for finding in table_drift(store, trust_seals=False)]
+                drift += [finding.summary for finding in table_drift(store, trust_checksums=False)]
         except StoreUnavailable as error:
             if error.retryable:
                 raise

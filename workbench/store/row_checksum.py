@@ -1,7 +1,7 @@
 """A hash of the rows that a commit wrote, kept beside its log entry.
 
 It lets an audit pass over untouched commits without replaying them. It is only a shortcut: a
-commit whose seal differs is replayed before anything is reported, and `check` replays them all.
+commit whose checksum differs is replayed before anything is reported, and `check` replays them all.
 """
 
 from hashlib import sha256
@@ -17,7 +17,7 @@ TABLES = {
 }
 
 
-def seal(store: Store, seq: int, replaced: int) -> str:
+def row_checksum(store: Store, seq: int, replaced: int) -> str:
     """`replaced` is the number of older rows that the commit closed."""
     hasher = sha256()
     for table, columns in TABLES.items():
