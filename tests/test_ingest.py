@@ -6,7 +6,7 @@ import pytest
 from fragments import NOTES, code, concept, edge, facts, ingest, left_out, node, relations, saved
 
 from workbench import Workbench
-from workbench.builders.fragments.known import ids_of
+from workbench.builders.graphify.known import ids_of
 
 from helpers import TILL, envelope, refused, run, write
 

@@ -25,8 +25,8 @@ class Ingesting(Base):
         progress: Callable[[int, int], None] | None = None,
     ) -> IngestResult:
         """Store what files in graphify's format say. Together they count as one extraction."""
-        from workbench.builders.fragments.reading import read_fragment
-        from workbench.builders.fragments.translate import translate
+        from workbench.builders.graphify.reading import read_fragment
+        from workbench.builders.graphify.translate import translate
         from workbench.builders.report import refresh
         from workbench.write.ingest import Options, ingest
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from ontology import keys
 from plans.model import Json, digest
-from workbench.builders.fragments.known import Known, as_id, ids_of
-from workbench.builders.fragments.relations import plain
+from workbench.builders.graphify.known import Known, as_id, ids_of
+from workbench.builders.graphify.relations import plain
 from workbench.source.languages.table import ending
 
 _DOCUMENTS = ("document", "paper", "image")

@@ -9,7 +9,7 @@ from plans.issues import Invalid, Issue
 from plans.model import Json
 from plans.normalize import opened
 from plans.secrets import mask
-from workbench.builders.fragments import schema
+from workbench.builders.graphify import schema
 from workbench.errors import GraphError, file_errors
 
 # Each item with its JSON path.

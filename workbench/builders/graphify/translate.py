@@ -7,12 +7,12 @@ from typing import NamedTuple
 from ontology import keys
 from plans.model import Json
 from workbench.builders.context import cite
-from workbench.builders.fragments import relations
-from workbench.builders.fragments.known import Known
-from workbench.builders.fragments.nodes import Node, Nodes
-from workbench.builders.fragments.places import is_here, place_sources
-from workbench.builders.fragments.reading import Fragment
-from workbench.builders.fragments.schema import (
+from workbench.builders.graphify import relations
+from workbench.builders.graphify.known import Known
+from workbench.builders.graphify.nodes import Node, Nodes
+from workbench.builders.graphify.places import is_here, place_sources
+from workbench.builders.graphify.reading import Fragment
+from workbench.builders.graphify.schema import (
     AMBIGUOUS,
     EXTRACTED,
     FRONT_MATTER,
