@@ -16,9 +16,9 @@ from workbench.results.bulk import BulkResult, BulkVerification, Chunk
 from workbench.session import Session
 from workbench.store import log
 from workbench.store.snapshot import StoreSnapshot
+from workbench.write.bulk_checkpoint import Checkpoint
 from workbench.write.bulk_input import BulkInput, InputChunk, ListedOps
 from workbench.write.commit import commit
-from workbench.write.manifest import Manifest
 from workbench.write.propose import propose
 from workbench.write.verify import verify
 
@@ -47,7 +47,9 @@ class BulkRun:
                 f"--start-chunk is {options.start_chunk}, but the last chunk is {source.chunks}."
             )
         self.session, self.source, self.options = session, source, options
-        self.manifest = Manifest(options.manifest, options.chunk_size) if options.manifest else None
+        self.checkpoint = (
+            Checkpoint(options.manifest, options.chunk_size) if options.manifest else None
+        )
         self.chunks: list[Chunk] = []
         self.counts: Counter[str] = Counter()
         self.result = BulkResult(
@@ -66,8 +68,8 @@ class BulkRun:
         self.rehearsal = Overlay(snapshot) if options.dry_run else None
 
     def run(self) -> BulkResult:
-        if self.manifest:
-            self.manifest.save(self.result, [])
+        if self.checkpoint:
+            self.checkpoint.save(self.result, [])
         stop: GraphError | None = None
         try:
             self._apply_all()
@@ -83,8 +85,8 @@ class BulkRun:
             if index >= self.options.start_chunk:
                 with self.session.memory.db.guarded():
                     self.chunks.append(self._apply(index, chunk, done))
-                if self.manifest:
-                    self.manifest.save(self.result, self.chunks, force=False)
+                if self.checkpoint:
+                    self.checkpoint.save(self.result, self.chunks, force=False)
                 if not (self.chunks[-1].ok or self.options.continue_on_error):
                     return
             done += len(chunk.ops)
@@ -97,7 +99,7 @@ class BulkRun:
             return f"{self.options.idempotency_key}:{index}"
         if own:
             return f"{own}:{chunk.part}" if chunk.part > 1 else f"{own}"
-        return f"{self.manifest.run_key}:{index}" if self.manifest else None
+        return f"{self.checkpoint.run_key}:{index}" if self.checkpoint else None
 
     def _apply(self, index: int, chunk: InputChunk, first_op: int) -> Chunk:
         result, size, key = self.result, len(chunk.ops), self._key(index, chunk)
@@ -217,8 +219,8 @@ class BulkRun:
                 if options.dry_run
                 else self.session.command("status")
             )
-        if self.manifest:
-            self.manifest.save(result, self.chunks)
+        if self.checkpoint:
+            self.checkpoint.save(result, self.chunks)
         if not (failed or stop):
             return result
 

@@ -9,7 +9,7 @@ from workbench.errors import GraphError
 from workbench.results.bulk import BulkResult, Chunk
 
 
-class Manifest:
+class Checkpoint:
     def __init__(self, path: Path, chunk_size: int) -> None:
         self.path = path
         self.run_key = f"bulk-{os.urandom(8).hex()}"
