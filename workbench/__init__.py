@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from workbench.results.bulk import BulkResult, IngestResult
     from workbench.results.code import Build, Chain, Impact
     from workbench.results.context import Context
-    from workbench.results.finding import Matches, SemanticIndex, View
     from workbench.results.mirror import Mirrored
     from workbench.results.plan import Plan, Record
     from workbench.results.reading import Entity, History, Neighborhood
     from workbench.results.review import Countersigned, Inbox, PlanList, Pruned
+    from workbench.results.search import Matches, SemanticIndex, View
     from workbench.results.status import Catalog, Pots, Status, Subgraph
     from workbench.results.units import Units
     from workbench.results.upkeep import Check, Exported, Imported, Quality
@@ -56,7 +56,7 @@ __all__ = [
 
 _HOMES = (
     "errors", "api", "results.plan", "results.reading", "results.bulk", "results.status",
-    "results.review", "results.upkeep", "results.code", "results.finding", "results.context",
+    "results.review", "results.upkeep", "results.code", "results.search", "results.context",
     "results.units", "results.mirror",
 )  # fmt: skip
 

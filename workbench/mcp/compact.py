@@ -7,7 +7,7 @@ from typing import Any
 
 from plans.model import Json
 from plans.plan import OPEN
-from workbench.results import code, context, finding, plan, reading, review, upkeep
+from workbench.results import code, context, plan, reading, review, search, upkeep
 from workbench.results.base import Model, Result
 from workbench.results.invisible import escape_json
 
@@ -24,12 +24,12 @@ _LEFT_OUT: dict[type[Model], str] = {
     plan.Approval: "digest signature",
     plan.Verification: "plan_id pot_id claim_keys readback_claim_keys readback_count warnings"
     " quality_counts quality_delta checked_reports",
-    finding.Ranked: "as_of",
-    finding.Support: "claim_key",
-    finding.View: "subgraph read_shape inline_relations inline_relation_count detail"
+    search.Ranked: "as_of",
+    search.Support: "claim_key",
+    search.View: "subgraph read_shape inline_relations inline_relation_count detail"
     " relations_detail source_refs event_count",
-    finding.Item: "relation_predicates related_keys",
-    finding.Event: "predicate target_key related_key related_name source_system evidence_strength",
+    search.Item: "relation_predicates related_keys",
+    search.Event: "predicate target_key related_key related_name source_system evidence_strength",
     context.Context: "task",
     reading.Relation: "from_ to score claim_key source_system depth",
     code.Place: "path symbol",

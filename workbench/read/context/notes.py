@@ -16,7 +16,7 @@ from workbench.read.search.hit import Hit
 from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
 from workbench.results.context import Note
-from workbench.results.finding import Related
+from workbench.results.search import Related
 from workbench.results.wording import clipped
 
 DERIVED = "derived_from_code"

@@ -13,7 +13,7 @@ from workbench.read.search.places import Places, ladder
 from workbench.read.search.request import Request, check
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
-from workbench.results.finding import Match, Matches, Support
+from workbench.results.search import Match, Matches, Support
 from workbench.results.wording import clipped
 
 _WIDTH, _MOST_SUPPORT = 400, 20

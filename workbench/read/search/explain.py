@@ -12,7 +12,7 @@ from workbench.read.search.hit import Hit
 from workbench.read.search.query import Query
 from workbench.read.search.run import Search
 from workbench.read.search.selection import FILTERED, NOT_LIVE, OUT_OF_SCOPE
-from workbench.results.finding import Candidate, Expected, Explanation, Phrase, Stage, Word
+from workbench.results.search import Candidate, Expected, Explanation, Phrase, Stage, Word
 
 _LISTED = 20
 

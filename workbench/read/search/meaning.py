@@ -12,7 +12,7 @@ from workbench.read.graph import Graph
 from workbench.read.search.hit import Hit, Hits
 from workbench.read.search.model import Model, ModelUnavailable, load
 from workbench.read.search.selection import Selection
-from workbench.results.finding import SemanticIndex
+from workbench.results.search import SemanticIndex
 from workbench.store import log
 from workbench.store.snapshot import CLAIM_COLUMNS, ENTITY_COLUMNS, assertion_of, entity_of
 from workbench.store.store import Store

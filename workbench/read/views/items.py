@@ -20,7 +20,7 @@ from workbench.read.search import ranking
 from workbench.read.search.explain import breakdown
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import ENDS, Selection
-from workbench.results.finding import Event, Item, Link, Related
+from workbench.results.search import Event, Item, Link, Related
 from workbench.results.wording import clipped
 
 _MOST_FACTS, _MOST_SOURCES, _WIDTH = 12, 5, 300

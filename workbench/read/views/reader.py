@@ -18,7 +18,7 @@ from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
 from workbench.read.views.selecting import select
-from workbench.results import finding as results
+from workbench.results import search as results
 
 
 class Shape(NamedTuple):

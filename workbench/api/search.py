@@ -1,4 +1,4 @@
-"""Finding what is known: search, the named views, and the context of a task."""
+"""Search, the named views, and the context of a task."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from workbench.read import arguments
 
 if TYPE_CHECKING:
     from workbench.results.context import Context
-    from workbench.results.finding import Matches, SemanticIndex, View
+    from workbench.results.search import Matches, SemanticIndex, View
     from workbench.session import Session
 
 
-class Finding(Base):
+class Search(Base):
     def search_entities(
         self,
         query: str | None = None,

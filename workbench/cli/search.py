@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from workbench.cli import finding_text
+from workbench.cli import search_text
 from workbench.cli.command import (
     AsOf,
     Call,
@@ -21,7 +21,7 @@ from workbench.cli.terminal import write
 from workbench.errors import GraphError
 
 if TYPE_CHECKING:
-    from workbench.results.finding import View
+    from workbench.results.search import View
 
 Query = Annotated[str | None, option("Words to look for, as typed.", "--query", metavar="TEXT")]
 Scope = Annotated[
@@ -88,7 +88,7 @@ def search_entities(
         supporting_claims=supporting_claims, explain=explain, expect=expect, limit=limit,
         offset=offset, refresh=not no_refresh,
     )  # fmt: skip
-    call.reply(result, finding_text.matches_lines)
+    call.reply(result, search_text.matches_lines)
 
 
 def read(
@@ -194,12 +194,12 @@ def _scope(given: list[str] | None, **named: str | None) -> list[str]:
 
 def _reply(call: Call, result: "View", format_: str) -> None:
     if format_ != "jsonl" or call.json:
-        call.reply(result, finding_text.view_lines)
+        call.reply(result, search_text.view_lines)
         return
     for one in (*result.items, *result.events):
         print_json(one.model_dump())
     warnings = [f"warning: {warning}" for warning in result.warnings]
     write(
-        [*finding_text.closing_lines(result, len(result.items + result.events)), *warnings],
+        [*search_text.closing_lines(result, len(result.items + result.events)), *warnings],
         sys.stderr,
     )

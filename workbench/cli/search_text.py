@@ -9,7 +9,7 @@ from workbench.cli.terminal import Line, shown
 from workbench.results.wording import clipped, count
 
 if TYPE_CHECKING:
-    from workbench.results.finding import Event, Explanation, Item, Matches, Ranked, View
+    from workbench.results.search import Event, Explanation, Item, Matches, Ranked, View
 
 
 def matches_lines(result: "Matches") -> Iterator[Line]:
