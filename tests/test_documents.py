@@ -288,7 +288,7 @@ PIECES = ["\n", "\n\n", "   ", "# ", "İ ", "a", "`", "``", "====", "---\n", "..
 def test_any_text_has_sections_with_keys_of_their_own(pieces, ending):
     sections = pages.parse(f"adr/0001-a.{ending}", "".join(pieces)).sections
     keys = [f"document:a#{section.slug}" for section in sections]
-    assert keys == list(dict.fromkeys(map(normalise, keys)))
+    assert keys == list(dict.fromkeys(map(normalize, keys)))
     assert all(section.name for section in sections)
 
 

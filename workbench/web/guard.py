@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 
-from workbench.web.visit import refusal
+from workbench.web.request import refusal
 
 ADDRESS = "127.0.0.1"
 HEADERS = {

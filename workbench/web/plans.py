@@ -12,8 +12,8 @@ from plans.plan import OPEN
 from workbench.errors import GraphError
 from workbench.results.plan import Change, Plan
 from workbench.web import diff, pictures
+from workbench.web.request import Receipt, Request
 from workbench.web.text import plan_url
-from workbench.web.visit import Receipt, Visit
 
 _QUEUE = {"review_required": "Waiting", "approved": "Approved", "validated": "Low risk"}
 _HISTORY = {
@@ -26,20 +26,22 @@ _HISTORY = {
 _PLANS_A_PAGE, _CHANGES_A_PAGE = 20, 100
 
 
-def queue(visit: Visit) -> Response:
-    return _listing(visit, "queue", _QUEUE)
+def queue(request: Request) -> Response:
+    return _listing(request, "queue", _QUEUE)
 
 
-def history(visit: Visit) -> Response:
-    return _listing(visit, "history", _HISTORY)
+def history(request: Request) -> Response:
+    return _listing(request, "history", _HISTORY)
 
 
-def _listing(visit: Visit, section: str, tabs: dict[str, str]) -> Response:
-    bench, paging = visit.bench, visit.paging(_PLANS_A_PAGE)
-    status = visit.query.get("status", next(iter(tabs)))
-    found = visit.heard(bench.plans(status=status, limit=paging.size, offset=paging.offset))
+def _listing(request: Request, section: str, tabs: dict[str, str]) -> Response:
+    bench, paging = request.bench, request.paging(_PLANS_A_PAGE)
+    status = request.query.get("status", next(iter(tabs)))
+    found = request.with_warnings(
+        bench.plans(status=status, limit=paging.size, offset=paging.offset)
+    )
     plans = [bench.plan(row.plan_id, limit=sys.maxsize) for row in found.plans]
-    return visit.page(
+    return request.page(
         "plans",
         section=section,
         status=status,
@@ -58,19 +60,19 @@ def _tally(plan: Plan) -> list[tuple[str, str, int]]:
     return [(tone, sign, tones[tone]) for tone, sign in diff.SIGNS.items() if tones[tone]]
 
 
-def show(visit: Visit, error: GraphError | None = None) -> Response:
-    console, paging = visit.console, visit.paging(_CHANGES_A_PAGE)
-    plan = visit.heard(visit.bench.plan(visit.id, limit=sys.maxsize))
+def show(request: Request, error: GraphError | None = None) -> Response:
+    console, paging = request.console, request.paging(_CHANGES_A_PAGE)
+    plan = request.with_warnings(request.bench.plan(request.id, limit=sys.maxsize))
     if receipt := console.receipts.get(plan.plan_id):
-        visit.warnings += receipt.warnings
+        request.warnings += receipt.warnings
     # An entity that is only mentioned leaves nothing to judge.
     changes = sorted(plan.changes, key=lambda one: one.action == "add" and not one.after)
     changes = changes[paging.offset :][: paging.size]
     # What a plan would create has no page until it is committed. Code has one from the index.
     added = {one.key or "" for one in plan.changes if (one.kind, one.action) == ("entity", "add")}
     unborn = set() if plan.mutation_id else {key for key in added if not key.startswith(CODE)}
-    waiting = visit.bench.plans(status="review_required", limit=2).plans
-    return visit.page(
+    waiting = request.bench.plans(status="review_required", limit=2).plans
+    return request.page(
         "plan",
         error,
         plan=plan,
@@ -79,24 +81,24 @@ def show(visit: Visit, error: GraphError | None = None) -> Response:
         tally=_tally(plan),
         rows=[diff.row(change) for change in changes],
         unborn=unborn,
-        drawing=pictures.of_plan(visit.bench, plan, unborn) if paging.number == 1 else None,
+        drawing=pictures.of_plan(request.bench, plan, unborn) if paging.number == 1 else None,
         paging=paging,
         receipt=receipt,
-        reverted=_plan_of(visit, plan.reverts) if plan.reverts else None,
-        wording={} if plan.mutation_id else _wording(visit, changes),
+        reverted=_plan_of(request, plan.reverts) if plan.reverts else None,
+        wording={} if plan.mutation_id else _wording(request, changes),
         next_plan=next((row for row in waiting if row.plan_id != plan.plan_id), None),
         item_id=next((k for k, v in [*console.proposed_for.items()] if v == plan.plan_id), None),
     )
 
 
-def _plan_of(visit: Visit, mutation_id: str) -> str | None:
+def _plan_of(request: Request, mutation_id: str) -> str | None:
     # An import may have brought a revert without the commit that it undoes.
     with suppress(GraphError):
-        return visit.bench.history(mutation=mutation_id, limit=1).entries[0].plan_id
+        return request.bench.history(mutation=mutation_id, limit=1).entries[0].plan_id
     return None
 
 
-def _wording(visit: Visit, changes: list[Change]) -> dict[str, str | None]:
+def _wording(request: Request, changes: list[Change]) -> dict[str, str | None]:
     """What the claims that are stated again say. A change lists only the fields that differ."""
     found = {}
     for one in changes:
@@ -104,57 +106,57 @@ def _wording(visit: Visit, changes: list[Change]) -> dict[str, str | None]:
             one.before is not None and not one.unchanged and "description" not in (one.after or {})
         )
         if one.kind == "claim" and one.key and is_kept and diff.tone(one) != "remove":
-            entries = visit.bench.history(claim=one.key).entries
+            entries = request.bench.history(claim=one.key).entries
             texts = (entry.payload["description"] for entry in entries if entry.kind == "claim")
             found[one.key] = next(texts, None)
     return found
 
 
-def approve(visit: Visit) -> Response:
+def approve(request: Request) -> Response:
     """Approve, commit and verify. For a plan that is committed, that is only to verify."""
-    bench, by = visit.bench, visit.form.get("by", "")
+    bench, by = request.bench, request.form.get("by", "")
     try:
         try:
             # Never None, which would approve whatever is stored.
-            bench.approve(visit.id, by=by, digest=visit.form.get("digest", ""))
-            visit.console.reviewer = by.strip() or visit.console.reviewer
+            bench.approve(request.id, by=by, digest=request.form.get("digest", ""))
+            request.console.reviewer = by.strip() or request.console.reviewer
         except GraphError as error:
             if error.code != "already_committed":
                 raise
-        done = bench.commit(visit.id, verify=True)
+        done = bench.commit(request.id, verify=True)
     except GraphError as error:
-        return show(visit, error)
-    visit.console.receipts[done.plan_id] = Receipt(done.outcome, done.verification, done.warnings)
+        return show(request, error)
+    request.console.receipts[done.plan_id] = Receipt(done.outcome, done.verification, done.warnings)
     return RedirectResponse(plan_url(done.plan_id), 303)
 
 
-def reject(visit: Visit) -> Response:
-    by = visit.form.get("by", "")
+def reject(request: Request) -> Response:
+    by = request.form.get("by", "")
     try:
-        plan = visit.bench.reject(visit.id, by=by, reason=visit.form.get("reason", ""))
+        plan = request.bench.reject(request.id, by=by, reason=request.form.get("reason", ""))
     except GraphError as error:
-        return show(visit, error)
-    visit.console.reviewer = by.strip()
+        return show(request, error)
+    request.console.reviewer = by.strip()
     return RedirectResponse(plan_url(plan.plan_id), 303)
 
 
-def revert(visit: Visit) -> Response:
-    mutation, reason = visit.form.get("mutation", ""), visit.form.get("reason", "").strip()
-    return _proposed(visit, lambda: visit.bench.revert(mutation, reason=reason or None))
+def revert(request: Request) -> Response:
+    mutation, reason = request.form.get("mutation", ""), request.form.get("reason", "").strip()
+    return _proposed(request, lambda: request.bench.revert(mutation, reason=reason or None))
 
 
-def propose(visit: Visit) -> Response:
+def propose(request: Request) -> Response:
     """The payload of a finding or an inbox item, as it was on the screen."""
-    return _proposed(visit, lambda: visit.bench.propose(visit.form.get("payload", "")))
+    return _proposed(request, lambda: request.bench.propose(request.form.get("payload", "")))
 
 
-def _proposed(visit: Visit, make: Callable[[], Plan]) -> Response:
+def _proposed(request: Request, make: Callable[[], Plan]) -> Response:
     try:
         plan = make()
     except GraphError as error:
         if not isinstance(error.detail, Plan):
             raise
         plan = error.detail  # it is stored, and its page lists all that is in its way
-    if item_id := visit.form.get("item"):
-        visit.console.proposed_for[item_id] = plan.plan_id
+    if item_id := request.form.get("item"):
+        request.console.proposed_for[item_id] = plan.plan_id
     return RedirectResponse(plan_url(plan.plan_id), 303)

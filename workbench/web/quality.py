@@ -2,16 +2,18 @@
 
 from starlette.responses import Response
 
+from workbench.web.request import Request
 from workbench.web.text import words
-from workbench.web.visit import Visit
 
 
-def findings(visit: Visit) -> Response:
-    paging, report = visit.paging(25), visit.query.get("report", "summary")
-    found = visit.heard(visit.bench.quality(report, limit=paging.size, offset=paging.offset))
-    whole = found if found.report == "summary" else visit.bench.quality(limit=1)
+def findings(request: Request) -> Response:
+    paging, report = request.paging(25), request.query.get("report", "summary")
+    found = request.with_warnings(
+        request.bench.quality(report, limit=paging.size, offset=paging.offset)
+    )
+    whole = found if found.report == "summary" else request.bench.quality(limit=1)
     tabs = [("summary", "All", whole.total)] + [
         (name.replace("_", "-"), words(name).capitalize(), total)
         for name, total in whole.metrics["quality_counts"].items()
     ]
-    return visit.page("quality", found=found, tabs=tabs, paging=paging)
+    return request.page("quality", found=found, tabs=tabs, paging=paging)

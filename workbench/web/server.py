@@ -9,7 +9,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import Request as HttpRequest
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
@@ -17,9 +17,9 @@ from workbench.api import Workbench
 from workbench.errors import GraphError
 from workbench.web import entities, inbox, plans, quality
 from workbench.web.guard import ADDRESS, HEADERS, Guard
-from workbench.web.visit import FOLDER, Console, Visit, refusal
+from workbench.web.request import FOLDER, Console, Request, refusal
 
-Page = Callable[[Visit], Response]
+Page = Callable[[Request], Response]
 
 _PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/", plans.queue),
@@ -65,25 +65,25 @@ class Server:
             announce(self._guard.link)
             uvicorn.Server(config).run([self._socket])
 
-    def _guarded(self, page: Page) -> Callable[[Request], Awaitable[Response]]:
-        async def endpoint(request: Request) -> Response:
-            if stop := self._guard.admit(request):
+    def _guarded(self, page: Page) -> Callable[[HttpRequest], Awaitable[Response]]:
+        async def endpoint(http: HttpRequest) -> Response:
+            if stop := self._guard.admit(http):
                 return stop
-            form = await self._guard.form(request) if request.method == "POST" else {}
+            form = await self._guard.form(http) if http.method == "POST" else {}
             if isinstance(form, Response):
                 return form
-            return await run_in_threadpool(Visit(self._console, request, form).answer, page)
+            return await run_in_threadpool(Request(self._console, http, form).answer, page)
 
         return endpoint
 
-    async def _asset(self, request: Request) -> Response:
+    async def _asset(self, http: HttpRequest) -> Response:
         # These hold no data, and the page that asks for the link needs them too.
-        name = request.scope["path"][1:]
-        return self._guard.foreign(request) or FileResponse(FOLDER / name, media_type=_ASSETS[name])
+        name = http.scope["path"][1:]
+        return self._guard.foreign(http) or FileResponse(FOLDER / name, media_type=_ASSETS[name])
 
-    async def _unknown(self, request: Request, error: Exception) -> Response:
+    async def _unknown(self, http: HttpRequest, error: Exception) -> Response:
         status = error.status_code if isinstance(error, HTTPException) else 500
-        return self._guard.admit(request) or refusal(
+        return self._guard.admit(http) or refusal(
             status, "There is no such page", "The console has nothing to show at this address."
         )
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
 import jinja2
-from starlette.requests import Request
+from starlette.requests import Request as HttpRequest
 from starlette.responses import HTMLResponse, Response
 
 import templates
@@ -64,18 +64,18 @@ class Paging(NamedTuple):
         return (self.number - 1) * self.size
 
 
-class Visit:
-    def __init__(self, console: Console, request: Request, form: dict[str, str]) -> None:
+class Request:
+    def __init__(self, console: Console, http: HttpRequest, form: dict[str, str]) -> None:
         self.console, self.bench, self.form = console, console.bench, form
-        self.query = {name: value for name, value in request.query_params.items() if value}
+        self.query = {name: value for name, value in http.query_params.items() if value}
         self.query.pop("token", None)
-        self.id: str = request.path_params.get("id", "")
+        self.id: str = http.path_params.get("id", "")
         self.warnings: list[str] = []
         # A form that is refused shows the page that it was on, which is one step up.
-        path = quote(request.scope["path"], safe="/:")
-        self._path = path.rpartition("/")[0] if request.method == "POST" else path
+        path = quote(http.scope["path"], safe="/:")
+        self._path = path.rpartition("/")[0] if http.method == "POST" else path
 
-    def heard(self, result: R) -> R:
+    def with_warnings(self, result: R) -> R:
         """The result, with its warnings bound for the page."""
         self.warnings += result.warnings
         return result
@@ -93,7 +93,7 @@ class Visit:
 
     def page(self, name: str, error: GraphError | None = None, **values: Any) -> Response:
         html = _TEMPLATES.get_template(f"{name}.html").render(
-            visit=self,
+            request=self,
             counts=self._counts(),
             warnings=list(dict.fromkeys(self.warnings)),
             problem=error and mask(error.message),
@@ -101,7 +101,7 @@ class Visit:
         )
         return HTMLResponse(html, _status(error) if error else 200)
 
-    def answer(self, page: Callable[["Visit"], Response]) -> Response:
+    def answer(self, page: Callable[["Request"], Response]) -> Response:
         try:
             return page(self)
         except GraphError as error:
