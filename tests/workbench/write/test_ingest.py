@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from fragments import NOTES, code, concept, edge, facts, ingest, left_out, node, relations, saved
 
 from workbench import Workbench
 from workbench.builders.graphify.known import ids_of
 
+from graphify import NOTES, code, concept, edge, facts, ingest, left_out, node, relations, saved
 from helpers import TILL, envelope, refused, run, write
 
 A, B, C = node("a"), node("b"), node("c")

@@ -16,7 +16,7 @@ from workbench.cli.command import Call
 
 from helpers import CACHE, SHOP, apply, envelope, link, objects, owner, run, upsert, write
 
-PROJECT = Path(__file__).parent.parent
+PROJECT = Path(__file__).parents[3]
 
 
 def test_the_printed_next_command_finishes_the_job(root):

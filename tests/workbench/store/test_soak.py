@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SOAK = Path(__file__).parent.parent / "benchmarks/soak.py"
+SOAK = Path(__file__).parents[3] / "benchmarks/soak.py"
 
 
 def test_writers_that_are_killed_lose_nothing_and_clash_exactly(each_store):

@@ -11,7 +11,6 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
-from fragments import concept, edge, node
 from hypothesis import Phase, event, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
@@ -20,6 +19,7 @@ from plans.times import COMMIT, instant
 from workbench import GraphError, Workbench
 from workbench.store.schema import OPEN
 
+from graphify import concept, edge, node
 from helpers import (
     CACHE,
     NEEDS,

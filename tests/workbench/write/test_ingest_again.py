@@ -1,10 +1,10 @@
 """What a second extraction does to the first, and to what people did in between."""
 
 import pytest
-from fragments import NOTES, code, concept, edge, facts, ingest, left_out, node, relations, saved
 
 from workbench import Workbench
 
+from graphify import NOTES, code, concept, edge, facts, ingest, left_out, node, relations, saved
 from helpers import TILL, apply, commit, link, merge, patch, refused, retract, write
 
 pytestmark = pytest.mark.usefixtures("each_store")
