@@ -31,12 +31,12 @@ def normalize(key: str) -> str:
 
     One pass can uncover work for another: dropping the `#` of `a.py #` leaves a space at the end.
     """
-    while (normal := _normalise_once(key)) != key:
+    while (normal := _normalize_once(key)) != key:
         key = normal
     return key
 
 
-def _normalise_once(key: str) -> str:
+def _normalize_once(key: str) -> str:
     prefix, colon, body = key.partition(":")
     prefix = fold(prefix)
     if not colon or not prefix:

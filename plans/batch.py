@@ -102,7 +102,7 @@ class BadBatch(ValueError):
 
 
 def fact_of(edge: Json) -> Fact:
-    return edge["subject"], edge["predicate"], edge["object"], edge.get("environment", "")
+    return Fact(edge["subject"], edge["predicate"], edge["object"], edge.get("environment", ""))
 
 
 def source_of(edge: Json) -> str:

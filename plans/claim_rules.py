@@ -22,7 +22,7 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
         raise Invalid("bad_window", "valid_until", message, help_)
 
     truth = named.get("truth") or (twin.truth if twin else default_truth)
-    predicate = draft.ontology.predicates[fact[1]]
+    predicate = draft.ontology.predicates[fact.predicate]
     if predicate.singleton:
         end = _fill_slot(draft, fact, truth, start, end, twin)
     if earlier:
@@ -35,10 +35,14 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
     if twin:
         _restate(draft, twin, fields | {"valid_from": start, "valid_until": until})
         return
-    edge = {"claim_key": claim_key(fact, source), "subject": fact[0], "predicate": fact[1]}
-    edge |= {"object": fact[2], "truth": truth, "subgraph": predicate.subgraph, **fields}
-    if fact[3]:
-        edge["environment"] = fact[3]
+    edge = {
+        "claim_key": claim_key(fact, source),
+        "subject": fact.subject,
+        "predicate": fact.predicate,
+    }
+    edge |= {"object": fact.object, "truth": truth, "subgraph": predicate.subgraph, **fields}
+    if fact.environment:
+        edge["environment"] = fact.environment
     if start != draft.now:
         edge["valid_from"] = start
     if until:

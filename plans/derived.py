@@ -12,7 +12,7 @@ from ontology.vocabulary import Ontology
 from plans.batch import BadBatch, MutationBatch
 from plans.fields import checked_key
 from plans.issues import Invalid
-from plans.model import TEXT_FIELDS, Entity, Json, claim_key, phrase
+from plans.model import TEXT_FIELDS, Entity, Fact, Json, claim_key, phrase
 from plans.ops.base import check_link
 from plans.overlay import Overlay
 from plans.secrets import find_secret, mask
@@ -156,7 +156,7 @@ def lower(
 
 def _edge(claim: Claim, ontology: Ontology) -> Json:
     subject, predicate, target, source_ref = claim[:4]
-    key = claim_key((subject, predicate, target, ""), source_ref)
+    key = claim_key(Fact(subject, predicate, target), source_ref)
     evidence: Json = {"source_ref": source_ref}
     if claim.metadata:
         evidence["metadata"] = claim.metadata

@@ -9,7 +9,6 @@ from ontology.truth import DEFAULT_TRUTH
 from plans.times import FOREVER
 
 Json = dict[str, Any]
-Fact = tuple[str, str, str, str]  # subject, predicate, object, environment ("" for none)
 TEXT_FIELDS = ("name", "title", "summary", "description")
 CLAIM_CONTENT = (
     "truth", "confidence", "description", "evidence", "extra", "subgraph", "valid_from",
@@ -21,6 +20,19 @@ STATED, ENDED, RETRACTED = "stated", "ended", "retracted"
 to_json = json.JSONEncoder(
     ensure_ascii=False, separators=(",", ":"), sort_keys=True, allow_nan=False, check_circular=False
 ).encode
+
+
+class Fact(NamedTuple):
+    """What one or more claims state."""
+
+    subject: str
+    predicate: str
+    object: str
+    environment: str = ""
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.subject, self.object
 
 
 class Entity(NamedTuple):
@@ -72,7 +84,7 @@ class Assertion(NamedTuple):
 
     @property
     def fact(self) -> Fact:
-        return self.subject, self.predicate, self.object, self.environment
+        return Fact(self.subject, self.predicate, self.object, self.environment)
 
     @property
     def content(self) -> Json:

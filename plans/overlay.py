@@ -58,7 +58,7 @@ class Overlay:
         objects[target][row.id] = row
         if self._statements:
             for one, other in product(self.chain(subject), self.chain(target)):
-                if statements := self._statements.get((one, predicate, other, environment)):
+                if statements := self._statements.get(Fact(one, predicate, other, environment)):
                     statements.put(row)
 
     def put(

@@ -196,10 +196,12 @@ def _fact_clashes(
             checked.add(fact)
             for row in statements.by_id.values():
                 if row.status != STATED and mark(row) not in known:
-                    yield Clash(phrase(fact), "no new ending", f"it {_told(row)}", fact[0])
+                    yield Clash(phrase(fact), "no new ending", f"it {_told(row)}", fact.subject)
         until = edge.get("valid_until")
         if until and until != COMMIT and "valid_from" not in edge and until <= at:
-            yield Clash(phrase(fact), f"a commit before {brief(until)}", "that time past", fact[0])
+            yield Clash(
+                phrase(fact), f"a commit before {brief(until)}", "that time past", fact.subject
+            )
 
 
 def _watch_clashes(pre: Preconditions, state: Overlay) -> Iterator[Clash]:

@@ -25,6 +25,7 @@ from plans.model import (
     STATED,
     Assertion,
     Entity,
+    Fact,
     Json,
     Snapshot,
     changed_fields,
@@ -204,7 +205,7 @@ class _Rater:
         fact = fact_of(edge)
         subject, predicate, target, environment = fact
         subject, target = self.state.canonical(subject), self.state.canonical(target)
-        earlier = self.state.statements((subject, predicate, target, environment))
+        earlier = self.state.statements(Fact(subject, predicate, target, environment))
         is_place = predicate in PLACE_PREDICATES
         if not (earlier or is_place or self.has_always or edge.get("truth") == "user_decision"):
             return

@@ -7,7 +7,7 @@ from plans.claim_rules import state_claim
 from plans.draft import Draft
 from plans.fields import PredicateName, Ref
 from plans.issues import Invalid
-from plans.model import digest
+from plans.model import Fact, digest
 from plans.ops.base import FactOp, Op, check_link
 
 
@@ -27,7 +27,7 @@ class AssertClaim(FactOp):
             draft.touch(self.subject, "subject"),
             draft.touch(target, "object"),
         )
-        fact = subject_key, self.predicate, object_key, self.environment or ""
+        fact = Fact(subject_key, self.predicate, object_key, self.environment or "")
         # A stored value can be stated again under the key of its Observation.
         is_value = self.object is None or (
             object_key.startswith("observation:") and draft.state.statements(fact)
@@ -72,7 +72,7 @@ class AppendEvent(Op):
                 other = draft.touch(ref, field)
                 subject, target = (other, activity) if field == "actor" else (activity, other)
                 check_link(draft.ontology, subject, predicate, target, field)
-                fact = subject, predicate, target, self.environment or ""
+                fact = Fact(subject, predicate, target, self.environment or "")
                 state_claim(draft, fact, named, EVENT_TRUTH)
             except Invalid as fault:
                 if predicate == "TOUCHED" and fault.code == "invalid_endpoints":

@@ -76,20 +76,20 @@ class SupersedeClaim(FactOp):
     def lower(self, draft: Draft) -> None:
         old = _fact(self, draft, self.predicate)
         target = draft.touch(self.superseded_by, "superseded_by")
-        if target == old[2]:
+        if target == old.object:
             message = f"{target} cannot supersede itself."
             raise Invalid("self_supersede", "superseded_by", message, "Name the new object.")
-        check_link(draft.ontology, old[0], self.predicate, target, "superseded_by")
+        check_link(draft.ontology, old.subject, self.predicate, target, "superseded_by")
         _end(draft, old, self.valid_from or draft.now, self.reason, superseded_by=target)
         draft.touch(self.subject, "subject")
-        state_claim(draft, (old[0], old[1], target, old[3]), self.claim_fields(draft))
+        state_claim(draft, old._replace(object=target), self.claim_fields(draft))
         self.want_description(draft)
 
 
 def _fact(op: FactOp, draft: Draft, predicate: str) -> Fact:
     subject, target = draft.resolve(op.subject, "subject"), draft.resolve(op.target(), "object")
     draft.rest_on([subject, target])
-    return subject, predicate, target, op.environment or ""
+    return Fact(subject, predicate, target, op.environment or "")
 
 
 def _end(draft: Draft, fact: Fact, at: str, reason: str | None, **cause: str) -> None:

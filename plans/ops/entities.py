@@ -7,7 +7,7 @@ from plans.claim_rules import state_claim
 from plans.draft import Draft, from_the_checkout
 from plans.fields import Ref
 from plans.issues import Conflict, Invalid, pick, suggest
-from plans.model import TEXT_FIELDS, Json, digest, is_thin
+from plans.model import TEXT_FIELDS, Fact, Json, digest, is_thin
 from plans.ops.base import Op
 
 _WHY_VERSION = "Give the version that `graph show` printed, to be sure of what you change."
@@ -120,7 +120,7 @@ class TransitionState(Op):
         }
         if self.occurred_at:
             named.setdefault("valid_from", self.occurred_at)
-        state_claim(draft, (activity, "MENTIONS", key, ""), named)
+        state_claim(draft, Fact(activity, "MENTIONS", key), named)
         self.want(draft, "expected_entity_version", _WHY_VERSION)
 
     def _states(self, draft: Draft) -> tuple[str, str]:

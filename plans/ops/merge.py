@@ -102,9 +102,9 @@ class MergeDuplicateEntities(Op):
     def _list_facts(self, draft: Draft, loser: str, winner: str) -> None:
         rows = [row for row in draft.state.touching(loser) if row.overlaps(draft.now, FOREVER)]
         for fact in sorted({row.fact for row in rows}):
-            ends = [draft.state.canonical(key) for key in (fact[0], fact[2])]
+            ends = [draft.state.canonical(key) for key in fact.ends]
             subject, target = (winner if key == loser else key for key in ends)
-            hidden = subject == target and fact[0] != fact[2]
-            after = None if hidden else phrase((subject, fact[1], target, fact[3]))
+            hidden = subject == target and fact.subject != fact.object
+            after = None if hidden else phrase((subject, fact.predicate, target, fact.environment))
             note = {"action": "hide" if hidden else "move", "fact": list(fact), "becomes": after}
             draft.notes.append(note | draft.origin())

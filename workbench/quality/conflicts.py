@@ -8,7 +8,6 @@ from plans.model import RETRACTED, Assertion, Fact, phrase
 from plans.times import FOREVER
 from workbench.quality.finding import Finding, fact_op
 from workbench.read.graph import Graph
-from workbench.store.snapshot import Link
 
 
 def scan(graph: Graph) -> Iterator[Finding]:
@@ -18,12 +17,12 @@ def scan(graph: Graph) -> Iterator[Finding]:
         if row.singleton or row.contradicts
     ]
     sql = (
-        f"SELECT {', '.join(Link._fields)} FROM claims WHERE {graph.memory.known} AND status <> '{RETRACTED}'"
+        f"SELECT {', '.join(Fact._fields)} FROM claims WHERE {graph.memory.known} AND status <> '{RETRACTED}'"
         " AND (valid_until IS NULL OR valid_until > ?) AND predicate IN"
     )
     families: dict[tuple[str, ...], set[Fact]] = defaultdict(set)
     for row in graph.memory.store.among(sql, names, graph.as_of):
-        if fact := graph.fact_of(Link._make(row)):
+        if fact := graph.fact_of(Fact._make(row)):
             families[_family(graph, fact)].add(fact)
     return among(graph, (min(facts) for facts in families.values() if len(facts) > 1))
 
@@ -109,7 +108,7 @@ def _finding(graph: Graph, sides: dict[Fact, list[Assertion]], are_opposites: bo
         "error" if classification == "contradiction" else "warning",
         f"These cannot all hold: {'; '.join(map(phrase, sides))}.",
         action,
-        list(dict.fromkeys(key for fact in sides for key in (fact[0], fact[2]))),
+        list(dict.fromkeys(key for fact in sides for key in fact.ends)),
         [row for rows in sides.values() for row in rows],
         ops,
         classification,

@@ -31,10 +31,10 @@ class Finding(NamedTuple):
 def fact_op(name: str, fact: Fact, **fields: object) -> Json:
     op = {
         "op": name,
-        "subject": fact[0],
-        "predicate": fact[1],
-        "object": fact[2],
-        "environment": fact[3],
+        "subject": fact.subject,
+        "predicate": fact.predicate,
+        "object": fact.object,
+        "environment": fact.environment,
         **fields,
     }
     return {field: value for field, value in op.items() if value}

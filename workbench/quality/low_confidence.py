@@ -27,7 +27,7 @@ def among(
                 "info",
                 f"{phrase(fact)} has a confidence of only {best:g}.",
                 "Confirm it with evidence, or retract it with the payload.",
-                (fact[0], fact[2]),
+                fact.ends,
                 claims,
                 [fact_op("retract_claim", fact, reason="It could not be confirmed.")],
             )

@@ -42,7 +42,7 @@ def scan(graph: Graph) -> Iterator[Finding]:
             "warning" if changed else "info",
             f"{phrase(fact)} is stale: {reason}.",
             action,
-            (fact[0], fact[2]),
+            fact.ends,
             [row],
             [op],
             "evidence_changed" if changed else "age",

@@ -20,7 +20,7 @@ from workbench.read.staleness import Staleness
 from workbench.session import Session
 from workbench.store import log
 from workbench.store.joined import Joined
-from workbench.store.snapshot import INDEX_SEQ, Link, StoreSnapshot
+from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 from workbench.store.store import Store
 
 
@@ -150,11 +150,11 @@ class Graph:
         """The fact that a stored claim states now, or None if a merge has joined its two ends."""
         merged = self.memory.merged_keys
         if row.subject not in merged and row.object not in merged:
-            return row.subject, row.predicate, row.object, row.environment
+            return Fact(row.subject, row.predicate, row.object, row.environment)
         subject, target = self.state.canonical(row.subject), self.state.canonical(row.object)
         if subject == target and row.subject != row.object:
             return None
-        return subject, row.predicate, target, row.environment
+        return Fact(subject, row.predicate, target, row.environment)
 
     def facts(
         self,
@@ -177,7 +177,9 @@ class Graph:
         """All that was ever asserted of a fact, whether or not it holds."""
         subject, predicate, target, environment = fact
         return self.state.claims_of(
-            (self.state.canonical(subject), predicate, self.state.canonical(target), environment)
+            Fact(
+                self.state.canonical(subject), predicate, self.state.canonical(target), environment
+            )
         )
 
     def claims(self, fact: Fact) -> list[Assertion]:
@@ -186,9 +188,9 @@ class Graph:
     def approved_facts(self, end: str, of: Collection[str]) -> set[Fact]:
         """The live facts that a person approved, whose `end` is one of these entities."""
         live, times = self.memory.live(self.as_of)
-        sql = f"SELECT {', '.join(Link._fields)} FROM claims WHERE {live} AND approved_by <> ''"
+        sql = f"SELECT {', '.join(Fact._fields)} FROM claims WHERE {live} AND approved_by <> ''"
         rows = self.memory.store.among(f"{sql} AND {end} IN", self.all_names(of), *times)
-        return set(filter(None, map(self.fact_of, map(Link._make, rows))))
+        return set(filter(None, map(self.fact_of, map(Fact._make, rows))))
 
     @cached_property
     def _settled_places(self) -> dict[str, dict[Fact, Precedence]]:
@@ -200,8 +202,8 @@ class Graph:
             for prefix in RULE_PREFIXES:
                 for row in side.live_claims(self.as_of, condition, prefix, f"{prefix[:-1]};"):
                     fact, rank = self.fact_of(row), precedence(row)
-                    if fact and fact[1] in PLACE_PREDICATES and rank < Precedence.UNREVIEWED:
-                        found.setdefault(fact[0], {}).setdefault(fact, rank)
+                    if fact and fact.predicate in PLACE_PREDICATES and rank < Precedence.UNREVIEWED:
+                        found.setdefault(fact.subject, {}).setdefault(fact, rank)
         return found
 
     def settled_rules(self) -> list[str]:

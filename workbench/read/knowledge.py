@@ -10,7 +10,6 @@ from workbench.read.relations import display_name, source_refs
 from workbench.results.code import Knowledge
 from workbench.results.wording import clipped
 from workbench.source.paths import folders_of
-from workbench.store.snapshot import Link
 
 _TYPES = (
     "Decision",
@@ -57,11 +56,11 @@ def attached(
             distance.setdefault(one, (_REACHED, step))
 
     mentions = {fact for key in targets for fact in _documents_naming(graph, key)}
-    distance |= {fact[2]: (0, 0) for fact in mentions}
+    distance |= {fact.object: (0, 0) for fact in mentions}
     ties = [
         (fact, *ends)
         for fact in (*_facts(graph, distance), *mentions)
-        for ends in ((fact[0], fact[2]), (fact[2], fact[0]))
+        for ends in (fact.ends, (fact.object, fact.subject))
     ]
     # A key that was merged after a rename stands for its winner.
     distance = {graph.state.canonical(key): far for key, far in distance.items()} | distance
@@ -118,13 +117,14 @@ def _documents_naming(graph: Graph, key: str) -> list[Fact]:
         "SELECT subject, predicate, object, environment FROM claims WHERE pot = ? AND object >= ?"
         " AND object < ? AND predicate = 'REFERENCES' AND substr(subject, 1, 9) = 'document:'"
     )
-    return [row for row in graph.index.store.rows(sql, *key_range(key)) if holds(key, row[2])]
+    facts = map(Fact._make, graph.index.store.rows(sql, *key_range(key)))
+    return [fact for fact in facts if holds(key, fact.object)]
 
 
 def _facts(graph: Graph, of: Iterable[str]) -> set[Fact]:
     graph.state.load(of)
     names = {name for key in of for name in graph.state.names(graph.state.canonical(key))}
-    links: list[Link] = [
+    links: list[Fact] = [
         link
         for end in ("subject", "object")
         for link in graph.memory.links(end, names, graph.as_of)
@@ -148,7 +148,7 @@ def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
         type=entity.type,
         summary=gist(entity, *(row.description for row in rows)),
         state=entity.state,
-        predicate=fact[1],
+        predicate=fact.predicate,
         attached_to=code,
         truth=rows[0].truth,
         approved_by=rows[0].approved_by or None,

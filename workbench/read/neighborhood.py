@@ -35,7 +35,7 @@ def walk(
         # An entity's own statements come before the many that may point at it.
         ordered = sorted(reached, key=lambda f: (f[0] not in frontier, f not in approved, f))
         found += [(level, fact) for fact in ordered]
-        frontier = {key for fact in reached for key in (fact[0], fact[2])} - seen
+        frontier = {key for fact in reached for key in fact.ends} - seen
         seen |= frontier
     return found
 
@@ -71,9 +71,7 @@ def neighborhood(
     entity = graph.entity(key)
 
     found = walk(graph, [entity.key], depth, direction, names)
-    nodes = dict.fromkeys(
-        [entity.key, *(k for _, fact in found[offset:end] for k in (fact[0], fact[2]))]
-    )
+    nodes = dict.fromkeys([entity.key, *(k for _, fact in found[offset:end] for k in fact.ends)])
     graph.state.load(nodes)
     relations = [
         relation(graph, fact, level, detail == "full") for level, fact in found[offset:end]

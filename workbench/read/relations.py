@@ -46,12 +46,12 @@ def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Re
     rows = graph.claims(fact)
     best, stale = rows[0], graph.staleness.of_fact(deciding(rows))
     return Relation(
-        predicate=fact[1],
-        from_key=fact[0],
-        to_key=fact[2],
-        from_=fact[0],
-        to=fact[2],
-        environment=fact[3] or None,
+        predicate=fact.predicate,
+        from_key=fact.subject,
+        to_key=fact.object,
+        from_=fact.subject,
+        to=fact.object,
+        environment=fact.environment or None,
         fact=fact_text(fact, rows),
         truth=best.truth,
         confidence=best.confidence,

@@ -46,7 +46,7 @@ def similar_rules(graph: Graph, work: Work) -> Iterator[SimilarRule]:
                         similar_to=key,
                         key=other.key,
                         summary=knowledge.gist(other, best.description),
-                        place=fact[2],
+                        place=fact.object,
                         approved_by=best.approved_by or None,
                         similarity=round(ratio / 100, 2),
                     )
@@ -62,10 +62,12 @@ def _rules_at(graph: Graph, places: list[str]) -> Iterator[tuple[Entity, Fact]]:
     """The rules in force at these places, or at the folders and repository that hold them."""
     code = [key for key in places if key.startswith(keys.CODE)]
     wider = [outer for key in code for outer in knowledge.around(key)]
-    inner = [fact[2] for _, fact, _ in knowledge.attached(graph, code)] if code else []
+    inner = [fact.object for _, fact, _ in knowledge.attached(graph, code)] if code else []
     named = [*places, *wider, *inner, *(own_repos(graph) if code else ())]
     facts = graph.facts("object", set(named), predicates=PLACE_PREDICATES)
-    first = {fact[0]: fact for fact in sorted(facts, key=lambda fact: (fact[2] in places, fact))}
+    first = {
+        fact.subject: fact for fact in sorted(facts, key=lambda fact: (fact.object in places, fact))
+    }
     for entity in graph.state.entities(list(first)):
         if entity.key.startswith(RULE_PREFIXES) and graph.stands(entity):
             yield entity, first[entity.key]

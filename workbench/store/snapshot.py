@@ -3,11 +3,11 @@
 import json
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from ontology.keys import skeleton
 from plans.issues import near
-from plans.model import RETRACTED, Assertion, Entity
+from plans.model import RETRACTED, Assertion, Entity, Fact
 from workbench.store.store import Store
 
 if TYPE_CHECKING:
@@ -19,15 +19,6 @@ INDEX_SEQ = 1  # the index has no log: all its rows are known from this one entr
 _NEAR_CANDIDATES = 20_000
 _MANY_KEYS = 100  # for more, it pays to ask first whether anything was ever merged
 _PREDICATE = Assertion._fields.index("predicate")
-
-
-class Link(NamedTuple):
-    """As much of a live claim as walking the graph needs."""
-
-    subject: str
-    predicate: str
-    object: str
-    environment: str
 
 
 def entity_of(row: Sequence[Any]) -> Entity:
@@ -144,28 +135,28 @@ class StoreSnapshot:
         at: str,
         most: int | None = None,
         predicates: Collection[str] = (),
-    ) -> list[Link]:
+    ) -> list[Fact]:
         """The live claims whose `end`, subject or object, is one of the keys."""
         live, times = self.live(at)
         values = *times, *predicates
         if predicates:
             live += f" AND predicate IN ({','.join('?' * len(predicates))})"
-        sql = f"SELECT {', '.join(Link._fields)} FROM claims WHERE {live} AND {end}"
+        sql = f"SELECT {', '.join(Fact._fields)} FROM claims WHERE {live} AND {end}"
         if most is None:
-            return list(map(Link._make, self.store.among(f"{sql} IN", keys, *values)))
+            return list(map(Fact._make, self.store.among(f"{sql} IN", keys, *values)))
         sql += f" = ? LIMIT {most:d}"
-        found: list[Link] = []
+        found: list[Fact] = []
         if ahead := self._ahead.get(end):
             ahead.expect(keys)
         for key in keys:
             if ahead and (rows := ahead.rows(key)) is not None:
                 found += [
-                    Link(*row.fact)
+                    row.fact
                     for row in map(Assertion._make, rows)
                     if row.live(at) and (not predicates or row.predicate in predicates)
                 ][:most]
             else:
-                found += map(Link._make, self.store.rows(sql, *values, key))
+                found += map(Fact._make, self.store.rows(sql, *values, key))
         return found
 
     def by_num(self, sql: str) -> str:

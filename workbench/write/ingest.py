@@ -52,7 +52,7 @@ class _Difference:
         self._low: dict[str | Said, Json] = {}  # the ops that are not known to need review
         self.kept: set[str] = set()  # the ids of the assertions that are stated again
         self.state.load(
-            {*extraction.entities, *(key for fact, _ in extraction.claims for key in fact[::2])}
+            {*extraction.entities, *(key for fact, _ in extraction.claims for key in fact.ends)}
         )
         self._claims()
         self._entities()
@@ -149,9 +149,9 @@ class _Difference:
                 self._claim(said, op, version)
 
     def _claim(self, said: Said, op: Json, version: str) -> None:
-        (subject, predicate, target, _), source = said
-        ends = self.state.entities([self.state.canonical(key) for key in (subject, target)])
-        rows = self.graph.assertions((subject, predicate, target, ""))
+        fact, source = said
+        ends = self.state.entities([self.state.canonical(key) for key in fact.ends])
+        rows = self.graph.assertions(fact)
         own = [row for row in rows if row.source == SOURCE + source and row.live(self.now)]
         self.kept.update(row.id for row in own)
         if any(_version(row) == version for row in own):

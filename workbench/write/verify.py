@@ -4,7 +4,7 @@ import json
 
 from plans.batch import BadBatch, Effects
 from plans.entry import replay
-from plans.model import RETRACTED, Assertion, differing, phrase
+from plans.model import RETRACTED, Assertion, Fact, differing, phrase
 from plans.plan import Plan
 from workbench.errors import StoreUnavailable
 from workbench.quality.touched import findings_around
@@ -109,5 +109,5 @@ def _compare(graph: Graph, effects: Effects, missing: set[str]) -> list[str]:
 
 def _found(graph: Graph, row: Assertion) -> Assertion | None:
     subject, target = map(graph.state.canonical, (row.subject, row.object))
-    statements = graph.state.statements((subject, row.predicate, target, row.environment))
+    statements = graph.state.statements(Fact(subject, row.predicate, target, row.environment))
     return statements.by_id.get(row.id) if statements else None

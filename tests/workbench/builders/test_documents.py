@@ -11,6 +11,7 @@ from test_build import (
     reasons,
 )
 
+from ontology.keys import normalize
 from workbench.source.documents import pages, resolver
 
 from helpers import TILL, write

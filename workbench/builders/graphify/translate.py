@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from ontology import keys
-from plans.model import Json
+from plans.model import Fact, Json
 from workbench.builders.context import cite
 from workbench.builders.graphify import relations
 from workbench.builders.graphify.known import Known
@@ -188,7 +188,7 @@ class _Translation:
 
     def _claim(self, link: _Link, op: Json) -> None:
         """Edges that state one fact from one file make one claim, as sure as the surest."""
-        said = (op["subject"], op["predicate"], op["object"], ""), self._origin(link.source)
+        said = Fact(op["subject"], op["predicate"], op["object"]), self._origin(link.source)
         if earlier := self.out.claims.get(said):
             names = {*earlier["extra"]["relations"], *op["extra"]["relations"]}
             op = max(

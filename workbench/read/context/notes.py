@@ -111,12 +111,14 @@ def _ties(entry: Entry) -> tuple[list[_Passage], list[Assertion]]:
 
     def is_listed(fact: Fact) -> bool:
         # What others say about a settled rule is no part of it.
-        return not entry.is_settled or (fact[0] == entry.hit.key and fact[1] in PLACE_PREDICATES)
+        return not entry.is_settled or (
+            fact.subject == entry.hit.key and fact.predicate in PLACE_PREDICATES
+        )
 
     related = dict(zip(entry.rows, entry.related(), strict=True))
     passages, shown = [], []
     for predicate, label in _TIES.items():
-        facts = [fact for fact in entry.facts if fact[1] == predicate and is_listed(fact)]
+        facts = [fact for fact in entry.facts if fact.predicate == predicate and is_listed(fact)]
         named = [fact for fact in facts if fact in related][:2]
         if not named:
             continue

@@ -65,7 +65,7 @@ def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) 
         facts = ranking.facts_of(selection, hit)
         for end in () if selection.filters else ("subject", "object"):
             facts += sorted(graph.facts(end, [hit.key], supporting))
-        facts = [fact for fact in facts if selection.speaks(fact[0])]
+        facts = [fact for fact in facts if selection.speaks(fact.subject)]
         rows += [row for fact in facts[: 2 * supporting] for row in deciding(graph.claims(fact))]
     distinct = list({row.claim_key: row for row in rows}.values())
     return Match(
@@ -90,8 +90,8 @@ def _support(graph: Graph, row: Assertion) -> Support:
     return Support(
         claim_key=row.claim_key,
         predicate=row.predicate,
-        subject_key=fact[0],
-        object_key=fact[2],
+        subject_key=fact.subject,
+        object_key=fact.object,
         environment=row.environment or None,
         fact=clipped(row.description or phrase(fact), _WIDTH),
         truth=row.truth,

@@ -52,7 +52,7 @@ def ladder(graph: Graph, kind: str, value: str) -> list[Rung]:
 
 def key_ladder(graph: Graph, key: str) -> list[Rung]:
     folders = [folder for service, folder in _components(graph) if service == key]
-    repos = [fact[2] for fact in graph.facts("subject", [key], predicates=("DEFINED_IN",))]
+    repos = [fact.object for fact in graph.facts("subject", [key], predicates=("DEFINED_IN",))]
     if repos and not folders and _sole_service(graph, own_repos(graph)) == [key]:
         folders = [keys.code_key(repo_name(graph.session), ".")]
     return [Rung([key], 1), Rung(folders, 0.7, True), Rung(repos, 0.5, is_wider=True)]
@@ -80,7 +80,7 @@ def _repo_ladder(graph: Graph, value: str) -> list[Rung]:
     name, own = keys.fold(value).removeprefix("repo:"), own_repos(graph)
     is_own = name in ("current", ".", repo_name(graph.session)) or f"repo:{name}" in own
     repos = own if is_own else _repos_named(graph, name) or [graph.entity(f"repo:{name}").key]
-    services = [fact[0] for fact in graph.facts("object", repos, predicates=("DEFINED_IN",))]
+    services = [fact.subject for fact in graph.facts("object", repos, predicates=("DEFINED_IN",))]
     code = [keys.code_key(repo_name(graph.session), ".")] if is_own else []
     return [Rung(repos, 1), Rung(services, 0.7), Rung(code, 0.6, True)]
 

@@ -108,7 +108,9 @@ def deciding_facts(selection: Selection, hit: Hit) -> list[Fact]:
         return facts
     if settled := selection.graph.settled_places(hit.key):
         return [fact for fact in facts if fact in settled] or sorted(settled)
-    return [fact for fact in facts if fact[0] == hit.key and fact[1] in PLACE_PREDICATES]
+    return [
+        fact for fact in facts if fact.subject == hit.key and fact.predicate in PLACE_PREDICATES
+    ]
 
 
 def matched_claims(graph: Graph, hit: Hit) -> list[Assertion]:

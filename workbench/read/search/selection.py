@@ -108,7 +108,7 @@ class Selection:
         """Each tie with its two ends, merges followed."""
         for tie in ties:
             if fact := self.graph.fact_of(tie):
-                yield tie, {"subject": fact[0], "object": fact[2]}
+                yield tie, {"subject": fact.subject, "object": fact.object}
 
     def speaks(self, subject: str) -> bool:
         """A rejected decision's claims are still stored, but they say nothing of their objects."""
@@ -281,7 +281,7 @@ class Selection:
         found = {fact for tie in self.ties.get(key, ()) if (fact := self.graph.fact_of(tie))}
 
         def nearness(fact: Fact) -> float:
-            other = fact[2] if fact[0] == key else fact[0]
+            other = fact.object if fact.subject == key else fact.subject
             return self.places.overlap(other) if self.places else self.overlaps.get(other, 0)
 
         return sorted(found, key=lambda fact: (-nearness(fact), fact))

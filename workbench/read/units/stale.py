@@ -42,9 +42,9 @@ def made_stale(graph: Graph, sides: Sides, pieces: Pieces) -> Iterator[tuple[int
             text = " ".join((row.description or "").split())
             claim = StaleClaim(
                 claim_key=row.claim_key,
-                subject=fact[0],
-                predicate=fact[1],
-                object=fact[2],
+                subject=fact.subject,
+                predicate=fact.predicate,
+                object=fact.object,
                 description=(text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "...") or None,
                 source_ref=ref,
                 reason=reason.removeprefix(f"{ref}: "),

@@ -35,13 +35,15 @@ class Entry:
         brought = self._around([hit.key], view.brings)
         followed = self._around([self.other(fact) for fact in brought], view.follows)
         self.facts = [
-            fact for fact in dict.fromkeys([*own, *brought, *followed]) if selection.speaks(fact[0])
+            fact
+            for fact in dict.fromkeys([*own, *brought, *followed])
+            if selection.speaks(fact.subject)
         ]
         # The predicates take turns, so that many places cannot crowd a bug's one fix out.
         turns, places = Counter[str](), {}
         for fact in self.facts:
-            turns[fact[1]] += 1
-            places[fact] = turns[fact[1]]
+            turns[fact.predicate] += 1
+            places[fact] = turns[fact.predicate]
         kept = set(sorted(self.facts, key=places.__getitem__)[:_MOST_FACTS])
         self.rows = {fact: self.graph.claims(fact) for fact in self.facts if fact in kept}
         self.is_settled = ranking.is_settled(self.graph, hit.key)
@@ -60,10 +62,10 @@ class Entry:
         wanted, environment = () if ANY in predicates else predicates, self._claims.environment
         allowed = (environment, "" if self._claims.with_unqualified else environment)
         found = {f for end in ENDS if predicates for f in self.graph.facts(end, of, None, wanted)}
-        return sorted(fact for fact in found if not environment or fact[3] in allowed)
+        return sorted(fact for fact in found if not environment or fact.environment in allowed)
 
     def other(self, fact: Fact) -> str:
-        return fact[2] if fact[0] == self.hit.key else fact[0]
+        return fact.object if fact.subject == self.hit.key else fact.subject
 
     @property
     def said(self) -> str | None:
@@ -92,16 +94,18 @@ class Entry:
         return [self._related(fact, deciding(rows)) for fact, rows in self.rows.items()]
 
     def _related(self, fact: Fact, rows: list[Assertion]) -> Related:
-        other = self.graph.state.entity(fact[0]) if fact[0] != self.hit.key else None
-        own = [other.summary, other.description] if other and fact[0].startswith("fix:") else []
+        other = self.graph.state.entity(fact.subject) if fact.subject != self.hit.key else None
+        own = (
+            [other.summary, other.description] if other and fact.subject.startswith("fix:") else []
+        )
         texts = filter(None, (*own[:1], *(row.description for row in rows), *own[1:]))
         text = clipped(next(texts, ""), _WIDTH)
         outcome = next((row.extra["outcome"] for row in rows if row.extra.get("outcome")), None)
         return Related(
-            predicate=fact[1],
-            from_key=fact[0],
-            to_key=fact[2],
-            environment=fact[3] or None,
+            predicate=fact.predicate,
+            from_key=fact.subject,
+            to_key=fact.object,
+            environment=fact.environment or None,
             text=text if text and text != self.summary else None,
             outcome=None if outcome is None else clipped(str(outcome), 40),
             stale=self.graph.staleness.of_fact(rows) is not None,
@@ -110,18 +114,18 @@ class Entry:
     def _link(self, fact: Fact, rows: list[Assertion]) -> Link:
         best, stale = rows[0], self.graph.staleness.of_fact(deciding(rows))
         return Link(
-            type=fact[1],
-            predicate=fact[1],
-            direction="out" if fact[0] == self.hit.key else "in",
-            from_=fact[0],
-            to=fact[2],
-            from_key=fact[0],
-            to_key=fact[2],
+            type=fact.predicate,
+            predicate=fact.predicate,
+            direction="out" if fact.subject == self.hit.key else "in",
+            from_=fact.subject,
+            to=fact.object,
+            from_key=fact.subject,
+            to_key=fact.object,
             related_key=self.other(fact),
             fact=fact_text(fact, rows),
             source_refs=source_refs(*rows)[:_MOST_SOURCES],
             truth=best.truth,
-            environment=fact[3] or None,
+            environment=fact.environment or None,
             valid_at=min(row.valid_from for row in rows),
             valid_until=max(rows, key=lambda row: row.end).valid_until,
             observed_at=max(row.observed_at for row in deciding(rows)),
@@ -145,7 +149,7 @@ class Entry:
             stale=hit.stale is not None,
             stale_reason=hit.stale,
             relation_count=len(self.facts),
-            relation_predicates=sorted({fact[1] for fact in self.facts}),
+            relation_predicates=sorted({fact.predicate for fact in self.facts}),
             related_keys=list(dict.fromkeys(map(self.other, self.rows))),
             related=self.related(),
             relations=[self._link(*pair) for pair in self.rows.items()] if with_links else None,
@@ -158,7 +162,7 @@ class Entry:
         self, occurred_at: str | None, is_explained: bool, about: Fact | None = None
     ) -> Event:
         """`about` picks one of its facts; the nearest that names a target is the default."""
-        aimed = [fact for fact in self.facts if fact[1] not in _ACTING]
+        aimed = [fact for fact in self.facts if fact.predicate not in _ACTING]
         about = about or next(iter(aimed or self.facts), None)
         other = self.graph.state.entity(self.other(about)) if about else None
         verb, best = self.entity.properties.get("verb"), self.best
@@ -168,11 +172,13 @@ class Entry:
             verb=None if verb is None else str(verb),
             fact=self.summary,
             predicate=about[1] if about else None,
-            actor_key=next((fact[0] for fact in self.facts if fact[1] in _ACTING), None),
+            actor_key=next(
+                (fact.subject for fact in self.facts if fact.predicate in _ACTING), None
+            ),
             target_key=about[2] if about in aimed and about else None,
             related_key=other.key if other else None,
             related_name=display_name(other) if other else None,
-            target_keys=[fact[2] for fact in aimed[:_MOST_SOURCES]],
+            target_keys=[fact.object for fact in aimed[:_MOST_SOURCES]],
             target_count=len(aimed),
             truth=best.truth if best else None,
             evidence_strength=TRUTH_CLASSES[best.truth].strength if best else None,
