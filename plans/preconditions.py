@@ -16,6 +16,7 @@ from plans.model import (
     to_json,
 )
 from plans.overlay import Overlay
+from plans.text import clip
 from plans.times import COMMIT, brief
 
 _STANDING = ("truth", "valid_from", "valid_until", "status")
@@ -87,8 +88,7 @@ def _told(row: Assertion | None) -> str:
 
 
 def shown(value: object) -> str:
-    text = "nothing" if value is None else to_json(value)
-    return text if len(text) <= 120 else text[:117] + "..."
+    return "nothing" if value is None else clip(to_json(value), 120)
 
 
 def clashes(

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Annotated
 
+from plans.text import clip_line
 from plans.times import brief
 from workbench.cli.command import Call, Limit, Offset, Since, Until, argument, option
 from workbench.cli.terminal import Line, more, shown
 from workbench.errors import GraphError
 from workbench.results.review import Inbox
-from workbench.results.wording import clipped, count
+from workbench.results.wording import count
 
 ItemId = Annotated[str, argument("The item, as `inbox list` printed it.", "ITEM_ID")]
 ClosedBy = Annotated[str, option("Who closes it.", "--by", "--closed-by", metavar="NAME")]
@@ -134,7 +135,7 @@ def _lines(result: Inbox) -> Iterator[Line]:
         yield count(result.total, "item") + filed
         for one in result.items:
             taker = f" by {one.claimed_by}" if one.status == "claimed" else ""
-            yield f"{one.item_id}  {one.status}{taker}  {clipped(one.summary, 140)}"
+            yield f"{one.item_id}  {one.status}{taker}  {clip_line(one.summary, 140)}"
         yield from more(
             result.item_count,
             result.total,

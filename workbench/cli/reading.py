@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from plans.model import phrase
+from plans.text import clip_line
 from plans.times import brief
 from workbench.cli.command import (
     AsOf,
@@ -18,7 +19,7 @@ from workbench.cli.command import (
     option,
 )
 from workbench.cli.terminal import Line, more, shown, table
-from workbench.results.wording import clipped, count
+from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.reading import Entity, History, Neighborhood, Relation
@@ -113,7 +114,7 @@ def relation_lines(one: "Relation") -> Iterator[Line]:
     about += [f"{one.claim_count} sources"] * (one.claim_count > 1)
     yield f"  {fact}"
     if one.fact != fact:
-        yield f"      {one.fact if one.claims else clipped(one.fact)}"
+        yield f"      {one.fact if one.claims else clip_line(one.fact)}"
     yield (
         f"      {', '.join(about)}"
         + (f"; evidence: {', '.join(one.source_refs)}" if one.source_refs else ""),
@@ -167,7 +168,7 @@ def _history_lines(result: "History") -> Iterator[Line]:
         if entry.kind == "plan":
             by = f", approved by {about['approval']['approved_by']}" if about["approval"] else ""
             mutation = f" as {entry.mutation_id}" if entry.mutation_id else ""
-            yield f"  {entry.status}{mutation}{by}; {clipped(entry.summary)}"
+            yield f"  {entry.status}{mutation}{by}; {clip_line(entry.summary)}"
             continue
         later = "  (revised later)" if entry.status == "revised" else ""
         if entry.kind == "entity":
@@ -178,7 +179,7 @@ def _history_lines(result: "History") -> Iterator[Line]:
         window = f"{brief(about['valid_at'])} to {brief(about['valid_until'])}"
         yield f"  {'-' if closed else '+'} {entry.summary}  ({closed or entry.truth}, {window}){later}"
         if text := about["reason"] if closed else about["description"]:
-            yield f"      {clipped(text)}", "dim"
+            yield f"      {clip_line(text)}", "dim"
     yield from more(result.entry_count, result.total)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from plans.plan import OPEN
+from plans.text import clip_line
 from plans.times import brief
 from workbench.cli.command import Call, DryRun, Limit, Offset, PlanId, argument, option
 from workbench.cli.plan_text import plan_lines, problem_lines
@@ -11,7 +12,7 @@ from workbench.cli.terminal import Line, more
 from workbench.errors import GraphError
 from workbench.results.plan import Plan
 from workbench.results.review import Countersigned, PlanList, Pruned
-from workbench.results.wording import clipped, count
+from workbench.results.wording import count
 
 By = Annotated[str, option("The reviewer's name.", metavar="NAME")]
 ByAtOnce = Annotated[str | None, option("Who approves and commits it at once.", metavar="NAME")]
@@ -152,7 +153,7 @@ def _countersigned_lines(result: Countersigned) -> Iterator[Line]:
     yield f"Without a signer's word: {count(result.total, 'risky commit')}."
     for commit in result.unsigned:
         yield f"{commit.mutation_id}  {commit.risk} risk, by {commit.proposer}, {brief(commit.at)}"
-        yield f"    {clipped(commit.summary)}"
+        yield f"    {clip_line(commit.summary)}"
         yield f"    {commit.cause}; see `graph plans show {commit.plan_id}`", "dim"
     yield from more(len(result.unsigned), result.total, "the rest is listed once these are signed")
 
@@ -170,7 +171,7 @@ def _list_lines(result: PlanList) -> Iterator[Line]:
             f"{plan.plan_id}  {', '.join(about)}, {brief(plan.created_at)}"
             + "  (can no longer commit)" * is_stuck
         )
-        yield f"    {clipped(plan.summary)}", "dim"
+        yield f"    {clip_line(plan.summary)}", "dim"
     yield from more(len(result.plans), result.total)
 
 

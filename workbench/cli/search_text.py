@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from plans.model import phrase
+from plans.text import clip_line
 from plans.times import brief
 from workbench.cli.terminal import Line, shown
-from workbench.results.wording import clipped, count
+from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.search import Event, Explanation, Item, Matches, Ranked, View
@@ -21,7 +22,7 @@ def matches_lines(result: "Matches") -> Iterator[Line]:
         ]
         yield f"{one.key}  ({', '.join(about)})"
         if text := one.summary or one.description:
-            yield f"    {clipped(text)}"
+            yield f"    {clip_line(text)}"
         if one.source_refs and not one.supporting_claims:
             yield f"    {one.source_refs[0]}", "dim"
         for claim in one.supporting_claims:
@@ -29,7 +30,7 @@ def matches_lines(result: "Matches") -> Iterator[Line]:
                 (claim.subject_key, claim.predicate, claim.object_key, claim.environment or "")
             )
             if claim.fact not in (fact, text):
-                yield f"    {clipped(claim.fact)}"
+                yield f"    {clip_line(claim.fact)}"
             yield f"    {'; '.join([fact, claim.truth, *claim.source_refs])}", "dim"
         yield from _standing_lines(one.stale_reason, one.breakdown)
     yield from closing_lines(result, len(result.entities))
@@ -59,7 +60,7 @@ def _item_lines(item: "Item") -> Iterator[Line]:
         notes = f" @{one.environment}" * bool(one.environment) + f" ({one.outcome})" * bool(
             one.outcome
         )
-        notes += " [stale]" * one.stale + f": {clipped(one.text or '')}" * bool(one.text)
+        notes += " [stale]" * one.stale + f": {clip_line(one.text or '')}" * bool(one.text)
         yield f"    {subject}{one.predicate} {target}{notes}"
         if item.relations:
             link = item.relations[number]

@@ -7,6 +7,7 @@ from typing import Any
 
 from plans.model import Json
 from plans.plan import OPEN
+from plans.text import clip_and_count
 from workbench.results import code, context, plan, reading, review, search, upkeep
 from workbench.results.base import Model, Result
 from workbench.results.invisible import escape_json
@@ -113,8 +114,8 @@ def _shortened(value: Any, path: str, characters: int, items: int, cut: Counter[
         if len(whole := json.dumps(value, ensure_ascii=False)) <= characters:
             return value
         value = whole  # as cut text it cannot be taken for the whole value
-    if isinstance(value, str) and len(value) > characters:
-        return f"{value[:characters]}... [{len(value) - characters:,} more characters cut]"
+    if isinstance(value, str):
+        return clip_and_count(value, characters)
     if isinstance(value, list):
         most = max(items, _LEAST_WARNINGS) if name == "warnings" else items
         if len(value) > most:

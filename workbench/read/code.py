@@ -9,6 +9,7 @@ from ontology import keys
 from plans.issues import did_you_mean, near
 from plans.model import Entity, Json
 from plans.secrets import mask
+from plans.text import clip
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.results import code as results
@@ -111,7 +112,7 @@ class Code:
             text = mask(self.sources.lines(edge.from_path)[(edge.line or 1) - 1].strip())
         except (Missing, IndexError):
             return edge
-        edge.text = text if len(text) <= _TEXT_WIDTH else text[: _TEXT_WIDTH - 3] + "..."
+        edge.text = clip(text, _TEXT_WIDTH)
         return edge
 
     def find(self, typed: str) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from ontology import keys
 from plans.model import Entity, Fact
+from plans.text import clip_line
 from workbench.read.code import file_of, holds, key_range
 from workbench.read.graph import Graph, deciding
 from workbench.read.relations import display_name, source_refs
 from workbench.results.code import Knowledge
-from workbench.results.wording import clipped
 from workbench.source.paths import folders_of
 
 _TYPES = (
@@ -161,4 +161,4 @@ def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
 
 def gist(entity: Entity, *fallbacks: str | None, width: int = _WIDTH) -> str:
     texts = (entity.summary, entity.title, entity.description, *fallbacks)
-    return clipped(next(filter(None, texts), None) or display_name(entity), width)
+    return clip_line(next(filter(None, texts), None) or display_name(entity), width)

@@ -7,6 +7,7 @@ from plans.model import Json
 from plans.plan import OPEN, STATUSES, Plan, Work
 from plans.risk import RISKS
 from plans.secrets import mask
+from plans.text import clip_and_count
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.graph import Graph
@@ -136,13 +137,7 @@ def _cited(sources: Sources, work: Work) -> Iterator[results.CitedText]:
         yield results.CitedText(
             source_ref=ref,
             first_line=first,
-            lines=[_marked_if_cut(line) for line in shown[:_MOST_LINES]],
+            lines=[clip_and_count(line, _LINE_WIDTH) for line in shown[:_MOST_LINES]],
             truncated=len(lines) > _MOST_LINES,
             stale_reason=change,
         )
-
-
-def _marked_if_cut(line: str) -> str:
-    if len(line) <= _LINE_WIDTH:
-        return line
-    return f"{line[:_LINE_WIDTH]}... [{len(line) - _LINE_WIDTH:,} more characters cut]"

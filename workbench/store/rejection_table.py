@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from plans.plan import INGEST, Plan, same_person
+from plans.text import clip
 from workbench.store.store import Store
 
 _MOST_REASON = 1000  # characters; a row is kept for each change of the plan
@@ -25,8 +26,7 @@ def is_by_person(plan: Plan) -> bool:
 def add(store: Store, plan: Plan, fingerprints: Collection[str]) -> None:
     assert plan.rejection is not None
     by, at, reason = (plan.rejection[name] for name in Rejection._fields[1:])
-    if len(reason) > _MOST_REASON:
-        reason = f"{reason[:_MOST_REASON]}..."
+    reason = clip(reason, _MOST_REASON)
     remove(store, fingerprints)
     store.db.execute_many(
         f"INSERT INTO rejections (pot, fingerprint, {', '.join(Rejection._fields)})"

@@ -9,6 +9,7 @@ from ontology.predicates import PLACE_PREDICATES
 from ontology.subgraphs import View
 from plans.approved import is_record
 from plans.model import Assertion, Entity, Fact, is_derived
+from plans.text import clip_line
 from workbench.read.code import Row, short
 from workbench.read.graph import Graph, deciding
 from workbench.read.relations import place_ref
@@ -17,7 +18,6 @@ from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
 from workbench.results.context import Note
 from workbench.results.search import Related
-from workbench.results.wording import clipped
 
 DERIVED = "derived_from_code"
 _WIDTH = 240
@@ -67,7 +67,7 @@ def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
         key=hit.key,
         text=_sentences(parts),
         origin=_origin(entry, passages, rows),
-        source=clipped(source, _WIDTH),
+        source=clip_line(source, _WIDTH),
     )
 
 
@@ -92,7 +92,7 @@ def _summary(kind: str, selection: Selection, view: View, entry: Entry) -> _Pass
     # With no text at all it shows its key, which each of its claims names.
     is_approved = texts[0].is_approved if texts else bool(entry.best and entry.best.approved_by)
     if kind == "document":
-        text = clipped(text, 160)  # enough to tell whether to open it
+        text = clip_line(text, 160)  # enough to tell whether to open it
     if view.is_events:
         text = f"{(occurred_at(selection, entity.key) or 'Undated')[:10]}: {text}"
         is_approved &= all(one.is_approved for one in _fields(entity, "properties.occurred_at"))
@@ -103,7 +103,7 @@ def _explanation(entry: Entry) -> list[_Passage]:
     """The first text that says more than the summary, if any does."""
     texts = _fields(entry.entity, "properties.rationale", "description") + _said(entry)
     adding = [one for one in texts if _adds(one.text, entry.summary)]
-    return [one._replace(text=clipped(one.text, _WIDTH)) for one in adding[:1]]
+    return [one._replace(text=clip_line(one.text, _WIDTH)) for one in adding[:1]]
 
 
 def _ties(entry: Entry) -> tuple[list[_Passage], list[Assertion]]:
@@ -138,7 +138,7 @@ def _end(entry: Entry, fact: Fact, related: Related) -> _Passage:
     name = short(other) if other.startswith(keys.CODE) else other
     name = "the whole repository" if name == "." else name
     if other.startswith("fix:") and related.text:
-        name = clipped(related.text, _WIDTH // 2)
+        name = clip_line(related.text, _WIDTH // 2)
         (fix,) = entry.graph.state.entities([other])
         texts = _fields(fix, "summary")
         texts += [_Passage(row.description, is_approved) for row in rows if row.description]
@@ -193,7 +193,7 @@ def _whole(line: str) -> str:
 def of_code(graph: Graph, key: str, tie: str | None) -> Note:
     (entity,) = graph.state.entities([key])
     found, kind = place_ref(graph, entity), str(entity.properties.get("kind", "code"))
-    about = _whole(clipped(entity.summary or entity.description or "", _WIDTH))
+    about = _whole(clip_line(entity.summary or entity.description or "", _WIDTH))
     return Note(
         kind="code",
         key=key,

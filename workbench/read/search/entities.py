@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from plans.model import Assertion, phrase
+from plans.text import clip_line
 from workbench.read import arguments
 from workbench.read.graph import Graph, deciding
 from workbench.read.relations import display_name, place_ref, source_refs
@@ -14,7 +15,6 @@ from workbench.read.search.request import Request, check
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
 from workbench.results.search import Match, Matches, Support
-from workbench.results.wording import clipped
 
 _WIDTH, _MOST_SUPPORT = 400, 20
 
@@ -72,8 +72,8 @@ def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) 
         key=hit.key,
         labels=[entity.type],
         name=display_name(entity),
-        summary=entity.summary and clipped(entity.summary, _WIDTH),
-        description=entity.description and clipped(entity.description, _WIDTH),
+        summary=entity.summary and clip_line(entity.summary, _WIDTH),
+        description=entity.description and clip_line(entity.description, _WIDTH),
         state=entity.state,
         score=round(hit.score, 4),
         is_exact=hit.is_exact,
@@ -93,7 +93,7 @@ def _support(graph: Graph, row: Assertion) -> Support:
         subject_key=fact.subject,
         object_key=fact.object,
         environment=row.environment or None,
-        fact=clipped(row.description or phrase(fact), _WIDTH),
+        fact=clip_line(row.description or phrase(fact), _WIDTH),
         truth=row.truth,
         source_refs=source_refs(row)[:5],
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from plans.text import clip
 from workbench.read.graph import Graph
 from workbench.read.units.grouping import Piece, Pieces
 from workbench.read.units.sides import Sides
@@ -45,7 +46,7 @@ def made_stale(graph: Graph, sides: Sides, pieces: Pieces) -> Iterator[tuple[int
                 subject=fact.subject,
                 predicate=fact.predicate,
                 object=fact.object,
-                description=(text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "...") or None,
+                description=clip(text, _WIDTH) or None,
                 source_ref=ref,
                 reason=reason.removeprefix(f"{ref}: "),
             )

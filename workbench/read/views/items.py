@@ -6,6 +6,7 @@ from ontology.predicates import ANY
 from ontology.subgraphs import View
 from ontology.truth import TRUTH_CLASSES
 from plans.model import Assertion, Entity, Fact
+from plans.text import clip_line
 from workbench.read.graph import deciding
 from workbench.read.knowledge import gist
 from workbench.read.relations import (
@@ -21,7 +22,6 @@ from workbench.read.search.explain import breakdown
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import ENDS, Selection
 from workbench.results.search import Event, Item, Link, Related
-from workbench.results.wording import clipped
 
 _MOST_FACTS, _MOST_SOURCES, _WIDTH = 12, 5, 300
 _ACTING = ("PERFORMED", "AUTHORED")
@@ -80,7 +80,7 @@ class Entry:
         entity = self.entity
         is_headed = entity.type == "Document" and "path" in entity.properties and entity.name
         if is_headed and (text := entity.summary or entity.description):
-            return clipped(f"{entity.name}: {text}", _WIDTH)
+            return clip_line(f"{entity.name}: {text}", _WIDTH)
         return gist(entity, self.said, width=_WIDTH)
 
     @property
@@ -99,7 +99,7 @@ class Entry:
             [other.summary, other.description] if other and fact.subject.startswith("fix:") else []
         )
         texts = filter(None, (*own[:1], *(row.description for row in rows), *own[1:]))
-        text = clipped(next(texts, ""), _WIDTH)
+        text = clip_line(next(texts, ""), _WIDTH)
         outcome = next((row.extra["outcome"] for row in rows if row.extra.get("outcome")), None)
         return Related(
             predicate=fact.predicate,
@@ -107,7 +107,7 @@ class Entry:
             to_key=fact.object,
             environment=fact.environment or None,
             text=text if text and text != self.summary else None,
-            outcome=None if outcome is None else clipped(str(outcome), 40),
+            outcome=None if outcome is None else clip_line(str(outcome), 40),
             stale=self.graph.staleness.of_fact(rows) is not None,
         )
 

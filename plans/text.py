@@ -1,0 +1,17 @@
+"""Cutting text to a length."""
+
+
+def clip(text: str, width: int) -> str:
+    """Return the text, or as much of it as fits in `width` characters with "..." at the end."""
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def clip_line(text: str, width: int = 200) -> str:
+    """Like `clip`, after putting the text on one line."""
+    return clip(" ".join(text.split()), width)
+
+
+def clip_and_count(text: str, width: int) -> str:
+    """Keep `width` characters and say how many were cut, for readers who must know what they miss."""
+    cut = len(text) - width
+    return text if cut <= 0 else f"{text[:width]}... [{cut:,} more characters cut]"
