@@ -36,7 +36,7 @@ class _Code:
         for path in sorted(checkout.changed & self.marks.keys()):
             if checkout.part("surface", path) is None:
                 del self.marks[path]
-                yield self._stated(path, Links())
+                yield self._stated(path, Links(path))
         for language in LANGUAGES.values():
             linker = Linker(checkout, language)
             for path, links in linker.links():
@@ -49,19 +49,15 @@ class _Code:
     def _if_changed(self, path: str, links: Links | Exception) -> Statements:
         if isinstance(links, Exception):
             self.marks[path] = b""
-            yield self._stated(path, Links(), f"its references could not be resolved ({links!r})")
+            yield self._stated(
+                path, Links(path), f"its references could not be resolved ({links!r})"
+            )
             return
-        edges = []
-        for edge in links.edges:
-            if self._exists(edge.to_path, edge.to_symbol) and self._exists(path, edge.from_symbol):
-                edges.append(edge)
-            else:
-                links.unresolved.append((edge.to_symbol or edge.to_path, edge.line))
-        links.edges = edges
-        plain = list(map(tuple, edges)), links.external, links.unresolved, links.dangling
-        mark = sha256(marshal.dumps(plain, 2)).digest()[
-            :12
-        ]  # version 2 does not depend on identity
+        links.keep_existing(self._exists)
+        lists = links.edges, links.unresolved, links.dangling
+        plain = links.external, [list(map(tuple, items)) for items in lists]
+        # Version 2 of marshal does not depend on the identity of objects.
+        mark = sha256(marshal.dumps(plain, 2)).digest()[:12]
         if self.marks.get(path) != mark:
             self.marks[path] = mark
             yield self._stated(path, links)

@@ -45,5 +45,10 @@ def folders_above(path: str) -> list[str]:
     return found
 
 
-def join(*pieces: str) -> str:
-    return posixpath.normpath(posixpath.join(*pieces))
+def join(folder: str, *pieces: str, root: str = ".") -> str:
+    """Join and normalize a path, with `/`. It starts with `..` if it leaves the workspace.
+
+    `root` is the spelling of the workspace's top folder, which is "" to resolvers.
+    """
+    path = posixpath.normpath(posixpath.join(folder, *pieces).replace("\\", "/"))
+    return root if path == "." else path

@@ -16,10 +16,11 @@ from workbench.source.diff.ends import Ends, tree_of
 from workbench.source.diff.renames import with_renames
 from workbench.source.diff.revision import Parses, Revision
 from workbench.source.evidence import Missing, Sources
+from workbench.source.languages.base import Unlinked
 from workbench.source.languages.table import language_of
 from workbench.store.cache import Cache
 
-References = dict[str, list[tuple[str, int]]]  # by path, each name with its line
+References = dict[str, list[Unlinked]]  # by path, each name with its line
 
 
 class CodeAt(Code):

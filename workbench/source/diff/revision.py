@@ -104,12 +104,7 @@ class Revision:
                     resolver = None  # its memo may be half made
                     self.gaps[path] = "its references could not be resolved"
                     continue
-                edges, links.edges = links.edges, []
-                for edge in edges:
-                    if exists(edge.to_path, edge.to_symbol) and exists(path, edge.from_symbol):
-                        links.edges.append(edge)
-                    else:
-                        links.unresolved.append((edge.to_symbol or edge.to_path, edge.line))
+                links.keep_existing(exists)
                 yield path, links
 
 

@@ -5,7 +5,7 @@ cached by content and file ending, so `parse` may use the path only for its endi
 too, so they must not depend on the order in which files are resolved.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -47,15 +47,46 @@ class Edge(NamedTuple):
     confidence: float = CERTAIN
 
 
+class Unlinked(NamedTuple):
+    """A reference that leads to no edge. A call is given by the name that it calls."""
+
+    name: str
+    line: int
+
+
 @dataclass
 class Links:
-    edges: list[Edge] = field(default_factory=list)
+    """What the references of one file lead to. Resolvers record edges only through `add`."""
+
+    path: str
     external: int = 0  # references known to lead out of the project
-    # Each with its line. An unresolved call is given by the name that it calls.
-    unresolved: list[tuple[str, int]] = field(default_factory=list)
-    dangling: list[tuple[str, int]] = field(
-        default_factory=list
-    )  # imports of what should be here and is not
+    unresolved: list[Unlinked] = field(default_factory=list)
+    dangling: list[Unlinked] = field(default_factory=list)  # imports of what should be here
+    _edges: dict[Edge, None] = field(default_factory=dict)
+
+    @property
+    def edges(self) -> list[Edge]:
+        return list(self._edges)
+
+    def add(self, edge: Edge) -> None:
+        """Record an edge once. Nothing links to its own file, and only a call to its own symbol."""
+        is_recursion = edge.predicate == CALLS and edge.to_symbol
+        is_own = edge.to_path == self.path and edge.to_symbol in (None, edge.from_symbol)
+        if is_recursion or not is_own:
+            self._edges[edge] = None
+
+    def add_unresolved(self, name: str, line: int) -> None:
+        self.unresolved.append(Unlinked(name, line))
+
+    def add_dangling(self, name: str, line: int) -> None:
+        self.dangling.append(Unlinked(name, line))
+
+    def keep_existing(self, exists: Callable[[str, str | None], bool]) -> None:
+        """Count each edge with an end that the project lacks as unresolved."""
+        for edge in self.edges:
+            if not (exists(edge.to_path, edge.to_symbol) and exists(self.path, edge.from_symbol)):
+                del self._edges[edge]
+                self.add_unresolved(edge.to_symbol or edge.to_path, edge.line)
 
 
 class Project(Protocol):

@@ -30,9 +30,9 @@ def record(links: Links, path: str, outcome: Outcome, reference: tuple[str, str,
     if outcome is Miss.EXTERNAL:
         links.external += 1
     elif isinstance(outcome, Miss):
-        (links.dangling if outcome is Miss.DANGLING else links.unresolved).append((name, line))
+        (links.add_dangling if outcome is Miss.DANGLING else links.add_unresolved)(name, line)
     elif outcome[0] != path:
-        links.edges.append(Edge(IMPORTS, kind, None, outcome[0], None, line, outcome[1]))
+        links.add(Edge(IMPORTS, kind, None, outcome[0], None, line, outcome[1]))
 
 
 def is_url(name: str) -> bool:

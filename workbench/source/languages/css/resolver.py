@@ -40,7 +40,7 @@ class Resolver:
         self._installed: dict[str, set[str]] = {}
 
     def links(self, path: str) -> Links:
-        links = Links()
+        links = Links(path)
         for kind, name, line in self._project.body(path):
             if name.startswith(("#", "%23")) and not name.startswith("#{"):
                 continue  # a part of the page itself

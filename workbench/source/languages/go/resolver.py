@@ -22,16 +22,16 @@ class Resolver:
         self._checker = Checker(self._packages)
 
     def links(self, path: str) -> Links:
-        links = Links()
+        links = Links(path)
         file = self._packages.file(path)
         imports, steps = self._project.body(path)
         for _, imported, line in imports:
             place = self._packages.modules.find(file.package.folder, imported)
             if place.folder:
                 edge = Edge(IMPORTS, "import", None, place.folder, None, line, place.confidence)
-                links.edges.append(edge)
+                links.add(edge)
             elif place.missing:
-                links.dangling.append((imported, line))
+                links.add_dangling(imported, line)
             else:
                 links.external += 1
         meanings: list[Meaning] = []
@@ -51,8 +51,9 @@ class Resolver:
             if is_foreign(meaning.type) and not meaning.targets and not meaning.is_field:
                 links.external += 1
             elif self._is_unresolved(term, role, meaning, scope):
-                links.unresolved.append((term if isinstance(term, str) else term[2], line))
-        links.edges += edges.values()
+                links.add_unresolved(term if isinstance(term, str) else term[2], line)
+        for edge in edges.values():
+            links.add(edge)
         return links
 
     def _is_unresolved(self, term: t.Term, role: str, meaning: Meaning, scope: Scope) -> bool:

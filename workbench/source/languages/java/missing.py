@@ -52,9 +52,9 @@ class Missing:
         if not known or names[0] in ("java", "javax") or not last[:1].isupper():
             links.external += 1
         elif last in known or not self._is_gone(unit, package, last):
-            links.unresolved.append((name, line))
+            links.add_unresolved(name, line)
         else:
-            links.dangling.append((name, line))
+            links.add_dangling(name, line)
 
     def _is_gone(self, unit: Unit, package: str, name: str) -> bool:
         known = self._classes.packages[package]

@@ -43,8 +43,8 @@ class Resolver:
 class _File:
     def __init__(self, types: Types, missing: Missing, unit: Unit) -> None:
         self.types, self.classes, self.missing, self.unit = types, types.classes, missing, unit
-        self.links = Links()
-        self.edges: dict[tuple[Any, ...], Edge] = {}
+        self.links = Links(unit.path)
+        self._linked: set[tuple[Any, ...]] = set()
         self.symbol: str | None = None
         self.scope: Class | None = None
         self.steps: list[Step] = []
@@ -79,7 +79,6 @@ class _File:
         self.steps = steps
         for step in steps:
             self.values.append(actions[step[0]](*step[1:]))
-        self.links.edges = list(self.edges.values())
         return self.links
 
     def link(
@@ -97,16 +96,16 @@ class _File:
             return
         symbol = ".".join(filter(None, (owner.symbol, member)))
         key = (predicate, self.symbol, owner.unit, symbol, predicate == CALLS and line)
-        is_itself = owner.unit is self.unit and symbol == self.symbol and predicate != CALLS
-        if symbol and key not in self.edges and not is_itself:
+        if symbol and key not in self._linked:
+            self._linked.add(key)
             confidence = CERTAIN if sure else INFERRED
             path = owner.unit.path
-            self.edges[key] = Edge(predicate, kind, self.symbol, path, symbol, line, confidence)
+            self.links.add(Edge(predicate, kind, self.symbol, path, symbol, line, confidence))
 
     def link_import(self, unit: Unit, line: int) -> None:
-        if unit is not self.unit:
-            edge = Edge(IMPORTS, "import", None, unit.path, None, line)
-            self.edges.setdefault((IMPORTS, unit), edge)
+        if (IMPORTS, unit) not in self._linked:
+            self._linked.add((IMPORTS, unit))
+            self.links.add(Edge(IMPORTS, "import", None, unit.path, None, line))
 
     def imported(self, name: str, static: bool, wildcard: bool, line: int) -> None:
         top, _ = self.classes.top_level(self.unit, name)
@@ -168,7 +167,7 @@ class _File:
         elif found and kind != "new":  # which is linked as a call
             self.link(REFERENCES, kind, found, None, line)
         elif not found and (first or self.missing.is_unknown(self.unit, written)):
-            self.links.unresolved.append((written, line))
+            self.links.add_unresolved(written, line)
         elif not found:
             self.links.external += 1
 
@@ -298,7 +297,7 @@ class _File:
         if not method:
             owner = self.scope if slot is None and methods else receiver and receiver.of
             if not hidden and not (owner and self.is_outside(owner)):
-                self.links.unresolved.append((name, line))
+                self.links.add_unresolved(name, line)
                 return None
             self.links.external += 1
             ours = not receiver or receiver.ours or given
@@ -386,7 +385,7 @@ class _File:
             if receiver and self.is_outside(receiver.of):
                 self.links.external += 1
             else:
-                self.links.unresolved.append((name, line))
+                self.links.add_unresolved(name, line)
             return
         method, arguments = None, passed or []
         if passed is not None:

@@ -25,7 +25,7 @@ class Resolver:
 
     def links(self, path: str) -> Links:
         private, imports, uses = self._project.body(path)
-        links = Links()
+        links = Links(path)
         for one in imports:
             self._import(links, path, *one)
         evaluator = Evaluator(self._exports, path, private)
@@ -37,18 +37,17 @@ class Resolver:
             for (to_path, symbol), inferred in targets.items():
                 if predicate == base.REFERENCES:
                     mention = (owner, to_path, symbol)
-                    if mention in mentioned or (to_path, symbol) == (path, owner):
+                    if mention in mentioned:
                         continue
                     mentioned.add(mention)
                 confidence = base.INFERRED if inferred else base.CERTAIN
-                links.edges.append(Edge(predicate, kind, owner, to_path, symbol, line, confidence))
+                links.add(Edge(predicate, kind, owner, to_path, symbol, line, confidence))
             if targets or not name or value.kind == t.VARIABLE:
                 continue
             if all(one.kind in ("external", METHOD) for one in options_of(value)):
                 links.external += 1
             else:
-                links.unresolved.append((name, line))
-        links.edges = list(dict.fromkeys(links.edges))
+                links.add_unresolved(name, line)
         return links
 
     def _import(
@@ -64,18 +63,18 @@ class Resolver:
         if kind == "url":  # names a file as it is, or a folder, or one that is yet to be written
             file = join(posixpath.dirname(path), specifier)
             if file in self._project.files:
-                links.edges.append(Edge(base.REFERENCES, kind, owner, file, None, line))
+                links.add(Edge(base.REFERENCES, kind, owner, file, None, line))
             return
         status, file = self._exports.modules.find(path, specifier, kind == "require")
         if status == modules.FILE:
             predicate = base.REFERENCES if kind in ("mention", "reference") else base.IMPORTS
-            links.edges.append(Edge(predicate, kind, owner, file, None, line))
+            links.add(Edge(predicate, kind, owner, file, None, line))
         elif status == modules.EXTERNAL:
             links.external += 1
         elif status == modules.DANGLING and not optional and kind != "mention":
-            links.dangling.append((specifier, line))
+            links.add_dangling(specifier, line)
         else:
-            links.unresolved.append((specifier, line))
+            links.add_unresolved(specifier, line)
 
 
 def _targets(value: Value, predicate: str) -> dict[tuple[str, str], bool]:

@@ -20,7 +20,7 @@ class Resolver:
         self._templates = Templates(project, self._assets)
 
     def links(self, path: str) -> Links:
-        links = Links()
+        links = Links(path)
         references, has_tags, base = self._project.body(path)
         is_page = not has_tags and path.lower().endswith((".html", ".htm"))
         tagged = {line for kind, _, line in references if kind.endswith(":static")}

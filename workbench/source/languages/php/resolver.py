@@ -64,13 +64,12 @@ class Resolver:
             linker.use(*use)
         for load in loads:
             linker.load(*load)
-        linker.links.edges = sorted(dict.fromkeys(linker.links.edges), key=lambda edge: edge.line)
         return linker.links
 
 
 class _Linker:
     def __init__(self, index: Index, path: str, assigned: dict[tuple[Class, str], Value]) -> None:
-        self.links = Links()
+        self.links = Links(path)
         self._index = index
         self._path = path
         self._assigned = assigned
@@ -109,7 +108,7 @@ class _Linker:
             if found.path != self._path:
                 self._edge(IMPORTS, "use", None, found.path, None, line, found.confidence)
         elif found:
-            self.links.unresolved.append((name, line))
+            self.links.add_unresolved(name, line)
         elif sort != CLASS:
             self._missing_import(name, line)
         elif name.lower() not in index.namespaces:
@@ -120,7 +119,7 @@ class _Linker:
 
     def _missing_import(self, name: str, line: int) -> None:
         if self._index.composer.claims(name):
-            self.links.dangling.append((name, line))
+            self.links.add_dangling(name, line)
         else:
             self.links.external += 1
 
@@ -129,14 +128,14 @@ class _Linker:
         if outcome == FOUND:
             self._edge(IMPORTS, kind, symbol, path, None, line, confidence)
         elif outcome == DANGLING and not optional:
-            self.links.dangling.append((path, line))
+            self.links.add_dangling(path, line)
         elif outcome in (UNRESOLVED, DANGLING):
-            self.links.unresolved.append((path, line))
+            self.links.add_unresolved(path, line)
         else:
             self.links.external += 1
 
     def _edge(self, *fields: Any) -> None:
-        self.links.edges.append(Edge(*fields))
+        self.links.add(Edge(*fields))
 
     def _instances(
         self, types: Types, source: str, receiver: Instance | None = None, argument: Value = ()
@@ -167,7 +166,7 @@ class _Linker:
 
     def _unbound(self, found: Found | None, name: str, line: int) -> None:
         if found or self._index.composer.claims(name):
-            self.links.unresolved.append((name.rpartition("\\")[2], line))
+            self.links.add_unresolved(name.rpartition("\\")[2], line)
         else:
             self.links.external += 1
 
@@ -240,7 +239,7 @@ class _Linker:
         if objects and all(not of or self._index.lineage(of).leaves_project for of in objects):
             self.links.external += 1
         else:
-            self.links.unresolved.append((name, line))
+            self.links.add_unresolved(name, line)
         return ()
 
     def _field(self, receiver: int, name: str) -> Value:
@@ -275,5 +274,5 @@ class _Linker:
         return _value((*self._values[proved], *earlier))
 
     def _dynamic(self, line: int, written: str) -> Value:
-        self.links.unresolved.append((written, line))
+        self.links.add_unresolved(written, line)
         return ()

@@ -46,15 +46,14 @@ class Resolver:
         for (kind, use), places in (self._project.body(path) or {}).items():
             linker.add(kind, use, places)
         links = linker.links
-        links.edges = sorted(dict.fromkeys(links.edges), key=lambda edge: edge.line)
-        links.unresolved.sort(key=lambda entry: entry[1])
-        links.dangling = sorted(dict.fromkeys(links.dangling), key=lambda entry: entry[1])
+        links.unresolved.sort(key=lambda entry: entry.line)
+        links.dangling = sorted(dict.fromkeys(links.dangling), key=lambda entry: entry.line)
         return links
 
 
 class _Linker:
     def __init__(self, evaluator: Evaluator, path: str) -> None:
-        self.links = Links()
+        self.links = Links(path)
         self._evaluator = evaluator
         self._modules = evaluator.modules
         self._path = path
@@ -80,11 +79,11 @@ class _Linker:
 
     def _edge(self, predicate: str, kind: str, path: str, symbol: str | None, sure: float) -> None:
         for owner, line in self._places:
-            if path != self._path or (symbol and (symbol != owner or predicate == CALLS)):
-                self.links.edges.append(Edge(predicate, kind, owner, path, symbol, line, sure))
+            self.links.add(Edge(predicate, kind, owner, path, symbol, line, sure))
 
     def _unresolved(self, name: str) -> None:
-        self.links.unresolved += [(name or "(expression)", line) for _, line in self._places]
+        for _, line in self._places:
+            self.links.add_unresolved(name or "(expression)", line)
 
     def _confidence(self, term: Term, found: Values) -> float:
         """Certain where the way to the target leads through no variable and no result."""
@@ -215,7 +214,8 @@ class _Linker:
         if optional or (module and self._is_excused(module, name)):
             self._unresolved(written)
         else:
-            self.links.dangling += [(written, line) for _, line in self._places]
+            for _, line in self._places:
+                self.links.add_dangling(written, line)
 
     def _owns(self, namespace: Module) -> bool:
         """Whether a namespace package lies inside a regular one, so that no one else adds to it."""
