@@ -1,4 +1,4 @@
-"""An inbox item, and the moves that it can make."""
+"""An inbox item, and the changes of status that it allows."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -36,7 +36,7 @@ class Item(NamedTuple):
     rejection_reason: str | None = None
 
     def at(self, now: str) -> "Item":
-        """The item as it stands at a time: a lease runs out without being written to."""
+        """Return the item as it is at a time. An expired lease leaves it pending, with no write."""
         if self.status == "claimed" and now >= (self.lease_expires_at or ""):
             return self._replace(
                 status="pending", claimed_by=None, claimed_at=None, lease_expires_at=None

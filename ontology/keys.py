@@ -19,7 +19,7 @@ class BadKey(ValueError):
 
 
 def fold(text: str) -> str:
-    """NFC, lower case, and each run of white space one `_`."""
+    """Return a name in NFC and lower case, with `_` for each run of white space."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE).lower())
     return "_".join(text.lower().split())
@@ -88,7 +88,7 @@ def spelling(key: str) -> str:
 
 
 def skeleton(key: str) -> str:
-    """What the spelling variants of a key have in common.
+    """Return the key without separators, which is the same for its spelling variants.
 
     A separator between two digits counts, so `v1.2` is not `v12`. Code keys have no variants.
     """

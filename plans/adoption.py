@@ -1,4 +1,4 @@
-"""Whether a log entry from another clone fits this graph."""
+"""Check whether a commit from another clone fits this graph."""
 
 from collections.abc import Iterator
 

@@ -175,7 +175,7 @@ def stated(old: Assertion | None, upsert: Json, at: str, by: str) -> Assertion:
 
 
 def _with_approver(old: Assertion | None, new: Assertion, stamp: Stamp) -> Assertion:
-    """A reviewed upsert approves the whole claim. Any other that changes it undoes an approval."""
+    """Set who approved a claim: a reviewed upsert does, and any other change clears it."""
     if stamp.approver:
         return new._replace(approved_by=stamp.approver)
     if old and old.approved_by and changed_fields(old.content, new.content):
@@ -248,7 +248,7 @@ def _assertions(
 
 
 def check_structure(batch: MutationBatch) -> None:
-    """The door's own check, which trusts no earlier stage."""
+    """Raise BadBatch if a batch is malformed. The door trusts no earlier stage."""
     for items, name in ((batch.entity_upserts, "key"), (batch.edge_upserts, "id")):
         if len({item.get(name) for item in items}) < len(items):
             raise BadBatch(f"two upserts have the same {name}")
@@ -267,7 +267,7 @@ def check_structure(batch: MutationBatch) -> None:
 
 
 def check_effects(effects: Effects, state: Overlay) -> None:
-    """Every row must be whole, and lead to entities that exist."""
+    """Raise BadBatch if a row has a bad value, or leads to an entity that does not exist."""
     made = {new.key for _, new in effects.entities}
     for _, entity in effects.entities:
         winner = entity.merged_into

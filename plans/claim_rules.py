@@ -1,4 +1,4 @@
-"""What stating a claim does: a new assertion or a restatement, and who gives way in a singleton."""
+"""The rules for stating a claim: add or restate it, and settle a singleton's other values."""
 
 from ontology.truth import DEFAULT_TRUTH, TRUTH_CLASSES
 from plans.batch import source_of
@@ -10,7 +10,7 @@ from plans.times import FOREVER, brief
 
 
 def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFAULT_TRUTH) -> None:
-    """`named` holds the assertion's fields that the op gives, and no others."""
+    """Add a claim to the draft, or restate it. `named` has only the fields that the op gives."""
     source = source_of(named)
     earlier = draft.state.statements(fact)
     twin = _twin(earlier.from_source(source), named, draft.now) if earlier else None
@@ -51,7 +51,7 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
 
 
 def _twin(own: list[Assertion], named: Json, now: str) -> Assertion | None:
-    """Of a source's own assertions, the one that this statement repeats: their windows meet."""
+    """Find the source's assertion that this statement repeats: one whose window overlaps."""
     if "valid_from" in named:
         own = [r for r in own if r.overlaps(named["valid_from"], named.get("valid_until", FOREVER))]
     else:

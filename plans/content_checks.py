@@ -1,4 +1,4 @@
-"""What no part of a payload may hold, whichever field it is in."""
+"""Check every text of a payload for size, bad characters, credentials and placeholders."""
 
 import math
 import re

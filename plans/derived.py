@@ -103,7 +103,7 @@ class Rules:
 
 
 def _is_plain(claim: Claim) -> bool:
-    """Most claims hold no text from the project, only an edge's kind and lines."""
+    """Whether a claim holds only an edge's kind and lines, and so no text to clean."""
     return not claim.description and (claim.metadata or {}).keys() <= {"kind", "lines"}
 
 
@@ -208,7 +208,7 @@ def _entity_upserts(
 
 
 def _replacing(stored: Entity | None, fields: Json) -> Json:
-    """An upsert merges, so what a source no longer says must be cleared by name."""
+    """Return upsert fields that also clear what is stored and no longer stated."""
     if stored is None:
         return fields
     properties = dict.fromkeys(stored.properties) | fields.get("properties", {})

@@ -1,4 +1,4 @@
-"""A plan in the making: ops act on it in order, and each sees what the ones before it did."""
+"""A plan being built. Ops change it in order, and each sees what the earlier ones did."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -91,7 +91,7 @@ class Draft:
         return chain[-1]
 
     def rest_on(self, names: Iterable[str]) -> None:
-        """Commit only if these keys still lead where they do in the store."""
+        """Add the precondition that these keys are still merged, or not, as they are now."""
         for key in names:
             if stored := self.state.stored(key):
                 self.pre.redirects[key] = stored.merged_into
@@ -286,7 +286,7 @@ class Draft:
                 self.pre.closed.append(mark(Assertion(**stored) if stored else row))
 
     def watch(self, watch: Watch) -> None:
-        """Commit only if the stored claims that match are still the same ones."""
+        """Add the precondition that the stored claims which match are still the same ones."""
         if watch not in self._watched:
             self._watched.add(watch)
             self.pre.watches.append([list(watch), sorted(watch.find(self.stored))])

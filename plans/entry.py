@@ -108,7 +108,7 @@ def has_id(body: Json, text: str, wanted: str) -> bool:
 
 
 def _salted_hasher(salt: str) -> _Hasher:
-    """Each place gets a salt of its own, so one can be dropped with its text and the rest kept."""
+    """Return a function that hashes a text with a salt made for its place in the body."""
 
     def hashed(place: str, value: Any) -> str:
         own_salt = blake2b(f"{salt}/{place}".encode(), digest_size=16).digest()

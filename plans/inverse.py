@@ -118,7 +118,7 @@ class _Inverse:
         )
 
     def check_restored(self, rows: Sequence[tuple[Assertion, Assertion]]) -> None:
-        """A claim that comes back must not undo later work either."""
+        """Add an obstacle for each restored claim that would undo later work."""
         for undone, row in rows:
             if row.status == RETRACTED:
                 continue

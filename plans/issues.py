@@ -1,4 +1,4 @@
-"""Problems with a payload, and the help that goes with them."""
+"""Problems found in a payload, and suggestions for fixing them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class Issue(NamedTuple):
 
 
 class Invalid(ValueError):
-    """Raised where a problem is found; whoever knows the op's index turns it into an Issue."""
+    """A problem in a payload. The caller that knows the op's index turns it into an Issue."""
 
     severity = "error"
 

@@ -1,4 +1,4 @@
-"""What the graph is made of, and the one protocol through which plans read it."""
+"""Entities, facts and assertions, and the protocol through which plans read them."""
 
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -151,12 +151,12 @@ def digest(text: str, length: int = 64) -> str:
 
 
 def claim_key(fact: Fact, source: str) -> str:
-    """The same in every clone: it holds no pot and no time."""
+    """Return a claim's key: a hash of its fact and source, so it is the same in every clone."""
     return "claim:" + digest("\0".join((*fact, source)), 24)
 
 
 def is_derived(row: Assertion) -> bool:
-    """Whether it is of the index. There alone an id comes from the claim's key, so no payload can pose as one."""
+    """Whether a builder stated the row. Only the index makes ids from claim keys."""
     return row.id == row.claim_key[len("claim:") :]
 
 
@@ -176,7 +176,7 @@ def image(row: Entity | Assertion) -> Json:
 
 
 def same(one: object, other: object) -> bool:
-    """Equality of JSON values. Python alone would call `true` and `1` equal."""
+    """Whether two JSON values are equal. Python alone would call `true` and `1` equal."""
     if isinstance(one, str) or one is None:
         return one == other
     return to_json(one) == to_json(other)
@@ -188,7 +188,7 @@ def changed_fields(old: Json, new: Json) -> list[str]:
 
 
 def is_thin(description: str) -> bool:
-    """Too short to be worth finding: under 40 characters or 6 words."""
+    """Whether a description is too short to be useful: under 40 characters or 6 words."""
     unspaced = sum(char >= "\u2e80" for char in description)  # CJK puts no spaces between words
     return len(description.strip()) + unspaced < 40 or len(description.split()) + unspaced < 6
 

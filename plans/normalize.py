@@ -1,4 +1,4 @@
-"""Bring JSON as models write it into the one form that the DSL's classes validate."""
+"""Normalize JSON as models write it to the form that the op classes validate."""
 
 from functools import cache
 from typing import Any, NamedTuple, get_args, get_origin
@@ -75,7 +75,7 @@ def opened(value: Any) -> Any:
 
 
 def _own_fields(raw: Json) -> Json:
-    """Tidy an object whose fields are the user's own, such as `properties`."""
+    """Normalize an object whose fields are the user's own, such as `properties`."""
     try:
         return {name: _with_lists(item) for name, item in raw.items() if item is not None}
     except RecursionError:

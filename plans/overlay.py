@@ -16,7 +16,7 @@ _Tree = dict[str, dict[str, dict[str, Rows]]]
 
 class Overlay:
     def __init__(self, base: Snapshot | SnapshotCache, as_of: str = FOREVER) -> None:
-        """Overlays that are given one cache share what they read."""
+        """Wrap a snapshot. Overlays that are given the same cache share what they read."""
         self._cache = base if isinstance(base, SnapshotCache) else SnapshotCache(base)
         self.base = self._cache.base
         self._as_of = as_of  # merges that are dated later are not followed
@@ -66,7 +66,7 @@ class Overlay:
         entities: Iterable[tuple[Entity | None, Entity]],
         assertions: Iterable[tuple[Assertion | None, Assertion]],
     ) -> None:
-        """Take on the effects of a batch."""
+        """Add the rows that a batch changes."""
         for _, entity in entities:
             self.put_entity(entity)
         for _, row in assertions:

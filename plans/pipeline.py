@@ -25,7 +25,7 @@ _MOST_MATCHED = 5  # looking for near matches is slow
 
 
 class Setting(NamedTuple):
-    """What the world supplies to a plan."""
+    """The inputs of planning other than the payload and the graph: clock, ids and checkout."""
 
     ontology: Ontology
     now: str
@@ -132,7 +132,7 @@ def _pinned_evidence(batch: MutationBatch, before: Json) -> Iterator[Json]:
 
 
 def _not_repeated(later: list[Issue], earlier: list[Issue]) -> Iterable[Issue]:
-    """A field that could not be read is not also reported as missing, nor anything twice."""
+    """Drop duplicate issues, and those about a field that already failed to parse."""
     told = {
         (issue.op_index, (issue.field or "").partition(".")[0])
         for issue in earlier
@@ -167,7 +167,7 @@ def _spelling_variants(draft: Draft, first_use: dict[str, int]) -> Iterable[Issu
 
 
 def _unknown_code(draft: Draft, first_use: dict[str, int]) -> Iterable[Issue]:
-    """A key that names no code is never found from the code, so what it is told is as good as lost."""
+    """Warn of each new code key that the index lacks, since no read of code would find it."""
     created = {key for key in draft.created() if key.startswith(keys.CODE)}
     if not created or isinstance(draft.derived, Nothing):
         return
@@ -180,7 +180,7 @@ def _unknown_code(draft: Draft, first_use: dict[str, int]) -> Iterable[Issue]:
 
 
 def _safe(issue: Issue) -> Issue:
-    """Messages quote the payload, and are stored."""
+    """Mask credentials and unstorable characters in an issue, which may quote the payload."""
     message, field, suggestion = (
         text and mask(text).encode(errors="backslashreplace").decode().replace("\0", "\\0")[:2000]
         for text in (issue.message, issue.field, issue.suggestion)

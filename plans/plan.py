@@ -63,7 +63,7 @@ class Plan(NamedTuple):
     operations: str | None = None  # the payload's ops as JSON; loaded only when asked for
 
     def at(self, now: str) -> "Plan":
-        """The plan as it stands at a time: an open one expires without being written to."""
+        """Return the plan as it is at a time. An open one becomes expired, with no write."""
         expired = self.status in OPEN and now >= self.expires_at
         return self._replace(status="expired") if expired else self
 

@@ -1,4 +1,4 @@
-"""What a plan rests on, and whether that still holds when it is committed."""
+"""A plan's preconditions, and checking at commit that they still hold."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -71,7 +71,7 @@ class Watch(NamedTuple):
 
 
 def mark(row: Assertion) -> str:
-    """An assertion's identity and standing. Rewording it leaves the mark as it is."""
+    """Return a text of an assertion's id, status, truth and window, but not its wording."""
     return f"{row.id} {row.object} {_standing(row)}"
 
 
@@ -153,7 +153,7 @@ def overwritten(upsert: Json, was: Entity | None, entity: Entity) -> Iterator[tu
 def entity_clashes(
     batch: MutationBatch, before: Json, state: Overlay, strict: bool
 ) -> Iterator[Clash]:
-    """Unless `strict`, two plans may create the same entity, and the later one's fields win."""
+    """Find entity fields that changed since propose. Unless `strict`, new entities may race."""
     for upsert in batch.entity_upserts:
         key = upsert["key"]
         was = Entity(**before["entities"][key]) if key in before["entities"] else None

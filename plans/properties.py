@@ -1,4 +1,4 @@
-"""Properties against the JSON Schemas that a project's own types and predicates may have."""
+"""Validate properties against the JSON Schemas of a project's own types and predicates."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from plans.model import phrase
 def property_issues(
     draft: Draft, batch: MutationBatch, first_use: dict[str, int]
 ) -> Iterator[Issue]:
-    """They are checked as the whole plan leaves them, so ops may fill them in one after another."""
+    """Validate properties as the whole plan leaves them, so several ops may fill them in."""
     ontology = draft.ontology
     for upsert in batch.entity_upserts:
         schema, key = ontology.types[upsert["type"]].properties_schema, upsert["key"]

@@ -1,4 +1,4 @@
-"""Strong values that would share a singleton slot. Reverts and imports must not make any."""
+"""Find strong claims that would share a singleton slot, which reverts and imports must avoid."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,7 +9,7 @@ from plans.preconditions import Watch
 
 
 def slot_of(row: Assertion, state: Overlay) -> Watch:
-    """The other values in the row's slot."""
+    """Return a Watch on the other values in the row's singleton slot."""
     return Watch(
         state.canonical(row.subject),
         row.predicate,

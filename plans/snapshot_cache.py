@@ -1,4 +1,4 @@
-"""What a snapshot has answered so far. It never changes, so no question is put to it twice."""
+"""A bounded cache of a snapshot's answers. A snapshot never changes, so they stay right."""
 
 from collections.abc import Iterable
 

@@ -47,7 +47,7 @@ def parse_duration(text: str) -> int:
 
 
 def brief(moment: str | None) -> str:
-    """An instant for people: without the parts that are zero or too small to matter."""
+    """Format an instant for people: to the second, and as a date alone at midnight."""
     if moment is None:
         return "open"
     return moment if moment == COMMIT else (moment[:19] + "Z").removesuffix("T00:00:00Z")

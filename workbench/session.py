@@ -1,4 +1,4 @@
-"""All that one call of the API works with: the workspace, its settings, and its store."""
+"""What one API call works with: the workspace, its settings, and its open store."""
 
 import os
 import shlex
@@ -79,7 +79,7 @@ class Session:
             return None
 
     def now(self) -> str:
-        """By the store's clock, on which all who share it agree.
+        """Return the time by the store's clock, on which all who share the store agree.
 
         Never before the last commit, so that a clock set back cannot hide it.
         """
@@ -99,7 +99,7 @@ class Session:
 
 @contextmanager
 def open_session(caller: Caller, create: bool = False) -> Iterator[Session]:
-    """Unless `create`, a store that is not there yet reads as an empty one."""
+    """Open the caller's store. Unless `create`, a missing one reads as empty."""
     url, path = caller.workspace.server, caller.workspace.memory
     with (
         _on_server(url, path, create) if url else SQLite.open(path, create) as db,

@@ -1,4 +1,4 @@
-"""What every op has."""
+"""The base classes of ops, with their shared fields and checks."""
 
 from typing import Any, ClassVar
 
@@ -140,7 +140,7 @@ class FactOp(Op):
 def check_link(
     ontology: Ontology, subject: str, predicate: str, target: str | None, field: str
 ) -> None:
-    """Endpoint rules. With no target, which stands for a value, only the subject is checked."""
+    """Raise Invalid unless the predicate may link these types. A target of None is a value."""
     row = ontology.predicates[predicate]
     one = ontology.type_of(subject).name
     other = ontology.type_of(target).name if target else next(iter(ontology.objects[predicate]))

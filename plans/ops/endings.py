@@ -104,7 +104,7 @@ def _end(draft: Draft, fact: Fact, at: str, reason: str | None, **cause: str) ->
 
 
 def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
-    """The fact's assertions, or those that still hold `after` a time. There must be some."""
+    """Return the fact's assertions, or those that hold `after` a time. Raises if none do."""
     subject, predicate, target, environment = fact
     draft.watch(Watch(subject, predicate, target, environment))
     every = draft.state.about(subject, predicate, target)

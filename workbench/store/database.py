@@ -1,4 +1,4 @@
-"""What a store asks of its database. SQL is written once, with `?` for its parameters."""
+"""The interface of both databases. SQL is written once, with `?` for its parameters."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -30,18 +30,18 @@ class Database(Protocol):
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 
     def reading(self) -> AbstractContextManager[None]:
-        """Reads inside the block see one state, and hold up no writer. It cannot write."""
+        """Open a read-only transaction, which sees one state and blocks no writer."""
 
     def writing(self, pot: str) -> AbstractContextManager[None]:
-        """One writer of a pot at a time. The block lands whole or not at all."""
+        """Open a transaction that holds the pot's write lock."""
 
     def guarded(self) -> AbstractContextManager[None]:
-        """Every failure of the database inside the block comes out as StoreUnavailable."""
+        """Turn every database failure inside the block into StoreUnavailable."""
 
     def failure(self, error: Exception) -> StoreUnavailable: ...
 
     def rows_text(self, table: str, columns: Sequence[str], pot: str, seq: int) -> bytes:
-        """The rows that a commit wrote, with their words, as one text that any change alters."""
+        """Return the rows that a commit wrote, with their indexed words, as bytes to hash."""
 
     def insert_with_words(
         self,
@@ -58,4 +58,4 @@ class Database(Protocol):
         """Empty the text indexes, even damaged or missing ones. A server empties only the pot's."""
 
     def damage(self, pot: str) -> list[str]:
-        """What is wrong below the level of rows, such as inside the text indexes."""
+        """List the corruption below the level of rows, such as inside the text indexes."""

@@ -102,7 +102,7 @@ class Falkor:
 
 @contextmanager
 def connect(address: Address) -> Iterator[Falkor]:
-    """Every failure of the server inside the block comes out as StoreUnavailable."""
+    """Connect to a server. Every failure inside the block becomes StoreUnavailable."""
     try:
         import redis
         from falkordb import Graph  # type: ignore[import-untyped]

@@ -98,7 +98,7 @@ class Mirror(NamedTuple):
         self.db.write(query, pot=self.pot, **START._asdict())
 
     def advance(self, old: Position, new: Position, changes: Changes) -> bool:
-        """Nothing is written if the mirror is not at `old`, or lacks a node that an edge needs."""
+        """Apply changes, unless the mirror is not at `old` or lacks a node that an edge needs."""
         ends = {end for edge in changes.edges for end in edge[:2]}
         needed = list(ends - {node["uuid"] for node in changes.nodes})
         parameters = {"new_seq": new.seq, "new_chain": new.chain, "needed": needed}

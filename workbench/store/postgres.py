@@ -74,7 +74,7 @@ class Postgres(Link):
     @classmethod
     @contextmanager
     def open(cls, url: DatabaseUrl, path: Path, create: bool) -> Iterator[Self]:
-        """Unless `create`, a database with no store in it is left as it is, and `exists` is false."""
+        """Connect. Unless `create`, a database with no store is left alone, and `exists` is false."""
         with closing(cls(url, path)) as db, db.guarded():
             version = db._format()
             if version < len(MIGRATIONS) and (version or create):
@@ -98,7 +98,7 @@ class Postgres(Link):
             raise self.failure(error) from error
 
     def _format(self) -> int:
-        """0 where there is no store yet."""
+        """Return the store's format, or 0 if there is no store yet."""
         asked = datetime.now(UTC).timestamp()
         now, has_format = self.rows(
             "SELECT extract(epoch FROM clock_timestamp()), to_regclass(?) IS NOT NULL",
@@ -116,7 +116,7 @@ class Postgres(Link):
         return check_format(found[0][0], len(MIGRATIONS), self.url)
 
     def _migrate(self) -> None:
-        """All steps run in one transaction, so an interrupted upgrade leaves the old format."""
+        """Run the missing migrations in one transaction, so an interrupted one changes nothing."""
         with self._changing():
             self.rows("SELECT pg_advisory_xact_lock(?)", (APPLICATION_ID,))
             if (version := self._format()) == len(MIGRATIONS):
@@ -162,7 +162,7 @@ class Postgres(Link):
             yield
 
     def nums(self, pot: str) -> tuple[int, int]:
-        """The bounds, both outside, of the `num` of a pot's rows."""
+        """Return the exclusive bounds of the `num` of a pot's rows."""
         found = self.rows("SELECT number FROM pots WHERE pot = ?", (pot,))
         return (found[0][0] * POT_ROWS, (found[0][0] + 1) * POT_ROWS) if found else (0, 0)
 

@@ -111,7 +111,7 @@ class Link:
         return answer
 
     def _send(self, statements: list[str]) -> Answer:
-        """One round trip. The answer is that of the last statement."""
+        """Send statements in one round trip, and return the rows of the last."""
         again: list[str] = []
         attempt = 0
         while True:

@@ -41,7 +41,7 @@ def of(texts: Sequence[str]) -> tuple[dict[str, dict[int, int]], Counter[int]]:
 
 
 def checksum(rows: Sequence[tuple[int, str]]) -> int:
-    """Of the postings that these rows, each a `num` and its words, should have. Checksums add up."""
+    """Return an additive checksum of the postings that rows of `num` and words should have."""
     return sum(
         int(sha256(stem.encode()).hexdigest()[:8], 16)
         * sum(rows[place][0] * times for place, times in at.items())

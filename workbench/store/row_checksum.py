@@ -18,7 +18,7 @@ TABLES = {
 
 
 def row_checksum(store: Store, seq: int, replaced: int) -> str:
-    """`replaced` is the number of older rows that the commit closed."""
+    """Hash the rows that a commit wrote. `replaced` counts the older rows that it closed."""
     hasher = sha256()
     for table, columns in TABLES.items():
         hasher.update(store.db.rows_text(table, columns, store.pot, seq))

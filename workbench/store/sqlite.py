@@ -38,7 +38,7 @@ class SQLite:
     @classmethod
     @contextmanager
     def open(cls, path: Path, create: bool) -> Iterator[Self]:
-        """Every failure of the database inside the block comes out as StoreUnavailable."""
+        """Open a file. Every database failure inside the block becomes StoreUnavailable."""
         try:
             connection, exists = _connect(path, create, cls._DURABILITY, cls._PAGE_BYTES)
         except (OSError, sqlite3.Error) as error:
@@ -52,7 +52,7 @@ class SQLite:
     @classmethod
     @contextmanager
     def empty(cls, path: Path) -> Iterator[Self]:
-        """Stands for a store that is not there yet."""
+        """Open an empty database in memory, in place of a store that does not exist yet."""
         with closing(_empty()) as connection:
             yield cls(connection, path, exists=False)
 
@@ -101,15 +101,12 @@ class SQLite:
             raise
 
     def reading(self) -> AbstractContextManager[None]:
-        """Reads inside the block see one state, and hold up no writer."""
         return self._transaction("BEGIN")
 
     def writing(self, pot: str) -> AbstractContextManager[None]:
-        """One writer at a time. The block lands whole or not at all."""
         return self._transaction("BEGIN IMMEDIATE")
 
     def rows_text(self, table: str, columns: Sequence[str], pot: str, seq: int) -> bytes:
-        """The rows that a commit wrote, with their words, as one text that any change alters."""
         fields = ", ".join(
             f"quote(t.{name})" if name == "confidence" else f"t.{name}" for name in columns
         )
@@ -127,7 +124,6 @@ class SQLite:
         return int(self.execute(sql).fetchone()[0])
 
     def reset_words(self) -> None:
-        """Empty the text indexes, even damaged or missing ones."""
         for table in ("entities_words", "claims_words"):
             self.execute(f"DROP TABLE IF EXISTS {table}")
             self.execute(_DIALECT[table])
@@ -137,7 +133,6 @@ class SQLite:
         self.execute_many(sql, (row for row in words if row[1]))
 
     def damage(self, pot: str) -> list[str]:
-        """What SQLite's own checks find wrong in the file and the text indexes."""
         found = [line for (line,) in self.execute("PRAGMA integrity_check(20)") if line != "ok"]
         for table in ("entities_words", "claims_words"):
             try:
@@ -242,7 +237,7 @@ def _attach(path: Path) -> sqlite3.Connection:
 
 
 def _create(path: Path, page_bytes: int) -> None:
-    """The file appears complete or not at all, so an empty one can only be a damaged one."""
+    """Create the file under another name and rename it, so it is never seen half made."""
     make_folder(path.parent)
     with _locked(path):
         if path.exists():
@@ -275,7 +270,7 @@ def _format(connection: sqlite3.Connection, path: Path) -> int:
 
 
 def _migrate(connection: sqlite3.Connection, path: Path) -> None:
-    """All steps run in one transaction, so an interrupted upgrade leaves the old format."""
+    """Run the missing migrations in one transaction, so an interrupted one changes nothing."""
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         version = connection.execute("PRAGMA user_version").fetchone()[0]

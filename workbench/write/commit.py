@@ -1,4 +1,4 @@
-"""Take a plan through the door, or say why it cannot go."""
+"""Commit a plan through the write door, or raise the reason why it cannot be."""
 
 from plans.batch import BadBatch
 from plans.fingerprints import change_fingerprints
@@ -18,7 +18,7 @@ from workbench.write.verify import verify
 
 
 def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan, door.Receipt]:
-    """`plan` has its work loaded. Its state is read again under the write lock."""
+    """Commit a plan whose work is loaded. Its status is read again under the write lock."""
     store = session.memory
     with session.events.step(
         "commit", plan=plan.id, actor=session.actor or plan.proposer, **plan.counts
@@ -65,7 +65,7 @@ def commit_and_report(
 
 
 def _stale_on_arrival(session: Session, plan: Plan) -> list[str]:
-    """A low plan commits although its cited text has changed meanwhile, but says so."""
+    """Return a warning if a low plan's cited text changed between propose and commit."""
     assert plan.work is not None
     sources = sources_of(session, plan)
     evidence = (item for edge in plan.work.batch.edge_upserts for item in edge.get("evidence", ()))
@@ -119,7 +119,7 @@ def conflicted(session: Session, plan: Plan, found: list[Clash]) -> Plan:
 
 
 def refusal(session: Session, plan: Plan) -> GraphError:
-    """Why a dead plan cannot go on, with the plan as the detail."""
+    """Return the error for a plan that is invalid, conflicting, expired or rejected."""
     problems = [issue for issue in plan.issues if issue.severity != "warning"]
     code, message = plan.status, f"The plan is {plan.status}."
     if rejection := plan.rejection:
@@ -136,6 +136,7 @@ def refusal(session: Session, plan: Plan) -> GraphError:
 
 
 def alive(session: Session, plan: Plan) -> Plan:
+    """Return the plan, or raise its refusal if it can never commit."""
     if plan.status in DEAD:
         raise refusal(session, plan)
     return plan

@@ -1,4 +1,4 @@
-"""Sharing memory as a file. The same memory gives the same bytes."""
+"""Export and import: the log as a file. The same memory gives the same bytes."""
 
 import io
 import json
@@ -91,7 +91,7 @@ def export(session: Session, path: Path) -> Exported:
 
 
 def _ids_in(path: Path) -> set[str]:
-    """The entries of the file that an export would replace. Any other content is someone's work."""
+    """Return the ids in the file that an export would replace. Raises if it holds anything else."""
     ids: set[str] = set()
     if not path.exists():
         return ids

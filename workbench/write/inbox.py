@@ -21,7 +21,7 @@ _MOST_LISTED = 50
 def file_item(
     session: Session, summary: str, by: str | None = None, **fields: Any
 ) -> tuple[Item, bool]:
-    """The item, and whether it is new. One with a fingerprint is filed once, even after it is closed."""
+    """File an item, and return it with whether it is new. A fingerprint is filed only once."""
     with session.memory.db.writing(session.pot):
         if fingerprint := fields.get("fingerprint"):
             for earlier in inbox_table.select(session.memory, "fingerprint = ?", fingerprint):

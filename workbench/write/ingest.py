@@ -120,7 +120,7 @@ class _Difference:
                 self._add(key, op, stored.retracted)
 
     def _rationale(self, stored: Entity, sentences: dict[str, list[str]]) -> Json:
-        """The text by source file, so that a new extraction of one replaces only its own."""
+        """Return the rationale property, keyed by source file so that each replaces only its own."""
         old = stored.properties.get(RATIONALE)
         if old is None or isinstance(old, dict):
             covered = self.extraction.covered
@@ -276,7 +276,7 @@ def _file(session: Session, doubts: list[Doubt], dry_run: bool) -> int:
 
 
 def _confirmed(op: Json) -> Json:
-    """Whoever proposes it vouches for it, so the next extraction must not take it for its own."""
+    """Drop the extraction's source from an op, so a later extraction does not own its claim."""
     if "evidence" not in op:
         return op
     return op | {"evidence": op["evidence"][1:]}

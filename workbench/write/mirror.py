@@ -41,7 +41,7 @@ class _Run:
         self._target, self._result = target, result
 
     def begin(self, rebuild: bool) -> None:
-        """A graph that is not this log's mirror is refused before anything is written to it."""
+        """Check that the graph is empty or this log's mirror, before anything is written to it."""
         target = self._target
         if rebuild:
             target.begin_clearing()

@@ -10,7 +10,7 @@ from workbench.source.ssh import KeyName
 
 
 def checked_text(text: str, what: str) -> str:
-    """Text from a flag, held to the same rules as text in a payload."""
+    """Return a flag's text, stripped. Raises if it is blank or breaks a payload's rules."""
     if not text.strip():
         raise GraphError("validation_error", f"{what} must not be blank.")
     if faults := check_content(text)[1]:

@@ -1,4 +1,4 @@
-"""From a payload to a stored plan."""
+"""Parse a payload, make a plan of it, and store the plan."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -50,7 +50,7 @@ def unreadable(fault: Invalid) -> GraphError:
 
 
 def setting_for(session: Session, ttl: int | None, name: str, root: Path | None = None) -> Setting:
-    """`name` is the proposer's, and `root` the checkout whose files are cited."""
+    """Gather what planning needs. `name` is the proposer, and `root` the checkout that is cited."""
     sources = Sources(root or session.workspace.root)
     return Setting(
         ontology=session.ontology,

@@ -1,4 +1,4 @@
-"""One thing that was learned, as ops."""
+"""Turn a record (a fix, bug, decision or note) into ops, and commit them."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -66,7 +66,7 @@ def _checked(kind: RecordType, details: Details) -> Json:
 
 
 def _key(prefix: str, text: str, *more: str) -> str:
-    """Readable, and the same whenever the same thing is recorded."""
+    """Make a readable key that is the same whenever the same thing is recorded."""
     slug = "-".join(re.findall(r"[^\W_]+", fold(text)))[:48].rstrip("-")
     return f"{prefix}:{slug}-{digest(fold(' '.join((text, *more))), 8)}".replace(":-", ":")
 
@@ -111,7 +111,7 @@ class _Recording:
         ]
 
     def _places(self, scope: Sequence[str]) -> list[str]:
-        """With no scope, the record is about this repository."""
+        """Return the keys that a scope names, or this repository's if there is no scope."""
         places = []
         for kind, value in scope_pairs(scope):
             if kind == "path":
@@ -168,7 +168,7 @@ class _Recording:
         return self._fix_of(_key("bug_pattern", symptom, "bug_pattern"), symptom, places)
 
     def _fix_of(self, bug: str, symptom: str | None, places: list[str]) -> list[Json]:
-        """With no symptom, the bug is a stored one."""
+        """Return the ops that tie the fix to a bug: a new one with `symptom`, else a stored one."""
         if symptom is None:
             bug = self._existing(bug, "bug_pattern")
             stated = Graph.at(self.session).facts("subject", [bug])

@@ -1,4 +1,4 @@
-"""A reviewer's verdicts, and clearing away dead plans."""
+"""Approve, reject and amend plans, and prune the dead ones."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -146,7 +146,7 @@ def _left_invalid(session: Session, old: Plan, rest: Plan, kept: list[int]) -> G
 
 
 def _check_evidence(session: Session, old: Plan, rest: Plan) -> None:
-    """Proposing again pins evidence anew, which must not pass off other text as the proposer's."""
+    """Raise if the rest of an amended plan would pin other text than its proposer cited."""
     pinned_then = _pins(old)
     for ref, pin in _pins(rest).items():
         if (then := pinned_then.get(ref)) and then["hash"] != (pin or {}).get("hash"):
