@@ -82,9 +82,14 @@ def code_place(key: str) -> tuple[str, str | None]:
     return path, symbol or None
 
 
+def body_of(key: str) -> str:
+    """Return the part of a key after its prefix."""
+    return key.partition(":")[2]
+
+
 def spelling(key: str) -> str:
     """The body of a key as it was typed, for display."""
-    return unicodedata.normalize("NFC", key.partition(":")[2].strip())
+    return unicodedata.normalize("NFC", body_of(key).strip())
 
 
 def skeleton(key: str) -> str:

@@ -5,6 +5,7 @@ but what breaks one is masked or left out, and reported: no single file may stop
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ontology import keys
@@ -46,6 +47,9 @@ class Claim(NamedTuple):
     truth: str = TRUTH
 
 
+_identity = attrgetter("subject", "predicate", "object", "source_ref")  # of a Claim
+
+
 class Statement(NamedTuple):
     """All that one source says. It replaces what that source said before."""
 
@@ -57,7 +61,8 @@ class Statement(NamedTuple):
 
     @classmethod
     def of(cls, plain: Any) -> "Statement":
-        return cls(list(map(Upsert._make, plain[0])), list(map(Claim._make, plain[1])))
+        upserts, claims = plain
+        return cls(list(map(Upsert._make, upserts)), list(map(Claim._make, claims)))
 
 
 class Rules:
@@ -95,7 +100,7 @@ class Rules:
         return self._prefixes[key]
 
     def _check(self, claim: Claim) -> None:
-        subject, predicate, target = claim[:3]
+        subject, predicate, target, *_ = claim
         shape = self._prefix(subject), predicate, self._prefix(target), subject == target
         if shape not in self._allowed:
             check_link(self._ontology, subject, predicate, target, "object")
@@ -137,10 +142,10 @@ def lower(
                 described[upsert.key] = upsert
         for key in before:
             described.setdefault(key, None)
-        stated = {claim[:4]: claim for claim in old.claims}
-        for claim in {claim[:4]: claim for claim in new.claims}.values():
-            if stated.get(claim[:4]) == claim:
-                del stated[claim[:4]]
+        stated = {_identity(claim): claim for claim in old.claims}
+        for claim in {_identity(claim): claim for claim in new.claims}.values():
+            if stated.get(_identity(claim)) == claim:
+                del stated[_identity(claim)]
             else:
                 edge = _edge(claim, ontology)
                 added[edge["id"]] = edge
@@ -155,7 +160,7 @@ def lower(
 
 
 def _edge(claim: Claim, ontology: Ontology) -> Json:
-    subject, predicate, target, source_ref = claim[:4]
+    subject, predicate, target, source_ref = _identity(claim)
     key = claim_key(Fact(subject, predicate, target), source_ref)
     evidence: Json = {"source_ref": source_ref}
     if claim.metadata:

@@ -83,12 +83,11 @@ class Draft:
         entity = self.state.entity(key)
         if entity is None or not entity.merged_into:
             return key
-        chain = self.state.chain(key)
-        if len(chain) > 1:
-            self.rest_on(chain)
-            message = f"{chain[0]} was merged into {chain[-1]}, which is used in its place."
-            self.warn("merged_key", field, message, f"Write {chain[-1]}.")
-        return chain[-1]
+        self.rest_on(self.state.chain(key))
+        winner = self.state.canonical(key)
+        message = f"{key} was merged into {winner}, which is used in its place."
+        self.warn("merged_key", field, message, f"Write {winner}.")
+        return winner
 
     def rest_on(self, names: Iterable[str]) -> None:
         """Add the precondition that these keys are still merged, or not, as they are now."""
@@ -135,7 +134,7 @@ class Draft:
             fields = self._over_index(indexed, fields, field)
         if entity is None:
             typed = keys.spelling(ref.key)
-            if typed != key.partition(":")[2] and not (key.startswith(keys.CODE) or is_record(key)):
+            if typed != keys.body_of(key) and not (key.startswith(keys.CODE) or is_record(key)):
                 fields["spelling"] = typed
             self.change(key, fields)
             return key

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ontology.keys import fold
+from ontology.keys import body_of, fold
 from plans.batch import IDENTITY, Effects, find, identity
 from plans.draft import Draft
 from plans.model import RETRACTED, Assertion, Entity, Json, phrase, same
@@ -112,7 +112,9 @@ class _Inverse:
             self.obstacles.append(Obstacle(now, f"{key} got another {' and '.join(later)}"))
             return
         fields = {name: wanted[name] for name in names if "." not in name}
-        properties = {name.partition(".")[2]: wanted.get(name) for name in names if "." in name}
+        properties = {
+            name.removeprefix("properties."): wanted.get(name) for name in names if "." in name
+        }
         self.draft.change(
             key, fields | {"properties": properties} if properties else fields, self.reason
         )
@@ -138,7 +140,7 @@ class _Inverse:
 
 
 def _only_spelled(entity: Entity) -> bool:
-    return entity.name is None or fold(entity.name) == entity.key.partition(":")[2]
+    return entity.name is None or fold(entity.name) == body_of(entity.key)
 
 
 def _named(row: Entity | Assertion) -> str:

@@ -187,7 +187,7 @@ class Overlay:
         row = self._rows.get(id_)
         if row is None:
             return self._cache.assertions(subject, predicate, target).get(id_)
-        return row if row.fact[:3] == (subject, predicate, target) else None
+        return row if row.fact == (subject, predicate, target, row.environment) else None
 
     def touching(self, key: str) -> list[Assertion]:
         rows = self.about(key, None, None) + self.about(None, None, key)

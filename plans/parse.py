@@ -53,7 +53,7 @@ def parse(
     faults: list[Invalid] = []
     fields, items = _split(value, faults)
     fields = normalize(Payload, fields, faults)
-    unsafe = check_content(fields, placeholders)[1]
+    _, unsafe = check_content(fields, placeholders)
     header = _validate(Payload, {} if unsafe else fields, ontology, faults)
     assert header is not None  # it has no required field
     faults += unsafe + _header_faults(header)

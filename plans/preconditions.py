@@ -79,7 +79,7 @@ def _standing(row: Assertion) -> str:
     return f"{row.status} {row.truth} {row.valid_from} {row.valid_until or 'open'}"
 
 
-def _told(row: Assertion | None) -> str:
+def _describe(row: Assertion | None) -> str:
     if row is None:
         return "no such claim"
     if row.status == RETRACTED:
@@ -122,11 +122,11 @@ def _key_clashes(batch: MutationBatch, pre: Preconditions, state: Overlay) -> It
         was = pre.before["entities"].get(key, {})
         winner = pre.redirects.get(key, was.get("merged_into"))
         if entity.merged_into != winner:
-            told = [
+            expected, actual = [
                 f"a redirect to {one}" if one else "an entity of its own"
                 for one in (winner, entity.merged_into)
             ]
-            yield Clash(key, told[0], told[1], key)
+            yield Clash(key, expected, actual, key)
         if entity.retracted and not was.get("retracted"):
             yield Clash(key, "an entity in use", "it retracted", key)
 
@@ -181,7 +181,7 @@ def assertion_clashes(
             moves = any(name in edge for name in _STANDING)
             if not moves or _standing(row) == _standing(stated(was, edge, at, "")):
                 continue
-        yield Clash(phrase(was.fact), f"it {_told(was)}", f"it {_told(row)}", was.subject)
+        yield Clash(phrase(was.fact), f"it {_describe(was)}", f"it {_describe(row)}", was.subject)
 
 
 def _fact_clashes(
@@ -196,7 +196,7 @@ def _fact_clashes(
             checked.add(fact)
             for row in statements.by_id.values():
                 if row.status != STATED and mark(row) not in known:
-                    yield Clash(phrase(fact), "no new ending", f"it {_told(row)}", fact.subject)
+                    yield Clash(phrase(fact), "no new ending", f"it {_describe(row)}", fact.subject)
         until = edge.get("valid_until")
         if until and until != COMMIT and "valid_from" not in edge and until <= at:
             yield Clash(
@@ -210,10 +210,12 @@ def _watch_clashes(pre: Preconditions, state: Overlay) -> Iterator[Clash]:
         found = watch.find(state)
         if sorted(found) == marks:
             continue
-        what = " ".join(part or "*" for part in watch[:3])
+        what = " ".join(part or "*" for part in (watch.subject, watch.predicate, watch.object))
         seen = set(marks)
         new = [
-            f"{phrase(row.fact)} {_told(row)}" for text, row in found.items() if text not in seen
+            f"{phrase(row.fact)} {_describe(row)}"
+            for text, row in found.items()
+            if text not in seen
         ]
         objects = sorted({text.split()[1] for text in marks})
         expected = (

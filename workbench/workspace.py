@@ -50,7 +50,9 @@ def locate(start: Path) -> Workspace:
         memory = Path(home).expanduser().resolve() / MEMORY_FILE
     elif common:
         # A store made before `git init` goes on being used, from every worktree.
-        places = [*upward[: upward.index(root) + 1], *([common.parent] * (common.name == ".git"))]
+        places = upward[: upward.index(root) + 1]
+        if common.name == ".git":
+            places.append(common.parent)
         earlier = (place / FOLDER / MEMORY_FILE for place in places)
         memory = next((path for path in earlier if path.is_file()), common / "graph" / MEMORY_FILE)
     if url := os.environ.get("GRAPH_DATABASE_URL", "").strip():

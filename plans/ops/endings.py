@@ -123,7 +123,9 @@ def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
         raise from_the_checkout(phrase(fact), "object")
     if elsewhere:
         names = ", ".join(sorted(name or "(none)" for name in elsewhere))
-        message = f"{phrase((*fact[:3], ''))} holds only in these environments: {names}."
+        message = (
+            f"{phrase(Fact(subject, predicate, target))} holds only in these environments: {names}."
+        )
         help_ = "Set `environment` to one of them; an op reaches one environment."
         raise Invalid("environment_mismatch", "environment", message, help_)
     if closed := [row for row in every if row.environment == environment]:

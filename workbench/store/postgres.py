@@ -231,7 +231,8 @@ class Postgres(Link):
                 if error.code != "store_damaged":
                     raise
                 cause = str(error.__cause__).partition("\n")[0]
-            found += [f"The search index {table}_words is damaged: {cause}."] * bool(cause)
+            if cause:
+                found.append(f"The search index {table}_words is damaged: {cause}.")
         return found
 
     def _postings_match(self, table: str, pot: str) -> bool:
@@ -241,5 +242,5 @@ class Postgres(Link):
         sql = f"SELECT rowid, words FROM {table}_words WHERE rowid > ? AND rowid < ? ORDER BY rowid LIMIT ?"
         while page := self.rows(sql, (after, end, _PAGE_ROWS)):
             left -= postings.checksum(page)
-            after = page[-1][0]
+            after, _ = page[-1]
         return bool(left == 0)

@@ -130,7 +130,7 @@ class SQLite:
 
     def add_words(self, table: str, words: Iterable[tuple[int, str]]) -> None:
         sql = f"INSERT INTO {table}_words (rowid, words) VALUES (?, ?)"
-        self.execute_many(sql, (row for row in words if row[1]))
+        self.execute_many(sql, ((num, text) for num, text in words if text))
 
     def damage(self, pot: str) -> list[str]:
         found = [line for (line,) in self.execute("PRAGMA integrity_check(20)") if line != "ok"]

@@ -61,7 +61,7 @@ class BulkRun:
             chunks_total=source.chunks,
             operations_total=source.ops,
             verification=BulkVerification() if options.verify and not options.dry_run else None,
-            warnings=["The JSON was taken out of a Markdown fence."] * source.fenced,
+            warnings=["The JSON was taken out of a Markdown fence."] if source.fenced else [],
         )
         # In a dry run, later chunks must still see what the earlier ones would do.
         snapshot = StoreSnapshot(session.memory, log.head(session.memory).seq)

@@ -253,13 +253,12 @@ def _hold(session: Session, entry: _Spooled, body: Json, reasons: list[str]) -> 
     does = [f"sets {item['key']}" for item in batch.entity_upserts]
     does += [f"states {phrase(fact_of(edge))}" for edge in batch.edge_upserts]
     does += [f"marks {phrase(fact_of(edge))} {edge['status']}" for edge in batch.invalidations]
-    more = [f"and {len(does) - _MOST_LISTED:,} more"] * (len(does) > _MOST_LISTED)
+    if len(does) > _MOST_LISTED:
+        does[_MOST_LISTED:] = [f"and {len(does) - _MOST_LISTED:,} more"]
     item, _ = file_item(
         session,
         f"An imported commit by {body['proposer']} at {brief(commit.at)} was held back. {reasons[0]}",
-        details="\n".join(
-            [*reasons[:_MOST_LISTED], "None of it was applied. It:", *does[:_MOST_LISTED], *more]
-        ),
+        details="\n".join([*reasons[:_MOST_LISTED], "None of it was applied. It:", *does]),
         source_refs=[f"mutation:{commit.id}"],
         fingerprint=f"mutation:{commit.id}",
     )

@@ -287,7 +287,7 @@ def _checked(number: int, value: Any, latest: str) -> Line:
         raise ValueError(f"it is dated {body['at']}, which is ahead of this machine's clock")
     header = {name: item for name, item in body.items() if name not in ("batch", "before")}
     parts = (header, *(item for items in body["batch"].values() for item in items))
-    faults = {fault.code: fault for part in parts for fault in check_content(part)[1]}
+    faults = {fault.code: fault for _, found in map(check_content, parts) for fault in found}
     # Texts that the product made, such as a reason that quotes two others, may be longer. And what
     # counts as a credential grows with each release, which must not lock older commits out.
     for code in faults.keys() - {"limit_exceeded", "credential_in_text"}:

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ontology.truth import weaker
 from plans.content_checks import MAX_TEXT_BYTES
 from plans.model import ENDED, STATED, Assertion, Entity, Json, digest, phrase, same, to_json
 from workbench.errors import GraphError
@@ -138,8 +137,8 @@ class _Difference:
 
     def _claims(self) -> None:
         by_source: dict[str, dict[Said, Json]] = defaultdict(dict)
-        for said, op in sorted(self.extraction.claims.items()):
-            by_source[said[1]][said] = op
+        for (fact, source), op in sorted(self.extraction.claims.items()):
+            by_source[source][fact, source] = op
         for ops in by_source.values():
             # Stating a claim again pins its evidence anew, which only a new extraction may do.
             told = [op | {"evidence": op["evidence"][0]} for op in ops.values()]
@@ -160,10 +159,6 @@ class _Difference:
         if any(row.source == SOURCE + source and _was_overruled(row) for row in closed):
             self.outcomes[said] = "left_out"
             return
-        needs_review = any(entity.retracted for entity in ends)
-        needs_review |= any(
-            weaker(op["truth"], row.truth) or row.truth == "user_decision" for row in own
-        )
         if any(row.description for row in own):
             del op["description"]  # a person may have reworded it
         if rows and not any(row.status == STATED and row.live(self.now) for row in rows):
@@ -171,9 +166,8 @@ class _Difference:
             last = max(rows, key=lambda row: row.end)
             if last.status == ENDED and ingest_review.was_dropped(last) and last.end <= self.now:
                 op["valid_from"] = self.now
-            else:
-                needs_review = True
-        self._add(said, op, needs_review)
+        # Many ops may name one retracted entity, and a rehearsal would blame only one of them.
+        self._add(said, op, needs_review=any(entity.retracted for entity in ends))
 
     def gone(self) -> list[Assertion]:
         """The live claims of the extracted files that they no longer state."""

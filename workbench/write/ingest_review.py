@@ -59,7 +59,7 @@ class Review:
             for row in ours:
                 del wanted[row.id]
             if ours:
-                self.to_end += len(ours) * (plan.status in OPEN)
+                self.to_end += len(ours) if plan.status in OPEN else 0
                 self._list(plan, ENDINGS, len(ours), is_new=False)
         rows = sorted(wanted.values(), key=lambda row: (row.fact, row.id))
         self.to_end += len(rows)

@@ -89,10 +89,11 @@ class JsonStream:
 
     def members(self, brackets: str) -> Iterator[None]:
         """Yield before each member of a list or object; the caller reads the member."""
-        self.take(brackets[0])
-        if self.peek() == brackets[1]:
-            self.take(brackets[1])
+        opening, closing = tuple(brackets)
+        self.take(opening)
+        if self.peek() == closing:
+            self.take(closing)
             return
         yield None
-        while self.take("," + brackets[1]) == ",":
+        while self.take("," + closing) == ",":
             yield None

@@ -13,8 +13,9 @@ def checked_text(text: str, what: str) -> str:
     """Return a flag's text, stripped. Raises if it is blank or breaks a payload's rules."""
     if not text.strip():
         raise GraphError("validation_error", f"{what} must not be blank.")
-    if faults := check_content(text)[1]:
-        raise GraphError(faults[0].code, f"{what}: {faults[0]} {faults[0].suggestion}")
+    _, faults = check_content(text)
+    for fault in faults:
+        raise GraphError(fault.code, f"{what}: {fault} {fault.suggestion}")
     return text.strip()
 
 
