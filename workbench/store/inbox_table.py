@@ -7,6 +7,11 @@ from plans.model import to_json
 from workbench.store.store import Store
 
 
+def by_fingerprint(store: Store, fingerprint: str) -> Item | None:
+    text = store.value("SELECT item FROM inbox WHERE pot = ? AND fingerprint = ?", fingerprint)
+    return text and Item(**json.loads(text))
+
+
 def save(store: Store, item: Item) -> None:
     store.rows(
         "INSERT INTO inbox (pot, id, status, created_at, fingerprint, item) VALUES (?, ?, ?, ?, ?, ?)"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from plans.entry import ID_LENGTH, mutation_id
-from plans.model import Json, digest
+from plans.model import Assertion, Entity, Json, digest
 from workbench.store.store import Store
 
 
@@ -45,6 +45,22 @@ def by_id(store: Store, start: str) -> list[Entry]:
 
 def last_by(store: Store, moment: str) -> Entry:
     return _one(store, "AND known_at <= ? ORDER BY known_at DESC, seq DESC", moment) or Entry()
+
+
+def holding(store: Store, wanted: str, after: int = 0) -> list[int]:
+    """The sequence numbers, in order, of the entries whose body holds a text."""
+    sql = "SELECT seq FROM log WHERE pot = ? AND seq > ? AND REPLACE(body, ?, '') <> body"
+    return [seq for (seq,) in store.rows(f"{sql} ORDER BY seq", after, wanted)]
+
+
+def last_change(store: Store, row: Entity | Assertion) -> int | None:
+    """The sequence number of the latest commit that wrote a version of this row."""
+    if isinstance(row, Assertion):
+        where, names = "claims WHERE pot = ? AND claim_key = ? AND id = ?", [row.claim_key, row.id]
+    else:
+        where, names = "entities WHERE pot = ? AND key = ?", [row.key]
+    found: int | None = store.value(f"SELECT MAX(known_from) FROM {where}", *names)
+    return found
 
 
 def text(store: Store, seq: int) -> str:

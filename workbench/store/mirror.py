@@ -99,7 +99,7 @@ class Mirror(NamedTuple):
 
     def advance(self, old: Position, new: Position, changes: Changes) -> bool:
         """Apply changes, unless the mirror is not at `old` or lacks a node that an edge needs."""
-        ends = {end for edge in changes.edges for end in edge[:2]}
+        ends = {end for edge in changes.edges for end in (edge.source, edge.target)}
         needed = list(ends - {node["uuid"] for node in changes.nodes})
         parameters = {"new_seq": new.seq, "new_chain": new.chain, "needed": needed}
         return bool(self._write_at(old, _ADVANCE, **parameters, **changes._asdict()))

@@ -1,6 +1,7 @@
 """Stored plans. A committed plan's work lives on in its log entry alone."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import pydantic_core
 from plans.entry import ID_LENGTH, batch_of, plan_digest, signed_part
 from plans.issues import Issue
 from plans.model import Json, digest, to_json
-from plans.plan import OPEN, Plan, Work
+from plans.plan import DEAD, OPEN, Plan, Work
 from plans.preconditions import Preconditions
 from plans.risk import RiskReason
 from workbench.store import log
@@ -103,9 +104,22 @@ def add_key(store: Store, key: str, plan_id: str, content: str) -> None:
     store.rows(sql, key, plan_id, content)
 
 
-def drop_unused_keys(store: Store) -> None:
-    plans = "SELECT 1 FROM plans WHERE plans.pot = plan_keys.pot AND plans.id = plan_id"
-    store.rows(f"DELETE FROM plan_keys WHERE pot = ? AND NOT EXISTS ({plans})")
+def prune(store: Store, now: str, dry_run: bool) -> Counter[str]:
+    """Delete the plans that can never commit, and count them by status."""
+    dead = f"FROM plans WHERE pot = ? AND {STATUS_AT} IN {DEAD}"
+    rows = store.rows(f"SELECT status {dead}", now)
+    if not dry_run:
+        store.rows(f"DELETE {dead}", now)
+        plans = "SELECT 1 FROM plans WHERE plans.pot = plan_keys.pot AND plans.id = plan_id"
+        store.rows(f"DELETE FROM plan_keys WHERE pot = ? AND NOT EXISTS ({plans})")
+    return Counter(status if status in DEAD else "expired" for (status,) in rows)
+
+
+def uncommitted(store: Store, key_prefix: str = "") -> list[Plan]:
+    """The plans that still have their work and whose idempotency key starts so, oldest first."""
+    where = "pot = ? AND work IS NOT NULL AND COALESCE(idempotency_key, '') LIKE ?"
+    sql = f"SELECT {COLUMNS} FROM plans WHERE {where} ORDER BY created_at, id"
+    return list(map(plan_of, store.rows(sql, f"{key_prefix}%")))
 
 
 def open_with_fingerprint(store: Store, fingerprint: str, now: str) -> list[Plan]:

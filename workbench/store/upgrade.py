@@ -28,8 +28,7 @@ def upgrade_rows(db: Database, old_format: int) -> None:
 
 def _mark_approved_rows(store: Store) -> None:
     """Replay the reviewed commits, and those that replaced an approved row, in their order."""
-    sql = "SELECT seq FROM log WHERE pot = ? AND (body LIKE ? OR body LIKE ?) ORDER BY seq"
-    queue = [seq for (seq,) in store.rows(sql, '%"risk":"medium"%', '%"risk":"high"%')]
+    queue = sorted({*log.holding(store, '"risk":"medium"'), *log.holding(store, '"risk":"high"')})
     done = 0
     while queue:
         if (seq := heapq.heappop(queue)) > done:
@@ -71,10 +70,9 @@ def _mark_commit(store: Store, seq: int) -> set[int]:
 
 
 def _upgrade_plans(store: Store) -> None:
-    sql = f"SELECT {plan_table.COLUMNS} FROM plans WHERE pot = ? AND work IS NOT NULL"
-    for row in store.rows(f"{sql} ORDER BY created_at"):
+    for listed in plan_table.uncommitted(store):
         with suppress(*_DAMAGE):
-            plan = plan_table.with_work(store, plan_table.plan_of(row))
+            plan = plan_table.with_work(store, listed)
             upgraded = _upgraded_plan(plan)
             store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", plan.id)
             plan_table.insert(store, upgraded)

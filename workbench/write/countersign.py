@@ -66,7 +66,7 @@ def countersign(
 def _commit_id(session: Session, text: str) -> str:
     """The id of a commit in the store, or of one that an import held back."""
     full = text.strip().lower().removeprefix("mutation:")
-    if inbox_table.select(session.memory, "fingerprint = ?", f"mutation:{full}"):
+    if inbox_table.by_fingerprint(session.memory, f"mutation:{full}"):
         return full
     return arguments.mutation(session, full).id
 

@@ -57,7 +57,10 @@ def export(session: Session, path: Path) -> Exported:
     draft = path.resolve().with_name(f".{path.name}.{os.getpid()}.new")
     with file_errors(path, "written"):
         lacking = _ids_in(path) - {entry.id for entry in rows}
-        if lost := lacking - _held(session):
+        # An entry that an import sent to the inbox is still in the clone that made it.
+        if lost := [
+            one for one in lacking if not inbox_table.by_fingerprint(store, f"mutation:{one}")
+        ]:
             message = (
                 f"{path} has {len(lost):,} entries that this memory lacks, and they would be lost."
             )
@@ -103,12 +106,6 @@ def _ids_in(path: Path) -> set[str]:
                 message = f"{path}, line {number}, is no entry of an export, and would be lost."
                 raise GraphError("not_an_export", f"{message} Name another file, or remove it.")
     return ids
-
-
-def _held(session: Session) -> set[str]:
-    """Entries that an import sent to the inbox. Their own clone still has them."""
-    sql = "SELECT fingerprint FROM inbox WHERE pot = ? AND fingerprint LIKE ?"
-    return {text.removeprefix("mutation:") for (text,) in session.memory.rows(sql, "mutation:%")}
 
 
 def import_(session: Session, path: Path) -> Imported:
@@ -212,10 +209,9 @@ class _Import:
         store, ontology, body = session.memory, session.ontology, json.loads(text)
         if plan_table.find(store, body["plan_id"]):
             return [f"{body['plan_id']} is here already, with another history."]
-        items = inbox_table.select(store, "fingerprint = ?", f"mutation:{commit_id}")
-        for item in items:
-            if item.status == "rejected":
-                return [f"It was rejected by {item.closed_by}: {item.rejection_reason}"]
+        item = inbox_table.by_fingerprint(store, f"mutation:{commit_id}")
+        if item and item.status == "rejected":
+            return [f"It was rejected by {item.closed_by}: {item.rejection_reason}"]
         try:
             seen = self.ancestry.seen_by(commit_id)
             objection = self._objection(body, seen)
@@ -227,11 +223,10 @@ class _Import:
         except BadBatch as fault:
             line = self.entries[commit_id].line
             raise BadLine(line, f"The write door refused it: {fault}.") from None
-        for item in items:
-            if item.status in OPEN:
-                by = item.claimed_by or proposer(session)
-                done = item.finish("applied", by, session.now(), body["plan_id"], commit_id, None)
-                inbox_table.save(store, done)
+        if item and item.status in OPEN:
+            by = item.claimed_by or proposer(session)
+            done = item.finish("applied", by, session.now(), body["plan_id"], commit_id, None)
+            inbox_table.save(store, done)
         batch = batch_of(body)
         self.unknown |= {upsert["type"] for upsert in batch.entity_upserts} - ontology.types.keys()
         self.unknown |= {e["predicate"] for e in batch.edge_upserts} - ontology.predicates.keys()

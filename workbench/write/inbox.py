@@ -23,9 +23,8 @@ def file_item(
 ) -> tuple[Item, bool]:
     """File an item, and return it with whether it is new. A fingerprint is filed only once."""
     with session.memory.db.writing(session.pot):
-        if fingerprint := fields.get("fingerprint"):
-            for earlier in inbox_table.select(session.memory, "fingerprint = ?", fingerprint):
-                return earlier, False
+        if earlier := inbox_table.by_fingerprint(session.memory, fields.get("fingerprint", "")):
+            return earlier, False
         author = {
             "surface": "graph",
             "actor": checked_text(by, "--created-by") if by else proposer(session),

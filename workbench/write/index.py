@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from plans.batch import MutationBatch, Stamp, apply
 from plans.derived import BUILDER, Rules, Statement, lower
-from plans.model import Assertion, Entity, Nothing, differing, phrase
+from plans.model import Assertion, Entity, Nothing, phrase
 from plans.overlay import Overlay
 from plans.plan import Plan, Work
 from plans.preconditions import Preconditions
@@ -14,10 +14,10 @@ from workbench.results.code import IndexVerification
 from workbench.session import INDEX_POT, Session, clock
 from workbench.store import door
 from workbench.store.cache import Cache
+from workbench.store.read_back import RowPair, mismatched_rows
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 from workbench.store.sqlite import IndexFile
 from workbench.store.store import Store
-from workbench.store.words import claim_words, entity_words
 
 _STATED = "stated"
 _MOST_LISTED = 50
@@ -95,23 +95,17 @@ def _mismatches(batch: MutationBatch, snapshot: StoreSnapshot) -> list[str]:
     stored_entities, stored_claims = snapshot.written()
     entities: dict[str, Entity] = {entity.key: entity for entity in stored_entities}
     claims: dict[str, Assertion] = {row.id: row for row in stored_claims}
-    found = []
-    words = snapshot.indexed_words("entities", "key")
-    for _, entity in effects.entities:
-        if problem := differing(entity._replace(version=0), entities.pop(entity.key, None)):
-            found.append(f"{entity.key} {problem}.")
-        elif words.get(entity.key, "") != entity_words(entity):
-            found.append(f"{entity.key} is not in the search index.")
-    words = snapshot.indexed_words("claims", "id")
+    pairs: list[RowPair] = [
+        (entity._replace(version=0), entities.pop(entity.key, None))
+        for _, entity in effects.entities
+    ]
     for _, row in effects.assertions:
         if stored := claims.pop(row.id, None):
             # Each row has the time of the build that wrote it.
             row = row._replace(
                 observed_at=stored.observed_at, valid_from=row.valid_from or stored.valid_from
             )
-        if problem := differing(row, stored):
-            found.append(f"{phrase(row.fact)} {problem}.")
-        elif words.get(row.id, "") != claim_words(row):
-            found.append(f"{phrase(row.fact)} is not in the search index.")
+        pairs.append((row, stored))
+    found = [problem for _, problem in mismatched_rows(pairs, snapshot)]
     strays = [*entities, *(phrase(row.fact) for row in claims.values())]
     return found + [f"{stray} is there, though no source states it." for stray in strays]

@@ -253,7 +253,7 @@ def _file(session: Session, doubts: list[Doubt], dry_run: bool) -> int:
     for summary, source, keys, ops in doubts:
         facts = [[op["subject"], op.get("predicate"), op.get("object")] for op in ops]
         fingerprint = SOURCE + digest(to_json([source, sorted(map(to_json, facts))]), 24)
-        if inbox_table.select(session.memory, "fingerprint = ?", fingerprint):
+        if inbox_table.by_fingerprint(session.memory, fingerprint):
             continue
         new.add(fingerprint)
         if not dry_run:

@@ -103,13 +103,7 @@ class Review:
     def _earlier(self, name: str) -> list[Plan]:
         """The plans of this name that are open, and then those that a person rejected."""
         store = self.session.memory
-        sql = (
-            f"SELECT {plan_table.COLUMNS} FROM plans WHERE pot = ? AND idempotency_key LIKE ?"
-            " AND work IS NOT NULL ORDER BY created_at, id"
-        )
-        plans = [
-            plan_table.plan_of(row).at(self.now) for row in store.rows(sql, f"{SOURCE}{name}%")
-        ]
+        plans = [plan.at(self.now) for plan in plan_table.uncommitted(store, SOURCE + name)]
         rejected = [
             plan for plan in plans if plan.rejection and plan.rejection["rejected_by"] != INGEST
         ]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from plans.batch import Effects
 from plans.entry import replay
-from plans.inverse import Obstacle, invert
+from plans.inverse import invert
 from plans.issues import Issue
-from plans.model import Assertion, Json, to_json
+from plans.model import Json, to_json
 from plans.overlay import Overlay
 from plans.pipeline import new_plan
 from plans.plan import Plan
@@ -39,7 +39,7 @@ def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | No
             )
             obstacles = invert(effects, draft, why)
             later = [
-                (_last_change(store, one, entry.seq), one.message)
+                (log.by_seq(store, log.last_change(store, one.row) or entry.seq), one.message)
                 for one in obstacles[:_MOST_OBSTACLES]
             ]
             later += _through_merges(store, effects, entry.seq)
@@ -68,27 +68,15 @@ def _conflict(session: Session, entry: log.Entry, message: str) -> Issue:
     )
 
 
-def _last_change(store: Store, obstacle: Obstacle, since: int) -> log.Entry:
-    """The latest commit that changed what the obstacle is about."""
-    row = obstacle.row
-    if isinstance(row, Assertion):
-        where, names = "claims WHERE pot = ? AND claim_key = ? AND id = ?", [row.claim_key, row.id]
-    else:
-        where, names = "entities WHERE pot = ? AND key = ?", [row.key]
-    return log.by_seq(store, store.value(f"SELECT MAX(known_from) FROM {where}", *names) or since)
-
-
 def _through_merges(store: Store, effects: Effects, seq: int) -> Iterator[tuple[log.Entry, str]]:
     """Later commits that wrote to a winner under its loser's key, and were not undone."""
     for was, entity in effects.entities:
         if not entity.merged_into or (was and was.merged_into):
             continue
-        sql = "SELECT seq FROM log WHERE pot = ? AND seq > ? AND REPLACE(body, ?, '') <> body ORDER BY seq"
-        for (later,) in store.rows(
-            sql, seq, f"{to_json(entity.key)}:{to_json(entity.merged_into)}"
-        ):
+        redirect = f"{to_json(entity.key)}:{to_json(entity.merged_into)}"
+        for later in log.holding(store, redirect, after=seq):
             entry = log.by_seq(store, later)
             body: Json = log.body(store, later)
-            undone = store.rows(sql, later, f'"reverts":{to_json(entry.id)}')
+            undone = log.holding(store, f'"reverts":{to_json(entry.id)}', after=later)
             if entity.key in body["redirects"] and not body["reverts"] and not undone:
                 yield entry, f"{entity.merged_into} was written to as {entity.key}"

@@ -1,6 +1,5 @@
 """Approve, reject and amend plans, and prune the dead ones."""
 
-from collections import Counter
 from collections.abc import Collection
 
 from plans.fingerprints import change_fingerprints
@@ -165,14 +164,9 @@ def _pins(plan: Plan) -> dict[str, Json | None]:
 def prune(session: Session, dry_run: bool) -> Pruned:
     store = session.memory
     with store.db.writing(store.pot):
-        now, dead = session.now(), f"FROM plans WHERE pot = ? AND {plan_table.STATUS_AT} IN {DEAD}"
-        rows = store.rows(f"SELECT status {dead}", now)
-        counts = Counter(status if status in DEAD else "expired" for (status,) in rows)
-        if not dry_run:
-            store.rows(f"DELETE {dead}", now)
-            plan_table.drop_unused_keys(store)
+        counts = plan_table.prune(store, session.now(), dry_run)
     return Pruned(
-        pruned=len(rows),
+        pruned=counts.total(),
         by_status=dict(counts),
         dry_run=dry_run,
         recommended_next_action=session.command("plans", "list"),

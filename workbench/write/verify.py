@@ -4,7 +4,7 @@ import json
 
 from plans.batch import BadBatch, Effects
 from plans.entry import replay
-from plans.model import RETRACTED, Assertion, Fact, differing, phrase
+from plans.model import Assertion, Fact
 from plans.plan import Plan
 from workbench.errors import StoreUnavailable
 from workbench.quality.touched import findings_around
@@ -12,7 +12,7 @@ from workbench.read.graph import Graph
 from workbench.results.plan import Verification
 from workbench.session import Session, open_session
 from workbench.store import log
-from workbench.store.words import claim_words, entity_words
+from workbench.store.read_back import RowPair, mismatched_rows
 
 _MOST_LISTED = 50
 
@@ -84,30 +84,17 @@ def _read_back(session: Session, entry: log.Entry, result: Verification) -> None
 
 
 def _compare(graph: Graph, effects: Effects, missing: set[str]) -> list[str]:
-    mismatches = []
-    ends = {key for _, row in effects.assertions for key in (row.subject, row.object)}
+    """List the rows that do not read back, and add their claim keys to `missing`."""
+    ends = {key for _, row in effects.assertions for key in row.fact.ends}
     graph.state.load(ends | {entity.key for _, entity in effects.entities})
-    words = graph.memory.indexed_words("entities", "key")
-    for _, entity in effects.entities:
-        if problem := differing(entity, graph.state.entity(entity.key)):
-            mismatches.append(f"{entity.key} {problem}.")
-        elif words.get(entity.key, "") != entity_words(entity):
-            mismatches.append(f"{entity.key} is not in the search index.")
-    words = graph.memory.indexed_words("claims", "id")
-    for _, row in effects.assertions:
-        problem = differing(row, _found(graph, row))
-        if not problem and words.get(row.id, "") != claim_words(row):
-            problem = "is not in the search index"
-        if problem:
-            what = {RETRACTED: "The retraction of", "ended": "The ending of"}.get(
-                row.status, "The claim"
-            )
-            mismatches.append(f"{what} {phrase(row.fact)} {problem}.")
-            missing.add(row.claim_key)
-    return mismatches
+    pairs: list[RowPair] = [(one, graph.state.entity(one.key)) for _, one in effects.entities]
+    pairs += [(row, _found(graph, row)) for _, row in effects.assertions]
+    wrong = list(mismatched_rows(pairs, graph.memory))
+    missing.update(row.claim_key for row, _ in wrong if isinstance(row, Assertion))
+    return [problem for _, problem in wrong]
 
 
 def _found(graph: Graph, row: Assertion) -> Assertion | None:
-    subject, target = map(graph.state.canonical, (row.subject, row.object))
+    subject, target = map(graph.state.canonical, row.fact.ends)
     statements = graph.state.statements(Fact(subject, row.predicate, target, row.environment))
     return statements.by_id.get(row.id) if statements else None
