@@ -30,6 +30,21 @@ from model import random_commits, random_plan, seed
 pytestmark = BOTH_STORES
 
 
+def content(bench, **when):
+    """The picture without its approvals. A revert is reviewed, so it approves what it restores."""
+
+    def stripped(value):
+        if isinstance(value, list):
+            return sorted(map(stripped, value), key=str)
+        if not isinstance(value, dict):
+            return value
+        return {
+            name: stripped(item) for name, item in value.items() if not name.startswith("approved_")
+        }
+
+    return stripped(picture(bench, **when))
+
+
 def undo(bench, done):
     plan = bench.revert(done.mutation_id)
     assert plan.status == "review_required"
@@ -43,14 +58,14 @@ def test_any_mutation_and_its_revert_restore_the_graph(data):
         random_commits(bench, data, 4)
         stack = []
         for _ in range(3):
-            before = picture(bench)
+            before = content(bench)
             if plan := random_plan(bench, data):
-                stack.append((before, commit(bench, plan), picture(bench)))
+                stack.append((before, commit(bench, plan), content(bench)))
         for before, done, after in reversed(stack):
             undone = undo(bench, done)
-            assert picture(bench) == before
+            assert content(bench) == before
             redone = undo(bench, undone)
-            assert picture(bench) == after
+            assert content(bench) == after
             undo(bench, redone)
         assert bench.check().ok
 
@@ -80,13 +95,13 @@ def test_a_merge_is_undone_with_the_owner_that_it_ended(bench):
 )
 def test_later_work_that_rests_on_it_is_named_and_can_be_undone_first(bench, first, later):
     apply(bench, link(), owner("red"))
-    before = picture(bench)
+    before = content(bench)
     done, blocker = apply(bench, first), apply(bench, later)
     error = refused(bench.revert, done.mutation_id)
     assert (error.code, blocker.mutation_id in error.message) == ("conflict", True)
     undo(bench, blocker)
     undo(bench, done)
-    assert picture(bench) == before
+    assert content(bench) == before
 
 
 def test_unrelated_later_work_stays(bench):
