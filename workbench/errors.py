@@ -6,7 +6,15 @@ from typing import Any
 
 
 class GraphError(Exception):
-    """A refusal. `code` is stable; `detail` holds the would-be result, where there is one."""
+    """A request that was refused.
+
+    Args:
+        code: A stable name for the cause, such as `not_found`.
+        message: The cause, in words for a person.
+        retryable: Whether the same request may work later.
+        detail: The would-be result, where there is one.
+        next_action: What to do about it, most often a command.
+    """
 
     exit_code = 1
 

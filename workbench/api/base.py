@@ -30,6 +30,14 @@ class Base:
         actor: str | None = None,
         verbose: bool = False,
     ) -> None:
+        """Choose a workspace and a pot. Nothing is opened yet.
+
+        Args:
+            path: Any folder of the workspace.
+            pot: The namespace. The default is GRAPH_POT, else `default`.
+            actor: Who is acting. The default is GRAPH_ACTOR.
+            verbose: Log each step on standard error.
+        """
         pot = default_pot() if pot is None else fold(pot)
         if not (0 < len(pot) <= 100 and pot.isprintable()):
             raise arguments.bad(f"{pot!r} is no name for a pot: use 1 to 100 visible characters.")
@@ -38,6 +46,7 @@ class Base:
 
     @property
     def pot(self) -> str:
+        """The namespace that this Workbench reads and writes."""
         return self._caller.pot
 
     @property

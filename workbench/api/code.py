@@ -22,7 +22,15 @@ class Code(Base):
         limit: int = 20,
         progress: Callable[[int, int], None] | None = None,
     ) -> Build:
-        """Bring the index in step with the checkout. `progress` gets the files parsed and in all."""
+        """Read the checkout into the index. Only what changed is read again.
+
+        Args:
+            rebuild: Forget the old index and all cached parses.
+            dry_run: Check it, and store nothing.
+            verify: Read every effect back.
+            limit: List at most this many gaps of each kind.
+            progress: Called with the number of files parsed, and of all files.
+        """
         from workbench.builders.build import Options, build
         from workbench.builders.report import report
 
@@ -49,7 +57,15 @@ class Code(Base):
         limit: int | None = None,
         refresh: bool = True,
     ) -> Impact:
-        """What depends on these files or symbols (`up`) or what they depend on, and what is known of them."""
+        """Say what a change touches, and what the team knows about it.
+
+        Args:
+            targets: What changes: a file, a folder, a symbol, or file#symbol.
+            direction: `up` finds what uses it, `down` what it uses, and `both` both.
+            depth: How many steps to take.
+            limit: List this many nodes. The default is at most 80.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
         from workbench.read.impact import impact
 
         with self._indexed(refresh) as (session, index):
@@ -57,7 +73,13 @@ class Code(Base):
             return session.reply(impact(session, index, names, direction, depth, limit))
 
     def path(self, source: str, target: str, *, refresh: bool = True) -> Chain:
-        """A shortest chain of calls, imports or references from one file or symbol to another."""
+        """Find a shortest chain of calls, imports or references.
+
+        Args:
+            source: Where it starts: a file, a folder, a symbol, or file#symbol.
+            target: Where it ends, in the same form.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
         from workbench.read.impact import chain
 
         with self._indexed(refresh) as (session, index):
@@ -71,7 +93,14 @@ class Code(Base):
         refresh: bool = True,
         warn: Callable[[str], None] | None = None,
     ) -> Iterator[dict[str, Any]]:
-        """The code's edges, in a fixed order. `warn` is told when the index was built or is stale."""
+        """List the code's edges, in a fixed order.
+
+        Args:
+            predicates: Only edges with such a predicate.
+            within: Only edges that start in this file, folder or symbol.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+            warn: Called with each warning, such as that the index was built or is stale.
+        """
         from ontology.keys import code_key
         from workbench.read.code import PREDICATES
         from workbench.read.code import Code as Index

@@ -24,7 +24,15 @@ class Ingesting(Base):
         limit: int = 20,
         progress: Callable[[int, int], None] | None = None,
     ) -> IngestResult:
-        """Store what files in graphify's format say. Together they count as one extraction."""
+        """Store what was extracted in graphify's format. Safe to repeat.
+
+        Args:
+            files: Fragments, or a whole graph.json. Together they count as one extraction.
+            dry_run: Check it, and store nothing.
+            verify: Read every effect back.
+            limit: List at most this many of what was left out.
+            progress: Called with the number of ops done, and of all ops.
+        """
         from workbench.builders.graphify.reading import read_fragment
         from workbench.builders.graphify.translate import translate
         from workbench.builders.report import refresh

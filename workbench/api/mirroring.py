@@ -19,7 +19,13 @@ class Mirroring(Base):
         rebuild: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> Mirrored:
-        """Bring a FalkorDB graph up to the pot's last commit. `rebuild` copies the pot anew."""
+        """Bring a FalkorDB graph up to the last commit, to query it with Cypher.
+
+        Args:
+            url: falkor://HOST:PORT/GRAPH. GRAPH_MIRROR_PASSWORD holds any password.
+            rebuild: Delete what the graph holds of this pot, and copy it anew.
+            progress: Called with how much is copied, and how much there is to copy.
+        """
         from workbench.write.mirror import mirror
 
         with self._writing(create=False) as session:

@@ -23,7 +23,15 @@ class Reading(Base):
         limit: int = 20,
         refresh: bool = True,
     ) -> Entity:
-        """One entity, with its nearest facts."""
+        """Show one entity, with its nearest facts.
+
+        Args:
+            key: The entity's key, such as service:checkout.
+            as_of: Read what was true at this time.
+            known_at: Read what the graph said at this time, or after this commit.
+            limit: List at most this many facts.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
         from workbench.read.graph import Graph
         from workbench.read.neighborhood import show
 
@@ -44,7 +52,20 @@ class Reading(Base):
         offset: int = 0,
         refresh: bool = True,
     ) -> Neighborhood:
-        """The facts around an entity that were true `as_of`, as the graph had them `known_at`."""
+        """List the facts around an entity, now or at any earlier time.
+
+        Args:
+            entity: The key to start from.
+            predicates: Follow only facts with such a predicate.
+            depth: How many steps to take.
+            direction: Which way to follow facts: `out`, `in` or `both`.
+            detail: `summary`, or `full` to add each claim and the nodes.
+            as_of: Read what was true at this time.
+            known_at: Read what the graph said at this time, or after this commit.
+            limit: List at most this many.
+            offset: Skip this many first.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
         from workbench.read.graph import Graph
         from workbench.read.neighborhood import neighborhood
 
@@ -70,7 +91,19 @@ class Reading(Base):
         limit: int = 50,
         offset: int = 0,
     ) -> History:
-        """Plans, and the versions of entities and claims, newest first."""
+        """List plans, and each version of entities and claims, newest first.
+
+        Args:
+            entity: Only what touches this entity.
+            claim: Only this claim.
+            subgraph: Only claims of this subgraph.
+            plan: Only this plan.
+            mutation: Only this commit.
+            since: Only from this time on.
+            until: Only up to this time.
+            limit: List at most this many.
+            offset: Skip this many first.
+        """
         from workbench.read.history import Filters, history
 
         filters = Filters(entity, claim, subgraph, plan, mutation, since, until)
@@ -78,14 +111,18 @@ class Reading(Base):
             return session.reply(history(session, filters, limit, offset))
 
     def status(self) -> Status:
-        """Where the store is and what it holds."""
+        """Say where the store is and what it holds."""
         from workbench.read.status import status
 
         with self._reading() as session:
             return session.reply(status(session))
 
     def pots(self, *, limit: int = 50) -> Pots:
-        """The namespaces in the store."""
+        """List the pots, which are the namespaces in the store.
+
+        Args:
+            limit: List at most this many.
+        """
         from workbench.read.status import pots
 
         with self._reading() as session:
@@ -96,7 +133,13 @@ class Reading(Base):
     def catalog(
         self, *, subgraph: str | None = None, task: str | None = None, profile: str = "full"
     ) -> Catalog:
-        """The types, predicates and ops. `task` puts the subgraphs that fit it first."""
+        """List the entity types, predicates, truth classes and ops.
+
+        Args:
+            subgraph: Only this subgraph's vocabulary.
+            task: Put the subgraphs that fit this task first.
+            profile: `full` has everything, `read` leaves out ops, and `write` leaves out views.
+        """
         from workbench.read.catalog import catalog
 
         return catalog(self._caller.ontology(), subgraph, task, profile)
@@ -104,19 +147,30 @@ class Reading(Base):
     def describe(
         self, subgraph: str, *, view: str | None = None, examples: bool = False
     ) -> Subgraph:
-        """One subgraph: its types, predicates and views."""
+        """Explain one subgraph: its types, predicates and views.
+
+        Args:
+            subgraph: Its name, such as debugging.
+            view: Only this view.
+            examples: Add payloads that write to it.
+        """
         from workbench.read.catalog import describe
 
         return describe(self._caller.ontology(), subgraph, view, examples)
 
     def schema(self) -> dict[str, Any]:
-        """The JSON Schema of a payload."""
+        """Give the JSON Schema of a payload."""
         from plans.schema import payload_schema
 
         return payload_schema()
 
     def mutation_template(self, kind: str = "repo-baseline") -> dict[str, Any]:
-        """A payload to fill in."""
+        """Give a payload to fill in. Each <fill-...> must be replaced.
+
+        Args:
+            kind: repo-baseline, feature, preference, preference-policy, infra-snapshot, bug-fix,
+                decision, timeline-event or timeline-change.
+        """
         from workbench.read.templates import template
 
         return template(kind)

@@ -24,19 +24,27 @@ class Review(Base):
         limit: int = 50,
         offset: int = 0,
     ) -> PlanList:
-        """Plans, newest first."""
+        """List plans, newest first.
+
+        Args:
+            status: Only this status, such as review_required.
+            risk: Only this risk: `low`, `medium` or `high`.
+            proposer: Only this proposer's.
+            limit: List at most this many.
+            offset: Skip this many first.
+        """
         from workbench.read.plans import list_plans
 
         with self._reading() as session:
             return session.reply(list_plans(session, status, risk, proposer, limit, offset))
 
     def plan(self, plan_id: str, *, limit: int = 200, payload: bool = False) -> Plan:
-        """Return one plan with its changes, its cited text, and whether it could still commit.
+        """Show one plan with its changes, its cited text, and whether it could still commit.
 
         Args:
             plan_id: The plan's id.
             limit: List at most this many changes.
-            payload: Also return the plan's ops, as a payload for `propose`.
+            payload: Give the plan's ops, as a payload for `propose`.
         """
         from workbench.read.plans import show_plan
 
@@ -65,7 +73,7 @@ class Review(Base):
     def amend(
         self, plan_id: str, *, drop: Sequence[int], by: str | None = None, reason: str | None = None
     ) -> Plan:
-        """Reject an open plan, and return a new one with the rest of its ops and the same proposer.
+        """Leave ops out of an open plan. It is rejected, and the rest becomes its proposer's new plan.
 
         Args:
             plan_id: The plan's id.
@@ -95,7 +103,7 @@ class Review(Base):
             reason: Why it is withdrawn.
             ended: It was true until now, so end the facts in place of retracting them.
             by: A person who approves and commits the plan at once.
-            signing_key: The SSH key that `by` signs with, as `key` of `approve`.
+            signing_key: The SSH key to sign with. The default is git's `user.signingkey`.
         """
         from workbench.write.corrections import withdraw
 
@@ -116,7 +124,7 @@ class Review(Base):
             finding_id: The finding's id, from `quality`.
             reason: Why it is no problem.
             by: A person who approves and commits the plan at once.
-            signing_key: The SSH key that `by` signs with, as `key` of `approve`.
+            signing_key: The SSH key to sign with. The default is git's `user.signingkey`.
         """
         from workbench.write.corrections import dismiss
 
@@ -134,7 +142,7 @@ class Review(Base):
         """Sign older risky commits, and list those that no signer stands behind.
 
         Args:
-            mutation_ids: The commits to sign. With none, and without `all`, it only lists.
+            mutation_ids: The commits to sign. With none, and unless all are asked for, it only lists.
             all: Sign every commit of the list.
             by: The signer's name.
             key: The SSH key to sign with. The default is git's `user.signingkey`.
@@ -146,7 +154,13 @@ class Review(Base):
             return session.reply(countersign(session, named, all, by, key))
 
     def reject(self, plan_id: str, *, by: str, reason: str) -> Plan:
-        """Abandon an open plan."""
+        """Abandon an open plan.
+
+        Args:
+            plan_id: The plan's id.
+            by: The reviewer's name.
+            reason: Why, for the proposer.
+        """
         from workbench.read.plan_view import plan_view
         from workbench.write.review import reject
 
@@ -154,7 +168,11 @@ class Review(Base):
             return session.reply(plan_view(session, reject(session, plan_id, by, reason)))
 
     def prune_plans(self, *, dry_run: bool = False) -> Pruned:
-        """Drop the plans that can never commit. Committed ones stay."""
+        """Drop invalid, conflicting, expired and rejected plans. Committed ones stay.
+
+        Args:
+            dry_run: Count them, and drop nothing.
+        """
         from workbench.write.review import prune
 
         with self._writing(create=False) as session:
@@ -170,7 +188,16 @@ class Review(Base):
         subgraphs: Sequence[str] = (),
         created_by: str | None = None,
     ) -> Inbox:
-        """File something that is not sure enough to be a fact."""
+        """File something that is not sure enough to be a fact.
+
+        Args:
+            summary: What is unsure.
+            details: What is known so far.
+            evidence: What points to it.
+            source_refs: Where it came up.
+            subgraphs: Where it would belong.
+            created_by: Who files it. The default is the actor.
+        """
         from workbench.write.inbox import add
 
         cited, refs, names = map(arguments.several, (evidence, source_refs, subgraphs))
@@ -178,7 +205,12 @@ class Review(Base):
             return session.reply(add(session, summary, details, cited, refs, names, created_by))
 
     def inbox_add_findings(self, report: str, *, created_by: str | None = None) -> Inbox:
-        """File each finding of a quality report, once."""
+        """File each finding of a quality report, once.
+
+        Args:
+            report: The report's name, as for `quality`.
+            created_by: Who files it. The default is the actor.
+        """
         from workbench.quality.reports import run_reports
         from workbench.write.inbox import add_findings
 
@@ -201,7 +233,18 @@ class Review(Base):
         limit: int = 50,
         offset: int = 0,
     ) -> Inbox:
-        """Items, the open ones first."""
+        """List inbox items, the open ones first.
+
+        Args:
+            status: Only this status: open, pending, claimed, applied, rejected or closed.
+            claimed_by: Only what this person or agent took.
+            subgraph: Only items for this subgraph.
+            source_ref: Only items with this source or evidence.
+            since: Only from this time on.
+            until: Only up to this time.
+            limit: List at most this many.
+            offset: Skip this many first.
+        """
         from workbench.read.inbox import list_items
 
         filters = {"status": status, "claimed_by": claimed_by, "subgraph": subgraph}
@@ -210,14 +253,24 @@ class Review(Base):
             return session.reply(list_items(session, filters, limit, offset))
 
     def inbox_show(self, item_id: str) -> Inbox:
-        """One item."""
+        """Show one inbox item.
+
+        Args:
+            item_id: The item's id.
+        """
         from workbench.read.inbox import inbox_view, stored_item
 
         with self._reading() as session:
             return session.reply(inbox_view(session, "show", [stored_item(session, item_id)]))
 
     def inbox_claim(self, item_id: str, *, by: str, lease: str | None = None) -> Inbox:
-        """Take an item until the lease runs out, or renew one's own lease."""
+        """Take an item until the lease runs out, or renew your lease.
+
+        Args:
+            item_id: The item's id.
+            by: Who takes it.
+            lease: For how long. The default is 30m.
+        """
         from workbench.write.inbox import claim
 
         with self._writing(create=False) as session:
@@ -226,11 +279,24 @@ class Review(Base):
     def inbox_mark_applied(
         self, item_id: str, *, by: str, plan: str | None = None, mutation: str | None = None
     ) -> Inbox:
-        """Close an item with the committed plan that settled it."""
+        """Close an item with the committed plan that settled it.
+
+        Args:
+            item_id: The item's id.
+            by: Who closes it.
+            plan: The plan that settled it.
+            mutation: The commit that settled it.
+        """
         return self._finish("applied", item_id, by, plan, mutation, None)
 
     def inbox_mark_rejected(self, item_id: str, *, by: str, reason: str) -> Inbox:
-        """Close an item as not true, or not worth keeping."""
+        """Close an item as not true, or not worth keeping.
+
+        Args:
+            item_id: The item's id.
+            by: Who closes it.
+            reason: Why it is closed.
+        """
         return self._finish("rejected", item_id, by, None, None, reason)
 
     def inbox_close(
@@ -242,7 +308,15 @@ class Review(Base):
         mutation: str | None = None,
         reason: str | None = None,
     ) -> Inbox:
-        """Close an item for any other cause."""
+        """Close an item for any other cause.
+
+        Args:
+            item_id: The item's id.
+            by: Who closes it.
+            plan: The plan that settled it.
+            mutation: The commit that settled it.
+            reason: Why it is closed.
+        """
         return self._finish("closed", item_id, by, plan, mutation, reason)
 
     def _finish(

@@ -41,7 +41,31 @@ class Search(Base):
         offset: int = 0,
         refresh: bool = True,
     ) -> Matches:
-        """Entities by key, external id or words, the best first."""
+        """Find entities by key, external id or words, the best first.
+
+        Args:
+            query: A key, an id, or words to look for.
+            types: Only entities of such a type.
+            predicates: Only what has a fact with such a predicate.
+            subgraph: Only what has a fact in this subgraph.
+            scope: Only what belongs there, such as service:shop or path:src/pay.py.
+            truth: Only what has a claim of this truth class.
+            source_system: Only what cites this system, such as github.
+            source_ref: Only what cites this.
+            external_id: The entity's id in another system.
+            environment: Only what holds in this environment.
+            since: Only from this time on.
+            until: Only up to this time.
+            as_of: Read what was true at this time.
+            known_at: Read what the graph said at this time, or after this commit.
+            include_retired: Include what was rejected, deprecated or superseded.
+            supporting_claims: Give this many claims for each entity.
+            explain: Show each stage, and each score's parts.
+            expect: Say at which stage this key was lost.
+            limit: List at most this many.
+            offset: Skip this many first.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
         from workbench.read.graph import Graph
         from workbench.read.search.entities import search_entities
         from workbench.read.search.request import Request
@@ -84,7 +108,34 @@ class Search(Base):
         offset: int = 0,
         refresh: bool = True,
     ) -> View:
-        """A named view, such as `prior_occurrences` or `timeline`. `catalog` lists them."""
+        """Read a named view: earlier bugs, decisions, policies, owners, events and more.
+
+        Args:
+            view: The view's name, such as timeline. `catalog` lists them.
+            subgraph: The view's subgraph.
+            query: Words to look for.
+            query_threshold: The least match, from 0 to 1.
+            scope: Only what belongs there, such as service:shop or path:src/pay.py.
+            environment: Only what holds in this environment.
+            source_ref: Only what cites this.
+            since: Only from this time on.
+            until: Only up to this time.
+            time_window: Only the last 24h, 7d or 2w.
+            as_of: Read what was true at this time.
+            known_at: Read what the graph said at this time, or after this commit.
+            include_retired: Include what was rejected, deprecated or superseded.
+            depth: How many steps to take from the service. The default is 2.
+            direction: Which way to step: `out`, `in` or `both`.
+            sort: The order: `auto`, `score` or `occurred_at`.
+            dedupe: Keep one event for each `activity` or `source_ref`; or `auto`, or `none`.
+            detail: `compact`, or `full` to add all text and the score's parts.
+            relations: `summary`, or `full` to add each fact's claim.
+            explain: Show each stage, and each score's parts.
+            expect: Say at which stage this key was lost.
+            limit: List at most this many.
+            offset: Skip this many first.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
         from workbench.read.graph import Graph
         from workbench.read.scope import scope_pairs
         from workbench.read.search.request import Request
@@ -104,7 +155,14 @@ class Search(Base):
     def context(
         self, task: str, *, paths: Sequence[str] = (), budget: int = 2000, refresh: bool = True
     ) -> Context:
-        """What to know before starting on a task, inside a budget of tokens."""
+        """Gather what to know before starting a task, for a prompt.
+
+        Args:
+            task: What is to be done, in words.
+            paths: The files or folders where the work is.
+            budget: Use at most this many tokens.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
         from workbench.read.context.packing import context
         from workbench.read.graph import Graph
 
@@ -114,7 +172,11 @@ class Search(Base):
     def fill_semantic_index(
         self, *, progress: Callable[[int, int], None] | None = None
     ) -> SemanticIndex:
-        """Give every text its vector. `progress` gets the texts done and in all."""
+        """Give every text its vector for semantic search.
+
+        Args:
+            progress: Called with the number of texts done, and of all texts.
+        """
         from workbench.read.graph import Graph
         from workbench.read.search.meaning import fill
 

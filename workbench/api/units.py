@@ -23,7 +23,17 @@ class Changes(Base):
         offset: int = 0,
         refresh: bool = True,
     ) -> Units:
-        """The uncommitted changes, or those between two commits, in units of `budget` changed lines."""
+        """Group a diff into review units, and say what each puts at risk.
+
+        Args:
+            from_ref: Start where this ref and the change parted. The default is HEAD.
+            to_ref: End at this commit. The default is the working tree.
+            budget: The most changed lines of a unit.
+            unit: Only the unit of this number, with longer lists.
+            limit: List at most this many units.
+            offset: Skip this many first.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
         from workbench.read.units.report import Request, report
         from workbench.source.diff.ends import ends
 

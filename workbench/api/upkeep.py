@@ -23,9 +23,17 @@ class Upkeep(Base):
         offset: int = 0,
         mirror: str | None = None,
     ) -> Quality:
-        """Audit the whole graph. With `fail_on`, findings of that severity or worse raise.
+        """Audit the whole graph. It writes nothing.
 
-        With `mirror`, the URL of one, `projection-drift` also compares that with the store.
+        Args:
+            report: summary, duplicate-candidates, stale-facts, conflicting-claims, orphan-entities,
+                low-confidence or projection-drift.
+            subgraph: Only findings in this subgraph.
+            threshold: A confidence below this is low.
+            fail_on: Fail on findings this bad or worse: `info`, `warning` or `error`.
+            limit: List at most this many.
+            offset: Skip this many first.
+            mirror: The URL of a mirror, which projection-drift also compares with the store.
         """
         from workbench.quality.reports import quality
 
@@ -35,7 +43,7 @@ class Upkeep(Base):
             )
 
     def check(self) -> Check:
-        """Whether the log's chain holds, and the tables and search index match the log."""
+        """Check that the log's chain holds, and that the tables and search index match the log."""
         from workbench.write.repair import check
 
         with self._writing(create=False) as session:
@@ -49,14 +57,22 @@ class Upkeep(Base):
             return session.reply(repair(session))
 
     def export_memory(self, path: PathLike) -> Exported:
-        """Write the pot's log as NDJSON. The same memory gives the same bytes."""
+        """Write the memory with its history as NDJSON. The same memory gives the same bytes.
+
+        Args:
+            path: Where to write it.
+        """
         from workbench.write.exchange import export
 
         with self._reading() as session:
             return session.reply(export(session, Path(path)))
 
     def import_memory(self, path: PathLike) -> Imported:
-        """Append the entries of an export that this pot lacks. A clash goes to the inbox."""
+        """Add the commits of an export that are not here yet. A clash goes to the inbox.
+
+        Args:
+            path: The file that an export wrote.
+        """
         from workbench.write.exchange import import_
 
         with self._writing() as session:

@@ -19,7 +19,14 @@ class Writing(Base):
     def propose(
         self, payload: Payload, *, ttl: str | None = None, lenient: bool = False, limit: int = 200
     ) -> Plan:
-        """Check a payload against the graph and keep it as a plan. The graph does not change."""
+        """Check a payload of ops and keep it as a plan. The graph does not change.
+
+        Args:
+            payload: The ops: a dict, a list, or JSON as text or bytes.
+            ttl: How long the plan stays open: 90s, 30m, 1h, 7d, 2w.
+            lenient: Downgrade an unknown type or predicate, and list it.
+            limit: List at most this many changes.
+        """
         from workbench.read.plan_view import plan_view
         from workbench.write.commit import alive
         from workbench.write.propose import decoded, propose
@@ -31,7 +38,13 @@ class Writing(Base):
             return session.reply(plan_view(session, plan, limit))
 
     def commit(self, plan_id: str, *, verify: bool = False, approved_by: str | None = None) -> Plan:
-        """Apply a plan, whole or not at all. Committing it again writes nothing."""
+        """Apply a plan, whole or not at all. Committing it again writes nothing.
+
+        Args:
+            plan_id: The plan's id.
+            verify: Read every effect back.
+            approved_by: Who approves, which the proposer cannot.
+        """
         from workbench.store import plan_table
         from workbench.write.commit import commit_and_report
 
@@ -50,7 +63,16 @@ class Writing(Base):
         ttl: str | None = None,
         lenient: bool = False,
     ) -> Plan:
-        """Propose and commit. A plan that lacks its approval comes back `review_required`."""
+        """Propose and commit in one step. A risky plan with no approver waits for review.
+
+        Args:
+            payload: The ops: a dict, a list, or JSON as text or bytes.
+            verify: Read every effect back.
+            approved_by: Who approves, which the proposer cannot.
+            dry_run: Check it, and store nothing.
+            ttl: How long the plan stays open: 90s, 30m, 1h, 7d, 2w.
+            lenient: Downgrade an unknown type or predicate, and list it.
+        """
         from workbench.write.mutate import mutate
         from workbench.write.propose import decoded
 
@@ -75,7 +97,21 @@ class Writing(Base):
         approved_by: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> BulkResult:
-        """Stream a JSON or NDJSON file in, one plan a chunk. `progress` gets ops done and in all."""
+        """Stream a JSON or NDJSON file of any size in, one plan a chunk.
+
+        Args:
+            source: The file's path, or the file opened for reading bytes.
+            chunk_size: How many ops go in each plan.
+            start_chunk: Skip the chunks before this one.
+            dry_run: Check it, and store nothing.
+            continue_on_error: Go on past a refused chunk.
+            verify: Read every effect back.
+            manifest: Record the run in this file, and resume an unfinished one.
+            idempotency_key: With the same key, a rerun skips committed chunks.
+            ttl: How long the plan stays open: 90s, 30m, 1h, 7d, 2w.
+            approved_by: Who approves, which the proposer cannot.
+            progress: Called with the number of ops done, and of all ops.
+        """
         from workbench.write.bulk import BulkRun, Options
         from workbench.write.bulk_input import BulkInput
         from workbench.write.propose import reading_input
@@ -111,7 +147,17 @@ class Writing(Base):
         approved_by: str | None = None,
         verify: bool = False,
     ) -> Record:
-        """Write one bug, fix, decision, preference or note. A decision waits for review."""
+        """Write one bug, fix, decision, preference or note. A decision waits for review.
+
+        Args:
+            type: fix, bug_pattern, decision, preference, policy, verification, or a kind of note.
+            summary: What was learned, worded so that a search finds it.
+            scope: Such as service:shop or path:src/pay.py. The default is this repository.
+            details: Properties of the record, by name.
+            evidence: What shows it, such as file:src/pay.py#L10-L20.
+            approved_by: Who approves, which the proposer cannot.
+            verify: Read every effect back.
+        """
         from workbench.write.record import record
 
         places, refs = arguments.several(scope), arguments.several(evidence)
@@ -123,7 +169,13 @@ class Writing(Base):
     def revert(
         self, mutation_id: str, *, reason: str | None = None, ttl: str | None = None
     ) -> Plan:
-        """Propose the inverse of a commit. It is reviewed and committed like any other plan."""
+        """Propose the inverse of a commit. It is reviewed and committed like any other plan.
+
+        Args:
+            mutation_id: The commit to undo.
+            reason: Why, for the reviewer.
+            ttl: How long the plan stays open: 90s, 30m, 1h, 7d, 2w.
+        """
         from workbench.read.plan_view import plan_view
         from workbench.write.commit import alive
         from workbench.write.revert import revert

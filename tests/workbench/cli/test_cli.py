@@ -1,5 +1,6 @@
 """The real command, in a process of its own."""
 
+import inspect
 import json
 import os
 import shlex
@@ -11,6 +12,7 @@ import pytest
 import typer
 
 import workbench
+from workbench.api.docstrings import parameter_docs, summary
 from workbench.cli.app import COMMANDS, build
 from workbench.cli.command import Call
 
@@ -161,6 +163,17 @@ def test_the_public_api_is_documented():
     methods = [name for name in dir(workbench.Workbench) if not name.startswith("_")]
     assert [name for name in (*workbench.__all__, *methods) if f"`{name}" not in manual] == []
     assert all(getattr(workbench, name).__name__ == name for name in workbench.__all__)
+
+
+def test_every_public_method_and_parameter_has_a_docstring():
+    members = inspect.getmembers(workbench.Workbench)
+    public = [member for name, member in members if not name.startswith("_")]
+    for member in (*public, workbench.Workbench.__init__, workbench.GraphError):
+        assert summary(member), member
+        if callable(member):
+            names = [name for name in inspect.signature(member).parameters if name != "self"]
+            assert list(parameter_docs(member)) == names, member
+    assert parameter_docs(workbench.Workbench.quality)["report"].endswith("projection-drift.")
 
 
 def test_the_demo_runs():
