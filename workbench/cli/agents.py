@@ -10,7 +10,8 @@ from typing import Annotated
 
 from plans.issues import Invalid, pick
 from workbench.api import Workbench
-from workbench.cli.command import Call, option
+from workbench.cli.command import Call
+from workbench.cli.flags import option
 from workbench.cli.terminal import Line, write
 from workbench.errors import GraphError
 from workbench.results.setup import Setup
@@ -23,7 +24,7 @@ def mcp(
     call: Call,
     root: Annotated[
         str | None,
-        option("The project. Default: CLAUDE_PROJECT_DIR, else this folder.", metavar="PATH"),
+        option(help="The project. Default: CLAUDE_PROJECT_DIR, else this folder.", metavar="PATH"),
     ] = None,
 ) -> None:
     """Serve the graph to an agent, over MCP on standard input and output."""
@@ -46,9 +47,9 @@ def mcp(
 
 def setup(
     call: Call,
-    agent: Annotated[str, option("Whose config to change.", metavar="claude|codex|cursor")],
-    dry_run: Annotated[bool, option("Show it, and change nothing.", "--dry-run")] = False,
-    remove: Annotated[bool, option("Take out what setup put in.", "--remove")] = False,
+    agent: Annotated[str, option(help="Whose config to change.", metavar="claude|codex|cursor")],
+    dry_run: Annotated[bool, option(help="Show it, and change nothing.")] = False,
+    remove: Annotated[bool, option(help="Take out what setup put in.")] = False,
 ) -> None:
     """Install the skill and register the MCP server, in this project's config for an agent."""
     from workbench.setup.agents import AGENTS

@@ -1,4 +1,4 @@
-"""The table of commands, and running one. Only the command that is asked for is built."""
+"""Running a command. Only the command that is asked for is built."""
 
 import os
 import sys
@@ -7,85 +7,18 @@ from keyword import iskeyword
 
 import typer
 
-from workbench.cli.command import Call, as_typer_command
+from workbench.cli.command import Call
+from workbench.cli.flags import as_typer_command
+from workbench.commands import COMMANDS
 from workbench.errors import GraphError
 from workbench.version import __version__
 
-# Command -> the module that has it, as a function of the same name.
-COMMANDS = {
-    "build": "code",
-    "impact": "code",
-    "path": "code",
-    "edges": "code",
-    "units": "units",
-    "propose": "writing",
-    "commit": "writing",
-    "mutate": "writing",
-    "bulk apply": "writing",
-    "record": "writing",
-    "ingest": "ingesting",
-    "revert": "writing",
-    "review": "reviewing",
-    "plans list": "reviewing",
-    "plans show": "reviewing",
-    "plans prune": "reviewing",
-    "approve": "reviewing",
-    "reject": "reviewing",
-    "amend": "reviewing",
-    "withdraw": "reviewing",
-    "dismiss": "reviewing",
-    "countersign": "reviewing",
-    "inbox add": "inbox",
-    "inbox list": "inbox",
-    "inbox show": "inbox",
-    "inbox claim": "inbox",
-    "inbox mark-applied": "inbox",
-    "inbox mark-rejected": "inbox",
-    "inbox close": "inbox",
-    "quality": "upkeep",
-    "check": "upkeep",
-    "repair": "upkeep",
-    "export": "upkeep",
-    "import": "upkeep",
-    "mirror": "mirroring",
-    "context": "search",
-    "search-entities": "search",
-    "read": "search",
-    "timeline recent": "search",
-    "show": "reading",
-    "neighborhood": "reading",
-    "history": "reading",
-    "status": "reading",
-    "pot list": "reading",
-    "setup": "agents",
-    "mcp": "agents",
-    "ui": "console",
-    "catalog": "vocabulary",
-    "describe": "vocabulary",
-    "schema": "vocabulary",
-    "mutation-template": "vocabulary",
-}
 _GROUPS = {
     "bulk": "Load many ops.",
     "timeline": "What happened, and when.",
     "pot": "Namespaces in the store.",
     "plans": "List, show and prune plans.",
     "inbox": "What is not sure enough to be a fact.",
-}
-_PANELS = {
-    "code": "Code",
-    "units": "Code",
-    "ingesting": "Write",
-    "search": "Read",
-    "writing": "Write",
-    "reading": "Read",
-    "vocabulary": "Look up",
-    "reviewing": "Review",
-    "console": "Review",
-    "agents": "Agents",
-    "inbox": "Review",
-    "upkeep": "Keep it sound",
-    "mirroring": "Keep it sound",
 }
 _SWITCHES, _WITH_VALUE = ("--json", "--verbose"), ("--pot", "--actor")
 
@@ -109,13 +42,13 @@ def build(call: Call, names: list[str]) -> typer.Typer:
     groups: dict[str, typer.Typer] = {}
     for name in names:
         group, _, last = name.rpartition(" ")
-        panel = _PANELS[COMMANDS[name]]
+        module_name, panel = COMMANDS[name]
         if group and group not in groups:
             groups[group] = typer.Typer(help=_GROUPS[group])
             app.add_typer(groups[group], name=group, rich_help_panel=panel)
-        module = import_module(f"workbench.cli.{COMMANDS[name]}")
-        function = getattr(module, name.replace(" ", "_").replace("-", "_") + "_" * iskeyword(name))
-        command = as_typer_command(function, call)
+        module = import_module(f"workbench.cli.{module_name}")
+        attribute = f"{name}_" if iskeyword(name) else name.replace(" ", "_").replace("-", "_")
+        command = as_typer_command(getattr(module, attribute), call)
         groups.get(group, app).command(last, rich_help_panel=None if group else panel)(command)
     return app
 

@@ -2,79 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from workbench.cli.command import Call, DryRun, NoRefresh, Verify, argument, option, print_json
+from workbench.api import Workbench
+from workbench.cli.command import Call, print_json
+from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, more, write
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.code import Build, Chain, CitedEdge, Gap, Impact, Knowledge, Place
-
-_TARGET = "A file, a folder, a symbol, or file#symbol."
-
-
-def build(
-    call: Call,
-    rebuild: Annotated[
-        bool, option("Forget the old index and all cached parses.", "--rebuild")
-    ] = False,
-    dry_run: DryRun = False,
-    verify: Verify = False,
-    limit: Annotated[int, option("List at most this many gaps of each kind.")] = 20,
-) -> None:
-    """Read the checkout into the index. Only what changed is read again."""
-    with call.progress("Parsing") as progress:
-        result = call.bench.build(
-            rebuild=rebuild, dry_run=dry_run, verify=verify, limit=limit, progress=progress
-        )
-    call.reply(result, _build_lines)
-
-
-def impact(
-    call: Call,
-    targets: Annotated[list[str], argument(_TARGET, "TARGET...")],
-    direction: Annotated[
-        str, option("up: what uses it. down: what it uses.", metavar="up|down|both")
-    ] = "up",
-    depth: Annotated[int, option("How many steps to take.")] = 2,
-    limit: Annotated[int | None, option("List this many nodes. Default: at most 80.")] = None,
-    no_refresh: NoRefresh = False,
-) -> None:
-    """Say what a change touches, and what the team knows about it."""
-    result = call.bench.impact(
-        targets, direction=direction, depth=depth, limit=limit, refresh=not no_refresh
-    )
-    call.reply(result, _impact_lines)
-
-
-def path(
-    call: Call,
-    source: Annotated[str, argument(_TARGET, "FROM")],
-    target: Annotated[str, argument(_TARGET, "TO")],
-    no_refresh: NoRefresh = False,
-) -> None:
-    """Find a shortest chain of calls or imports."""
-    call.reply(call.bench.path(source, target, refresh=not no_refresh), _chain_lines)
-
-
-def edges(
-    call: Call,
-    predicate: Annotated[
-        list[str] | None, option("Only this one. Repeats.", metavar="NAME")
-    ] = None,
-    within: Annotated[str | None, option("Only those that start here.", metavar="TARGET")] = None,
-    no_refresh: NoRefresh = False,
-) -> None:
-    """Print the code's edges, one JSON object a line."""
-
-    def warn(text: str) -> None:
-        write([(f"warning: {text}", "yellow")], sys.stderr)
-
-    for edge in call.bench.edges(
-        predicates=predicate or (), within=within, refresh=not no_refresh, warn=warn
-    ):
-        print_json(edge)
 
 
 def _build_lines(result: "Build") -> Iterator[Line]:
@@ -199,3 +136,24 @@ def _chain_lines(result: "Chain") -> Iterator[Line]:
     for edge in result.edges:
         yield f"  {_joined(edge.from_path, edge.from_symbol)}"
         yield from _edge_lines(edge, "      ")
+
+
+build = method_command(Workbench.build, _build_lines, progress="Parsing")
+impact = method_command(
+    Workbench.impact,
+    _impact_lines,
+    targets=argument("TARGET..."),
+    direction=option(metavar="up|down|both"),
+)
+path = method_command(Workbench.path, _chain_lines, source=argument("FROM"), target=argument("TO"))
+
+
+@flags_of(Workbench.edges, without=["warn"], within=option(metavar="TARGET"))
+def edges(call: Call, **flags: Any) -> None:
+    """Print the code's edges, one JSON object a line."""
+
+    def warn(text: str) -> None:
+        write([(f"warning: {text}", "yellow")], sys.stderr)
+
+    for edge in call.bench.edges(warn=warn, **flags):
+        print_json(edge)

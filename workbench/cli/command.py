@@ -1,6 +1,5 @@
-"""What all commands share: the common flags, the input, and how a result or an error goes out."""
+"""One run of a command: its input, and how a result or an error goes out."""
 
-import inspect
 import json
 import os
 import re
@@ -9,9 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Annotated, Any, TypeVar
-
-import typer
+from typing import IO, Any, TypeVar
 
 from ontology.vocabulary import VERSION
 from plans.decode import MAX_PAYLOAD_BYTES
@@ -23,43 +20,6 @@ from workbench.results.base import Result
 from workbench.results.invisible import escape_json
 
 R = TypeVar("R", bound=Result)
-
-
-def option(help_: str, *names: str, metavar: str | None = None) -> Any:
-    return typer.Option(*names, help=help_, metavar=metavar)
-
-
-def argument(help_: str, metavar: str | None = None) -> Any:
-    return typer.Argument(help=help_, metavar=metavar, show_default=False)
-
-
-File = Annotated[
-    str | None,
-    option("The input; - or nothing reads standard input.", "--file", "-f", metavar="PATH"),
-]
-Limit = Annotated[int, option("List at most this many.")]
-Offset = Annotated[int, option("Skip this many first.")]
-AsOf = Annotated[str | None, option("What was true at this time.", metavar="TIME")]
-KnownAt = Annotated[str | None, option("What the graph said then.", metavar="TIME|MUTATION_ID")]
-Since = Annotated[str | None, option("From this time on.", metavar="TIME")]
-Until = Annotated[str | None, option("Up to this time.", metavar="TIME")]
-Verify = Annotated[bool, option("Read every effect back.", "--verify")]
-ApprovedBy = Annotated[str | None, option("Who approves; not the proposer.", metavar="NAME")]
-Ttl = Annotated[
-    str | None, option("How long the plan stays open: 90s, 30m, 1h, 7d, 2w.", metavar="TIME")
-]
-PlanId = Annotated[str, argument("The plan, as `propose` printed it.", "PLAN_ID")]
-NoRefresh = Annotated[
-    bool, option("Use the index as it is, and warn if it is stale.", "--no-refresh")
-]
-DryRun = Annotated[bool, option("Check it, and store nothing.", "--dry-run")]
-
-_COMMON = (
-    ("json", bool, False, "Print one JSON envelope and nothing else."),
-    ("pot", str | None, None, "The namespace. Default: GRAPH_POT, else `default`."),
-    ("actor", str | None, None, "Who is acting. Default: GRAPH_ACTOR."),
-    ("verbose", bool, False, "Log each step on standard error."),
-)
 
 
 class Call:
@@ -196,29 +156,3 @@ def print_json(value: Any, indent: int | None = None) -> None:
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     text = json.dumps(value, ensure_ascii=not is_utf8, indent=indent)
     sys.stdout.write(escape_json(text) + "\n")
-
-
-def as_typer_command(function: Callable[..., None], call: Call) -> Callable[..., None]:
-    """A command takes the Call first. Typer sees the rest of its signature, and the common flags."""
-    parameters = list(inspect.signature(function).parameters.values())[1:]
-    parameters += [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=default,
-            annotation=Annotated[
-                kind, typer.Option(f"--{name}", help=help_, rich_help_panel="On every command")
-            ],
-        )
-        for name, kind, default, help_ in _COMMON
-    ]
-
-    def command(**values: Any) -> None:
-        call.json = values.pop("json")
-        call.settings = {name: values.pop(name) for name, *_ in _COMMON[1:]}
-        function(call, **values)
-
-    command.__doc__ = function.__doc__
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return command

@@ -4,7 +4,8 @@ import os
 import sys
 from typing import Annotated
 
-from workbench.cli.command import Call, option
+from workbench.cli.command import Call
+from workbench.cli.flags import option
 from workbench.errors import GraphError
 from workbench.results.base import Result
 
@@ -15,9 +16,9 @@ class _Serving(Result):
 
 def ui(
     call: Call,
-    port: Annotated[int, option("The port on 127.0.0.1. 0 takes a free one.")] = 0,
+    port: Annotated[int, option(help="The port on 127.0.0.1. 0 takes a free one.")] = 0,
     by: Annotated[
-        str | None, option("Your name. The pages ask for it if not given.", metavar="NAME")
+        str | None, option(help="Your name. The pages ask for it if not given.", metavar="NAME")
     ] = None,
 ) -> None:
     """Review plans and look through the graph in a browser."""

@@ -1,9 +1,10 @@
 """The command that takes in graphify's files."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from workbench.cli.command import Call, DryRun, Verify, argument, option
+from workbench.api import Workbench
+from workbench.cli.flags import argument, method_command
 from workbench.cli.terminal import Line, more
 from workbench.cli.writing import bulk_lines
 from workbench.results.wording import count
@@ -20,21 +21,6 @@ _OUTCOMES = {
     "held": "held for review",
     "left_out": "left out",
 }
-
-
-def ingest(
-    call: Call,
-    files: Annotated[list[str], argument("Fragments, or a whole graph.json.", "FILE...")],
-    dry_run: DryRun = False,
-    verify: Verify = False,
-    limit: Annotated[int, option("List at most this many of what was left out.")] = 20,
-) -> None:
-    """Store what was extracted in graphify's format. Safe to repeat."""
-    with call.progress("Applying ops") as progress:
-        result = call.bench.ingest(
-            files, dry_run=dry_run, verify=verify, limit=limit, progress=progress
-        )
-    call.reply(result, ingest_lines)
 
 
 def ingest_lines(result: "IngestResult") -> Iterator[Line]:
@@ -69,3 +55,8 @@ def _plan_line(plan: "ReviewPlan") -> Line:
         return f"{plan.plan_id}, which {what}, was rejected and is not proposed again."
     state = "is approved" if plan.status == "approved" else "waits for review"
     return f"{plan.plan_id} {state}: it {what}.", "yellow"
+
+
+ingest = method_command(
+    Workbench.ingest, ingest_lines, progress="Applying ops", files=argument("FILE...")
+)

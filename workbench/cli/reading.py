@@ -1,107 +1,19 @@
 """Commands that read."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from plans.model import phrase
 from plans.text import clip_line
 from plans.times import brief
-from workbench.cli.command import (
-    AsOf,
-    Call,
-    KnownAt,
-    Limit,
-    NoRefresh,
-    Offset,
-    Since,
-    Until,
-    argument,
-    option,
-)
+from workbench.api import Workbench
+from workbench.cli.flags import argument, method_command, option
 from workbench.cli.terminal import Line, more, shown, table
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.reading import Entity, History, Neighborhood, Relation
     from workbench.results.status import Pots, Status
-
-
-def show(
-    call: Call,
-    key: Annotated[str, argument("Such as service:checkout.", "KEY")],
-    as_of: AsOf = None,
-    known_at: KnownAt = None,
-    limit: Limit = 20,
-    no_refresh: NoRefresh = False,
-) -> None:
-    """Print one entity, with its nearest facts."""
-    result = call.bench.show(
-        key, as_of=as_of, known_at=known_at, limit=limit, refresh=not no_refresh
-    )
-    call.reply(result, _entity_lines)
-
-
-def neighborhood(
-    call: Call,
-    entity: Annotated[str, option("The key to start from.", metavar="KEY")],
-    predicate: Annotated[
-        list[str] | None, option("Follow only this one. Repeats.", metavar="NAME")
-    ] = None,
-    depth: Annotated[int, option("How many steps to take.")] = 2,
-    direction: Annotated[str, option("Which way to follow facts.", metavar="out|in|both")] = "both",
-    detail: Annotated[
-        str, option("`full` adds each claim, and the nodes.", metavar="summary|full")
-    ] = "summary",
-    as_of: AsOf = None,
-    known_at: KnownAt = None,
-    limit: Limit = 50,
-    offset: Offset = 0,
-    no_refresh: NoRefresh = False,
-) -> None:
-    """List the facts around an entity, now or at any earlier time."""
-    result = call.bench.neighborhood(
-        entity,
-        predicates=predicate or (),
-        depth=depth,
-        direction=direction,
-        detail=detail,
-        as_of=as_of,
-        known_at=known_at,
-        limit=limit,
-        offset=offset,
-        refresh=not no_refresh,
-    )
-    call.reply(result, _neighborhood_lines)
-
-
-def history(
-    call: Call,
-    entity: Annotated[str | None, option("Only what touches this entity.", metavar="KEY")] = None,
-    claim: Annotated[str | None, option("Only this claim.", metavar="CLAIM_KEY")] = None,
-    subgraph: Annotated[str | None, option("Only claims of this subgraph.", metavar="NAME")] = None,
-    plan: Annotated[str | None, option("Only this plan.", metavar="PLAN_ID")] = None,
-    mutation: Annotated[str | None, option("Only this commit.", metavar="MUTATION_ID")] = None,
-    since: Since = None,
-    until: Until = None,
-    limit: Limit = 50,
-    offset: Offset = 0,
-) -> None:
-    """List plans, and each version of entities and claims, newest first."""
-    result = call.bench.history(
-        entity=entity, claim=claim, subgraph=subgraph, plan=plan, mutation=mutation,
-        since=since, until=until, limit=limit, offset=offset,
-    )  # fmt: skip
-    call.reply(result, _history_lines)
-
-
-def status(call: Call) -> None:
-    """Say where the store is and what it holds."""
-    call.reply(call.bench.status(), _status_lines)
-
-
-def pot_list(call: Call, limit: Limit = 50) -> None:
-    """List the pots in the store."""
-    call.reply(call.bench.pots(limit=limit), _pot_lines)
 
 
 def relation_lines(one: "Relation") -> Iterator[Line]:
@@ -213,3 +125,21 @@ def _pot_lines(result: "Pots") -> Iterator[Line]:
     ]
     yield from table(rows, indent="")
     yield from more(len(result.pots), result.total, "--limit shows more")
+
+
+show = method_command(Workbench.show, _entity_lines, key=argument("KEY"))
+neighborhood = method_command(
+    Workbench.neighborhood,
+    _neighborhood_lines,
+    entity=option(metavar="KEY"),
+    direction=option(metavar="out|in|both"),
+    detail=option(metavar="summary|full"),
+)
+history = method_command(
+    Workbench.history,
+    _history_lines,
+    entity=option(metavar="KEY"),
+    claim=option(metavar="CLAIM_KEY"),
+)
+status = method_command(Workbench.status, _status_lines)
+pot_list = method_command(Workbench.pots, _pot_lines)

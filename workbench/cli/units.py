@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
+from workbench.api import Workbench
 from workbench.cli import units_text
-from workbench.cli.command import Call, NoRefresh, Offset, option
+from workbench.cli.command import Call
+from workbench.cli.flags import flags_of, option
 from workbench.cli.terminal import Line, write
 from workbench.errors import GraphError
 
@@ -13,36 +15,21 @@ if TYPE_CHECKING:
     from workbench.results.units import Units
 
 
+@flags_of(
+    Workbench.units,
+    from_ref=option("--from", metavar="REF"),
+    to_ref=option("--to", metavar="REF"),
+    budget=option(metavar="LINES"),
+    unit=option(metavar="NUMBER"),
+)
 def units(
     call: Call,
-    from_ref: Annotated[
-        str | None,
-        option("Start where this and the change parted. Default: HEAD.", "--from", metavar="REF"),
-    ] = None,
-    to_ref: Annotated[
-        str | None, option("End at this commit. Default: the working tree.", "--to", metavar="REF")
-    ] = None,
-    budget: Annotated[int, option("The most changed lines of a unit.", metavar="LINES")] = 400,
-    markdown: Annotated[bool, option("Print Markdown for a pull request.", "--markdown")] = False,
-    unit: Annotated[
-        int | None, option("Only this unit, with longer lists.", metavar="NUMBER")
-    ] = None,
-    limit: Annotated[int, option("List at most this many units.")] = 20,
-    offset: Offset = 0,
-    no_refresh: NoRefresh = False,
+    markdown: Annotated[bool, option(help="Print Markdown for a pull request.")] = False,
+    **flags: Any,
 ) -> None:
-    """Group a diff into review units, and say what each puts at risk."""
     if markdown and call.json:
         raise GraphError("usage_error", "Give --markdown or --json, not both.")
-    result = call.bench.units(
-        from_ref=from_ref,
-        to_ref=to_ref,
-        budget=budget,
-        unit=unit,
-        limit=limit,
-        offset=offset,
-        refresh=not no_refresh,
-    )
+    result = call.bench.units(**flags)
     if not markdown:
         call.reply(result, _lines)
         return

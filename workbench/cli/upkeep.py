@@ -3,83 +3,14 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from workbench.cli.command import Call, Limit, Offset, argument, option
+from workbench.api import Workbench
+from workbench.cli.command import Call
+from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, more, shown, table
 from workbench.results.upkeep import Check, Exported, Imported, Quality
 from workbench.results.wording import count
 
 _COLOURS = {"info": "", "warning": "yellow", "error": "red"}
-
-
-def quality(
-    call: Call,
-    report: Annotated[
-        str,
-        argument(
-            "summary, duplicate-candidates, stale-facts, conflicting-claims, orphan-entities, "
-            "low-confidence or projection-drift.",
-            "[REPORT]",
-        ),
-    ] = "summary",
-    subgraph: Annotated[
-        str | None, option("Only findings in this subgraph.", metavar="NAME")
-    ] = None,
-    threshold: Annotated[float, option("A confidence below this is low.")] = 0.5,
-    fail_on: Annotated[
-        str | None, option("Exit 1 on findings this bad or worse.", metavar="info|warning|error")
-    ] = None,
-    limit: Limit = 50,
-    offset: Offset = 0,
-    mirror: Annotated[
-        str | None, option("Also compare this mirror with the store.", metavar="URL")
-    ] = None,
-) -> None:
-    """Audit the whole graph. It writes nothing."""
-    call.render_detail = _quality_lines
-    result = call.bench.quality(
-        report,
-        subgraph=subgraph,
-        threshold=threshold,
-        fail_on=fail_on,
-        limit=limit,
-        offset=offset,
-        mirror=mirror,
-    )
-    call.reply(result, _quality_lines)
-
-
-def check(call: Call) -> None:
-    """Check that the log's chain holds, and that the tables and search index match the log."""
-    call.reply(call.bench.check(), _check_lines)
-
-
-def repair(
-    call: Call,
-    semantic_index: Annotated[
-        bool, option("Instead, give every text its vector for semantic search.", "--semantic-index")
-    ] = False,
-) -> None:
-    """Rebuild the tables and the search index from the log."""
-    if not semantic_index:
-        call.reply(call.bench.repair(), _check_lines)
-        return
-    with call.progress("Embedding") as progress:
-        filled = call.bench.fill_semantic_index(progress=progress)
-    call.reply(
-        filled, lambda one: [f"Every text has its vector from {one.model}; {one.added:,} are new."]
-    )
-
-
-def export(call: Call, file: Annotated[str, argument("Where to write it.", "FILE")]) -> None:
-    """Write the memory with its history as NDJSON, to share in git."""
-    call.reply(call.bench.export_memory(file), _export_lines)
-
-
-def import_(
-    call: Call, file: Annotated[str, argument("What `graph export` wrote.", "FILE")]
-) -> None:
-    """Add the commits of an export that are not here yet. A clash goes to the inbox."""
-    call.reply(call.bench.import_memory(file), _import_lines)
 
 
 def _quality_lines(result: Quality) -> Iterator[Line]:
@@ -131,3 +62,33 @@ def _import_lines(result: Imported) -> Iterator[Line]:
         for one in result.held
     )
     yield from more(len(result.held), result.total, "`inbox list` has them all")
+
+
+quality = method_command(
+    Workbench.quality,
+    _quality_lines,
+    refusal=_quality_lines,
+    report=argument("[REPORT]"),
+    fail_on=option(metavar="info|warning|error"),
+    mirror=option(metavar="URL"),
+)
+check = method_command(Workbench.check, _check_lines)
+export = method_command(Workbench.export_memory, _export_lines, path=argument("FILE"))
+import_ = method_command(Workbench.import_memory, _import_lines, path=argument("FILE"))
+
+
+@flags_of(Workbench.repair)
+def repair(
+    call: Call,
+    semantic_index: Annotated[
+        bool, option(help="Instead, give every text its vector for semantic search.")
+    ] = False,
+) -> None:
+    if not semantic_index:
+        call.reply(call.bench.repair(), _check_lines)
+        return
+    with call.progress("Embedding") as progress:
+        filled = call.bench.fill_semantic_index(progress=progress)
+    call.reply(
+        filled, lambda one: [f"Every text has its vector from {one.model}; {one.added:,} are new."]
+    )

@@ -1,66 +1,13 @@
 """Commands that say what can be written."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from workbench.cli.command import Call, argument, option
+from workbench.api import Workbench
+from workbench.cli.command import Call
+from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, shown, table
 from workbench.results.status import Catalog, Subgraph
-
-
-def catalog(
-    call: Call,
-    subgraph: Annotated[
-        str | None, option("Only this subgraph's vocabulary.", metavar="NAME")
-    ] = None,
-    task: Annotated[
-        str | None, option("Put the subgraphs that fit this task first.", metavar="TEXT")
-    ] = None,
-    profile: Annotated[
-        str, option("`read` leaves out ops; `write`, views.", metavar="full|read|write")
-    ] = "full",
-    format_: Annotated[
-        Literal["auto", "table", "text", "json"], option("`json` is --json.", "--format")
-    ] = "auto",
-) -> None:
-    """List the entity types, predicates, truth classes and ops."""
-    from workbench.cli.app import COMMANDS
-
-    call.json |= format_ == "json"
-    result = call.bench.catalog(subgraph=subgraph, task=task, profile=profile)
-    result.commands = list(COMMANDS)
-    call.reply(result, _catalog_lines)
-
-
-def describe(
-    call: Call,
-    subgraph: Annotated[str, argument("Such as debugging.", "SUBGRAPH")],
-    view: Annotated[str | None, option("Only this view.", metavar="NAME")] = None,
-    examples: Annotated[bool, option("Add payloads that write to it.", "--examples")] = False,
-) -> None:
-    """Explain one subgraph: its types, predicates and views."""
-    call.reply(call.bench.describe(subgraph, view=view, examples=examples), _subgraph_lines)
-
-
-def schema(call: Call) -> None:
-    """Print the JSON Schema of a payload."""
-    found = call.bench.schema()
-    call.document(found, found, "graph mutation-template")
-
-
-def mutation_template(
-    call: Call,
-    kind: Annotated[
-        str,
-        option(
-            "repo-baseline, feature, preference, preference-policy, infra-snapshot, bug-fix, "
-            "decision, timeline-event or timeline-change."
-        ),
-    ] = "repo-baseline",
-) -> None:
-    """Print a payload to fill in. Each <fill-...> must be replaced."""
-    found = call.bench.mutation_template(kind)
-    call.document({"kind": kind, "template": found}, found, "graph propose --file FILLED_IN.json")
 
 
 def _vocabulary_lines(result: Catalog | Subgraph) -> Iterator[Line]:
@@ -120,3 +67,30 @@ def _subgraph_lines(result: Subgraph) -> Iterator[Line]:
     for example in result.examples:
         yield "Example", "cyan"
         yield from (f"  {shown(op)}" for op in example["operations"])
+
+
+describe = method_command(Workbench.describe, _subgraph_lines, subgraph=argument("SUBGRAPH"))
+
+
+@flags_of(Workbench.catalog, task=option(metavar="TEXT"), profile=option(metavar="full|read|write"))
+def catalog(
+    call: Call,
+    format_: Annotated[
+        Literal["auto", "table", "text", "json"], option("--format", help="`json` is --json.")
+    ] = "auto",
+    **flags: Any,
+) -> None:
+    call.json |= format_ == "json"
+    call.reply(call.bench.catalog(**flags), _catalog_lines)
+
+
+@flags_of(Workbench.schema)
+def schema(call: Call) -> None:
+    found = call.bench.schema()
+    call.document(found, found, "graph mutation-template")
+
+
+@flags_of(Workbench.mutation_template)
+def mutation_template(call: Call, **flags: Any) -> None:
+    found = call.bench.mutation_template(**flags)
+    call.document(flags | {"template": found}, found, "graph propose --file FILLED_IN.json")

@@ -1,19 +1,11 @@
 """Commands that write."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from workbench.cli.command import (
-    ApprovedBy,
-    Call,
-    DryRun,
-    File,
-    PlanId,
-    Ttl,
-    Verify,
-    argument,
-    option,
-)
+from workbench.api import Workbench
+from workbench.cli.command import Call
+from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.plan_text import commit_lines, plan_lines, problem_lines
 from workbench.cli.terminal import Line
 from workbench.errors import GraphError
@@ -23,151 +15,65 @@ if TYPE_CHECKING:
     from workbench.results.bulk import BulkResult
 
 
-Lenient = Annotated[
-    bool, option("Downgrade an unknown type or predicate, and list it.", "--lenient")
+File = Annotated[
+    str | None,
+    option("--file", "-f", help="The input; - or nothing reads standard input.", metavar="PATH"),
 ]
 
+commit = method_command(Workbench.commit, commit_lines, refusal=problem_lines)
+revert = method_command(
+    Workbench.revert, plan_lines, refusal=problem_lines, mutation_id=argument("MUTATION_ID")
+)
 
-def propose(
-    call: Call,
-    file: File = None,
-    ttl: Ttl = None,
-    lenient: Lenient = False,
-    limit: Annotated[int, option("List at most this many changes.")] = 200,
-) -> None:
-    """Check a payload of ops and keep it as a plan. The graph does not change."""
+
+@flags_of(Workbench.propose)
+def propose(call: Call, payload: File = None, **flags: Any) -> None:
     call.render_detail = plan_lines
-    call.reply(
-        call.bench.propose(call.payload(file), ttl=ttl, lenient=lenient, limit=limit), plan_lines
-    )
+    call.reply(call.bench.propose(call.payload(payload), **flags), plan_lines)
 
 
-def commit(
-    call: Call,
-    plan_id: PlanId,
-    verify: Verify = False,
-    approved_by: ApprovedBy = None,
-) -> None:
-    """Apply a plan, whole or not at all. Safe to repeat."""
-    call.render_detail = problem_lines
-    call.reply(call.bench.commit(plan_id, verify=verify, approved_by=approved_by), commit_lines)
-
-
+@flags_of(Workbench.mutate)
 def mutate(
     call: Call,
-    file: File = None,
-    verify: Verify = False,
-    approved_by: ApprovedBy = None,
-    dry_run: DryRun = False,
-    ttl: Ttl = None,
-    lenient: Lenient = False,
+    payload: File = None,
     allow_review_required: Annotated[
-        bool,
-        option(
-            "Accepted for Potpie's sake; --approved-by is what counts.", "--allow-review-required"
-        ),
+        bool, option(help="Accepted for Potpie's sake; --approved-by is what counts.")
     ] = False,
+    **flags: Any,
 ) -> None:
-    """Propose and commit in one step. A risky plan with no approver waits for review."""
     call.render_detail = plan_lines
-    plan = call.bench.mutate(
-        call.payload(file),
-        verify=verify,
-        approved_by=approved_by,
-        dry_run=dry_run,
-        ttl=ttl,
-        lenient=lenient,
-    )
-    call.reply(plan, plan_lines)
+    call.reply(call.bench.mutate(call.payload(payload), **flags), plan_lines)
 
 
+@flags_of(Workbench.record)
 def record(
     call: Call,
-    type_: Annotated[
-        str,
-        option(
-            "fix, bug_pattern, decision, preference, policy, verification, or a kind of note.",
-            "--type",
-        ),
-    ],
-    summary: Annotated[str, option("What was learned, worded so that a search finds it.")],
-    scope: Annotated[
-        list[str] | None, option("Such as service:shop,path:src/pay.py. Default: this repository.")
+    details: Annotated[
+        list[str] | None, option("--detail", help="A property.", metavar="KEY=VALUE")
     ] = None,
-    detail: Annotated[list[str] | None, option("A property. Repeats.", metavar="KEY=VALUE")] = None,
-    evidence: Annotated[
-        list[str] | None, option("Such as file:src/pay.py#L10-L20. Repeats.", metavar="REF")
-    ] = None,
-    approved_by: ApprovedBy = None,
-    verify: Verify = False,
+    **flags: Any,
 ) -> None:
-    """Write one bug, fix, decision, preference or note. A decision waits for review."""
     values: dict[str, list[str]] = {}
-    for text in detail or ():
+    for text in details or ():
         name, equals, value = text.partition("=")
         if not equals or not name.strip():
             raise GraphError("validation_error", f"--detail takes KEY=VALUE, not {text!r}.")
         values.setdefault(name.strip(), []).append(value.strip())
-    details = {name: listed[0] if len(listed) == 1 else listed for name, listed in values.items()}
+    by_name = {name: listed[0] if len(listed) == 1 else listed for name, listed in values.items()}
     call.render_detail = plan_lines
-    result = call.bench.record(
-        type_,
-        summary,
-        scope=scope or (),
-        details=details,
-        evidence=evidence or (),
-        approved_by=approved_by,
-        verify=verify,
-    )
-    call.reply(result, plan_lines)
+    call.reply(call.bench.record(details=by_name, **flags), plan_lines)
 
 
-def revert(
-    call: Call,
-    mutation_id: Annotated[str, argument("The commit to undo.", "MUTATION_ID")],
-    reason: Annotated[str | None, option("Why, for the reviewer.")] = None,
-    ttl: Ttl = None,
-) -> None:
-    """Propose the inverse of a commit. It is reviewed and committed like any other plan."""
-    call.render_detail = problem_lines
-    call.reply(call.bench.revert(mutation_id, reason=reason, ttl=ttl), plan_lines)
-
-
-def bulk_apply(
-    call: Call,
-    file: File = None,
-    chunk_size: Annotated[int, option("Ops in each plan.")] = 100,
-    start_chunk: Annotated[int, option("Skip the chunks before this one.")] = 1,
-    dry_run: DryRun = False,
-    continue_on_error: Annotated[
-        bool, option("Go on past a refused chunk.", "--continue-on-error")
-    ] = False,
-    verify: Verify = False,
-    manifest: Annotated[
-        str | None, option("Record the run here, and resume an unfinished one.", metavar="PATH")
-    ] = None,
-    idempotency_key: Annotated[
-        str | None, option("With the same key, a rerun skips committed chunks.", metavar="KEY")
-    ] = None,
-    ttl: Ttl = None,
-    approved_by: ApprovedBy = None,
-) -> None:
-    """Stream a JSON or NDJSON file of any size in, one plan a chunk."""
+@flags_of(
+    Workbench.bulk_apply,
+    without=["progress"],
+    manifest=option(metavar="PATH"),
+    idempotency_key=option(metavar="KEY"),
+)
+def bulk_apply(call: Call, source: File = None, **flags: Any) -> None:
     call.render_detail = bulk_lines
     with call.progress("Applying ops") as progress:
-        result = call.bench.bulk_apply(
-            call.source(file),
-            chunk_size=chunk_size,
-            start_chunk=start_chunk,
-            dry_run=dry_run,
-            continue_on_error=continue_on_error,
-            verify=verify,
-            manifest=manifest,
-            idempotency_key=idempotency_key,
-            ttl=ttl,
-            approved_by=approved_by,
-            progress=progress,
-        )
+        result = call.bench.bulk_apply(call.source(source), progress=progress, **flags)
     call.reply(result, bulk_lines)
 
 

@@ -11,6 +11,7 @@ from ontology.truth import AUTHORITIES, TRUTH_CLASSES
 from ontology.vocabulary import Ontology
 from plans.model import Json
 from plans.ops import OPS
+from workbench.commands import COMMANDS
 from workbench.read import arguments, templates
 from workbench.results.status import Catalog, Subgraph
 
@@ -43,6 +44,7 @@ def catalog(ontology: Ontology, subgraph: str | None, task: str | None, profile:
         subgraphs=names,
         views=[] if profile == "write" else views,
         templates=[] if profile == "read" else templates.kinds(),
+        commands=list(COMMANDS),
         descriptions={row.name: row.description for row in rows}
         | {name: op.__doc__ or "" for name, op in ops.items()},
         recommended_next_action=f"graph describe {names[0]} --examples",

@@ -6,6 +6,7 @@ import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,10 @@ import typer
 
 import workbench
 from workbench.api.docstrings import parameter_docs, summary
-from workbench.cli.app import COMMANDS, build
+from workbench.cli.app import build
 from workbench.cli.command import Call
+from workbench.cli.flags import argument, as_typer_command, flags_of, option
+from workbench.commands import COMMANDS
 
 from helpers import CACHE, SHOP, apply, envelope, link, objects, owner, run, upsert, write
 
@@ -174,6 +177,39 @@ def test_every_public_method_and_parameter_has_a_docstring():
             names = [name for name in inspect.signature(member).parameters if name != "self"]
             assert list(parameter_docs(member)) == names, member
     assert parameter_docs(workbench.Workbench.quality)["report"].endswith("projection-drift.")
+
+
+def test_the_catalog_lists_the_commands_through_the_api_too(bench, root):
+    _, reply = envelope(root, "catalog")
+    assert bench.catalog().commands == reply["result"]["commands"] == list(COMMANDS)
+
+
+def test_a_command_takes_its_flags_from_its_method():
+    def method(self, key: str, *, tags: Sequence[str] = (), limit: int = 3, refresh: bool = True):
+        """Look a key up.
+
+        Args:
+            key: The key.
+            tags: Only these.
+        """
+
+    calls = []
+    declare = flags_of(method, key=argument("KEY"), tags=option("--tag"))
+    app = typer.Typer(add_completion=False)
+    app.command()(
+        as_typer_command(declare(lambda call, **flags: calls.append(flags)), Call("", False))
+    )
+    app(["a"], standalone_mode=False)
+    app(["b", "--tag=x", "--tag=y", "--limit=0", "--no-refresh"], standalone_mode=False)
+    assert calls == [
+        {"key": "a", "limit": 3, "refresh": True},
+        {"key": "b", "tags": ["x", "y"], "limit": 0, "refresh": False},
+    ]
+    command = typer.main.get_command(app)
+    assert command.help == "Look a key up."
+    assert [one.help for one in command.params[:2]] == ["The key.", "Only these. Repeats."]
+    with pytest.raises(TypeError, match="no parameter tag"):
+        as_typer_command(flags_of(method, tag=option())(lambda call: None), Call("", False))
 
 
 def test_the_demo_runs():
