@@ -4,8 +4,10 @@ import os
 import sys
 from importlib import import_module
 from keyword import iskeyword
+from typing import Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from workbench.cli.command import Call
 from workbench.cli.flags import as_typer_command
@@ -29,10 +31,28 @@ Start with `graph build` and `graph impact FILE`. To write, take a `graph mutati
 --json, --verbose, --pot and --actor work on every command, at any position."""
 
 
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_switch_types(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_switch_types(super().get_params(ctx))
+
+
+def _without_switch_types(parameters: list[Any]) -> list[Any]:
+    """Typer would print <bool> beside a switch, even its own --help, as if it took a value."""
+    for parameter in parameters:
+        if isinstance(parameter, TyperOption) and parameter.is_flag:
+            parameter.metavar = ""
+    return parameters
+
+
 def build(call: Call, names: list[str]) -> typer.Typer:
     settings = {"help_option_names": ["--help", "-h"]}
     app = typer.Typer(
-        add_completion=False, pretty_exceptions_enable=False, context_settings=settings
+        cls=_Group, add_completion=False, pretty_exceptions_enable=False, context_settings=settings
     )
 
     @app.callback(help=_HELP)
@@ -44,12 +64,13 @@ def build(call: Call, names: list[str]) -> typer.Typer:
         group, _, last = name.rpartition(" ")
         module_name, panel = COMMANDS[name]
         if group and group not in groups:
-            groups[group] = typer.Typer(help=_GROUPS[group])
+            groups[group] = typer.Typer(cls=_Group, help=_GROUPS[group])
             app.add_typer(groups[group], name=group, rich_help_panel=panel)
         module = import_module(f"workbench.cli.{module_name}")
         attribute = f"{name}_" if iskeyword(name) else name.replace(" ", "_").replace("-", "_")
         command = as_typer_command(getattr(module, attribute), call)
-        groups.get(group, app).command(last, rich_help_panel=None if group else panel)(command)
+        parent = groups.get(group, app)
+        parent.command(last, cls=_Command, rich_help_panel=None if group else panel)(command)
     return app
 
 

@@ -161,6 +161,12 @@ def test_every_command_and_flag_has_help_and_docs():
             )
 
 
+@pytest.mark.parametrize("args", ["--help", "plans --help", "plans show --help", "build -h"])
+def test_help_shows_no_type_beside_a_switch(root, args):
+    text = run(root, *args.split()).stdout.decode()
+    assert "Show this message" in text and "bool" not in text
+
+
 def test_the_public_api_is_documented():
     manual = (PROJECT / "docs/api.md").read_text()
     methods = [name for name in dir(workbench.Workbench) if not name.startswith("_")]
