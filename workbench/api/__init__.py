@@ -4,17 +4,14 @@ Methods import what they use, since agents start the command hundreds of times a
 """
 
 from workbench.api.code import Code
-from workbench.api.ingesting import Ingesting
-from workbench.api.mirroring import Mirroring
 from workbench.api.reading import Reading
 from workbench.api.review import Review
 from workbench.api.search import Search
-from workbench.api.units import Changes
 from workbench.api.upkeep import Upkeep
 from workbench.api.writing import Writing
 
 
-class Workbench(Writing, Ingesting, Reading, Search, Code, Changes, Review, Upkeep, Mirroring):
+class Workbench(Writing, Reading, Search, Code, Review, Upkeep):
     """The graph of the workspace that holds `path`.
 
     It keeps no connection open, so it needs no closing, and threads may share it.

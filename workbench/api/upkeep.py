@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.api.base import Base, PathLike
 
 if TYPE_CHECKING:
+    from workbench.results.mirror import Mirrored
     from workbench.results.upkeep import Check, Exported, Imported, Quality
 
 
@@ -77,3 +79,22 @@ class Upkeep(Base):
 
         with self._writing() as session:
             return session.reply(import_(session, Path(path)))
+
+    def mirror(
+        self,
+        url: str,
+        *,
+        rebuild: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Mirrored:
+        """Bring a FalkorDB graph up to the last commit, to query it with Cypher.
+
+        Args:
+            url: falkor://HOST:PORT/GRAPH. GRAPH_MIRROR_PASSWORD holds any password.
+            rebuild: Delete what the graph holds of this pot, and copy it anew.
+            progress: Called with how much is copied, and how much there is to copy.
+        """
+        from workbench.write.mirror import mirror
+
+        with self._writing(create=False) as session:
+            return session.reply(mirror(session, url, rebuild, progress))

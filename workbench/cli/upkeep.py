@@ -1,7 +1,7 @@
 """Commands that audit, repair and share the memory."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from workbench.api import Workbench
 from workbench.cli.command import Call
@@ -9,6 +9,9 @@ from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, more, shown, table
 from workbench.results.upkeep import Check, Exported, Imported, Quality
 from workbench.results.wording import count
+
+if TYPE_CHECKING:
+    from workbench.results.mirror import Mirrored
 
 _COLOURS = {"info": "", "warning": "yellow", "error": "red"}
 
@@ -64,6 +67,17 @@ def _import_lines(result: Imported) -> Iterator[Line]:
     yield from more(len(result.held), result.total, "`inbox list` has them all")
 
 
+def _mirror_lines(result: "Mirrored") -> Iterator[Line]:
+    if result.rebuilt:
+        yield "Deleted what the mirror held of this pot."
+    if result.commits:
+        written = f"{count(result.entities, 'entity')} and {count(result.claims, 'claim')}"
+        yield f"Copied {count(result.commits, 'commit')}, writing {written}."
+    elif not result.rebuilt:
+        yield "There was nothing new to copy."
+    yield f"The mirror {result.url} is at commit {result.position:,}.", "green"
+
+
 quality = method_command(
     Workbench.quality,
     _quality_lines,
@@ -74,6 +88,7 @@ quality = method_command(
 )
 check = method_command(Workbench.check, _check_lines)
 export = method_command(Workbench.export_memory, _export_lines, path=argument("FILE"))
+mirror = method_command(Workbench.mirror, _mirror_lines, progress="Mirroring", url=argument("URL"))
 import_ = method_command(Workbench.import_memory, _import_lines, path=argument("FILE"))
 
 

@@ -7,12 +7,12 @@ from workbench.api import Workbench
 from workbench.cli.command import Call
 from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.plan_text import commit_lines, plan_lines, problem_lines
-from workbench.cli.terminal import Line
+from workbench.cli.terminal import Line, more
 from workbench.errors import GraphError
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
-    from workbench.results.bulk import BulkResult
+    from workbench.results.bulk import BulkResult, IngestResult, ReviewPlan
 
 
 File = Annotated[
@@ -71,13 +71,13 @@ def record(
     idempotency_key=option(metavar="KEY"),
 )
 def bulk_apply(call: Call, source: File = None, **flags: Any) -> None:
-    call.render_detail = bulk_lines
+    call.render_detail = _bulk_lines
     with call.progress("Applying ops") as progress:
         result = call.bench.bulk_apply(call.source(source), progress=progress, **flags)
-    call.reply(result, bulk_lines)
+    call.reply(result, _bulk_lines)
 
 
-def bulk_lines(result: "BulkResult") -> Iterator[Line]:
+def _bulk_lines(result: "BulkResult") -> Iterator[Line]:
     ops, chunks, verb = result.operations_committed, result.chunks_committed, "Committed"
     if result.dry_run:
         ops, chunks, verb = (
@@ -106,3 +106,53 @@ def bulk_lines(result: "BulkResult") -> Iterator[Line]:
     yield from (
         f"  {issue}  [{issue.code}]" for issue in result.issues if issue.severity != "warning"
     )
+
+
+_OUTCOMES = {
+    "stored": "stored",
+    "unchanged": "already there",
+    "joined": "joined to the index",
+    "folded": "folded into text",
+    "inbox": "in the inbox",
+    "held": "held for review",
+    "left_out": "left out",
+}
+
+
+def _ingest_lines(result: "IngestResult") -> Iterator[Line]:
+    if result.operations_total:
+        yield from _bulk_lines(result)
+    else:
+        yield "Dry run: there is nothing to commit." if result.dry_run else "Nothing to commit."
+    for noun in ("node", "edge", "hyperedge", "member"):
+        tally = getattr(result, f"{noun}s").model_dump()
+        parts = [f"{tally[name]:,} {words}" for name, words in _OUTCOMES.items() if tally[name]]
+        if parts:
+            yield f"  {count(tally['total'], noun)}: {', '.join(parts)}"
+    if result.left_out:
+        yield "Left out:", "yellow"
+        yield from (
+            f"  {one.file} {one.path}: {one.message}  [{one.code}]" for one in result.left_out
+        )
+        yield from more(len(result.left_out), result.left_out_total, "--limit shows more")
+    if result.dry_run and result.endings:
+        yield f"The ending of {count(result.endings, 'claim')} would wait for review.", "yellow"
+    yield from map(_plan_line, result.plans)
+
+
+def _plan_line(plan: "ReviewPlan") -> Line:
+    claims = count(plan.claims, "claim")
+    what = (
+        f"ends {claims} that the extraction no longer states"
+        if plan.purpose == "endings"
+        else f"changes what was settled, or what the config always has reviewed ({claims})"
+    )
+    if plan.status == "abandoned":
+        return f"{plan.plan_id}, which {what}, was rejected and is not proposed again."
+    state = "is approved" if plan.status == "approved" else "waits for review"
+    return f"{plan.plan_id} {state}: it {what}.", "yellow"
+
+
+ingest = method_command(
+    Workbench.ingest, _ingest_lines, progress="Applying ops", files=argument("FILE...")
+)
