@@ -54,18 +54,15 @@ __all__ = [
     "Workbench",
 ]
 
-_HOMES = (
-    "errors", "api", "results.plan", "results.reading", "results.bulk", "results.status",
-    "results.review", "results.upkeep", "results.code", "results.search", "results.context",
-    "results.units", "results.mirror",
-)  # fmt: skip
-
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        # Loaded on first use, so that a command pays only for what it runs.
-        for home in _HOMES if name in __all__ else ():
-            found = getattr(import_module(f"workbench.{home}"), name, None)
-            if getattr(found, "__module__", None) == f"workbench.{home}":
-                return found
-        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+        """Load an export on first use, so that a command pays only for what it runs."""
+        if name not in __all__:
+            raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+        from pkgutil import iter_modules
+
+        results = iter_modules(import_module("workbench.results").__path__, "results.")
+        homes = ["errors", "api", *(module.name for module in results)]
+        modules = (import_module(f"workbench.{home}") for home in homes)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))

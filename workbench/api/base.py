@@ -74,7 +74,7 @@ class Base:
 
     @contextmanager
     def _indexed(self, refresh: bool) -> Iterator[tuple[Session, Freshness]]:
-        """For a read that needs the index, which is built if it is missing."""
+        """Open a read that needs the index, which is built if it is missing."""
         from workbench.builders import report
 
         with self._writing(create=refresh) as session:
@@ -83,11 +83,14 @@ class Base:
                 yield session, index
 
     @contextmanager
-    def _joined(self, refresh: bool) -> Iterator[Session]:
-        """For a read that takes the index in where there is one."""
-        if not self._caller.workspace.index_file.exists():
+    def _maybe_indexed(self, refresh: bool, build: bool = False) -> Iterator[Session]:
+        """Open a read that uses the index if there is one.
+
+        With `build` a missing one is built, since a question about a path needs it.
+        """
+        if (build and refresh) or self._caller.workspace.index_file.exists():
+            with self._indexed(refresh) as (session, _):
+                yield session
+        else:
             with self._reading() as session:
                 yield session
-            return
-        with self._indexed(refresh) as (session, _):
-            yield session

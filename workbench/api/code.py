@@ -114,9 +114,9 @@ class Code(Base):
         with self._indexed(refresh) as (session, _):
             code = Index(session)
             key = code_key(code.repo, ".") if within is None else code.find(within)
-            for warning in session.warnings if warn else ():
-                assert warn is not None
-                warn(warning)
+            if warn:
+                for warning in session.warnings:
+                    warn(warning)
             for row in code.all_rows(names or list(PREDICATES), key):
                 yield row.plain()
 

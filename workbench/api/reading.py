@@ -35,7 +35,7 @@ class Reading(Base):
         from workbench.read.graph import Graph
         from workbench.read.neighborhood import show
 
-        with self._joined(refresh) as session:
+        with self._maybe_indexed(refresh) as session:
             return session.reply(show(Graph.at(session, as_of, known_at), key, limit))
 
     def neighborhood(
@@ -69,7 +69,7 @@ class Reading(Base):
         from workbench.read.graph import Graph
         from workbench.read.neighborhood import neighborhood
 
-        with self._joined(refresh) as session:
+        with self._maybe_indexed(refresh) as session:
             graph = Graph.at(session, as_of, known_at)
             names = arguments.several(predicates)
             return session.reply(
@@ -127,8 +127,6 @@ class Reading(Base):
 
         with self._reading() as session:
             return session.reply(pots(session, limit))
-
-    # The vocabulary
 
     def catalog(
         self, *, subgraph: str | None = None, task: str | None = None, profile: str = "full"

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from workbench.api.base import Base
@@ -12,7 +11,6 @@ from workbench.read import arguments
 if TYPE_CHECKING:
     from workbench.results.context import Context
     from workbench.results.search import Matches, SemanticIndex, View
-    from workbench.session import Session
 
 
 class Search(Base):
@@ -74,7 +72,7 @@ class Search(Base):
             query, scope, environment, source_ref, since, until, None, predicates, subgraph, truth,
             source_system, 0, include_retired, explain, expect, limit, offset,
         )  # fmt: skip
-        with self._joined(refresh) as session:
+        with self._maybe_indexed(refresh) as session:
             graph = Graph.at(session, as_of, known_at)
             return session.reply(
                 search_entities(graph, request, types, external_id, supporting_claims)
@@ -149,7 +147,7 @@ class Search(Base):
         )  # fmt: skip
         shape = Shape(depth, direction, sort, dedupe, detail, relations)
         has_path = any(kind == "path" for kind, _ in scope_pairs(arguments.several(scope)))
-        with self._about_code(has_path and known_at is None, refresh) as session:
+        with self._maybe_indexed(refresh, build=has_path and known_at is None) as session:
             return session.reply(read(Graph.at(session, as_of, known_at), chosen, request, shape))
 
     def context(
@@ -166,7 +164,7 @@ class Search(Base):
         from workbench.read.context.packing import context
         from workbench.read.graph import Graph
 
-        with self._about_code(bool(paths), refresh) as session:
+        with self._maybe_indexed(refresh, build=bool(paths)) as session:
             return session.reply(context(Graph.at(session), task, arguments.several(paths), budget))
 
     def fill_semantic_index(
@@ -180,15 +178,5 @@ class Search(Base):
         from workbench.read.graph import Graph
         from workbench.read.search.meaning import fill
 
-        with self._joined(refresh=True) as session:
+        with self._maybe_indexed(refresh=True) as session:
             return session.reply(fill(Graph.at(session), progress))
-
-    @contextmanager
-    def _about_code(self, names_code: bool, refresh: bool) -> Iterator[Session]:
-        """A question about a path would be answered wrongly with no index, so one is built."""
-        if names_code and refresh:
-            with self._indexed(refresh) as (session, _):
-                yield session
-        else:
-            with self._joined(refresh) as session:
-                yield session

@@ -139,12 +139,7 @@ def _chain_lines(result: "Chain") -> Iterator[Line]:
 
 
 build = method_command(Workbench.build, _build_lines, progress="Parsing")
-impact = method_command(
-    Workbench.impact,
-    _impact_lines,
-    targets=argument("TARGET..."),
-    direction=option(metavar="up|down|both"),
-)
+impact = method_command(Workbench.impact, _impact_lines, targets=argument("TARGET..."))
 path = method_command(Workbench.path, _chain_lines, source=argument("FROM"), target=argument("TO"))
 
 

@@ -40,8 +40,13 @@ def argument(metavar: str, help: str | None = None) -> Flag:
 
 # Parameters that are spelled alike in every command that does not say otherwise.
 _USUAL = {
-    **dict.fromkeys(("as_of", "since", "until", "ttl"), option(metavar="TIME")),
+    **dict.fromkeys(("as_of", "since", "until", "ttl", "lease"), option(metavar="TIME")),
     **dict.fromkeys(("by", "approved_by", "subgraph", "view"), option(metavar="NAME")),
+    **dict.fromkeys(
+        ("proposer", "created_by", "claimed_by", "environment"), option(metavar="NAME")
+    ),
+    **dict.fromkeys(("entity", "expect", "idempotency_key"), option(metavar="KEY")),
+    **dict.fromkeys(("query", "task"), option(metavar="TEXT")),
     **dict.fromkeys(("evidence", "source_ref"), option(metavar="REF")),
     "known_at": option(metavar="TIME|MUTATION_ID"),
     "plan": option(metavar="PLAN_ID"),
@@ -49,6 +54,8 @@ _USUAL = {
     "plan_id": argument("PLAN_ID"),
     "item_id": argument("ITEM_ID"),
     "predicates": option("--predicate", metavar="NAME"),
+    "scope": option(metavar="KIND:VALUE"),
+    "time_window": option("--time-window", "--window", metavar="TIME"),
     "refresh": option("--no-refresh", help="Use the index as it is, and warn if it is stale."),
 }
 # The API's types that Typer does not know.

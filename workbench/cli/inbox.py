@@ -56,7 +56,6 @@ def _lines(result: Inbox) -> Iterator[Line]:
     Workbench.inbox_add,
     source_refs=option("--source-ref", metavar="REF"),
     subgraphs=option("--subgraph", metavar="NAME"),
-    created_by=option(metavar="NAME"),
 )
 def inbox_add(
     call: Call,
@@ -79,13 +78,10 @@ def inbox_add(
 
 _CLOSED_BY = option("--by", "--closed-by", metavar="NAME")
 
-inbox_list = method_command(Workbench.inbox_list, _lines, claimed_by=option(metavar="NAME"))
+inbox_list = method_command(Workbench.inbox_list, _lines)
 inbox_show = method_command(Workbench.inbox_show, _lines)
 inbox_claim = method_command(
-    Workbench.inbox_claim,
-    _lines,
-    by=option("--by", "--claimed-by", metavar="NAME"),
-    lease=option(metavar="TIME"),
+    Workbench.inbox_claim, _lines, by=option("--by", "--claimed-by", metavar="NAME")
 )
 inbox_mark_applied = method_command(Workbench.inbox_mark_applied, _lines, by=_CLOSED_BY)
 inbox_mark_rejected = method_command(Workbench.inbox_mark_rejected, _lines, by=_CLOSED_BY)

@@ -128,18 +128,7 @@ def _pot_lines(result: "Pots") -> Iterator[Line]:
 
 
 show = method_command(Workbench.show, _entity_lines, key=argument("KEY"))
-neighborhood = method_command(
-    Workbench.neighborhood,
-    _neighborhood_lines,
-    entity=option(metavar="KEY"),
-    direction=option(metavar="out|in|both"),
-    detail=option(metavar="summary|full"),
-)
-history = method_command(
-    Workbench.history,
-    _history_lines,
-    entity=option(metavar="KEY"),
-    claim=option(metavar="CLAIM_KEY"),
-)
+neighborhood = method_command(Workbench.neighborhood, _neighborhood_lines)
+history = method_command(Workbench.history, _history_lines, claim=option(metavar="CLAIM_KEY"))
 status = method_command(Workbench.status, _status_lines)
 pot_list = method_command(Workbench.pots, _pot_lines)

@@ -64,12 +64,7 @@ _KEY = option(
     "--key", help="The SSH key to sign with. Default: git's user.signingkey.", metavar="FILE"
 )
 
-plans_list = method_command(
-    Workbench.plans,
-    _list_lines,
-    risk=option(metavar="low|medium|high"),
-    proposer=option(metavar="NAME"),
-)
+plans_list = method_command(Workbench.plans, _list_lines)
 plans_prune = method_command(Workbench.prune_plans, _pruned_lines)
 approve = method_command(Workbench.approve, _verdict_lines, refusal=problem_lines, key=_KEY)
 reject = method_command(Workbench.reject, _verdict_lines)

@@ -17,13 +17,6 @@ Format = Annotated[
     Literal["auto", "text", "table", "events", "raw", "json", "jsonl"],
     option("--format", help="`json` is --json, and `jsonl` an item a line. The rest are text."),
 ]
-_RANKED: dict[str, Any] = {
-    "query": option(metavar="TEXT"),
-    "scope": option(metavar="KIND:VALUE"),
-    "environment": option(metavar="NAME"),
-    "expect": option(metavar="KEY"),
-}
-_WINDOW = option("--time-window", "--window", metavar="TIME")
 _NOT_FOR_TIMELINE = [
     "view",
     "subgraph",
@@ -45,7 +38,6 @@ _NOT_FOR_TIMELINE = [
     truth=option(metavar="CLASS"),
     source_system=option("--source-system", "--source-family", metavar="NAME"),
     external_id=option(metavar="ID"),
-    **_RANKED,
 )
 def search_entities(
     call: Call,
@@ -59,16 +51,7 @@ def search_entities(
     call.reply(call.bench.search_entities(**flags), search_text.matches_lines)
 
 
-@flags_of(
-    Workbench.read,
-    time_window=_WINDOW,
-    direction=option(metavar="out|in|both"),
-    sort=option(metavar="auto|score|occurred_at"),
-    dedupe=option(metavar="auto|activity|source_ref|none"),
-    detail=option(metavar="compact|full"),
-    relations=option(metavar="summary|full"),
-    **_RANKED,
-)
+@flags_of(Workbench.read)
 def read(
     call: Call,
     repo: Repo = None,
@@ -79,7 +62,7 @@ def read(
     _read_view(call, format_, _with_scope(flags, repo=repo))
 
 
-@flags_of(Workbench.read, without=_NOT_FOR_TIMELINE, time_window=_WINDOW, **_RANKED)
+@flags_of(Workbench.read, without=_NOT_FOR_TIMELINE)
 def timeline_recent(
     call: Call,
     service: Annotated[str | None, option(help="As --scope service:NAME.", metavar="NAME")] = None,

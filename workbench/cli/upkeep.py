@@ -83,7 +83,6 @@ quality = method_command(
     _quality_lines,
     refusal=_quality_lines,
     report=argument("[REPORT]"),
-    fail_on=option(metavar="info|warning|error"),
     mirror=option(metavar="URL"),
 )
 check = method_command(Workbench.check, _check_lines)

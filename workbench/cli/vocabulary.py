@@ -72,7 +72,7 @@ def _subgraph_lines(result: Subgraph) -> Iterator[Line]:
 describe = method_command(Workbench.describe, _subgraph_lines, subgraph=argument("SUBGRAPH"))
 
 
-@flags_of(Workbench.catalog, task=option(metavar="TEXT"), profile=option(metavar="full|read|write"))
+@flags_of(Workbench.catalog)
 def catalog(
     call: Call,
     format_: Annotated[

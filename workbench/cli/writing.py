@@ -64,12 +64,7 @@ def record(
     call.reply(call.bench.record(details=by_name, **flags), plan_lines)
 
 
-@flags_of(
-    Workbench.bulk_apply,
-    without=["progress"],
-    manifest=option(metavar="PATH"),
-    idempotency_key=option(metavar="KEY"),
-)
+@flags_of(Workbench.bulk_apply, without=["progress"], manifest=option(metavar="PATH"))
 def bulk_apply(call: Call, source: File = None, **flags: Any) -> None:
     call.render_detail = _bulk_lines
     with call.progress("Applying ops") as progress:
