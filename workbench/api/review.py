@@ -287,7 +287,7 @@ class Review(Base):
             plan: The plan that settled it.
             mutation: The commit that settled it.
         """
-        return self._finish("applied", item_id, by, plan, mutation, None)
+        return self._finish("applied", item_id, by, plan=plan, mutation=mutation)
 
     def inbox_mark_rejected(self, item_id: str, *, by: str, reason: str) -> Inbox:
         """Close an item as not true, or not worth keeping.
@@ -297,7 +297,7 @@ class Review(Base):
             by: Who closes it.
             reason: Why it is closed.
         """
-        return self._finish("rejected", item_id, by, None, None, reason)
+        return self._finish("rejected", item_id, by, reason=reason)
 
     def inbox_close(
         self,
@@ -317,19 +317,12 @@ class Review(Base):
             mutation: The commit that settled it.
             reason: Why it is closed.
         """
-        return self._finish("closed", item_id, by, plan, mutation, reason)
+        return self._finish("closed", item_id, by, plan=plan, mutation=mutation, reason=reason)
 
-    def _finish(
-        self,
-        status: str,
-        item_id: str,
-        by: str,
-        plan: str | None,
-        mutation: str | None,
-        reason: str | None,
-    ) -> Inbox:
+    def _finish(self, status: str, item_id: str, by: str, **outcome: str | None) -> Inbox:
         from workbench.write.inbox import finish
 
+        plan, mutation, reason = map(outcome.get, ("plan", "mutation", "reason"))
         with self._writing(create=False) as session:
             return session.reply(finish(session, status, item_id, by, plan, mutation, reason))
 

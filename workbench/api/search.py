@@ -69,9 +69,22 @@ class Search(Base):
         from workbench.read.search.request import Request
 
         request = Request(
-            query, scope, environment, source_ref, since, until, None, predicates, subgraph, truth,
-            source_system, 0, include_retired, explain, expect, limit, offset,
-        )  # fmt: skip
+            query=query,
+            scope=scope,
+            environment=environment,
+            source_ref=source_ref,
+            since=since,
+            until=until,
+            predicates=predicates,
+            subgraph=subgraph,
+            truth=truth,
+            source_system=source_system,
+            include_retired=include_retired,
+            explain=explain,
+            expect=expect,
+            limit=limit,
+            offset=offset,
+        )
         with self._maybe_indexed(refresh) as session:
             graph = Graph.at(session, as_of, known_at)
             return session.reply(
@@ -141,10 +154,20 @@ class Search(Base):
 
         chosen = named_view(self._caller.ontology(), subgraph, view)
         request = Request(
-            query, scope, environment, source_ref, since, until, time_window,
-            threshold=query_threshold, include_retired=include_retired, explain=explain,
-            expect=expect, limit=limit, offset=offset,
-        )  # fmt: skip
+            query=query,
+            scope=scope,
+            environment=environment,
+            source_ref=source_ref,
+            since=since,
+            until=until,
+            window=time_window,
+            threshold=query_threshold,
+            include_retired=include_retired,
+            explain=explain,
+            expect=expect,
+            limit=limit,
+            offset=offset,
+        )
         shape = Shape(depth, direction, sort, dedupe, detail, relations)
         has_path = any(kind == "path" for kind, _ in scope_pairs(arguments.several(scope)))
         with self._maybe_indexed(refresh, build=has_path and known_at is None) as session:

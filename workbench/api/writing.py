@@ -117,16 +117,16 @@ class Writing(Base):
         from workbench.write.propose import reading_input
 
         options = Options(
-            arguments.at_least(1, chunk_size, "--chunk-size"),
-            arguments.at_least(1, start_chunk, "--start-chunk"),
-            dry_run,
-            continue_on_error,
-            verify,
-            None if manifest is None else Path(manifest),
-            idempotency_key,
-            arguments.duration(ttl, "--ttl"),
-            approved_by,
-            progress,
+            chunk_size=arguments.at_least(1, chunk_size, "--chunk-size"),
+            start_chunk=arguments.at_least(1, start_chunk, "--start-chunk"),
+            dry_run=dry_run,
+            continue_on_error=continue_on_error,
+            verify=verify,
+            manifest=None if manifest is None else Path(manifest),
+            idempotency_key=idempotency_key,
+            ttl=arguments.duration(ttl, "--ttl"),
+            approved_by=approved_by,
+            progress=progress,
         )
         file = Path(source) if isinstance(source, str | os.PathLike) else source
         with (
