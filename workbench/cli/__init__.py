@@ -19,7 +19,7 @@ def main() -> None:
 
 
 def _prefer_own_packages() -> None:
-    """A project on PYTHONPATH may have packages named like ours. Its folder goes last."""
+    """Move to the end of `sys.path` any project that has packages named like ours."""
     home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 
     def shadows(entry: str) -> bool:

@@ -62,8 +62,8 @@ def setup(
     _must_be_project(call.bench, "the same command in the project's folder")
     result = set_up(call.bench.root, name, remove, dry_run)
     if not remove:
-        result.warnings += _hindrances(call, AGENTS[name].config)
-    again = f"graph setup --agent {name}" + " --remove" * remove
+        result.warnings += _setup_warnings(call, AGENTS[name].config)
+    again = f"graph setup --agent {name}" + (" --remove" if remove else "")
     result.recommended_next_action = (
         again if dry_run else "git status" if remove else AGENTS[name].then
     )
@@ -71,13 +71,13 @@ def setup(
 
 
 def _must_be_project(bench: Workbench, step: str) -> None:
-    """Some clients start servers there, and all projects would then share one memory."""
+    """Refuse the home or top folder, where all projects would share one memory."""
     if bench.root in (Path(os.path.expanduser("~")).resolve(), Path(bench.root.anchor)):
         message = f"{bench.root} is the home or top folder, not a project."
         raise GraphError("validation_error", message, next_action=step)
 
 
-def _hindrances(call: Call, config: str) -> Iterator[str]:
+def _setup_warnings(call: Call, config: str) -> Iterator[str]:
     if shutil.which("graph") is None:
         yield "`graph` is not on PATH, so the agent cannot start the server yet."
     if find_spec("mcp") is None:

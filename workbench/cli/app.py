@@ -75,7 +75,7 @@ def build(call: Call, names: list[str]) -> typer.Typer:
 
 
 def _split(args: list[str]) -> tuple[str, list[str]]:
-    """The command's name, and its arguments, with the common flags moved after the name."""
+    """Return the command's name, and its arguments with the common flags moved after the name."""
     words: list[str] = []
     flags: list[str] = []
     rest = list(args)
@@ -119,11 +119,8 @@ def _invoke(call: Call, words: list[str]) -> int:
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)()
         known = call.name if call.name in COMMANDS or call.name in _GROUPS else ""
-        call.fail(
-            GraphError(
-                "usage_error", message, next_action=" ".join(f"graph {known} --help".split())
-            )
-        )
+        step = f"graph {known} --help" if known else "graph --help"
+        call.fail(GraphError("usage_error", message, next_action=step))
     except typer.Abort:
         call.fail(GraphError("interrupted", "Stopped."))
     except BrokenPipeError:

@@ -30,11 +30,10 @@ def _build_lines(result: "Build") -> Iterator[Line]:
         )
     yield f"  {count(files.listed, 'file')}: {files.indexed:,} parsed, {files.skipped:,} skipped"
     yield f"  {count(result.symbols, 'symbol')}, {count(result.edges, 'edge')}"
+    older = " (older ones are left out)" if result.history_truncated else ""
     yield (
         f"  {count(result.documents, 'document')}, {count(result.components, 'component')}, "
-        f"{count(result.owned_files, 'owned file')}, {count(result.commits, 'commit')}"
-        + " (older ones are left out)"
-        * result.history_truncated
+        f"{count(result.owned_files, 'owned file')}, {count(result.commits, 'commit')}{older}"
     )
     if result.coverage is not None:
         yield (
@@ -63,52 +62,60 @@ def _gap_lines(title: str, gaps: list["Gap"], total: int) -> Iterator[Line]:
 
 
 def _name(one: "Place") -> str:
-    return _joined(one.path, one.symbol)
+    return _location(one.path, one.symbol)
 
 
-def _joined(path: str, symbol: str | None) -> str:
+def _location(path: str, symbol: str | None) -> str:
     return f"{path}#{symbol}" if symbol else path
 
 
 def _edge_lines(edge: "CitedEdge", indent: str) -> Iterator[Line]:
-    unsure = f" (confidence {edge.confidence:g})" * (edge.confidence < 1)
-    target = _joined(edge.to_path, edge.to_symbol)
+    unsure = f" (confidence {edge.confidence:g})" if edge.confidence < 1 else ""
+    target = _location(edge.to_path, edge.to_symbol)
     yield f"{indent}{edge.from_path}:{edge.line} {edge.predicate} {target}{unsure}", "dim"
     if edge.text:
         yield f"{indent}| {edge.text}", "dim"
 
 
-def knowledge_lines(item: "Knowledge", indent: str = "  ") -> Iterator[Line]:
+def _knowledge_lines(item: "Knowledge", indent: str = "  ") -> Iterator[Line]:
     state = f" ({item.state})" if item.state else ""
     yield f"{indent}{item.key}{state}: {item.summary}"
     about = [f"{item.predicate} {item.attached_to}", item.truth, *item.source_refs]
     if item.approved_by:
         about.insert(2, f"approved by {item.approved_by}")
-    about += [f"fixed by {', '.join(item.fixes)}"] * bool(item.fixes)
+    if item.fixes:
+        about.append(f"fixed by {', '.join(item.fixes)}")
     yield f"{indent}    {'; '.join(about)}", "dim"
     if item.stale:
         yield f"{indent}    stale: {item.stale_reason}", "yellow"
 
 
+def _users_first(pair: tuple[Any, Any]) -> tuple[bool, int]:
+    node, _ = pair
+    return node.direction != "up", node.depth
+
+
 def _impact_lines(result: "Impact") -> Iterator[Line]:
-    names = ", ".join(_name(one) + " (in a cycle)" * one.in_cycle for one in result.targets)
+    names = ", ".join(
+        _name(one) + (" (in a cycle)" if one.in_cycle else "") for one in result.targets
+    )
     yield (
         f"{names}: {count(result.total, 'place')} within {count(result.depth, 'step')}, "
         f"{result.tests_total:,} of them in tests"
     )
     heading = None
-    pairs = zip(result.nodes, result.edges, strict=True)
-    for node, edge in sorted(pairs, key=lambda pair: (pair[0].direction != "up", pair[0].depth)):
+    for node, edge in sorted(zip(result.nodes, result.edges, strict=True), key=_users_first):
         if heading != (heading := (node.direction, node.depth)):
             how = "directly" if node.depth == 1 else f"{node.depth} steps away"
             yield f"{'Used by' if node.direction == 'up' else 'Uses'}, {how}", "cyan"
-        yield f"  {_name(node)}" + "  [test]" * node.is_test + "  [cycle]" * node.in_cycle
+        test, cycle = "  [test]" if node.is_test else "", "  [cycle]" if node.in_cycle else ""
+        yield f"  {_name(node)}{test}{cycle}"
         yield from _edge_lines(edge, "      ")
     yield from more(len(result.nodes), result.total, "--limit shows more")
     if result.knowledge:
         yield "What the team knows", "cyan"
         for item in result.knowledge:
-            yield from knowledge_lines(item)
+            yield from _knowledge_lines(item)
         yield from more(
             len(result.knowledge), result.knowledge_total, "`neighborhood` reaches the rest"
         )
@@ -122,10 +129,8 @@ def _impact_lines(result: "Impact") -> Iterator[Line]:
     )
     yield from ((f"  {example}", "dim") for example in unseen.examples)
     if result.index.incomplete_files:
-        yield (
-            f"Not fully read: {count(result.index.incomplete_files, 'file')}; `graph build` lists them",
-            "yellow",
-        )
+        files = count(result.index.incomplete_files, "file")
+        yield f"Not fully read: {files}; `graph build` lists them", "yellow"
 
 
 def _chain_lines(result: "Chain") -> Iterator[Line]:
@@ -134,7 +139,7 @@ def _chain_lines(result: "Chain") -> Iterator[Line]:
         f"{count(len(result.edges), 'step')} {ends}" if result.found else f"No chain leads {ends}."
     )
     for edge in result.edges:
-        yield f"  {_joined(edge.from_path, edge.from_symbol)}"
+        yield f"  {_location(edge.from_path, edge.from_symbol)}"
         yield from _edge_lines(edge, "      ")
 
 

@@ -78,7 +78,7 @@ class Call:
         write([f"Next: {result.recommended_next_action}"] if result.recommended_next_action else [])
 
     def document(self, result: dict[str, Any], shown: Any, next_action: str) -> None:
-        """A result that is itself JSON. As text it is printed alone, so that it can be saved."""
+        """Print a result that is itself JSON. As text it stands alone, so that it can be saved."""
         if self.json:
             self._envelope(result, None, next_action)
         else:
@@ -97,17 +97,12 @@ class Call:
         if isinstance(error.detail, Result) and self.render_detail:
             lines += self.render_detail(error.detail)
         # The detail may have listed the cause already.
-        told = any(
-            error.message.partition(" (")[0] in line[0] for line in lines if isinstance(line, tuple)
-        )
-        lines.append(
-            (
-                f"Refused ({error.code}). Nothing was changed."
-                if told
-                else f"error: {error.message}",
-                "red",
-            )
-        )
+        cause, _, _ = error.message.partition(" (")
+        coloured = [line for line in lines if isinstance(line, tuple)]
+        if any(cause in text for text, _ in coloured):
+            lines.append((f"Refused ({error.code}). Nothing was changed.", "red"))
+        else:
+            lines.append((f"error: {error.message}", "red"))
         write([*lines, f"Next: {error.next_action}"] if error.next_action else lines, sys.stderr)
 
     def _envelope(
@@ -145,11 +140,9 @@ class Call:
 
 
 def _plain(result: Any) -> Any:
-    return (
-        result.model_dump(exclude=set(Result.model_fields))
-        if isinstance(result, Result)
-        else result
-    )
+    if isinstance(result, Result):
+        return result.model_dump(exclude=set(Result.model_fields))
+    return result
 
 
 def print_json(value: Any, indent: int | None = None) -> None:

@@ -17,20 +17,13 @@ from workbench.results.wording import count
 def _lines(result: Inbox) -> Iterator[Line]:
     item = result.item
     if item is None:
-        filed = (
-            f" filed; {result.already_filed:,} had been filed before"
-            if result.action == "add"
-            else ""
-        )
-        yield count(result.total, "item") + filed
+        filed = f" filed; {result.already_filed:,} had been filed before"
+        yield count(result.total, "item") + (filed if result.action == "add" else "")
         for one in result.items:
             taker = f" by {one.claimed_by}" if one.status == "claimed" else ""
             yield f"{one.item_id}  {one.status}{taker}  {clip_line(one.summary, 140)}"
-        yield from more(
-            result.item_count,
-            result.total,
-            "`inbox list` with --limit and --offset reaches the rest",
-        )
+        how = "`inbox list` with --limit and --offset reaches the rest"
+        yield from more(result.item_count, result.total, how)
         return
     yield f"{item.item_id}  {item.status}, filed by {item.created_by['actor']} at {brief(item.created_at)}"
     yield from (

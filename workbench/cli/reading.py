@@ -21,17 +21,17 @@ def relation_lines(one: "Relation") -> Iterator[Line]:
     about = [f"{one.truth} by {one.stated_by}", f"from {brief(one.valid_from)}"]
     if one.approved_by:
         about.insert(1, f"approved by {one.approved_by}")
-    about += [f"until {brief(one.valid_until)}"] * bool(one.valid_until)
-    about += [f"confidence {one.confidence:g}"] * (one.confidence < 1)
-    about += [f"{one.claim_count} sources"] * (one.claim_count > 1)
+    if one.valid_until:
+        about.append(f"until {brief(one.valid_until)}")
+    if one.confidence < 1:
+        about.append(f"confidence {one.confidence:g}")
+    if one.claim_count > 1:
+        about.append(f"{one.claim_count} sources")
     yield f"  {fact}"
     if one.fact != fact:
         yield f"      {one.fact if one.claims else clip_line(one.fact)}"
-    yield (
-        f"      {', '.join(about)}"
-        + (f"; evidence: {', '.join(one.source_refs)}" if one.source_refs else ""),
-        "dim",
-    )
+    evidence = f"; evidence: {', '.join(one.source_refs)}" if one.source_refs else ""
+    yield f"      {', '.join(about)}{evidence}", "dim"
     if one.stale:
         yield f"      stale: {one.stale_reason}", "yellow"
 
@@ -103,20 +103,22 @@ def _status_lines(result: "Status") -> Iterator[Line]:
         if backend.exists
         else "made on the first write"
     )
-    yield from table(
-        [
-            ("workspace", result.workspace),
-            ("store", f"{backend.location} ({about})"),
-            ("index", f"{index['location']}: {count(index['entities'], 'entity')}, {count(index['claims'], 'edge')}, "
-                      f"built {brief(index['built_at'])}" if (index := result.index) else "made by `graph build`"),
-            ("pot", result.pot["name"]),
-            ("graph", f"{count(counts['entities'], 'entity')}, {count(counts['claims'], 'live claim')}, "
-                      f"{counts['invalidated']:,} ended or retracted"),
-            ("log", count(counts["mutations"], "commit") + (f", the last at {brief(last['at'])}" if last else "")),
-            ("plans", f"{sum(result.plans.values()):,} open, {waiting:,} of them waiting for review"),
-        ],
-        indent="",
-    )  # fmt: skip
+    indexed = "made by `graph build`"
+    if index := result.index:
+        size = f"{count(index['entities'], 'entity')}, {count(index['claims'], 'edge')}"
+        indexed = f"{index['location']}: {size}, built {brief(index['built_at'])}"
+    live = f"{count(counts['entities'], 'entity')}, {count(counts['claims'], 'live claim')}"
+    latest = f", the last at {brief(last['at'])}" if last else ""
+    rows = [
+        ("workspace", result.workspace),
+        ("store", f"{backend.location} ({about})"),
+        ("index", indexed),
+        ("pot", result.pot["name"]),
+        ("graph", f"{live}, {counts['invalidated']:,} ended or retracted"),
+        ("log", count(counts["mutations"], "commit") + latest),
+        ("plans", f"{sum(result.plans.values()):,} open, {waiting:,} of them waiting for review"),
+    ]
+    yield from table(rows, indent="")
 
 
 def _pot_lines(result: "Pots") -> Iterator[Line]:

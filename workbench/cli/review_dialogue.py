@@ -15,7 +15,7 @@ from workbench.results.wording import count
 
 
 def op_indexes(text: str) -> list[int]:
-    """The numbers in `1`, `1 3` or `1,3`."""
+    """Parse the numbers in `1`, `1 3` or `1,3`."""
     words = text.replace(",", " ").split()
     for word in words:
         if not re.fullmatch("-?[0-9]{1,9}", word):

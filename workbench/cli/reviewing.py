@@ -33,15 +33,9 @@ def _list_lines(result: PlanList) -> Iterator[Line]:
     yield count(result.total, "plan")
     for plan in result.plans:
         is_stuck = plan.status in OPEN and not plan.committable
-        about = [
-            plan.status.replace("_", " "),
-            *[f"{plan.risk} risk"] * bool(plan.risk),
-            f"by {plan.proposer}",
-        ]
-        yield (
-            f"{plan.plan_id}  {', '.join(about)}, {brief(plan.created_at)}"
-            + "  (can no longer commit)" * is_stuck
-        )
+        status, risk = plan.status.replace("_", " "), f", {plan.risk} risk" if plan.risk else ""
+        stuck = "  (can no longer commit)" if is_stuck else ""
+        yield f"{plan.plan_id}  {status}{risk}, by {plan.proposer}, {brief(plan.created_at)}{stuck}"
         yield f"    {clip_line(plan.summary)}", "dim"
     yield from more(len(result.plans), result.total)
 

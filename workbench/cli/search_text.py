@@ -32,7 +32,7 @@ def matches_lines(result: "Matches") -> Iterator[Line]:
             if claim.fact not in (fact, text):
                 yield f"    {clip_line(claim.fact)}"
             yield f"    {'; '.join([fact, claim.truth, *claim.source_refs])}", "dim"
-        yield from _standing_lines(one.stale_reason, one.breakdown)
+        yield from _stale_and_score_lines(one.stale_reason, one.breakdown)
     yield from closing_lines(result, len(result.entities))
 
 
@@ -57,37 +57,33 @@ def _item_lines(item: "Item") -> Iterator[Line]:
     for number, one in enumerate(item.related):
         subject = "" if one.from_key == item.entity_key else f"{one.from_key} "
         target = "it" if one.to_key == item.entity_key else one.to_key
-        notes = f" @{one.environment}" * bool(one.environment) + f" ({one.outcome})" * bool(
-            one.outcome
-        )
-        notes += " [stale]" * one.stale + f": {clip_line(one.text or '')}" * bool(one.text)
+        notes = f" @{one.environment}" if one.environment else ""
+        notes += f" ({one.outcome})" if one.outcome else ""
+        notes += " [stale]" if one.stale else ""
+        notes += f": {clip_line(one.text)}" if one.text else ""
         yield f"    {subject}{one.predicate} {target}{notes}"
         if item.relations:
             link = item.relations[number]
-            yield (
-                f"        {'; '.join([link.truth, f'from {brief(link.valid_at)}', *link.source_refs])}",
-                "dim",
-            )
+            about = [link.truth, f"from {brief(link.valid_at)}", *link.source_refs]
+            yield f"        {'; '.join(about)}", "dim"
     if rest := item.relation_count - len(item.related):
         yield f"    and {count(rest, 'more fact')}; `graph neighborhood` lists them", "dim"
     if item.source_refs and not item.relations:
         yield f"    evidence: {', '.join(item.source_refs)}", "dim"
-    yield from _standing_lines(item.stale_reason, item.breakdown)
+    yield from _stale_and_score_lines(item.stale_reason, item.breakdown)
 
 
 def _event_lines(event: "Event") -> Iterator[Line]:
-    yield (
-        f"{brief(event.occurred_at) if event.occurred_at else 'undated'}  {event.fact}"
-        + " [stale]" * event.stale
-    )
+    when = brief(event.occurred_at) if event.occurred_at else "undated"
+    yield f"{when}  {event.fact}" + (" [stale]" if event.stale else "")
     rest = event.target_count - len(event.target_keys)
-    targets = ", ".join(event.target_keys) + f" and {rest:,} more" * bool(rest)
+    targets = ", ".join(event.target_keys) + (f" and {rest:,} more" if rest else "")
     about = [event.activity_key, event.actor_key and f"by {event.actor_key}", targets]
     yield f"    {'; '.join(filter(None, about))}", "dim"
-    yield from _standing_lines(None, event.breakdown)
+    yield from _stale_and_score_lines(None, event.breakdown)
 
 
-def _standing_lines(stale: str | None, breakdown: dict[str, float] | None) -> Iterator[Line]:
+def _stale_and_score_lines(stale: str | None, breakdown: dict[str, float] | None) -> Iterator[Line]:
     if stale:
         yield f"    stale: {stale}", "yellow"
     if breakdown:
@@ -98,33 +94,30 @@ def closing_lines(result: "Ranked", listed: int) -> Iterator[Line]:
     if result.empty_reason:
         yield f"Nothing found. {result.empty_reason}", "yellow"
     elif result.truncated:
-        total = f"{result.total:,}" + " or more" * (not result.total_is_exact)
+        total = f"{result.total:,}" + ("" if result.total_is_exact else " or more")
         yield f"Showing {listed:,} of {total}; --limit and --offset reach the rest.", "yellow"
     if result.explain:
         yield from _explanation_lines(result.explain)
 
 
-def _explanation_lines(told: "Explanation") -> Iterator[Line]:
-    if told.words:
+def _explanation_lines(explanation: "Explanation") -> Iterator[Line]:
+    if explanation.words:
         yield "Words, as stems", "cyan"
-    for word in told.words:
-        yield f"  {word.stem}: in {count(word.rows, 'row')}" + f", for {word.instead_of}" * bool(
-            word.instead_of
-        )
-    if told.ignored:
-        yield f"  ignored: {', '.join(told.ignored)}"
-    for stage in told.stages:
+    for word in explanation.words:
+        instead = f", for {word.instead_of}" if word.instead_of else ""
+        yield f"  {word.stem}: in {count(word.rows, 'row')}{instead}"
+    if explanation.ignored:
+        yield f"  ignored: {', '.join(explanation.ignored)}"
+    for stage in explanation.stages:
         yield f"Stage {stage.name}: {count(stage.total, 'candidate')}", "cyan"
         yield from (f"  {one.rank:>2}  {one.score:7.3f}  {one.key}" for one in stage.candidates)
-    if told.covered or told.missed:
+    if explanation.covered or explanation.missed:
         yield "Key phrases", "cyan"
-    yield from (f"  covered: {one.phrase} ({', '.join(one.keys)})" for one in told.covered)
-    yield from ((f"  missed: {one}", "yellow") for one in told.missed)
-    if expected := told.expected:
+    yield from (f"  covered: {one.phrase} ({', '.join(one.keys)})" for one in explanation.covered)
+    yield from ((f"  missed: {one}", "yellow") for one in explanation.missed)
+    if expected := explanation.expected:
         ranks = "".join(
             f" {name.capitalize()} rank {rank}." for name, rank in expected.ranks.items()
         )
-        yield (
-            f"{expected.key}: {expected.stage.replace('_', ' ')}. {expected.reason}{ranks}",
-            "cyan",
-        )
+        lost_at = expected.stage.replace("_", " ")
+        yield f"{expected.key}: {lost_at}. {expected.reason}{ranks}", "cyan"

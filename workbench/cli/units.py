@@ -50,5 +50,5 @@ def _lines(result: "Units") -> Iterator[Line]:
             colour = "yellow" if section.is_alarm else ""
             yield f"  {section.title}", colour
             yield from ((f"    {item}", colour) for item in section.items)
-    if cut := units_text.cut(result, result.units):
+    if cut := units_text.truncation_note(result, result.units):
         yield from ("", (cut, "yellow"))

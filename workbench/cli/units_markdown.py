@@ -24,7 +24,7 @@ def document(result: Units) -> list[str]:
             break
         lines += block
         listed.append(unit)
-    if cut := units_text.cut(result, listed):
+    if cut := units_text.truncation_note(result, listed):
         lines += ["", f"**{cut}**"]
     return lines
 
@@ -42,7 +42,7 @@ def _unit(unit: Unit) -> Iterator[str]:
 def code(text: str) -> str:
     text = escape_text(text)
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    pad = " " * (len(fence) > 1 or text != text.strip())
+    pad = " " if len(fence) > 1 or text != text.strip() else ""
     return f"{fence}{pad}{text}{pad}{fence}"
 
 

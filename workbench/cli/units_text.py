@@ -1,4 +1,4 @@
-"""What is said of review units, in words that the terminal and Markdown share."""
+"""The wording of review units, which the terminal and Markdown share."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -37,7 +37,7 @@ def notices(result: "Units") -> Iterator[str]:
     yield from result.caveats
 
 
-def cut(result: "Units", listed: Sequence["Unit"]) -> str | None:
+def truncation_note(result: "Units", listed: Sequence["Unit"]) -> str | None:
     if len(listed) == result.total:
         return None
     unseen = result.files_total - len({file.path for unit in listed for file in unit.files})
@@ -49,15 +49,15 @@ def cut(result: "Units", listed: Sequence["Unit"]) -> str | None:
 
 def heading(unit: "Unit") -> str:
     size = f"{count(len(unit.files), 'file')}, {count(unit.lines, 'changed line')}"
-    return f"Unit {unit.number}: {size}" + ", over the budget" * unit.over_budget
+    return f"Unit {unit.number}: {size}" + (", over the budget" if unit.over_budget else "")
 
 
 def sections(unit: "Unit", name: Quote, prose: Quote = str) -> Iterator[Section]:
-    """All that comes from the checkout or the store passes through `name` or `prose`."""
+    """List a unit's sections. Text from the checkout or store is quoted by `name` or `prose`."""
 
     def listed(title: str, items: list[str], total: int, alarm: bool = False) -> Iterator[Section]:
         if total:
-            of = f"{len(items):,} of " * (len(items) < total)
+            of = f"{len(items):,} of " if len(items) < total else ""
             yield Section(f"{title} ({of}{total:,})", items, alarm)
 
     yield Section("Files", [_file(file, name, prose) for file in unit.files])
@@ -105,11 +105,12 @@ def _short(key: str) -> str:
 
 def _file(file: "ChangedFile", name: Quote, prose: Quote) -> str:
     notes = [f"+{file.added:,} -{file.removed:,}"] if file.added or file.removed else []
-    notes += ["split over several units"] * file.is_split + [prose(file.note or "")] * bool(
-        file.note
-    )
+    if file.is_split:
+        notes.append("split over several units")
+    if file.note:
+        notes.append(prose(file.note))
     old = f"{name(file.old_path)} to " if file.old_path else ""
-    return f"{file.status} {old}{name(file.path)}" + f" ({'; '.join(notes)})" * bool(notes)
+    return f"{file.status} {old}{name(file.path)}" + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def _user(one: "Dependent", name: Quote) -> str:
@@ -119,7 +120,7 @@ def _user(one: "Dependent", name: Quote) -> str:
         return (
             f"{where}{line} still uses {used}" if one.may_break else f"{where} used {used} before"
         )
-    steps = f" ({one.depth} steps away)" * (one.depth > 1)
+    steps = f" ({one.depth} steps away)" if one.depth > 1 else ""
     return f"{where}{line} {one.predicate.lower()} {used}{steps}"
 
 
@@ -129,5 +130,6 @@ def _knowledge(item: "Knowledge", name: Quote, prose: Quote) -> str:
     if item.approved_by:
         notes.append(f"approved by {prose(item.approved_by)}")
     notes += [f"fixed by {name(fix)}" for fix in item.fixes]
-    notes += [f"stale: {prose(item.stale_reason or '')}"] * item.stale
+    if item.stale:
+        notes.append(f"stale: {prose(item.stale_reason or '')}")
     return f"{name(item.key)}: {prose(item.summary)} ({'; '.join(notes)})"

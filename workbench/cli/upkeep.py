@@ -24,18 +24,15 @@ def _quality_lines(result: Quality) -> Iterator[Line]:
         yield "No mirror was compared; --mirror URL names one.", "dim"
     is_summary = result.report == "summary"
     if is_summary:
-        yield from table(
-            [
-                (name.replace("_", "-"), f"{n:,}")
-                for name, n in result.metrics["quality_counts"].items()
-            ]
-        )
+        counts = result.metrics["quality_counts"]
+        yield from table([(name.replace("_", "-"), f"{n:,}") for name, n in counts.items()])
     for finding in result.findings:
         kind = f" ({finding.classification.replace('_', ' ')})" if finding.classification else ""
         yield f"{finding.severity}: {finding.summary}{kind}", _COLOURS[finding.severity]
         if not is_summary:
             yield f"    {finding.finding_id}  {finding.suggested_action}", "dim"
-            yield from [(f"    payload: {shown(finding.payload)}", "dim")] * bool(finding.payload)
+            if finding.payload:
+                yield f"    payload: {shown(finding.payload)}", "dim"
     yield from more(result.finding_count, result.total)
 
 
@@ -43,10 +40,8 @@ def _check_lines(result: Check) -> Iterator[Line]:
     if result.repaired:
         yield "Rebuilt the tables and the search index from the log."
     if result.ok:
-        yield (
-            f"The chain of {count(result.mutations, 'commit')} holds, and the tables and search index match it.",
-            "green",
-        )
+        commits = count(result.mutations, "commit")
+        yield f"The chain of {commits} holds, and the tables and search index match it.", "green"
     yield from (f"  {problem}" for problem in result.problems)
     yield from more(
         len(result.problems), result.total, "`quality projection-drift` pages through them"

@@ -23,14 +23,11 @@ def _vocabulary_lines(result: Catalog | Subgraph) -> Iterator[Line]:
         ]:
             yield f"  States of a {row['label']}: {', '.join(moves)}"
     yield "Predicates", "cyan"
-    ends = [
-        ["|".join(dict.fromkeys(side)) for side in zip(*row["allowed_pairs"], strict=True)]
-        for row in result.predicates
-    ]
-    yield from table([
-        (row["name"], f"{one} -> {other}", row["description"])
-        for row, (one, other) in zip(result.predicates, ends, strict=True)
-    ])  # fmt: skip
+    predicates = []
+    for row in result.predicates:
+        ends = ("|".join(dict.fromkeys(side)) for side in zip(*row["allowed_pairs"], strict=True))
+        predicates.append((row["name"], " -> ".join(ends), row["description"]))
+    yield from table(predicates)
     if scopes := [row["label"] for row in result.entity_types if row["scope"]]:
         yield f"  * is any type. @Scope is {', '.join(scopes)}" + (
             "." if isinstance(result, Catalog) else " and the like."
@@ -53,12 +50,8 @@ def _catalog_lines(result: Catalog) -> Iterator[Line]:
         yield from table([(name, result.descriptions[name]) for name in names])
     if result.mutation_operations:
         yield "Ops, each with its least risk", "cyan"
-        yield from table(
-            [
-                (name, risk, result.descriptions[name])
-                for name, risk in result.operation_risks.items()
-            ]
-        )
+        risks = result.operation_risks.items()
+        yield from table([(name, risk, result.descriptions[name]) for name, risk in risks])
 
 
 def _subgraph_lines(result: Subgraph) -> Iterator[Line]:

@@ -75,11 +75,8 @@ def bulk_apply(call: Call, source: File = None, **flags: Any) -> None:
 def _bulk_lines(result: "BulkResult") -> Iterator[Line]:
     ops, chunks, verb = result.operations_committed, result.chunks_committed, "Committed"
     if result.dry_run:
-        ops, chunks, verb = (
-            result.operations_validated,
-            result.chunks_validated,
-            "Dry run: validated",
-        )
+        ops, chunks = result.operations_validated, result.chunks_validated
+        verb = "Dry run: validated"
     yield (
         f"{verb} {ops:,} of {count(result.operations_total, 'op')}, "
         f"in {chunks:,} of {count(result.chunks_total, 'chunk')}."
@@ -87,15 +84,11 @@ def _bulk_lines(result: "BulkResult") -> Iterator[Line]:
     if result.chunks_resumed:
         yield f"An earlier run had committed {result.chunks_resumed:,} of those chunks."
     if (check := result.verification) and check.ok and chunks:
-        findings = (
-            f" It brings {count(check.new_findings, 'new quality finding')}."
-            if check.new_findings
-            else ""
-        )
-        yield (
-            f"Verified ({check.status}): {count(check.effects_checked, 'effect')} read back.{findings}",
-            "green",
-        )
+        effects = count(check.effects_checked, "effect")
+        text = f"Verified ({check.status}): {effects} read back."
+        if check.new_findings:
+            text += f" It brings {count(check.new_findings, 'new quality finding')}."
+        yield text, "green"
     if failed := [str(chunk.index) for chunk in result.chunks if not chunk.ok]:
         yield f"Refused chunks: {', '.join(failed)}. Ops count from 0 across the whole input."
     yield from (
