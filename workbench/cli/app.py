@@ -80,7 +80,7 @@ def _split(args: list[str]) -> tuple[str, list[str]]:
     flags: list[str] = []
     rest = list(args)
     while rest and " ".join(words) not in COMMANDS:
-        flag = rest[0].partition("=")[0]
+        flag, _, _ = rest[0].partition("=")
         if flag in _SWITCHES + _WITH_VALUE:
             size = 2 if rest[0] in _WITH_VALUE else 1
             flags, rest = flags + rest[:size], rest[size:]

@@ -47,7 +47,8 @@ def view_lines(result: "View") -> Iterator[Line]:
 def _item_lines(item: "Item") -> Iterator[Line]:
     about = [*filter(None, [item.status, item.truth]), f"{item.score:.2f}"]
     yield f"{item.entity_key}  ({', '.join(about)})"
-    if item.summary.casefold() != item.entity_key.partition(":")[2].casefold():
+    _, _, key_body = item.entity_key.partition(":")
+    if item.summary.casefold() != key_body.casefold():
         yield f"    {item.summary}"
     if item.description and item.description != item.summary:
         yield f"    {item.description}"
