@@ -1,6 +1,7 @@
 """The project's classes, and how a name in a scope finds one."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from workbench.source.languages.base import Project
@@ -89,22 +90,16 @@ class Classes:
                 for key in surface[s.CLASSES]:
                     if "." not in key:
                         names.setdefault(key, []).append(path)
-        self._units: dict[str, Unit] = {}
-        self._foreign: dict[str, Class] = {}
-        self._named: dict[tuple[Unit, Class | None, str, int], Class | None] = {}
-        self._ancestors: dict[tuple[Class, int], list[Class]] = {}
-        self._parents: dict[tuple[Class, int], list[tuple[Class, Written]]] = {}
+        self.unit, self.foreign = cache(self._unit), cache(self._foreign)
+        self.named = cache(self._named)
+        self.parents, self.ancestors = cache(self._parents), cache(self._ancestors)
 
-    def unit(self, path: str) -> Unit:
-        if path not in self._units:
-            surface = self._project.surface(path) or {}
-            self._units[path] = Unit(path, surface, self.modules.place(path, surface[s.PACKAGE]))
-        return self._units[path]
+    def _unit(self, path: str) -> Unit:
+        surface = self._project.surface(path) or {}
+        return Unit(path, surface, self.modules.place(path, surface[s.PACKAGE]))
 
-    def foreign(self, name: str) -> Class:
-        if name not in self._foreign:
-            self._foreign[name] = Class(None, name, *library.described(name))
-        return self._foreign[name]
+    def _foreign(self, name: str) -> Class:
+        return Class(None, name, *library.described(name))
 
     def in_package(self, unit: Unit, package: str, name: str) -> Class | None:
         paths = self.packages.get(package, {}).get(name)
@@ -144,18 +139,14 @@ class Classes:
                 return self.foreign(f"{one.key}.{name}")
         return None
 
-    def named(
+    def _named(
         self, unit: Unit, scope: Class | None, name: str, level: int = _LEVEL
     ) -> Class | None:
         """The class that a name means in a scope. None for a simple name that nothing provides."""
-        key = (unit, scope, name, level)
-        if key not in self._named:
-            head, *rest = name.split(".")
-            if first := self._simple(unit, scope, head, level):
-                self._named[key] = self._within(first, rest, level)
-            else:
-                self._named[key] = self.qualified(unit, name, level) if rest else None
-        return self._named[key]
+        head, *rest = name.split(".")
+        if first := self._simple(unit, scope, head, level):
+            return self._within(first, rest, level)
+        return self.qualified(unit, name, level) if rest else None
 
     def _simple(self, unit: Unit, scope: Class | None, name: str, level: int) -> Class | None:
         if name.startswith(s.LOCAL):
@@ -192,19 +183,15 @@ class Classes:
         found = self.named(owner.unit, scope, name, level) if owner.unit else None
         return found or self.foreign(name)
 
-    def parents(self, child: Class, level: int = _LEVEL) -> list[tuple[Class, Written]]:
-        if (child, level) not in self._parents:
-            found = []
-            for written in child.supers:
-                name = written[0] if isinstance(written, tuple) else written
-                found.append((self.seen_from(child, name or "?", child.outer, level), written))
-            self._parents[child, level] = found
-        return self._parents[child, level]
+    def _parents(self, child: Class, level: int = _LEVEL) -> list[tuple[Class, Written]]:
+        found = []
+        for written in child.supers:
+            name, *_ = written if isinstance(written, tuple) else (written,)
+            found.append((self.seen_from(child, name or "?", child.outer, level), written))
+        return found
 
-    def ancestors(self, child: Class, level: int = _LEVEL) -> list[Class]:
-        """The class and its supertypes in the order that they give members: Object comes last."""
-        if (child, level) in self._ancestors:
-            return self._ancestors[child, level]
+    def _ancestors(self, child: Class, level: int = _LEVEL) -> list[Class]:
+        """Return the class and its supertypes in member lookup order, with Object last."""
         # Reversed post-order puts every type before its own supertypes.
         done, seen = [], {child}
         stack = [(child, list(self.parents(child, level)))]
@@ -219,7 +206,6 @@ class Classes:
         if child.qualified != OBJECT:
             root = self.in_package(child.unit, "java.lang", "Object") if child.unit else None
             done.append(root or self.foreign(OBJECT))
-        self._ancestors[child, level] = done
         return done
 
     def is_open(self, child: Class) -> bool:

@@ -1,5 +1,6 @@
 """Types with their arguments, and the members that they have."""
 
+from functools import cache
 from typing import NamedTuple
 
 from workbench.source.languages.java import shapes as s
@@ -39,9 +40,8 @@ class Types:
     def __init__(self, classes: Classes) -> None:
         self.classes = classes
         self._types: dict[tuple[Class, tuple[Type | None, ...]], Type] = {}
-        self._views: dict[Type, dict[Class, Bindings]] = {}
-        self._methods: dict[tuple[Type, str], list[Method]] = {}
-        self._fields: dict[tuple[Type, str], tuple[Class, int, Type | None] | None] = {}
+        self.views, self.methods = cache(self._views), cache(self._methods)
+        self.field = cache(self._field)
         # What a library gives back when nothing of the project went in.
         self.outside = self.of(classes.foreign("?"))
 
@@ -75,10 +75,8 @@ class Types:
     def within(self, owner: Class, written: Written, bindings: Bindings) -> Type | None:
         return self.read(written, owner.unit, owner, bindings)
 
-    def views(self, start: Type) -> dict[Class, Bindings]:
+    def _views(self, start: Type) -> dict[Class, Bindings]:
         """Each ancestor of a type, in order, with what its variables stand for."""
-        if start in self._views:
-            return self._views[start]
         found: dict[Class, Bindings] = {}
         if start.of.key == _BOTH:
             for bound in filter(None, start.arguments):
@@ -94,34 +92,27 @@ class Types:
                         seen.add(parent)
                         read = self.read(written, child.unit, child.outer, bindings)
                         todo.append(self.of(parent, read.arguments if read else ()))
-        self._views[start] = found
         return found
 
-    def field(self, receiver: Type, name: str) -> tuple[Class, int, Type | None] | None:
+    def _field(self, receiver: Type, name: str) -> tuple[Class, int, Type | None] | None:
         """Its owner, flags and type."""
-        key = (receiver, name)
-        if key not in self._fields:
-            self._fields[key] = None
-            for owner, bindings in self.views(receiver).items():
-                if (entry := owner.member(name)) and entry[0]:
-                    written, flags = entry[0]
-                    if owner.passes_on(flags, receiver.of):
-                        self._fields[key] = (owner, flags, self.within(owner, written, bindings))
+        for owner, bindings in self.views(receiver).items():
+            if (entry := owner.member(name)) and entry[0]:
+                written, flags = entry[0]
+                if not owner.passes_on(flags, receiver.of):
                     break
-        return self._fields[key]
+                return (owner, flags, self.within(owner, written, bindings))
+        return None
 
-    def methods(self, receiver: Type, name: str) -> list[Method]:
-        key = (receiver, name)
-        if key not in self._methods:
-            heir = receiver.of
-            self._methods[key] = [
-                Method(owner, signature, bindings)
-                for owner, bindings in self.views(receiver).items()
-                for signature in (owner.member(name) or ())[1:]
-                if heir.key == _BOTH or owner.passes_on(signature[2], heir)
-                if owner is heir or owner.kind != "interface" or not signature[2] & s.STATIC
-            ]
-        return self._methods[key]
+    def _methods(self, receiver: Type, name: str) -> list[Method]:
+        heir = receiver.of
+        return [
+            Method(owner, signature, bindings)
+            for owner, bindings in self.views(receiver).items()
+            for signature in (owner.member(name) or ())[1:]
+            if heir.key == _BOTH or owner.passes_on(signature[2], heir)
+            if owner is heir or owner.kind != "interface" or not signature[2] & s.STATIC
+        ]
 
     def function(self, target: Type | None) -> Method | None:
         """The method that a lambda of this type implements."""

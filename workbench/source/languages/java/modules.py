@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import cache
 from typing import NamedTuple
 
 from workbench.source.languages.base import Project
@@ -20,7 +21,7 @@ class Place(NamedTuple):
 class Modules:
     def __init__(self, project: Project) -> None:
         self._modules = read_builds(project)
-        self._reach: dict[tuple[str, bool], dict[str, tuple[int, bool]]] = {}
+        self._class_path = cache(self._find_class_path)
 
     def place(self, path: str, package: str) -> Place:
         folder = posixpath.dirname(path)
@@ -31,20 +32,18 @@ class Modules:
         test = bool(_TESTS.search(f"{root}/"[len(module) :].lstrip("/")))
         return Place(path, root, module if module in self._modules else None, test)
 
-    def _reached(self, start: str, test: bool) -> dict[str, tuple[int, bool]]:
+    def _find_class_path(self, start: str, test: bool) -> dict[str, tuple[int, bool]]:
         """The modules on a class path: the order of each, and whether its tests are there too."""
-        if (start, test) not in self._reach:
-            found, todo = {start: (0, test)}, [start]
-            for folder in todo:
-                for need in self._modules[folder].needs:
-                    if need.for_tests and not (test and folder == start):
-                        continue
-                    if need.folder not in found:
-                        todo.append(need.folder)
-                    order, tests = found.get(need.folder, (len(found), False))
-                    found[need.folder] = (order, tests or need.with_tests)
-            self._reach[start, test] = found
-        return self._reach[start, test]
+        found, todo = {start: (0, test)}, [start]
+        for folder in todo:
+            for need in self._modules[folder].needs:
+                if need.for_tests and not (test and folder == start):
+                    continue
+                if need.folder not in found:
+                    todo.append(need.folder)
+                order, tests = found.get(need.folder, (len(found), False))
+                found[need.folder] = (order, tests or need.with_tests)
+        return found
 
     def _rank(self, user: Place, other: Place) -> tuple[int, int] | None:
         if other.root == user.root and other.module == user.module:
@@ -54,7 +53,7 @@ class Modules:
             return None if other.test and not user.test and "src/main" in user.root else (3, near)
         if user.module == other.module:
             return None if other.test and not user.test else (1, near + (not other.test))
-        if reached := self._reached(user.module, user.test).get(other.module):
+        if reached := self._class_path(user.module, user.test).get(other.module):
             return None if other.test and not reached[1] else (2, 2 * reached[0] + other.test)
         module = self._modules[user.module]
         return (3, near) if module.unclear and (user.test or not other.test) else None

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -49,7 +49,7 @@ class Loading:
         self._constants = constants
         self._conventions = Conventions(project.files)
         self._values: dict[tuple[str, str, int], Values] = {}
-        self._hops: dict[str, dict[str, int]] = {}
+        self._loaders = cache(self._find_loaders)
 
     def find(self, kind: str, what: Any, source: str) -> Loaded:
         if kind in INCLUDES:
@@ -85,17 +85,15 @@ class Loading:
         )
         return [] if any(path.startswith(f"{folder}/") for path in loaders) else near
 
-    def _loaders(self, target: str) -> dict[str, int]:
+    def _find_loaders(self, target: str) -> dict[str, int]:
         """The files that lead to a file, each with its hops, the closest first."""
-        if target not in self._hops:
-            hops, todo = {target: 0}, [target]
-            for path in todo:
-                for loader in self._direct_loaders.get(path, ()):
-                    if loader not in hops:
-                        hops[loader] = hops[path] + 1
-                        todo.append(loader)
-            self._hops[target] = hops
-        return self._hops[target]
+        hops, todo = {target: 0}, [target]
+        for path in todo:
+            for loader in self._direct_loaders.get(path, ()):
+                if loader not in hops:
+                    hops[loader] = hops[path] + 1
+                    todo.append(loader)
+        return hops
 
     @cached_property
     def _direct_loaders(self) -> dict[str, list[str]]:
