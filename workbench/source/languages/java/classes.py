@@ -8,7 +8,7 @@ from workbench.source.languages.base import Project
 from workbench.source.languages.java import library
 from workbench.source.languages.java import shapes as s
 from workbench.source.languages.java.modules import Modules, Place
-from workbench.source.languages.java.shapes import Signature, Written
+from workbench.source.languages.java.shapes import Header, Signature, Written
 
 OBJECT = "java.lang.Object"
 # A supertype may be named through another class's inherited members, and that can go in circles.
@@ -35,7 +35,7 @@ class Unit:
             else:
                 self.single[last] = name
         # Set when the file itself is resolved. No other file can reach its local classes.
-        self.local: tuple[dict[str, Any], dict[str, Any]] = ({}, {})
+        self.local: tuple[dict[str, Any], dict[str, Any]] = ({}, {})  # headers, members
         self._classes: dict[str, Class] = {}
 
     def find(self, key: str | None) -> "Class | None":
@@ -46,7 +46,7 @@ class Unit:
             headers, members = self.local if local else (self.surface[s.CLASSES], self.surface)
             if key not in headers:
                 return None
-            self._classes[key] = Class(self, key, headers[key], members)
+            self._classes[key] = Class(self, key, Header(*headers[key]), members)
         return self._classes[key]
 
 
@@ -54,21 +54,22 @@ class Class:
     """Outside the project it has no unit, and its key is its name as far as that is known."""
 
     def __init__(
-        self, unit: Unit | None, key: str, header: tuple[Any, ...], members: dict[str, Any]
+        self, unit: Unit | None, key: str, header: Header, members: dict[str, Any]
     ) -> None:
         self.unit, self.key, self._members = unit, key, members
-        self.kind: str = header[0]
-        self.symbol: str | None = header[1]
-        self.outer: Class | None = unit.find(header[2]) if unit else None
-        self.variables: tuple[str, ...] = header[3]
-        self.supers: list[Written] = header[4]
-        self.function: Signature | None = header[5]
-        self.flags: int = header[6]
+        self.kind, self.symbol, outer, self.variables, self.supers, self.flags, function = header
+        self.outer: Class | None = unit.find(outer) if unit else None
+        self.function = Signature(*function) if function else None
         self.name = (self.symbol or key).rpartition(".")[2]
         self.qualified = f"{unit.package}.{key}" if unit else key
 
-    def member(self, name: str) -> list[Any] | None:
-        return self._members.get(f"{self.key}.{name}")
+    def field(self, name: str) -> tuple[Written, int] | None:
+        """Return the type and flags of a field that the class itself declares."""
+        return next(iter(self._members.get(f"{self.key}.{name}", ())), None)
+
+    def signatures(self, name: str) -> list[Signature]:
+        _, *stored = self._members.get(f"{self.key}.{name}", [None])
+        return list(map(Signature._make, stored))
 
     def passes_on(self, flags: int, heir: "Class") -> bool:
         """Whether a member of this class is also a member of a subclass."""
@@ -196,9 +197,13 @@ class Classes:
         done, seen = [], {child}
         stack = [(child, list(self.parents(child, level)))]
         while stack:
-            if not stack[-1][1] or len(seen) > _MOST_ANCESTORS:
-                done.append(stack.pop()[0])
-            elif (parent := stack[-1][1].pop()[0]) not in seen and parent.qualified != OBJECT:
+            current, parents = stack[-1]
+            if not parents or len(seen) > _MOST_ANCESTORS:
+                done.append(current)
+                stack.pop()
+                continue
+            parent, _ = parents.pop()
+            if parent not in seen and parent.qualified != OBJECT:
                 seen.add(parent)
                 stack.append((parent, list(self.parents(parent, level))))
         done.reverse()

@@ -7,9 +7,15 @@ from tree_sitter import Node
 
 from workbench.source.languages.base import Parsed, Symbol
 from workbench.source.languages.java import shapes as s
-from workbench.source.languages.java.shapes import Signature, Written
+from workbench.source.languages.java.shapes import Header, Written
 from workbench.source.languages.java.statements import Statements
-from workbench.source.languages.java.writer import ANNOTATIONS, Visit, dotted, with_dimensions
+from workbench.source.languages.java.writer import (
+    ANNOTATIONS,
+    LocalType,
+    Visit,
+    dotted,
+    with_dimensions,
+)
 from workbench.source.languages.tree import comment_before, end_line, line, parts, syntax_tree, text
 
 _KINDS = {
@@ -29,13 +35,14 @@ def read(source: str) -> Parsed:
     root = syntax_tree(tree_sitter_java.language, source)
     file = Declarations()
     file.walk(root)
+    named, local = ({key: tuple(one) for key, one in table.items()} for table in file.headers)
     surface: dict[str, Any] = {
         s.PACKAGE: file.package,
-        s.IMPORTED: [one[:3] for one in file.imports],
-        s.CLASSES: file.headers[False],
+        s.IMPORTED: [(name, static, wildcard) for name, static, wildcard, _ in file.imports],
+        s.CLASSES: named,
         **file.members[False],
     }
-    body = (file.imports, file.headers[True], file.members[True], file.steps)
+    body = (file.imports, local, file.members[True], file.steps)
     return Parsed(file.symbols, surface, body, root.has_error or file.cut_short, file.doc)
 
 
@@ -47,10 +54,10 @@ class Declarations(Statements):
         self.symbols: list[Symbol] = []
         self.imports: list[tuple[str, bool, bool, int]] = []  # name, static, wildcard, line
         # By whether the class is local.
-        self.headers: tuple[dict[str, Any], ...] = ({}, {})
+        self.headers: tuple[dict[str, Header], ...] = ({}, {})
         self.members: tuple[dict[str, list[Any]], ...] = ({}, {})
         self.kinds: list[str] = []  # of the classes that are being read
-        self.abstract: list[Signature] = []
+        self.abstract: list[tuple[Any, ...]] = []  # the signatures of its methods with no body
         self.in_code = False
         self.readers |= {
             **dict.fromkeys(_KINDS, self.named_class),
@@ -95,7 +102,7 @@ class Declarations(Statements):
     def member(self, name: str) -> list[Any]:
         """A syntax error can put a declaration inside another, where it is no class's member."""
         local = (self.scope or "").startswith(s.LOCAL)
-        if self.scope is None or self.headers[local][self.scope][1] != self.symbol:
+        if self.scope is None or self.headers[local][self.scope].symbol != self.symbol:
             return [None]
         return self.members[local].setdefault(f"{self.scope}.{name}", [None])
 
@@ -121,7 +128,7 @@ class Declarations(Statements):
         key = f"{self.scope}.{name}" if self.scope else name
         if self.in_code:
             key = f"{s.LOCAL}{len(self.headers[True])}"
-            self.declare(self.types, name, (key, key))
+            self.declare(self.types, name, LocalType(key, key))
         outside, mark = self.symbol, len(self.hidden)
         self.define(name, "interface" if kind == "interface" else "class", node)
         yield from self.annotations(node)
@@ -135,8 +142,9 @@ class Declarations(Statements):
                 for listed in parts(clause):
                     for one in parts(listed) if listed.type == "type_list" else [listed]:
                         self.typed(written := self.written(one), one, word)
-                        supers += [written] if word != "permits" else []
-        header = (kind, self.symbol, self.scope, variables, supers, None, self.flags(node))
+                        if word != "permits":
+                            supers.append(written)
+        header = Header(kind, self.symbol, self.scope, variables, supers, self.flags(node))
         yield from self.class_body(key, header, node.child_by_field_name("body"), node)
         self.leave(mark)
         self.symbol = outside
@@ -147,18 +155,19 @@ class Declarations(Statements):
         if self.too_deep():
             return s.UNKNOWN
         key = f"{s.LOCAL}{len(self.headers[True])}"
-        header = ("anonymous", self.symbol, self.scope, (), [base], None, 0)
+        header = Header("anonymous", self.symbol, self.scope, variables=(), supers=[base])
         yield from self.class_body(key, header, body, body)
         return self.typed(key, body, "new")
 
-    def class_body(self, key: str, header: tuple[Any, ...], body: Node | None, node: Node) -> Visit:
+    def class_body(self, key: str, header: Header, body: Node | None, node: Node) -> Visit:
         headers = self.headers[key[0] == s.LOCAL]
         headers[key] = header
         before = (self.scope, self.abstract, self.in_code)
         self.scope, self.abstract = key, []
-        self.kinds.append(header[0])
-        if header[0] == "enum":
-            own, flags = header[4][0][1], s.STATIC | s.IMPLICIT
+        self.kinds.append(header.kind)
+        if header.kind == "enum":
+            (_, own), *_ = header.supers  # Enum<own> comes first
+            flags = s.STATIC | s.IMPLICIT
             self.member("values").append(((), (s.ARRAY, own), flags, ()))
             self.member("valueOf").append((("java.lang.String",), own, flags, ()))
         children = parts(body)
@@ -167,10 +176,10 @@ class Declarations(Statements):
         for child in children:
             self.in_code = child.type not in _KINDS and child.type != "ERROR"
             yield child
-        if header[0] == "record":
+        if header.kind == "record":
             yield from self.components(node)
-        if header[0] == "interface" and len(self.abstract) == 1:
-            headers[key] = (*header[:5], self.abstract[0], header[6])
+        if header.kind == "interface" and len(self.abstract) == 1:
+            headers[key] = header._replace(function=self.abstract[0])
         self.kinds.pop()
         self.scope, self.abstract, self.in_code = before
         return s.UNKNOWN
@@ -184,15 +193,14 @@ class Declarations(Statements):
             flags |= s.VARARGS if node.type == "spread_parameter" else 0
             entry = self.member(text(name))
             entry[0] = (written, s.PRIVATE)
-            if text(name) and all(signature[0] for signature in entry[1:]):
+            if text(name) and all(parameters for parameters, *_ in entry[1:]):
                 entry.append(((), written, 0, ()))
                 self.define(text(name), "method", node)
             yield from self.annotations(node)
             self.typed(written, node)
             self.symbol = outside
-        self.member(text(record.child_by_field_name("name"))).append(
-            (tuple(types), None, flags, ())
-        )
+        constructors = self.member(text(record.child_by_field_name("name")))
+        constructors.append((tuple(types), None, flags, ()))
         return s.UNKNOWN
 
     def method(self, node: Node) -> Visit:

@@ -126,9 +126,11 @@ class Expressions(Writer, ABC):
     def identifier(self, node: Node) -> int:
         name = text(node)
         local = self.variables.get(name)
-        if local and local[1] == self.scope:
-            return local[0]
-        if not local and name in self.types and isinstance(self.types[name][0], str):
+        if local:
+            slot, scope = local
+            if scope == self.scope:
+                return slot
+        elif name in self.types and isinstance(self.types[name].full, str):
             return self.typed(self.named(name), node)
         # A field that an inner class inherits hides a captured local, which only the resolver sees.
         return self.once((name, local), s.NAME, name, line(node), local)

@@ -36,6 +36,12 @@ class Method(NamedTuple):
     bindings: Bindings  # of the owner's variables
 
 
+class Field(NamedTuple):
+    owner: Class
+    flags: int
+    type: Type | None
+
+
 class Types:
     def __init__(self, classes: Classes) -> None:
         self.classes = classes
@@ -61,11 +67,12 @@ class Types:
             return None
         name, *rest = (written,) if isinstance(written, str) else written
         if name == s.VARIABLE:
-            if found := bindings.get(rest[0]):
+            variable, *rest = rest  # its bounds remain
+            if found := bindings.get(variable):
                 return found
-            if len(rest) < 3:
-                return self.read(rest[1], unit, scope, bindings) if rest[1:] else None
-            name, rest = _BOTH, rest[1:]
+            if len(rest) < 2:
+                return self.read(rest[0], unit, scope, bindings) if rest else None
+            name = _BOTH
         made = None
         if unit and name not in (s.ARRAY, _BOTH) and name not in s.PRIMITIVES:
             made = self.classes.named(unit, scope, name)
@@ -94,14 +101,13 @@ class Types:
                         todo.append(self.of(parent, read.arguments if read else ()))
         return found
 
-    def _field(self, receiver: Type, name: str) -> tuple[Class, int, Type | None] | None:
-        """Its owner, flags and type."""
+    def _field(self, receiver: Type, name: str) -> Field | None:
         for owner, bindings in self.views(receiver).items():
-            if (entry := owner.member(name)) and entry[0]:
-                written, flags = entry[0]
+            if declared := owner.field(name):
+                written, flags = declared
                 if not owner.passes_on(flags, receiver.of):
                     break
-                return (owner, flags, self.within(owner, written, bindings))
+                return Field(owner, flags, self.within(owner, written, bindings))
         return None
 
     def _methods(self, receiver: Type, name: str) -> list[Method]:
@@ -109,9 +115,9 @@ class Types:
         return [
             Method(owner, signature, bindings)
             for owner, bindings in self.views(receiver).items()
-            for signature in (owner.member(name) or ())[1:]
-            if heir.key == _BOTH or owner.passes_on(signature[2], heir)
-            if owner is heir or owner.kind != "interface" or not signature[2] & s.STATIC
+            for signature in owner.signatures(name)
+            if heir.key == _BOTH or owner.passes_on(signature.flags, heir)
+            if owner is heir or owner.kind != "interface" or not signature.flags & s.STATIC
         ]
 
     def function(self, target: Type | None) -> Method | None:
@@ -144,16 +150,17 @@ class Types:
         self, owner: Class, written: Written, given: Type | None, free: set[str], found: Bindings
     ) -> None:
         """Bind the free variables in a parameter's type from what was passed."""
-        if not given or not isinstance(written, tuple) or given.of.key == "null":
+        if not given or given.of.key == "null":
             return
-        if written[0] == s.VARIABLE:
-            if (name := written[1]) in free:
-                before = found.get(name)
-                found[name] = self.common(before, given) if before else given
-        elif written[0] == s.ARRAY:
-            self.infer(owner, written[1], given.element, free, found)
-        else:
-            wanted = self.classes.seen_from(owner, written[0], owner)
-            arguments = self.views(given).get(wanted, {}).values()
-            for inner, argument in zip(written[1:], arguments, strict=False):
-                self.infer(owner, inner, argument, free, found)
+        match written:
+            case (s.VARIABLE, name, *_):
+                if name in free:
+                    before = found.get(name)
+                    found[name] = self.common(before, given) if before else given
+            case (s.ARRAY, element):
+                self.infer(owner, element, given.element, free, found)
+            case (name, *listed):
+                wanted = self.classes.seen_from(owner, name, owner)
+                arguments = self.views(given).get(wanted, {}).values()
+                for inner, argument in zip(listed, arguments, strict=False):
+                    self.infer(owner, inner, argument, free, found)

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from workbench.source.languages.java import shapes as s
-from workbench.source.languages.java.shapes import Signature, Written
+from workbench.source.languages.java.shapes import Header, Written
 
 _TABLE = {
     "java.lang": {
@@ -169,11 +169,11 @@ def _types(listed: str) -> tuple[Written, ...]:
 
 
 @cache
-def described(name: str) -> tuple[tuple[Any, ...], dict[str, list[Any]]]:
+def described(name: str) -> tuple[Header, dict[str, list[Any]]]:
     """The header and members of a class outside the project; most have none that we know."""
     head, methods = _ROWS.get(name, ("_", ""))
     own, *supers = _types(head)
-    variables = tuple(one[1] for one in own[1:]) if isinstance(own, tuple) else ()
+    variables = tuple(name for _, name in own[1:]) if isinstance(own, tuple) else ()
     members: dict[str, list[Any]] = {}
     function = None
     for mark, names, listed, result in re.findall(r"(!?)([\w,]+)\((\S*)\)(\S+)", methods):
@@ -181,9 +181,9 @@ def described(name: str) -> tuple[tuple[Any, ...], dict[str, list[Any]]]:
         if listed.endswith("*"):
             parameters, flags = (*parameters[:-1], (s.ARRAY, parameters[-1])), s.VARARGS
         free = sorted(set(re.findall(r"\b[A-Z]\b", f"{listed} {result}")) - set(variables))
-        signature: Signature = (parameters, _types(result)[0], flags, tuple(free))
+        signature = (parameters, _types(result)[0], flags, tuple(free))
         function = signature if mark else function
         for method in names.split(","):
             members.setdefault(f"{name}.{method}", [None]).append(signature)
     kind = "interface" if function else "class"
-    return (kind, None, None, variables, supers, function, 0), members
+    return Header(kind, None, None, variables, supers, function=function), members

@@ -54,13 +54,17 @@ class Modules:
         if user.module == other.module:
             return None if other.test and not user.test else (1, near + (not other.test))
         if reached := self._class_path(user.module, user.test).get(other.module):
-            return None if other.test and not reached[1] else (2, 2 * reached[0] + other.test)
+            order, with_tests = reached
+            return None if other.test and not with_tests else (2, 2 * order + other.test)
         module = self._modules[user.module]
         return (3, near) if module.unclear and (user.test or not other.test) else None
 
     def choose(self, user: Place, places: list[Place]) -> Place | None:
         """The file that provides a class. None if none is visible, or if nothing tells them apart."""
         ranked = sorted((rank, one) for one in places if (rank := self._rank(user, one)))
-        if len(ranked) > 1 and ranked[0][0] == ranked[1][0] and ranked[0][0][0] in (0, 3):
-            return None
-        return ranked[0][1] if ranked else None
+        match ranked:
+            case [(best, _), (second, _), *_] if best == second:
+                tier, _ = best
+                if tier in (0, 3):
+                    return None
+        return next((place for _, place in ranked), None)

@@ -21,8 +21,8 @@ _ABOVE_VALUES = {"Object", "Comparable", "Serializable", "Number", "CharSequence
 
 
 def takes(signature: Signature, count: int) -> bool:
-    wanted = len(signature[0])
-    return count == wanted or (bool(signature[2] & s.VARARGS) and count >= wanted - 1)
+    wanted = len(signature.parameters)
+    return count == wanted or (bool(signature.flags & s.VARARGS) and count >= wanted - 1)
 
 
 def wider(first: Type, second: Type) -> Type | None:
@@ -37,13 +37,14 @@ def wider(first: Type, second: Type) -> Type | None:
 
 def _spread(signature: Signature, arguments: Sequence[Argument]) -> tuple[Written, ...]:
     """The parameter type for each argument."""
-    parameters = signature[0]
-    if not signature[2] & s.VARARGS or not isinstance(parameters[-1], tuple):
+    parameters = signature.parameters
+    if not signature.flags & s.VARARGS or not isinstance(parameters[-1], tuple):
         return parameters
     last = arguments[-1] if len(arguments) == len(parameters) else None
     if isinstance(last, Type) and last.of.key == s.ARRAY:
         return parameters
-    return parameters[:-1] + (parameters[-1][1],) * (len(arguments) - len(parameters) + 1)
+    *fixed, (_, element, *_) = parameters
+    return (*fixed, *[element] * (len(arguments) - len(fixed)))
 
 
 def fit(types: Types, given: Argument, wanted: Type | None) -> int:
@@ -83,7 +84,9 @@ def fit(types: Types, given: Argument, wanted: Type | None) -> int:
 
 def _fit_function(types: Types, shape: int, wanted: Type | None) -> int:
     if function := types.function(wanted):
-        return FITS if shape in (s.METHOD_VALUE, s.LAMBDA - len(function.signature[0])) else NO
+        return (
+            FITS if shape in (s.METHOD_VALUE, s.LAMBDA - len(function.signature.parameters)) else NO
+        )
     if not wanted:
         return BOXED
     made = wanted.of
@@ -104,15 +107,16 @@ def choose(
     rated = []
     for method in methods:
         spread = _spread(method.signature, arguments)
-        bindings = {k: v for k, v in method.bindings.items() if k not in method.signature[3]}
+        bindings = {k: v for k, v in method.bindings.items() if k not in method.signature.variables}
         wanted = [types.within(method.owner, one, bindings) for one in spread]
         fits = [fit(types, *pair) for pair in zip(arguments, wanted, strict=False)]
         # The language tries plain calls, then boxing, then variable arguments.
-        phase = (NO not in fits, spread is method.signature[0], BOXED not in fits)
-        rated.append((phase, sum(fits), method, wanted))
-    top = max(one[:2] for one in rated)
-    (best, narrowest), *rest = [one[2:] for one in rated if one[:2] == top]
-    sure = top[0][0]
+        is_plain = spread is method.signature.parameters
+        rank = (NO not in fits, is_plain, BOXED not in fits, sum(fits))
+        rated.append((rank, method, wanted))
+    top = max(rank for rank, _, _ in rated)
+    (best, narrowest), *rest = [(one, wanted) for rank, one, wanted in rated if rank == top]
+    sure, *_ = top  # whether the arguments fit at all
     for method, wanted in rest:
         if not _narrower(types, narrowest, wanted):
             if _narrower(types, wanted, narrowest) and None not in arguments:
@@ -134,8 +138,8 @@ class Call:
         self, types: Types, method: Method, arguments: Sequence[Argument], free: Sequence[str] = ()
     ) -> None:
         self.types, self.owner = types, method.owner
-        self.returns = method.signature[1]
-        self.free = {*method.signature[3], *free}
+        self.returns = method.signature.returns
+        self.free = {*method.signature.variables, *free}
         self.parameters = _spread(method.signature, arguments)
         self.bindings = method.bindings
         self.made: Type | None = None  # by a constructor
@@ -155,11 +159,10 @@ class Call:
     def lambda_returns(self, position: int, given: Type | None) -> None:
         function = self.types.function(target := self.parameter(position))
         if self.free and function and target and target.of is function.owner:
-            result, written = function.signature[1], self.parameters[position]
-            if isinstance(result, tuple) and result[0] == s.VARIABLE and written[0] != s.VARIABLE:
-                listed = written[1:] if isinstance(written, tuple) else ()
-                arguments = dict(zip(function.owner.variables, listed, strict=False))
-                self.infer(arguments.get(result[1]), given)
+            match function.signature.returns, self.parameters[position]:
+                case (s.VARIABLE, result, *_), (name, *listed) if name != s.VARIABLE:
+                    arguments = dict(zip(function.owner.variables, listed, strict=False))
+                    self.infer(arguments.get(result), given)
 
     def result(self) -> Type | None:
         if not self.made:

@@ -16,7 +16,7 @@ from workbench.source.languages.base import (
 )
 from workbench.source.languages.java import shapes as s
 from workbench.source.languages.java.classes import Class, Classes, Unit
-from workbench.source.languages.java.generics import Method, Type, Types
+from workbench.source.languages.java.generics import Field, Method, Type, Types
 from workbench.source.languages.java.missing import Missing
 from workbench.source.languages.java.overloads import Argument, Call, choose, wider
 from workbench.source.languages.java.shapes import Step, Target, Written
@@ -77,8 +77,8 @@ class _File:
             s.CASE: self.case,
         }
         self.steps = steps
-        for step in steps:
-            self.values.append(actions[step[0]](*step[1:]))
+        for code, *operands in steps:
+            self.values.append(actions[code](*operands))
         return self.links
 
     def link(
@@ -86,8 +86,8 @@ class _File:
         predicate: str,
         kind: str,
         owner: Class,
-        member: str | None,
         line: int,
+        member: str = "",
         sure: bool = True,
     ) -> None:
         """Every call is kept, but only a symbol's first reference to each target."""
@@ -149,9 +149,10 @@ class _File:
 
     def mention(self, written: Written, line: int, kind: str) -> None:
         if isinstance(written, tuple):
-            if written[0] != s.VARIABLE:
-                self.mention(written[0], line, kind)
-                for argument in written[1:]:
+            name, *arguments = written
+            if name != s.VARIABLE:
+                self.mention(name, line, kind)
+                for argument in arguments:
                     self.mention(argument, line, "type")
             return
         if written in (None, s.ARRAY) or written in s.PRIMITIVES:
@@ -161,11 +162,11 @@ class _File:
             self.class_named(head, first)
         found = self.classes.named(self.unit, self.scope, written)
         if dot and first and first.unit and (not found or found.unit is not first.unit):
-            self.link(REFERENCES, "type", first, None, line)
+            self.link(REFERENCES, "type", first, line)
         if found and kind in ("extends", "implements"):
-            self.link(EXTENDS, kind, found, None, line)
+            self.link(EXTENDS, kind, found, line)
         elif found and kind != "new":  # which is linked as a call
-            self.link(REFERENCES, kind, found, None, line)
+            self.link(REFERENCES, kind, found, line)
         elif not found and (first or self.missing.is_unknown(self.unit, written)):
             self.links.add_unresolved(written, line)
         elif not found:
@@ -177,29 +178,30 @@ class _File:
         for names in (self.unit.static.get(name, ()), wildcards):
             yield [found for one in names if (found := self.classes.qualified(self.unit, one))]
 
-    def field_used(self, found: tuple[Class, int, Type | None], name: str, line: int) -> Value:
-        owner, flags, value = found
-        if flags & s.STATIC:
-            self.link(REFERENCES, "field", owner, name, line)
-        return value
+    def field_used(self, found: Field, name: str, line: int) -> Value:
+        if found.flags & s.STATIC:
+            self.link(REFERENCES, "field", found.owner, line, member=name)
+        return found.type
 
     def name(self, name: str, line: int, captured: tuple[int, str | None] | None) -> Value:
+        slot, declared_in = captured or (None, None)
         for scope in self.scopes():
-            if captured and scope.key == captured[1]:
+            if scope.key == declared_in:
                 break
             if found := self.types.field(self.types.of(scope), name):
                 return self.field_used(found, name, line)
-        if captured:
-            return self.values[captured[0]]
+        if slot is not None:
+            return self.values[slot]
         for owners in self.static_owners(name):
             for owner in owners:
-                if (found := self.types.field(self.types.of(owner), name)) and found[1] & s.STATIC:
+                found = self.types.field(self.types.of(owner), name)
+                if found and found.flags & s.STATIC:
                     return self.field_used(found, name, line)
                 if not owner.unit and name in self.unit.static and name.isupper():
                     return self.types.outside
         if made := self.classes.named(self.unit, self.scope, name):
             self.class_named(name, made)
-            self.link(REFERENCES, "type", made, None, line)
+            self.link(REFERENCES, "type", made, line)
             return made
         return name or None
 
@@ -207,7 +209,7 @@ class _File:
         value = self.values[slot]
         if isinstance(value, str):
             if made := self.classes.in_package(self.unit, value, name):
-                self.link(REFERENCES, "type", made, None, line)
+                self.link(REFERENCES, "type", made, line)
                 return made
             return f"{value}.{name}" if len(value) < 500 else None
         if not (receiver := self.type(slot)):
@@ -217,7 +219,7 @@ class _File:
         if receiver.of.key == s.ARRAY:
             return self.values[s.SLOT["int"]]
         if receiver.of.unit and (made := self.classes.nested(receiver.of, name)):
-            self.link(REFERENCES, "type", made, None, line)
+            self.link(REFERENCES, "type", made, line)
             return made
         return None if receiver.ours else self.types.outside
 
@@ -253,7 +255,7 @@ class _File:
         return [
             one
             for one in self.types.methods(receiver, name)
-            if one.owner.unit is self.unit or not one.signature[2] & s.PRIVATE
+            if one.owner.unit is self.unit or not one.signature.flags & s.PRIVATE
         ]
 
     def unqualified(self, name: str) -> tuple[list[Method], bool]:
@@ -269,7 +271,7 @@ class _File:
                 one
                 for owner in owners
                 for one in self.reachable(self.types.of(owner), name)
-                if one.signature[2] & s.STATIC or (not owner.unit and one.owner is owner)
+                if one.signature.flags & s.STATIC or (not owner.unit and one.owner is owner)
             ]
             if methods:
                 return methods, hidden
@@ -303,12 +305,14 @@ class _File:
             ours = not receiver or receiver.ours or given
             passed = any(not isinstance(one, Type) or one.ours for one in arguments)
             return None if ours or passed else self.types.outside
-        if not method.signature[2] & s.IMPLICIT:
+        if not method.signature.flags & s.IMPLICIT:
             sure = sure and not hidden and not self.is_derived(slot)
-            self.link(CALLS, "call", method.owner, name, line, sure)
+            self.link(CALLS, "call", method.owner, line, member=name, sure=sure)
         call = self.calls[len(self.values)] = Call(self.types, method, arguments)
         if given and call.free:
-            call.bindings.update(zip(method.signature[3], map(self.type, given), strict=False))
+            call.bindings.update(
+                zip(method.signature.variables, map(self.type, given), strict=False)
+            )
         call.infer(call.returns, self.expected(target))
         return call.result()
 
@@ -320,21 +324,22 @@ class _File:
 
     def is_derived(self, slot: int | None) -> bool:
         at = (slot or 0) - len(s.PRESET)
-        return at >= 0 and self.steps[at][0] in _DERIVED
+        code, *_ = self.steps[at] if at >= 0 else (None,)
+        return code in _DERIVED
 
     def new(self, slot: int, slots: tuple[int, ...], line: int, kind: str) -> Value:
         if not (made := self.type(slot)):
             return None
         owner, arguments = made.of, self.arguments(slots)
         bindings = self.types.views(made).get(owner, {})
-        methods = [Method(owner, one, bindings) for one in (owner.member(owner.name) or ())[1:]]
-        method = choose(self.types, methods, arguments)[0]
+        methods = [Method(owner, one, bindings) for one in owner.signatures(owner.name)]
+        method, _ = choose(self.types, methods, arguments)
         if kind == "new":
-            self.link(CALLS, kind, owner, None, line)
+            self.link(CALLS, kind, owner, line)
         else:
             # `this(...)` and `super(...)` make no object: they use another constructor.
-            declared = method and not method.signature[2] & s.IMPLICIT
-            self.link(REFERENCES, kind, owner, owner.name if declared else None, line)
+            declared = method and not method.signature.flags & s.IMPLICIT
+            self.link(REFERENCES, kind, owner, line, member=owner.name if declared else "")
         if not method:
             return made
         call = Call(self.types, method, arguments, () if made.arguments else owner.variables)
@@ -357,19 +362,21 @@ class _File:
         if not (function := self.types.function(self.expected(target))):
             return None
         owner, signature, bindings = function
-        return [self.types.within(owner, one, bindings) for one in signature[0]]
+        return [self.types.within(owner, one, bindings) for one in signature.parameters]
 
     def parameter(self, target: Target, position: int) -> Value:
         found = self.lambda_parameters(target) or []
         return found[position] if position < len(found) else None
 
     def passed(self, target: tuple[int, int], slot: int) -> None:
-        if (call := self.calls.get(target[0])) and target[1] < len(call.parameters):
-            call.infer(call.parameters[target[1]], self.type(slot))
+        at, position = target
+        if (call := self.calls.get(at)) and position < len(call.parameters):
+            call.infer(call.parameters[position], self.type(slot))
 
     def returns(self, target: Target, value: Type | None) -> None:
-        if target and target[1] >= 0 and target[0] in self.calls:
-            self.calls[target[0]].lambda_returns(target[1], value)
+        at, position = target or (s.UNKNOWN, -1)
+        if position >= 0 and at in self.calls:
+            self.calls[at].lambda_returns(position, value)
 
     def method_reference(self, slot: int, name: str, line: int, target: Target) -> None:
         receiver = self.type(slot)
@@ -389,15 +396,15 @@ class _File:
             return
         method, arguments = None, passed or []
         if passed is not None:
-            bound = [one for one in methods if not on_class or one.signature[2] & s.STATIC]
-            method = choose(self.types, bound, passed)[0]
+            bound = [one for one in methods if not on_class or one.signature.flags & s.STATIC]
+            method, _ = choose(self.types, bound, passed)
             if not method and on_class:
                 arguments = passed[1:]
-                method = choose(self.types, methods, arguments)[0]
+                method, _ = choose(self.types, methods, arguments)
         sure = bool(method) or len(methods) == 1
         method = method or methods[0]
-        if not method.signature[2] & s.IMPLICIT:
-            self.link(REFERENCES, "method", method.owner, name, line, sure)
+        if not method.signature.flags & s.IMPLICIT:
+            self.link(REFERENCES, "method", method.owner, line, member=name, sure=sure)
         if sure:
             self.returns(target, Call(self.types, method, arguments).result())
 

@@ -2,10 +2,9 @@
 
 The surface has PACKAGE, IMPORTED and CLASSES, which any lookup may read, and one `Class.member`
 entry for each member name: [field or None, *signatures]. Constructors go under the class's name.
+A Header or Signature is stored as a plain tuple, for `marshal`.
 
-    header     (kind, symbol, outer class, type parameters, supertypes, lambda signature, flags)
     field      (type, flags)
-    signature  (parameter types, return type, flags, type parameters)
     type       "Map.Entry" | ("List", *arguments) | (ARRAY, element) | (VARIABLE, name, *bounds) | None
 
 The body is (imports, headers, members, steps). Its headers and members are those of local and
@@ -13,10 +12,9 @@ anonymous classes, whose keys start with LOCAL. Steps are the file's expressions
 a chain of any length needs no recursion. Each step fills the next slot, and reads earlier slots.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 Written = Any  # a type as the source has it
-Signature = tuple[tuple[Written, ...], Written, int, tuple[str, ...]]
 Step = tuple[Any, ...]
 # Where an expression goes: a slot that holds a type and -1, or a call's slot and a position.
 Target = tuple[int, int] | None
@@ -54,3 +52,20 @@ METHOD_VALUE, LAMBDA = -1, -2
     CLASS_OF,  # type
     CASE,  # selector, name, line
 ) = range(19)
+
+
+class Signature(NamedTuple):
+    parameters: tuple[Written, ...]
+    returns: Written
+    flags: int = 0
+    variables: tuple[str, ...] = ()  # its type parameters
+
+
+class Header(NamedTuple):
+    kind: str
+    symbol: str | None
+    outer: str | None  # the key of the enclosing class
+    variables: tuple[str, ...]
+    supers: list[Written]
+    flags: int = 0
+    function: tuple[Any, ...] | None = None  # the signature that a lambda implements

@@ -1,7 +1,7 @@
 """The steps of one file as they are written, and the scopes that need no other file."""
 
 from collections.abc import Generator
-from typing import Any
+from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
@@ -33,14 +33,20 @@ def with_dimensions(written: Written, dimensions: Node | None) -> Written:
     return written
 
 
+class LocalType(NamedTuple):
+    """A type variable or a local class."""
+
+    full: Written
+    erased: Written  # as it stands within a bound
+
+
 class Writer:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.symbol: str | None = None
         self.scope: str | None = None  # the key of the class that is being read
         self.variables: dict[str, tuple[int, str | None]] = {}
-        # Type variables and local classes: each in full, and as it stands within a bound.
-        self.types: dict[str, tuple[Written, Written]] = {}
+        self.types: dict[str, LocalType] = {}
         self.hidden: list[tuple[dict[str, Any], str, Any]] = []
         self._shared: dict[Any, int] = {}
         self._entered: tuple[str | None, str | None] = (None, None)
@@ -52,11 +58,11 @@ class Writer:
         self.steps.append(step)
         return len(self.steps) + len(s.PRESET) - 1
 
-    def once(self, what: Any, *step: Any) -> int:
+    def once(self, what: Any, code: int, *operands: Any) -> int:
         """Add a step that means the same wherever it stands in one symbol."""
-        key = (self.symbol, self.scope, step[0], what)
+        key = (self.symbol, self.scope, code, what)
         if key not in self._shared:
-            self._shared[key] = self.add(*step)
+            self._shared[key] = self.add(code, *operands)
         return self._shared[key]
 
     def declare(self, table: dict[str, Any], name: str, value: Any) -> None:
@@ -77,9 +83,9 @@ class Writer:
 
     def named(self, name: str, in_bound: bool = False) -> Written:
         if name in self.types:
-            return self.types[name][in_bound]
+            return self.types[name].erased if in_bound else self.types[name].full
         head, dot, rest = name.partition(".")
-        if dot and head in self.types and isinstance(local := self.types[head][0], str):
+        if dot and head in self.types and isinstance(local := self.types[head].full, str):
             return f"{local}.{rest}"
         return name or None
 
@@ -127,14 +133,14 @@ class Writer:
             children = {child.type: child for child in parts(parameter)}
             found[text(children.get("type_identifier"))] = parts(children.get("type_bound"))
         for name in found:
-            self.declare(self.types, name, ((s.VARIABLE, name),) * 2)
+            self.declare(self.types, name, LocalType((s.VARIABLE, name), (s.VARIABLE, name)))
         for name, nodes in found.items():
             if nodes:
                 first = self.named(dotted(nodes[0]), in_bound=True)
                 erased = (s.VARIABLE, name, *(first[2:] if isinstance(first, tuple) else [first]))
-                self.types[name] = (erased, erased)
+                self.types[name] = LocalType(erased, erased)
                 bounds = [self.written(one, in_bound=True) for one in nodes]
-                self.types[name] = ((s.VARIABLE, name, *bounds), erased)
+                self.types[name] = LocalType((s.VARIABLE, name, *bounds), erased)
                 for bound, one in zip(bounds, nodes, strict=True):
                     self.typed(bound, one)
         return tuple(found)
