@@ -7,32 +7,13 @@ from tree_sitter import Node
 
 from workbench.source.languages.base import EXTENDS, Parsed, Symbol
 from workbench.source.languages.php import docblock
+from workbench.source.languages.php import shapes as s
 from workbench.source.languages.php.expressions import Expressions
-from workbench.source.languages.php.facts import (
-    ALIAS,
-    ANONYMOUS,
-    ARGUMENT,
-    ARRAY,
-    CLASS,
-    CONSTANT,
-    EITHER,
-    FIELD,
-    FUNCTION,
-    INCLUDES,
-    ITEM,
-    LOADS,
-    MAX_TYPES,
-    METHOD,
-    NARROW,
-    STATIC,
-    TYPE,
-    UNKNOWN,
-    Types,
-)
 from workbench.source.languages.php.flow import NAMES
 from workbench.source.languages.php.formulas import arguments, formula, literal, parts
 from workbench.source.languages.php.names import Names
 from workbench.source.languages.php.scopes import Owner, Scope
+from workbench.source.languages.php.shapes import Declaration, Types
 from workbench.source.languages.tree import (
     comment_before,
     end_line,
@@ -42,7 +23,7 @@ from workbench.source.languages.tree import (
     text,
 )
 
-_SORTS = {"function": FUNCTION, "const": CONSTANT}
+_SORTS = {"function": s.FUNCTION, "const": s.CONSTANT}
 _CLASS_KEYWORDS = ("class", "interface", "trait", "enum")
 # The resolver looks these up though the source does not name them.
 _IMPLICIT = ("__invoke", "current", "getiterator", "offsetget")
@@ -71,7 +52,7 @@ def _documented(tags: list[docblock.Tag], tag: str, names: tuple[str, ...], scop
 
 def _combined(declared: Types, documented: Types) -> Types:
     """A docblock may be more exact than the declaration, or out of date: it only adds to it."""
-    if STATIC in documented:
+    if s.STATIC in documented:
         return documented
     return tuple(dict.fromkeys(declared + documented))
 
@@ -81,23 +62,24 @@ class Declarations(Expressions):
         super().__init__(source)
         self._root = syntax_tree(tree_sitter_php.language_php, source)
         self._symbols: list[Symbol] = []
-        self._surface: dict[str, Any] = {}
+        self._surface: dict[str, Declaration] = {}
         self._uses: list[tuple[int, str, int]] = []
         self._owners: list[Owner] = []
         self._full_names: dict[str, str] = {}  # by symbol
-        self._untyped: list[tuple[str, int, Scope]] = []  # key, position of its types, its scope
+        self._untyped: list[tuple[str, Scope]] = []  # the key and scope of each function
 
     def read(self) -> Parsed:
         self.walk(self._root, Scope(Names()))
         hints = self._infer()
         loads = [
-            (kind, what, symbol, at, optional or (kind in INCLUDES and what in self.tested_paths))
+            (kind, what, symbol, at, optional or (kind in s.INCLUDES and what in self.tested_paths))
             for kind, what, symbol, at, optional in self.loads
         ]
-        if code := [load[:2] for load in loads if load[0] not in ("template", "render")]:
-            self._surface[LOADS] = tuple(dict.fromkeys(code))
+        surface: dict[str, Any] = {key: tuple(one) for key, one in self._surface.items()}
+        if code := [(kind, what) for kind, what, *_ in loads if kind not in ("template", "render")]:
+            surface[s.LOADS] = tuple(dict.fromkeys(code))
         body = (self.steps, self._uses, loads, hints)
-        return Parsed(self._symbols, self._surface, body, self._root.has_error, self._file_doc())
+        return Parsed(self._symbols, surface, body, self._root.has_error, self._file_doc())
 
     def _file_doc(self) -> str:
         for node in self._root.named_children[:4]:
@@ -136,7 +118,7 @@ class Declarations(Expressions):
             keyword = text(clause.child_by_field_name("type")) or shared
             if not group:  # in `use function a, b` the grammar gives the keyword to `a` alone
                 shared = keyword
-            sort = _SORTS.get(keyword.lower(), CLASS)
+            sort = _SORTS.get(keyword.lower(), s.CLASS)
             name = (prefix + text(names[0])).lstrip("\\")
             alias = text(clause.child_by_field_name("alias")) or name.rpartition("\\")[2]
             scope.names.use(sort, name, alias)
@@ -157,9 +139,8 @@ class Declarations(Expressions):
             named = at + 1 < len(children) and children[at + 1].type == "name"
             if named and child.type in _CLASS_KEYWORDS:
                 full = scope.names.prefix + text(children[at + 1])
-                owner = Owner(
-                    full, self._top_symbol(full, child.type, child), child.type == "trait"
-                )
+                symbol = self._top_symbol(full, child.type, child)
+                owner = Owner(full, symbol, is_trait=child.type == "trait")
                 self._symbols[-1] = self._symbols[-1]._replace(end_line=end_line(node))
                 self._class(owner, children[at + 2 :], [], child, scope)
                 return
@@ -167,7 +148,7 @@ class Declarations(Expressions):
                 self.visit(child, scope)
 
     def anonymous_class(self, node: Node, scope: Scope) -> int:
-        name = f"{ANONYMOUS}{len(self._owners)}"
+        name = f"{s.ANONYMOUS}{len(self._owners)}"
         symbol = f"{scope.owner.symbol}.class{name}" if scope.owner else f"class{name}"
         inner = node.named_children
         for listed in inner:
@@ -183,7 +164,7 @@ class Declarations(Expressions):
         self._owners.append(owner)
         scope = outer.inner(owner.symbol, tags)
         scope.owner = owner
-        owner.this = self.add(TYPE, (owner.name,))
+        owner.this = self.add(s.TYPE, (owner.name,))
         interfaces = []
         for part in inner:
             if part.type in ("base_clause", "class_interface_clause"):
@@ -202,9 +183,12 @@ class Declarations(Expressions):
                 owner.declared[tag.name] = scope.documented(tag.type)
             elif tag.tag == "method" and tag.name:
                 self._magic_method(tag, node, owner, scope)
+        entry = Declaration(
+            s.CLASS, owner.name, owner.symbol, parent=owner.parent, rules=owner.rules
+        )
+        entry = entry._replace(traits=tuple(owner.traits), interfaces=tuple(interfaces))
         # Classes are also reached through the types in other files, so the key is no identifier.
-        header = (CLASS, owner.name, owner.symbol, owner.parent, tuple(owner.traits))
-        self._surface.setdefault(f"<class {owner.name}>", (*header, tuple(interfaces), owner.rules))
+        self._surface.setdefault(f"<class {owner.name}>", entry)
 
     def _bases(self, clause: Node, kind: str, scope: Scope) -> list[str]:
         named = [part for part in clause.named_children if part.type in NAMES]
@@ -223,7 +207,9 @@ class Declarations(Expressions):
             at = line(node.prev_sibling or node) + tag.offset
             self._symbols.append(Symbol(symbol, "method", at, at))
             types = scope.documented(tag.type)
-            self._surface[key] = (METHOD, owner.name, tag.name, symbol, types, True)
+            self._surface[key] = Declaration(
+                s.METHOD, tag.name, symbol, types, owner.name, is_weak=True
+            )
 
     def on_use_declaration(self, node: Node, scope: Scope) -> None:
         if not scope.owner:
@@ -266,16 +252,19 @@ class Declarations(Expressions):
         self.visit(node.child_by_field_name("attributes"), scope)
         for element in node.named_children:
             if element.type == "const_element" and len(inner := parts(element)) == 2:
-                self.visit(inner[1], scope)
+                name, value = inner
+                self.visit(value, scope)
                 if not scope.owner:
-                    self._constant(scope.names.prefix + text(inner[0]), inner[1], node, scope)
+                    self._constant(scope.names.prefix + text(name), value, node, scope)
 
     def _constant(self, name: str, value: Node, statement: Node, scope: Scope) -> None:
         symbol = self._top_symbol(name, "constant", statement)
         key = f"<constant {name}>"  # one constant's formula may name another
-        earlier = self._surface[key][3] if key in self._surface else ()
+        earlier = self._surface[key].formulas if key in self._surface else ()
         formulas = dict.fromkeys((*earlier, formula(value, scope.names, scope.variables)))
-        self._surface[key] = (CONSTANT, name, symbol, tuple(formulas)[:MAX_TYPES])
+        self._surface[key] = Declaration(
+            s.CONSTANT, name, symbol, formulas=tuple(formulas)[: s.MAX_TYPES]
+        )
 
     def declare_by_call(self, function: str, call: Node, scope: Scope) -> None:
         given = arguments(call)
@@ -287,7 +276,7 @@ class Declarations(Expressions):
             return
         original, alias = (self._class_named(one, scope) for one in given[:2])
         if original and alias:
-            self._surface[f"<alias {alias}>"] = (ALIAS, alias, original)
+            self._surface[f"<alias {alias}>"] = Declaration(s.ALIAS, alias, types=(original,))
 
     def _class_named(self, node: Node, scope: Scope) -> str:
         if node.type == "class_constant_access_expression" and text(node).endswith("::class"):
@@ -309,13 +298,13 @@ class Declarations(Expressions):
         types = self._function(node, tags, scope)
         if owner:
             weak = owner.is_trait and not node.child_by_field_name("body")
-            key, position = self._method_key(owner, name), 4
-            entry: tuple[object, ...] = (METHOD, owner.name, name, symbol, types, weak)
+            key = self._method_key(owner, name)
+            entry = Declaration(s.METHOD, name, symbol, types, owner.name, is_weak=weak)
         else:
-            key, position = f"{outer.names.prefix}function.{name}", 3
-            entry = (FUNCTION, full, symbol, types)
+            key = f"{outer.names.prefix}function.{name}"
+            entry = Declaration(s.FUNCTION, full, symbol, types)
         if self._surface.setdefault(key, entry) is entry and not types and scope.returns:
-            self._untyped.append((key, position, scope))
+            self._untyped.append((key, scope))
 
     on_method_declaration = on_function_definition
 
@@ -339,7 +328,7 @@ class Declarations(Expressions):
             scope.variables["$this"] = scope.owner.this
         self.visit(node.child_by_field_name("attributes"), scope)
         listed = node.child_by_field_name("parameters")
-        names = [self._parameter(one, tags, scope) for one in (parts(listed) if listed else ())]
+        names = [self._parameter(one, tags, scope) for one in parts(listed)]
         declared = self.declared(node.child_by_field_name("return_type"), scope)
         for tag in tags:
             if tag.tag == "global":
@@ -348,7 +337,7 @@ class Declarations(Expressions):
         for template in scope.templates if names else ():
             takes = any(t.name == names[0] and f"class-string<{template}>" in t.type for t in tags)
             if takes and any(t.tag == "return" and template in t.type.split("|") for t in tags):
-                return (ARGUMENT,)
+                return (s.ARGUMENT,)
         return _combined(declared, _documented(tags, "return", (), scope))
 
     def _parameter(self, node: Node, tags: list[docblock.Tag], scope: Scope) -> str:
@@ -377,37 +366,39 @@ class Declarations(Expressions):
                 if not owner.declared.get(name):
                     owner.declared[name] = self._evident(values, owner)
                     if not owner.declared[name]:
-                        hints += [(owner.name, name, value) for value in values[:MAX_TYPES]]
+                        hints += [(owner.name, name, value) for value in values[: s.MAX_TYPES]]
             for name, types in owner.declared.items():
                 if types:
                     key = f"{owner.name}.{'property' if name[:1] == '$' else 'case'}.{name.lstrip('$')}"
-                    self._surface[key] = (FIELD, owner.name, name, None, types, False)
-        for key, position, scope in self._untyped:
+                    self._surface[key] = Declaration(s.FIELD, name, types=types, owner=owner.name)
+        for key, scope in self._untyped:
             if types := self._evident(scope.returns, scope.owner):
-                entry = self._surface[key]
-                self._surface[key] = (*entry[:position], types, *entry[position + 1 :])
+                self._surface[key] = self._surface[key]._replace(types=types)
         return hints
 
     def _evident(self, values: list[int], owner: Owner | None, depth: int = 0) -> Types:
         """The types that these steps have whatever other files say."""
         found: list[str] = []
         for value in dict.fromkeys(values if depth < _MAX_INFERENCE else ()):
-            if value == UNKNOWN:
+            if value == s.UNKNOWN:
                 continue
             code, first, *rest = self.steps[value]
             if owner and value == owner.this:
-                found.append(STATIC)
-            elif code == TYPE:
+                found.append(s.STATIC)
+            elif code == s.TYPE:
                 found += first
-            elif code == CLASS:
-                found.append(rest[1])
-            elif code in (EITHER, NARROW):
-                found += self._evident(list(first) if code == EITHER else [first], owner, depth + 1)
-            elif code == ARRAY:
+            elif code == s.CLASS:
+                _, name, *_ = rest
+                found.append(name)
+            elif code in (s.EITHER, s.NARROW):
+                found += self._evident(
+                    list(first) if code == s.EITHER else [first], owner, depth + 1
+                )
+            elif code == s.ARRAY:
                 found += (f"{one}[]" for one in self._evident([first], owner, depth + 1))
-            elif code == ITEM:
+            elif code == s.ITEM:
                 arrays = self._evident([first], owner, depth + 1)
                 found += (one[:-2] for one in arrays if one.endswith("[]"))
-            elif code == FIELD and owner and self.steps[first] == (TYPE, (owner.name,)):
-                found += owner.declared.get(rest[0], ())
-        return tuple(dict.fromkeys(found))[:MAX_TYPES]
+            elif code == s.FIELD and owner and self.steps[first] == (s.TYPE, (owner.name,)):
+                found += owner.declared.get(rest.pop(), ())
+        return tuple(dict.fromkeys(found))[: s.MAX_TYPES]

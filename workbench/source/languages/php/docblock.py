@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from workbench.source.languages.php.facts import MAX_TYPES, STATIC, Types
+from workbench.source.languages.php.shapes import MAX_TYPES, STATIC, Types
 
 NOT_CLASSES = frozenset(
     {

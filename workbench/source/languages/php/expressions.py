@@ -7,27 +7,12 @@ from tree_sitter import Node
 
 from workbench.source.languages.base import CALLS, REFERENCES
 from workbench.source.languages.php import conventions
+from workbench.source.languages.php import shapes as s
 from workbench.source.languages.php.docblock import NOT_CLASSES
-from workbench.source.languages.php.facts import (
-    ARRAY,
-    CALL,
-    CALLABLE,
-    CLASS,
-    CONSTANT,
-    DYNAMIC,
-    FIELD,
-    FUNCTION,
-    ITEM,
-    METHOD,
-    STATIC,
-    STRING,
-    UNKNOWN,
-    Formula,
-    Types,
-)
 from workbench.source.languages.php.flow import NAMES, Flow
 from workbench.source.languages.php.formulas import STRINGS, arguments, formula, literal, parts
-from workbench.source.languages.php.scopes import Scope
+from workbench.source.languages.php.scopes import RELATIVE, Scope
+from workbench.source.languages.php.shapes import Formula, Types
 from workbench.source.languages.tree import line, text
 
 _MEMBER_CALLS = ("member_call_expression", "nullsafe_member_call_expression")
@@ -72,12 +57,12 @@ class Expressions(Flow):
         written = text(node)
         name = scope.qualify(written)
         if not name:
-            return UNKNOWN
-        if scope.owner and written.lower() in ("self", "static", "parent"):
+            return s.UNKNOWN
+        if scope.owner and written.lower() in RELATIVE:
             if predicate == REFERENCES:
                 return self.typed((name,), scope)
-            name = scope.owner.name if name == STATIC else name
-        return self.add(CLASS, scope.symbol, line(node), name, predicate, kind)
+            name = scope.owner.name if name == s.STATIC else name
+        return self.add(s.CLASS, scope.symbol, line(node), name, predicate, kind)
 
     def declared(self, node: Node | None, scope: Scope) -> Types:
         found, todo = [], [node] if node else []
@@ -97,7 +82,7 @@ class Expressions(Flow):
             scope.variables[name] = scope.promised.get(name, scope.promised.get("", value))
             scope.variables.pop(name[1:], None)
         elif kind in ("by_ref", "list_literal"):
-            item = value if kind == "by_ref" else UNKNOWN
+            item = value if kind == "by_ref" else s.UNKNOWN
             todo = parts(target)
             while todo:
                 part = todo.pop()
@@ -109,10 +94,10 @@ class Expressions(Flow):
             held = self.visit(inner[0], scope)
             for index in inner[1:]:
                 self.visit(index, scope)
-            if value != UNKNOWN and inner[0].type == "variable_name":
-                scope.variables[text(inner[0])] = self.either((held, self.add(ARRAY, value)))
-            elif value != UNKNOWN and inner[0].type in _PROPERTIES:
-                self._store(inner[0], self.add(ARRAY, value), scope)
+            if value != s.UNKNOWN and inner[0].type == "variable_name":
+                scope.variables[text(inner[0])] = self.either((held, self.add(s.ARRAY, value)))
+            elif value != s.UNKNOWN and inner[0].type in _PROPERTIES:
+                self._store(inner[0], self.add(s.ARRAY, value), scope)
         elif kind not in _PROPERTIES or not self._store(target, value, scope):
             self.visit(target, scope)
 
@@ -125,14 +110,14 @@ class Expressions(Flow):
         if name.type != expected:
             return False
         scope.variables.pop(text(target), None)
-        if (value := scope.promised.get("", value)) != UNKNOWN:
+        if (value := scope.promised.get("", value)) != s.UNKNOWN:
             scope.owner.assigned.setdefault("$" + text(name).lstrip("$"), []).append(value)
         return True
 
     def on_assignment_expression(self, node: Node, scope: Scope) -> int:
         left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
         if not left or not right:
-            return UNKNOWN
+            return s.UNKNOWN
         is_text = self._follows_strings and left.type == "variable_name"
         path = formula(right, scope.names, scope.variables) if is_text else ()
         value = self.visit(right, scope)
@@ -147,7 +132,7 @@ class Expressions(Flow):
         left = node.child_by_field_name("left")
         values = self.visit(left, scope), self.visit(node.child_by_field_name("right"), scope)
         fills = text(node.child_by_field_name("operator")) == "??="
-        value = self.either(values) if fills else UNKNOWN
+        value = self.either(values) if fills else s.UNKNOWN
         if left and left.type == "variable_name":
             self.assign(left, value, scope)
         elif left and left.type in _PROPERTIES:
@@ -160,11 +145,11 @@ class Expressions(Flow):
             self.assign(name, value, scope)
 
     def on_variable_name(self, node: Node, scope: Scope) -> int:
-        value: int = scope.variables.get(text(node), UNKNOWN)
+        value: int = scope.variables.get(text(node), s.UNKNOWN)
         return value
 
     def on_name(self, node: Node, scope: Scope) -> None:
-        self.add(CONSTANT, scope.symbol, line(node), scope.names.of_value(CONSTANT, text(node)))
+        self.add(s.CONSTANT, scope.symbol, line(node), scope.names.of_value(s.CONSTANT, text(node)))
 
     on_qualified_name = on_relative_name = on_name
 
@@ -174,7 +159,7 @@ class Expressions(Flow):
                 self.visit(child, scope)
 
     def on_parenthesized_expression(self, node: Node, scope: Scope) -> int:
-        value = UNKNOWN
+        value = s.UNKNOWN
         for child in parts(node):
             value = self.visit(child, scope)
         return value
@@ -188,17 +173,17 @@ class Expressions(Flow):
         if operator == "instanceof" and right:
             self.refer(right, scope, REFERENCES, "instanceof")
         elif operator in ("&&", "and", "||", "or"):
-            after = self.branch(left, operator in ("&&", "and"), right, scope)[1]
+            _, after = self.branch(left, operator in ("&&", "and"), right, scope)
             self.merge(scope, [after, scope.variables])
         elif operator == "??":
             return self.either((first, self.visit(right, scope)))
         else:
             self.visit(right, scope)
-        return UNKNOWN
+        return s.UNKNOWN
 
     def on_subscript_expression(self, node: Node, scope: Scope) -> int:
         values = [self.visit(child, scope) for child in parts(node)]
-        return self.derived(ITEM, values[0]) if values else UNKNOWN
+        return self.derived(s.ITEM, values[0]) if values else s.UNKNOWN
 
     def on_array_creation_expression(self, node: Node, scope: Scope) -> int:
         elements = [inner for element in parts(node) if (inner := parts(element))]
@@ -207,46 +192,43 @@ class Expressions(Flow):
             for key in keys:
                 self.visit(key, scope)
             values.append(self.visit(element, scope))
-        if len(elements) == 2 and len(elements[0]) == len(elements[1]) == 1:
-            method = literal(elements[1][0]) or ""
-            if method.isidentifier():
-                self._callable(literal(elements[0][0]), values[0], method, node, scope)
-                return UNKNOWN
-        return self.derived(ARRAY, self.either(values))
+        match elements:
+            case [[holder], [named]] if (method := literal(named) or "").isidentifier():
+                self._callable(literal(holder), values[0], method, node, scope)
+                return s.UNKNOWN
+        return self.derived(s.ARRAY, self.either(values))
 
     def _callable(
         self, owner: str | None, receiver: int, method: str, at: Node, scope: Scope
     ) -> None:
         if owner and _FULL_NAME.fullmatch(owner):
-            relative = owner in ("self", "static", "parent")
-            receiver = self.typed(
-                (scope.qualify(owner) if relative else owner.lstrip("\\"),), scope
-            )
-        elif scope.owner and receiver == UNKNOWN and text(at.named_child(0)) == "__CLASS__":
+            name = scope.qualify(owner) if owner in RELATIVE else owner.lstrip("\\")
+            receiver = self.typed((name,), scope)
+        elif scope.owner and receiver == s.UNKNOWN and text(at.named_child(0)) == "__CLASS__":
             receiver = scope.owner.this
-        if receiver != UNKNOWN:
-            self.add(METHOD, scope.symbol, line(at), receiver, method, STRING, UNKNOWN, False)
+        if receiver != s.UNKNOWN:
+            self.add(s.METHOD, scope.symbol, line(at), receiver, method, s.STRING, s.UNKNOWN, False)
 
     def on_member_access_expression(self, node: Node, scope: Scope) -> int:
         receiver = self.visit(node.child_by_field_name("object"), scope)
         name = node.child_by_field_name("name")
         if not name or name.type != "name":
             self.visit(name, scope)
-            return UNKNOWN
+            return s.UNKNOWN
         if scope.owner and receiver == scope.owner.this:
             narrowed: int | None = scope.variables.get(f"$this->{text(name)}")
             if narrowed is not None:
                 return narrowed
-        return self.derived(FIELD, receiver, f"${text(name)}")
+        return self.derived(s.FIELD, receiver, f"${text(name)}")
 
     on_nullsafe_member_access_expression = on_member_access_expression
 
     def on_class_constant_access_expression(self, node: Node, scope: Scope) -> int:
         inner = parts(node)
         if len(inner) < 2:
-            return UNKNOWN
+            return s.UNKNOWN
         holder, name = self.refer(inner[0], scope, REFERENCES, "static"), text(inner[-1])
-        return holder if name.lower() == "class" else self.derived(FIELD, holder, name)
+        return holder if name.lower() == "class" else self.derived(s.FIELD, holder, name)
 
     on_scoped_property_access_expression = on_class_constant_access_expression
 
@@ -258,14 +240,14 @@ class Expressions(Flow):
     def on_object_creation_expression(self, node: Node, scope: Scope) -> int:
         inner = parts(node)
         if not inner:
-            return UNKNOWN
+            return s.UNKNOWN
         made = inner[0]
         if made.type == "anonymous_class":
             return self.anonymous_class(made, scope)
         for listed in inner[1:]:
             self._arguments(listed, scope)
         if made.type not in NAMES:
-            self.add(DYNAMIC, line(made), f"new {_excerpt(made)}")
+            self.add(s.DYNAMIC, line(made), f"new {_excerpt(made)}")
         return self.refer(made, scope, CALLS, "new")
 
     def on_arguments(self, node: Node, scope: Scope) -> None:
@@ -273,31 +255,35 @@ class Expressions(Flow):
 
     def _arguments(self, listed: Node | None, scope: Scope) -> tuple[str, int]:
         """The kind of the call, and the step of a first argument that names a class."""
-        named = UNKNOWN
+        named = s.UNKNOWN
         for at, argument in enumerate(listed.named_children if listed else ()):
             kind = argument.type
             if kind == "variadic_placeholder":
-                return CALLABLE, UNKNOWN
+                return s.CALLABLE, s.UNKNOWN
             inner = argument.named_children if kind == "argument" else [argument]
             if len(inner) > 1 and argument.child_by_field_name("name"):
                 del inner[0]
             for part in inner:
                 value = self.visit(part, scope)
-                if not at and value != UNKNOWN and part.type == "class_constant_access_expression":
+                if (
+                    not at
+                    and value != s.UNKNOWN
+                    and part.type == "class_constant_access_expression"
+                ):
                     named = value
-        return CALL, named
+        return s.CALL, named
 
     def _method(self, call: Node, receiver: int, certain: bool, scope: Scope) -> int:
         name = call.child_by_field_name("name")
         kind, named = self._arguments(call.child_by_field_name("arguments"), scope)
         if not name or name.type != "name":
             self.visit(name, scope)
-            self.add(DYNAMIC, line(name or call), _excerpt(name))
-            return UNKNOWN
+            self.add(s.DYNAMIC, line(name or call), _excerpt(name))
+            return s.UNKNOWN
         method = text(name)
         if method.lower() in conventions.METHODS:
             self._convention(method.lower(), call, scope)
-        return self.add(METHOD, scope.symbol, line(name), receiver, method, kind, named, certain)
+        return self.add(s.METHOD, scope.symbol, line(name), receiver, method, kind, named, certain)
 
     def on_member_call_expression(self, node: Node, scope: Scope) -> int:
         chain, start = [node], node.child_by_field_name("object")
@@ -315,7 +301,7 @@ class Expressions(Flow):
     def on_scoped_call_expression(self, node: Node, scope: Scope) -> int:
         holder = node.child_by_field_name("scope")
         if not holder:
-            return UNKNOWN
+            return s.UNKNOWN
         receiver = self.refer(holder, scope, REFERENCES, "static")
         return self._method(node, receiver, holder.type in (*NAMES, "relative_scope"), scope)
 
@@ -323,18 +309,18 @@ class Expressions(Flow):
         function = node.child_by_field_name("function")
         kind, named = self._arguments(node.child_by_field_name("arguments"), scope)
         if not function or function.type not in NAMES:
-            if (value := self.visit(function, scope)) != UNKNOWN:
+            if (value := self.visit(function, scope)) != s.UNKNOWN:
                 return self.add(
-                    METHOD, scope.symbol, line(node), value, "__invoke", kind, named, False
+                    s.METHOD, scope.symbol, line(node), value, "__invoke", kind, named, False
                 )
-            self.add(DYNAMIC, line(node), _excerpt(function))
-            return UNKNOWN
+            self.add(s.DYNAMIC, line(node), _excerpt(function))
+            return s.UNKNOWN
         written = text(function)
         if written.lower() in _CONSTRUCTS:
-            return UNKNOWN
-        names = scope.names.of_value(FUNCTION, written)
+            return s.UNKNOWN
+        names = scope.names.of_value(s.FUNCTION, written)
         self._special(names[-1].lower(), node, scope)
-        return self.add(FUNCTION, scope.symbol, line(node), names, kind, named)
+        return self.add(s.FUNCTION, scope.symbol, line(node), names, kind, named)
 
     def _special(self, function: str, call: Node, scope: Scope) -> None:
         """The functions whose arguments mean something to the graph."""
@@ -351,10 +337,10 @@ class Expressions(Flow):
             written = literal(given[at]) if at < len(given) else None
             owner, _, name = (written or "").rpartition("::")
             if owner:
-                self._callable(owner, UNKNOWN, name, given[at], scope)
+                self._callable(owner, s.UNKNOWN, name, given[at], scope)
             elif _FULL_NAME.fullmatch(name):
                 names = (name.lstrip("\\"),)
-                self.add(FUNCTION, scope.symbol, line(given[at]), names, STRING, UNKNOWN)
+                self.add(s.FUNCTION, scope.symbol, line(given[at]), names, s.STRING, s.UNKNOWN)
 
     def _convention(self, called: str, call: Node, scope: Scope) -> None:
         given = arguments(call)
@@ -372,12 +358,10 @@ class Expressions(Flow):
         path = formula(inner[0], scope.names, scope.variables)
         self.visit(inner[0], scope)
         if path:
-            optional = (
-                node.parent is not None and node.parent.type == "error_suppression_expression"
-            )
+            optional = bool(node.parent and node.parent.type == "error_suppression_expression")
             self.loads.append((node.type[:7], path, scope.symbol, line(node), optional))
         elif len(self.loads) == before:  # else it is `include template('name')`
-            self.add(DYNAMIC, line(node), _excerpt(node))
+            self.add(s.DYNAMIC, line(node), _excerpt(node))
 
     on_include_once_expression = on_include_expression
     on_require_expression = on_require_once_expression = on_include_expression

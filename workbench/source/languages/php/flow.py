@@ -3,23 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from workbench.source.languages.php import docblock
-from workbench.source.languages.php.facts import (
-    EITHER,
-    ITEM,
-    MAX_TYPES,
-    NARROW,
-    STATIC,
-    TYPE,
-    UNKNOWN,
-    Step,
-    Types,
-)
+from workbench.source.languages.php import shapes as s
 from workbench.source.languages.php.formulas import parts
 from workbench.source.languages.php.scopes import Scope, Variables
+from workbench.source.languages.php.shapes import Step, Types
 from workbench.source.languages.tree import text
 
 NAMES = ("name", "qualified_name", "relative_name")
@@ -41,6 +33,11 @@ def _leaves_block(node: Node | None) -> bool:
     return node is not None and (node.type in _JUMPS or node.type == "throw_expression")
 
 
+class Proof(NamedTuple):
+    subject: Node
+    types: Types
+
+
 class Flow(ABC):
     """A method `on_TYPE` reads nodes of that type, and gives the step of their value."""
 
@@ -60,10 +57,10 @@ class Flow(ABC):
 
     def visit(self, node: Node | None, scope: Scope) -> int:
         if node is None or (kind := node.type) in _LEAVES:
-            return UNKNOWN
+            return s.UNKNOWN
         if self._depth > _MAX_DEPTH:  # read on later with an empty stack; only its value is lost
             self._deferred.append((node, replace(scope, variables=dict(scope.variables))))
-            return UNKNOWN
+            return s.UNKNOWN
         self._depth += 1
         value = None
         if reader := self._readers.get(kind):
@@ -72,40 +69,41 @@ class Flow(ABC):
             for child in node.named_children:
                 self.visit(child, scope)
         self._depth -= 1
-        return UNKNOWN if value is None else value
+        return s.UNKNOWN if value is None else value
 
     def add(self, *step: object) -> int:
         self.steps.append(step)
         return len(self.steps) - 1
 
     def derived(self, code: int, source: int, *more: object) -> int:
-        return UNKNOWN if source == UNKNOWN else self.add(code, source, *more)
+        return s.UNKNOWN if source == s.UNKNOWN else self.add(code, source, *more)
 
     def typed(self, types: Types, scope: Scope) -> int:
         if not types:
-            return UNKNOWN
+            return s.UNKNOWN
         if scope.owner:
             own = scope.owner.name
-            types = tuple(own + one[6:] if one.rstrip("[]") == STATIC else one for one in types)
+            types = tuple(own + one[6:] if one.rstrip("[]") == s.STATIC else one for one in types)
         if types not in self._typed:
-            self._typed[types] = self.add(TYPE, types)
+            self._typed[types] = self.add(s.TYPE, types)
         return self._typed[types]
 
     def either(self, values: Iterable[int]) -> int:
         distinct = dict.fromkeys(values)
         # Where branches meet, what a test proved in only one of them no longer holds.
-        known = [one for one in distinct if one != UNKNOWN and not self._narrows(one, distinct)]
+        known = [one for one in distinct if one != s.UNKNOWN and not self._narrows(one, distinct)]
         if len(known) > 1:
-            return self.add(EITHER, tuple(known[:MAX_TYPES]))
-        return known[0] if known else UNKNOWN
+            return self.add(s.EITHER, tuple(known[: s.MAX_TYPES]))
+        return known[0] if known else s.UNKNOWN
 
     def _narrows(self, value: int, others: dict[int, None]) -> bool:
-        for _ in range(MAX_TYPES):
-            if value == UNKNOWN or self.steps[value][0] != NARROW:
+        for _ in range(s.MAX_TYPES):
+            code, *operands = self.steps[value]
+            if code != s.NARROW:
                 break
-            value = self.steps[value][2]
-            if value in others:
-                return True
+            _, value = operands
+            if value in others or value == s.UNKNOWN:
+                return value in others
         return False
 
     def merge(self, scope: Scope, branches: list[Variables]) -> None:
@@ -120,7 +118,7 @@ class Flow(ABC):
         }
         for name in sorted(differing):
             if name.startswith("$") and ("->" not in name or all(name in one for one in branches)):
-                merged[name] = self.either(one.get(name, UNKNOWN) for one in branches)
+                merged[name] = self.either(one.get(name, s.UNKNOWN) for one in branches)
             else:
                 merged.pop(name, None)
         scope.variables = merged
@@ -129,12 +127,10 @@ class Flow(ABC):
         """Narrow the variables by what the outcome of a test proves."""
         for name, (subject, types) in self._proved(test, holds, scope, 0).items():
             before = self.visit(subject, scope)
-            scope.variables[name] = self.add(NARROW, self.typed(types, scope), before)
+            scope.variables[name] = self.add(s.NARROW, self.typed(types, scope), before)
 
-    def _proved(
-        self, test: Node | None, holds: bool, scope: Scope, depth: int
-    ) -> dict[str, tuple[Node, Types]]:
-        if test is None or depth > MAX_TYPES:
+    def _proved(self, test: Node | None, holds: bool, scope: Scope, depth: int) -> dict[str, Proof]:
+        if test is None or depth > s.MAX_TYPES:
             return {}
         kind = test.type
         if kind in ("parenthesized_expression", "unary_op_expression"):
@@ -148,14 +144,16 @@ class Flow(ABC):
         if operator == "instanceof" and holds and left and right and right.type in NAMES:
             name = text(left)
             if name.startswith("$") and name[1:].removeprefix("this->").isidentifier():
-                return {name: (left, (scope.qualify(text(right)),))}
+                return {name: Proof(left, (scope.qualify(text(right)),))}
         if operator not in ("&&", "and", "||", "or"):
             return {}
         one, other = (self._proved(side, holds, scope, depth + 1) for side in (left, right))
         if holds == (operator in ("&&", "and")):
             return one | other
         return {
-            name: (at, types + other[name][1]) for name, (at, types) in one.items() if name in other
+            name: Proof(subject, types + other[name].types)
+            for name, (subject, types) in one.items()
+            if name in other
         }
 
     def branch(
@@ -179,7 +177,7 @@ class Flow(ABC):
         for clause in (node, *node.children_by_field_name("alternative")):
             test, body = clause.child_by_field_name("condition"), clause.child_by_field_name("body")
             self.visit(test, scope)
-            after = self.branch(test, True, body, scope)[1]
+            _, after = self.branch(test, True, body, scope)
             if not _leaves_block(body):
                 ends.append(after)
             exhaustive = test is None
@@ -188,7 +186,7 @@ class Flow(ABC):
     def on_while_statement(self, node: Node, scope: Scope) -> None:
         test = node.child_by_field_name("condition")
         self.visit(test, scope)
-        after = self.branch(test, True, node.child_by_field_name("body"), scope)[1]
+        _, after = self.branch(test, True, node.child_by_field_name("body"), scope)
         self.merge(scope, [after, scope.variables])
 
     def on_conditional_expression(self, node: Node, scope: Scope) -> int:
@@ -203,7 +201,7 @@ class Flow(ABC):
         before, ends, values = scope.variables, [], []
         for case in parts(node):
             scope.variables = dict(before)
-            value = UNKNOWN
+            value = s.UNKNOWN
             for at, child in enumerate(case.named_children):
                 value = self.visit(child, scope)
                 if not at:  # as in `switch (true)` and `match (true)`
@@ -224,11 +222,11 @@ class Flow(ABC):
         inner = parts(node)
         if len(inner) < 2:
             return
-        item = self.derived(ITEM, self.visit(inner[0], scope))
+        item = self.derived(s.ITEM, self.visit(inner[0], scope))
         before = dict(scope.variables)
         *keys, target = (inner[1].type == "pair" and parts(inner[1])) or [inner[1]]
         for key in keys:
-            self.assign(key, UNKNOWN, scope)
+            self.assign(key, s.UNKNOWN, scope)
         self.assign(target, item, scope)
         scope.promised = {}
         for child in node.named_children:
@@ -257,7 +255,7 @@ class Flow(ABC):
 
     def on_global_declaration(self, node: Node, scope: Scope) -> None:
         for variable in parts(node):
-            self.assign(variable, scope.globals.get(text(variable), UNKNOWN), scope)
+            self.assign(variable, scope.globals.get(text(variable), s.UNKNOWN), scope)
 
     def on_comment(self, node: Node, scope: Scope) -> None:
         comment = text(node)

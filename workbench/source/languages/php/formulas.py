@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from tree_sitter import Node
 
-from workbench.source.languages.php.facts import CONSTANT, DIRNAME, FILE, JOIN, Formula
 from workbench.source.languages.php.names import Names
+from workbench.source.languages.php.shapes import CONSTANT, DIRNAME, FILE, JOIN, Formula
 from workbench.source.languages.tree import text
 
 STRINGS = ("string", "encapsed_string")
@@ -21,14 +21,15 @@ _BUILT_IN: dict[str, Formula] = {
 }
 
 
-def parts(node: Node) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"]
+def parts(node: Node | None) -> list[Node]:
+    """Return the named children but comments. Unlike `tree.parts`, keep the code in an ERROR."""
+    return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def arguments(call: Node) -> list[Node]:
     """The values of a call's arguments, without their labels."""
     listed = call.child_by_field_name("arguments")
-    return [inner[-1] for one in parts(listed) if (inner := parts(one))] if listed else []
+    return [inner[-1] for one in parts(listed) if (inner := parts(one))]
 
 
 def literal(node: Node) -> str | None:

@@ -4,13 +4,13 @@ import posixpath
 import re
 from functools import cache, cached_property
 from itertools import groupby
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED, Project
+from workbench.source.languages.php import shapes as s
 from workbench.source.languages.php.conventions import Conventions
-from workbench.source.languages.php.facts import DIRNAME, FILE, INCLUDES, JOIN, LOADS, Formula
 from workbench.source.languages.php.paths import nearest, within
+from workbench.source.languages.php.shapes import Declaration, Formula
 from workbench.source.paths import folders_above
 
 FOUND, EXTERNAL, UNRESOLVED, DANGLING = range(4)
@@ -44,7 +44,7 @@ def _shown(formula: Formula) -> str:
 
 
 class Loading:
-    def __init__(self, project: Project, constants: dict[str, dict[str, Any]]) -> None:
+    def __init__(self, project: Project, constants: dict[str, dict[str, Declaration]]) -> None:
         self._project = project
         self._constants = constants
         self._conventions = Conventions(project.files)
@@ -52,7 +52,7 @@ class Loading:
         self._loaders = cache(self._find_loaders)
 
     def find(self, kind: str, what: Any, source: str) -> Loaded:
-        if kind in INCLUDES:
+        if kind in s.INCLUDES:
             return self._include(what, source)
         found = self._conventions.candidates(kind, what, source)
         if len(found) == 1:
@@ -70,8 +70,9 @@ class Loading:
 
     def loaded_with(self, candidates: list[str], source: str) -> list[str]:
         """Those that are loaded by the closest of the files that load the source."""
-        for _, level in groupby(self._loaders(source).items(), key=itemgetter(1)):
-            loaders = {path for path, _ in level}
+        hops = self._loaders(source)
+        for _, level in groupby(hops, key=hops.get):
+            loaders = set(level)
             if found := [one for one in candidates if self._loaders(one).keys() & loaders]:
                 return found
         return []
@@ -99,7 +100,7 @@ class Loading:
     def _direct_loaders(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for source in self._project.sources("php"):
-            for kind, what in (self._project.surface(source) or {}).get(LOADS, ()):
+            for kind, what in (self._project.surface(source) or {}).get(s.LOADS, ()):
                 if (loaded := self.find(kind, what, source)).outcome == FOUND:
                     found.setdefault(loaded.path, []).append(source)
         return found
@@ -150,11 +151,11 @@ class Loading:
                 stack.append(frozenset({part}))
             elif isinstance(part, tuple):
                 stack.append(self._constant(part, source, depth))
-            elif part == FILE:
+            elif part == s.FILE:
                 stack.append(frozenset({f"{_ROOT}/{source}"}))
-            elif part == DIRNAME:
+            elif part == s.DIRNAME:
                 stack.append(frozenset(map(_dirname, stack.pop())))
-            elif part == JOIN:
+            elif part == s.JOIN:
                 ends, starts = stack.pop(), stack.pop()
                 joined = frozenset(
                     None if a is None or b is None or len(a) + len(b) > _MAX_LENGTH else a + b
@@ -175,7 +176,7 @@ class Loading:
             values = frozenset(
                 value
                 for path in ([source] if source in defined else defined)
-                for formula in defined[path][3]
+                for formula in defined[path].formulas
                 for value in self._evaluate(formula, path, depth + 1)
             )
             self._values[key] = values if len(values) <= _MAX_VALUES else _UNKNOWN

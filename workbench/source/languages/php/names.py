@@ -1,6 +1,6 @@
 """Turn a name as written into a full name, by the namespace and its `use` lines."""
 
-from workbench.source.languages.php.facts import CLASS, CONSTANT, FUNCTION
+from workbench.source.languages.php.shapes import CLASS, CONSTANT, FUNCTION
 
 
 class Names:

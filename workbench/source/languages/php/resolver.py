@@ -13,22 +13,10 @@ from workbench.source.languages.base import (
     Links,
     Project,
 )
-from workbench.source.languages.php import facts
-from workbench.source.languages.php.facts import (
-    ARGUMENT,
-    CALL,
-    CLASS,
-    CONSTANT,
-    FIELD,
-    FUNCTION,
-    MAX_TYPES,
-    METHOD,
-    STATIC,
-    STRING,
-    Types,
-)
+from workbench.source.languages.php import shapes as s
 from workbench.source.languages.php.index import Class, Found, Index, Member
 from workbench.source.languages.php.loading import DANGLING, FOUND, UNRESOLVED
+from workbench.source.languages.php.shapes import Types
 
 _MAX_DIMENSIONS = 4
 
@@ -44,7 +32,11 @@ Value = tuple[Instance, ...]
 
 
 def _value(instances: Iterable[Instance]) -> Value:
-    return tuple(dict.fromkeys(instances))[:MAX_TYPES]
+    return tuple(dict.fromkeys(instances))[: s.MAX_TYPES]
+
+
+def _items(arrays: Value) -> Value:
+    return tuple(one._replace(dimensions=one.dimensions - 1) for one in arrays if one.dimensions)
 
 
 class Resolver:
@@ -75,29 +67,29 @@ class _Linker:
         self._assigned = assigned
         self._values: list[Value] = []
 
-    def run(self, steps: list[facts.Step]) -> None:
+    def run(self, steps: list[s.Step]) -> None:
         evaluators: dict[int, Any] = {
-            facts.TYPE: self._type,
-            CLASS: self._class,
-            FUNCTION: self._function,
-            METHOD: self._method,
-            CONSTANT: self._constant,
-            FIELD: self._field,
-            facts.ITEM: self._item,
-            facts.ARRAY: self._array,
-            facts.EITHER: self._either,
-            facts.NARROW: self._narrow,
-            facts.DYNAMIC: self._dynamic,
+            s.TYPE: self._type,
+            s.CLASS: self._class,
+            s.FUNCTION: self._function,
+            s.METHOD: self._method,
+            s.CONSTANT: self._constant,
+            s.FIELD: self._field,
+            s.ITEM: self._item,
+            s.ARRAY: self._array,
+            s.EITHER: self._either,
+            s.NARROW: self._narrow,
+            s.DYNAMIC: self._dynamic,
         }
         self._values = [()] * (len(steps) + 1)  # the last stays empty, for the index UNKNOWN
-        for at, step in enumerate(steps):
-            self._values[at] = evaluators[step[0]](*step[1:])
+        for at, (code, *operands) in enumerate(steps):
+            self._values[at] = evaluators[code](*operands)
 
     def assigned(self, hints: list[tuple[str, str, int]]) -> dict[tuple[Class, str], Value]:
         found: dict[tuple[Class, str], Value] = {}
         for owner, name, step in hints:
             if value := self._values[step]:
-                key = ((self._path, owner.lower()), name)
+                key = (Class(self._path, owner.lower()), name)
                 found[key] = _value(found.get(key, ()) + value)
         return found
 
@@ -105,15 +97,14 @@ class _Linker:
         index = self._index
         found = index.find(sort, name, self._path)
         if found and found.path:
-            if found.path != self._path:
-                self._edge(IMPORTS, "use", None, found.path, None, line, found.confidence)
+            self.links.add(Edge(IMPORTS, "use", None, found.path, None, line, found.confidence))
         elif found:
             self.links.add_unresolved(name, line)
-        elif sort != CLASS:
+        elif sort != s.CLASS:
             self._missing_import(name, line)
         elif name.lower() not in index.namespaces:
             if len(files := index.composer.files(name, self._path)) == 1:  # listed but unreadable
-                self._edge(IMPORTS, "use", None, files[0], None, line, INFERRED)
+                self.links.add(Edge(IMPORTS, "use", None, files[0], None, line, INFERRED))
             else:
                 self._missing_import(name, line)
 
@@ -126,7 +117,7 @@ class _Linker:
     def load(self, kind: str, what: Any, symbol: str | None, line: int, optional: bool) -> None:
         outcome, path, confidence = self._index.loading.find(kind, what, self._path)
         if outcome == FOUND:
-            self._edge(IMPORTS, kind, symbol, path, None, line, confidence)
+            self.links.add(Edge(IMPORTS, kind, symbol, path, None, line, confidence))
         elif outcome == DANGLING and not optional:
             self.links.add_dangling(path, line)
         elif outcome in (UNRESOLVED, DANGLING):
@@ -134,8 +125,8 @@ class _Linker:
         else:
             self.links.external += 1
 
-    def _edge(self, *fields: Any) -> None:
-        self.links.add(Edge(*fields))
+    def _link(self, predicate: str, kind: str, symbol: str | None, to: Found, line: int) -> None:
+        self.links.add(Edge(predicate, kind, symbol, to.path, to.entry.symbol, line, to.confidence))
 
     def _instances(
         self, types: Types, source: str, receiver: Instance | None = None, argument: Value = ()
@@ -144,13 +135,15 @@ class _Linker:
         for written in types:
             name = written.rstrip("[]")
             dimensions = (len(written) - len(name)) // 2
-            if name == ARGUMENT:
+            if name == s.ARGUMENT:
                 instances += argument
-            elif name == STATIC:
+            elif name == s.STATIC:
                 instances += [Instance(receiver.of, dimensions)] if receiver else []
-            elif found := self._index.find(CLASS, name, source):
+            elif found := self._index.find(s.CLASS, name, source):
                 if found.path:
-                    instances.append(Instance(found.as_class, dimensions, False, found.confidence))
+                    instances.append(
+                        Instance(found.as_class, dimensions, confidence=found.confidence)
+                    )
             elif name and not self._index.composer.claims(name):
                 instances.append(Instance(None, dimensions))
         return instances
@@ -171,18 +164,17 @@ class _Linker:
             self.links.external += 1
 
     def _class(self, symbol: str | None, line: int, name: str, predicate: str, kind: str) -> Value:
-        found = self._index.find(CLASS, name, self._path)
+        found = self._index.find(s.CLASS, name, self._path)
         if not found or not found.path:
             self._unbound(found, name, line)
             return self._type((name,))
-        self._edge(predicate, kind, symbol, found.path, found.entry[2], line, found.confidence)
-        return (Instance(found.as_class, 0, False, found.confidence),)
+        self._link(predicate, kind, symbol, found, line)
+        return (Instance(found.as_class, confidence=found.confidence),)
 
     def _constant(self, symbol: str | None, line: int, names: tuple[str, ...]) -> Value:
-        found = self._first(CONSTANT, names)
+        found = self._first(s.CONSTANT, names)
         if found and found.path:
-            target = found.entry[2]
-            self._edge(REFERENCES, "constant", symbol, found.path, target, line, found.confidence)
+            self._link(REFERENCES, "constant", symbol, found, line)
         else:
             self._unbound(found, names[-1], line)
         return ()
@@ -190,14 +182,14 @@ class _Linker:
     def _function(
         self, symbol: str | None, line: int, names: tuple[str, ...], kind: str, argument: int
     ) -> Value:
-        found = self._first(FUNCTION, names)
+        found = self._first(s.FUNCTION, names)
         if not found or not found.path:
             self._unbound(found, names[-1], line)
             return ()
-        predicate = CALLS if kind == CALL else REFERENCES
-        confidence = INFERRED if kind == STRING else found.confidence
-        self._edge(predicate, kind, symbol, found.path, found.entry[2], line, confidence)
-        types = found.entry[3] if kind == CALL else ()
+        if kind == s.STRING:
+            found = found._replace(confidence=INFERRED)
+        self._link(CALLS if kind == s.CALL else REFERENCES, kind, symbol, found, line)
+        types = found.entry.types if kind == s.CALL else ()
         return _value(self._instances(types, found.path, None, self._values[argument]))
 
     def _members(self, receiver: Value, sort: int, name: str) -> list[tuple[Instance, Member]]:
@@ -206,7 +198,7 @@ class _Linker:
             for one in receiver
             if one.of and not one.dimensions and (member := self._index.member(one.of, sort, name))
         ]
-        return [pair for pair in found if not pair[0].fallback] or found
+        return [(one, member) for one, member in found if not one.fallback] or found
 
     def _results(self, members: list[tuple[Instance, Member]], argument: Value = ()) -> Value:
         return _value(
@@ -226,15 +218,17 @@ class _Linker:
         certain: bool,
     ) -> Value:
         value = self._values[receiver]
-        members = self._members(value, METHOD, name.lower())
+        members = self._members(value, s.METHOD, name.lower())
         # As in the other languages, a constructor that hands on to its base's makes no object.
-        how = "super" if kind == CALL and name.lower() == "__construct" else kind
-        predicate = CALLS if how == CALL else REFERENCES
+        how = "super" if kind == s.CALL and name.lower() == "__construct" else kind
+        predicate = CALLS if how == s.CALL else REFERENCES
         for one, member in members:
             confidence = one.confidence if certain else INFERRED
-            self._edge(predicate, how, symbol, member.path, member.symbol, line, confidence)
-        if members or kind == STRING:
-            return self._results(members, self._values[argument]) if kind == CALL else ()
+            self.links.add(
+                Edge(predicate, how, symbol, member.path, member.symbol, line, confidence)
+            )
+        if members or kind == s.STRING:
+            return self._results(members, self._values[argument]) if kind == s.CALL else ()
         objects = [one.of for one in value if not one.dimensions]
         if objects and all(not of or self._index.lineage(of).leaves_project for of in objects):
             self.links.external += 1
@@ -244,23 +238,19 @@ class _Linker:
 
     def _field(self, receiver: int, name: str) -> Value:
         value = self._values[receiver]
-        if members := self._members(value, FIELD, name):
+        if members := self._members(value, s.FIELD, name):
             return self._results(members)
         owners = (one.of for one in value if one.of and not one.dimensions)
         return _value(held for of in owners for held in self._assigned.get((of, name), ()))
 
     def _item(self, array: int) -> Value:
         value = self._values[array]
-        items = [one._replace(dimensions=one.dimensions - 1) for one in value if one.dimensions]
-        if items or not value:
-            return tuple(items)
+        if (items := _items(value)) or not value:
+            return items
         for method in ("current", "offsetget"):
-            if results := self._results(self._members(value, METHOD, method)):
+            if results := self._results(self._members(value, s.METHOD, method)):
                 return results
-        iterators = self._results(self._members(value, METHOD, "getiterator"))
-        return tuple(
-            one._replace(dimensions=one.dimensions - 1) for one in iterators if one.dimensions
-        )
+        return _items(self._results(self._members(value, s.METHOD, "getiterator")))
 
     def _array(self, item: int) -> Value:
         shallow = (one for one in self._values[item] if one.dimensions < _MAX_DIMENSIONS)

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.source.languages.php import docblock
-from workbench.source.languages.php.facts import STATIC, UNKNOWN, Types
 from workbench.source.languages.php.names import Names
+from workbench.source.languages.php.shapes import STATIC, UNKNOWN, Types
 
+RELATIVE = ("self", "static", "parent")
 # `$name` and `$this->name` give a step; `name` gives the formula of the string in `$name`.
 Variables = dict[str, Any]
 
@@ -49,7 +50,7 @@ class Scope:
     def qualify(self, name: str) -> str:
         """The full name of a class; "" for `self` outside a class and the like."""
         lower = name.lower()
-        if lower not in ("self", "static", "parent"):
+        if lower not in RELATIVE:
             return self.names.of_class(name)
         if not self.owner:
             return ""

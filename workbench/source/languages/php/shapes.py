@@ -7,16 +7,10 @@ by their index, so one loop evaluates them all, however deeply the source nests.
     loads  (kind, what is loaded, symbol, line, whether the code allows for its absence)
     hints  (class, property, step): what is assigned to a property that declares no type
 
-Each value of the surface but LOADS starts with its sort:
-
-    (CLASS, full name, symbol, parent, traits, interfaces, trait rules)
-    (ALIAS, full name, the class that it stands for)
-    (FUNCTION, full name, symbol, types)
-    (CONSTANT, full name, symbol, formulas)
-    (METHOD or FIELD, class, name, symbol, types, whether an inherited method outranks it)
+Each value of the surface but LOADS is a Declaration, stored as a plain tuple for `marshal`.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 # A step, with what follows its code.
 TYPE = 0  # types
@@ -52,3 +46,17 @@ INCLUDES = ("include", "require")
 # to try for a constant, and a number is one of these.
 Formula = tuple[str | int | tuple[str, ...], ...]
 FILE, DIRNAME, JOIN = range(3)
+
+
+class Declaration(NamedTuple):
+    sort: int  # CLASS, ALIAS, FUNCTION, CONSTANT, METHOD or FIELD
+    name: str  # in full, but for a member
+    symbol: str | None = None
+    types: Types = ()  # of a result or a field; for an alias, the class that it stands for
+    owner: str = ""  # the class of a member
+    is_weak: bool = False  # an inherited method outranks it
+    formulas: tuple[Formula, ...] = ()  # the values of a constant
+    parent: str = ""
+    traits: Types = ()
+    interfaces: Types = ()
+    rules: dict[str, tuple[str, str]] = {}  # for a method's name: a trait, and its method
