@@ -13,6 +13,7 @@ from workbench.source.languages.java.writer import (
     ANNOTATIONS,
     LocalType,
     Visit,
+    Void,
     dotted,
     with_dimensions,
 )
@@ -79,19 +80,17 @@ class Declarations(Statements):
             self.doc = comment_before(node)
         return self.each([child for child in children if child.type in ANNOTATIONS])
 
-    def import_declaration(self, node: Node) -> int:
+    def import_declaration(self, node: Node) -> None:
         kinds = {child.type: child for child in node.children}
         if name := dotted(kinds.get("scoped_identifier") or kinds.get("identifier")):
             self.imports.append((name, "static" in kinds, "asterisk" in kinds, line(node)))
-        return s.UNKNOWN
 
-    def module_declaration(self, node: Node) -> int:
+    def module_declaration(self, node: Node) -> None:
         self.doc = comment_before(node)
         for directive in parts(node.child_by_field_name("body")):
             if directive.type in ("uses_module_directive", "provides_module_directive"):
                 for name in parts(directive):
                     self.use(name)
-        return s.UNKNOWN
 
     def define(self, name: str, kind: str, node: Node) -> None:
         """Add a symbol, and go into it."""
@@ -121,10 +120,10 @@ class Declarations(Statements):
         self.cut_short |= deep
         return deep
 
-    def named_class(self, node: Node) -> Visit:
+    def named_class(self, node: Node) -> Void:
         name, kind = text(node.child_by_field_name("name")), _KINDS[node.type]
         if not name or self.too_deep():
-            return s.UNKNOWN
+            return
         key = f"{self.scope}.{name}" if self.scope else name
         if self.in_code:
             key = f"{s.LOCAL}{len(self.headers[True])}"
@@ -148,7 +147,6 @@ class Declarations(Statements):
         yield from self.class_body(key, header, node.child_by_field_name("body"), node)
         self.leave(mark)
         self.symbol = outside
-        return s.UNKNOWN
 
     def anonymous(self, body: Node, base: Written) -> Visit:
         """It has no symbol: its methods are named as parts of the symbol that holds it."""
@@ -159,7 +157,7 @@ class Declarations(Statements):
         yield from self.class_body(key, header, body, body)
         return self.typed(key, body, "new")
 
-    def class_body(self, key: str, header: Header, body: Node | None, node: Node) -> Visit:
+    def class_body(self, key: str, header: Header, body: Node | None, node: Node) -> Void:
         headers = self.headers[key[0] == s.LOCAL]
         headers[key] = header
         before = (self.scope, self.abstract, self.in_code)
@@ -182,9 +180,8 @@ class Declarations(Statements):
             headers[key] = header._replace(function=self.abstract[0])
         self.kinds.pop()
         self.scope, self.abstract, self.in_code = before
-        return s.UNKNOWN
 
-    def components(self, record: Node) -> Visit:
+    def components(self, record: Node) -> Void:
         """Each is a field, an accessor unless one is written out, and a constructor parameter."""
         outside, types, flags = self.symbol, [], s.IMPLICIT
         for node in parts(record.child_by_field_name("parameters")):
@@ -201,12 +198,11 @@ class Declarations(Statements):
             self.symbol = outside
         constructors = self.member(text(record.child_by_field_name("name")))
         constructors.append((tuple(types), None, flags, ()))
-        return s.UNKNOWN
 
-    def method(self, node: Node) -> Visit:
+    def method(self, node: Node) -> Void:
         name = text(node.child_by_field_name("name"))
         if not name:
-            return s.UNKNOWN
+            return
         before, mark = (self.symbol, self.returning, self.in_lambda, self.in_code), len(self.hidden)
         entry = self.member(name)
         self.define(name, "method" if self.scope else "function", node)
@@ -235,9 +231,8 @@ class Declarations(Statements):
         yield from self.child(node, "value")
         self.leave(mark)
         self.symbol, self.returning, self.in_lambda, self.in_code = before
-        return s.UNKNOWN
 
-    def field(self, node: Node) -> Visit:
+    def field(self, node: Node) -> Void:
         """Only a static field is a symbol, as only it can be imported."""
         outside = self.symbol
         flags = self.flags(node) | (s.STATIC if self.kinds[-1:] == ["interface"] else 0)
@@ -252,22 +247,17 @@ class Declarations(Statements):
                 target = (self.typed(written, one), -1)
                 yield from self.toward(one.child_by_field_name("value"), target)
                 self.symbol = outside
-        return s.UNKNOWN
 
-    def enum_constant(self, node: Node) -> Visit:
+    def enum_constant(self, node: Node) -> Void:
         outside, name = self.symbol, text(node.child_by_field_name("name"))
         if not name or not self.scope:
-            return s.UNKNOWN
+            return
         own = self.scope if self.scope[0] == s.LOCAL else self.scope.rpartition(".")[2]
         self.member(name)[0] = (own, s.STATIC)
         self.define(name, "variable", node)
         yield from self.annotations(node)
         if node.child_by_field_name("arguments"):
-            this = self.add(s.THIS, None)
-            yield from self.arguments(
-                node, lambda slots: self.add(s.NEW, this, slots, line(node), "new")
-            )
+            yield from self.arguments(node, s.NEW, self.add(s.THIS, None), line(node), "new")
         if body := node.child_by_field_name("body"):
             yield from self.anonymous(body, own)
         self.symbol = outside
-        return s.UNKNOWN

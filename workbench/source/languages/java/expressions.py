@@ -11,6 +11,7 @@ from workbench.source.languages.java.shapes import Target, Written
 from workbench.source.languages.java.writer import (
     PRIMITIVE_NODES,
     Visit,
+    Void,
     Writer,
     dotted,
     with_dimensions,
@@ -42,7 +43,7 @@ class Expressions(Writer, ABC):
         super().__init__()
         self.returning: Target = None  # where a `return` sends its value
         self.in_lambda = False
-        # Each gives a slot, or a Visit that ends in one.
+        # Each gives a slot or None, at once or at the end of a visit.
         self.readers: dict[str, Callable[[Node], Any]] = {
             **dict.fromkeys(_TYPES, self.use),
             **{f"{base}_integer_literal": self.number for base in ("decimal", "hex", "octal")},
@@ -84,11 +85,11 @@ class Expressions(Writer, ABC):
                 node = stack[-1].send(value)
             except StopIteration as end:
                 stack.pop()
-                value = end.value
+                value = end.value or s.UNKNOWN
                 continue
             kind = node.type
             if reader := self.readers.get(kind):
-                value = reader(node)
+                value = reader(node) or s.UNKNOWN
                 if type(value) is not int:
                     stack.append(value)
                     value = None
@@ -108,14 +109,13 @@ class Expressions(Writer, ABC):
 
     def toward(self, node: Node | None, target: Target) -> Visit:
         """Read an expression that may take its type from where it goes."""
-        if node is None:
-            return s.UNKNOWN
-        kind = node.type
-        if kind == "lambda_expression":
-            return (yield from self.function(node, target))
-        if kind == "method_reference":
-            return (yield from self.method_reference(node, target))
-        return (yield node)
+        if node and node.type == "lambda_expression":
+            yield from self.function(node, target)
+        elif node and node.type == "method_reference":
+            yield from self.method_reference(node, target)
+        elif node:
+            return (yield node)
+        return s.UNKNOWN
 
     def number(self, node: Node) -> int:
         last = text(node)[-1:].lower()
@@ -149,7 +149,7 @@ class Expressions(Writer, ABC):
         third = node.child(2) if node.child_count > 4 else None
         return self.add(s.SUPER, receiver) if third and third.type == "super" else receiver
 
-    def arguments(self, node: Node, step: Callable[[tuple[int, ...]], int]) -> Visit:
+    def arguments(self, node: Node, code: int, *operands: Any) -> Visit:
         """Lambdas are read after the call's step, which gives their parameters a type."""
         slots: list[int] = []
         later: list[tuple[int, Node]] = []
@@ -170,7 +170,7 @@ class Expressions(Writer, ABC):
                 continue
             later.append((len(slots), argument))
             slots.append(slot)
-        call = step(tuple(slots))
+        call = self.add(code, tuple(slots), *operands)
         for position, argument in later:
             if slots[position] == s.UNKNOWN:
                 value = yield from self.call(argument, (call, position))
@@ -183,14 +183,8 @@ class Expressions(Writer, ABC):
         owner, name = node.child_by_field_name("object"), node.child_by_field_name("name") or node
         receiver = self.through_super(node, (yield owner)) if owner else None
         given = tuple(map(self.use, parts(node.child_by_field_name("type_arguments"))))
-        return (
-            yield from self.arguments(
-                node,
-                lambda slots: self.add(
-                    s.CALL, receiver, text(name), slots, line(name), given, target
-                ),
-            )
-        )
+        operands = (receiver, text(name), line(name), given, target)
+        return (yield from self.arguments(node, s.CALL, *operands))
 
     def creation(self, node: Node) -> Visit:
         made, first = node.child_by_field_name("type"), node.child(0)
@@ -199,9 +193,7 @@ class Expressions(Writer, ABC):
             written, slot = None, self.add(s.INNER, (yield first), dotted(made))
         else:
             slot = self.typed(written, made or node, "new")
-        value = yield from self.arguments(
-            node, lambda slots: self.add(s.NEW, slot, slots, line(made or node), "new")
-        )
+        value = yield from self.arguments(node, s.NEW, slot, line(made or node), "new")
         last = node.child(node.child_count - 1)
         if last and last.type == "class_body":
             return (yield from self.anonymous(last, written))
@@ -211,13 +203,9 @@ class Expressions(Writer, ABC):
         yield from self.child(node, "object")
         slot = yield from self.child(node, "constructor")
         kind = text(node.child_by_field_name("constructor"))
-        return (
-            yield from self.arguments(
-                node, lambda slots: self.add(s.NEW, slot, slots, line(node), kind)
-            )
-        )
+        return (yield from self.arguments(node, s.NEW, slot, line(node), kind))
 
-    def function(self, node: Node, target: Target = None) -> Visit:
+    def function(self, node: Node, target: Target = None) -> Void:
         mark, before = len(self.hidden), (self.returning, self.in_lambda)
         for position, parameter in enumerate(_lambda_parameters(node)):
             name, slot = parameter, s.UNKNOWN
@@ -232,20 +220,17 @@ class Expressions(Writer, ABC):
             self.add(s.RETURNS, target, value)
         self.returning, self.in_lambda = before
         self.leave(mark)
-        return s.UNKNOWN
 
-    def method_reference(self, node: Node, target: Target = None) -> Visit:
+    def method_reference(self, node: Node, target: Target = None) -> Void:
         children = node.children
         self.add(s.METHOD, (yield children[0]), text(children[-1]), line(children[-1]), target)
-        return s.UNKNOWN
 
-    def annotations(self, node: Node) -> Visit:
+    def annotations(self, node: Node) -> Void:
         first = node.child(0)
         if first and first.type == "modifiers":
             yield from self.each(first.named_children)
-        return s.UNKNOWN
 
-    def annotation(self, node: Node) -> Visit:
+    def annotation(self, node: Node) -> Void:
         slot = self.use(node.child_by_field_name("name"), "annotation")
         for argument in parts(node.child_by_field_name("arguments")):
             if key := argument.child_by_field_name("key"):
@@ -253,7 +238,6 @@ class Expressions(Writer, ABC):
                 yield from self.child(argument, "value")
             else:
                 yield argument
-        return s.UNKNOWN
 
     def declared(self, node: Node) -> tuple[Node | None, Written]:
         """The name and type of a parameter."""

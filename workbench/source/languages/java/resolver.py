@@ -282,9 +282,9 @@ class _File:
 
     def call(
         self,
+        slots: tuple[int, ...],
         slot: int | None,
         name: str,
-        slots: tuple[int, ...],
         line: int,
         given: tuple[int, ...],
         target: Target,
@@ -327,7 +327,7 @@ class _File:
         code, *_ = self.steps[at] if at >= 0 else (None,)
         return code in _DERIVED
 
-    def new(self, slot: int, slots: tuple[int, ...], line: int, kind: str) -> Value:
+    def new(self, slots: tuple[int, ...], slot: int, line: int, kind: str) -> Value:
         if not (made := self.type(slot)):
             return None
         owner, arguments = made.of, self.arguments(slots)

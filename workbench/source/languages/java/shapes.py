@@ -38,8 +38,8 @@ METHOD_VALUE, LAMBDA = -1, -2
     FIELD,  # receiver, name, line
     THIS,  # named class or None
     SUPER,  # named class or None
-    CALL,  # receiver or None, name, arguments, line, type arguments, target
-    NEW,  # class, arguments, line, kind of edge
+    CALL,  # arguments, receiver or None, name, line, type arguments, target
+    NEW,  # arguments, class, line, kind of edge
     INNER,  # outer instance, name: the class of `outer.new Name()`
     RESULT,  # call: its value, once its lambdas have been read
     PARAMETER,  # target, position: a lambda's parameter

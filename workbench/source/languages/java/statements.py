@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from workbench.source.languages.java import shapes as s
 from workbench.source.languages.java.expressions import Expressions
-from workbench.source.languages.java.writer import Visit, with_dimensions
+from workbench.source.languages.java.writer import Visit, Void, with_dimensions
 from workbench.source.languages.tree import line, parts, text
 
 _SCOPES = ("block", "constructor_body", "for_statement", "catch_clause", "switch_rule")
@@ -29,21 +29,19 @@ class Statements(Expressions):
             "return_statement": self.return_statement,
         }
 
-    def block(self, node: Node) -> Visit:
+    def block(self, node: Node) -> Void:
         mark = len(self.hidden)
         for child in node.named_children:  # noqa: UP028 (a list cannot be sent values)
             yield child
         self.leave(mark)
-        return s.UNKNOWN
 
-    def return_statement(self, node: Node) -> Visit:
+    def return_statement(self, node: Node) -> Void:
         for child in parts(node):
             value = yield from self.toward(child, None if self.in_lambda else self.returning)
             if value and self.in_lambda and self.returning:
                 self.add(s.RETURNS, self.returning, value)
-        return s.UNKNOWN
 
-    def local(self, node: Node) -> Visit:
+    def local(self, node: Node) -> Void:
         yield from self.annotations(node)
         written = self.written(node.child_by_field_name("type"))
         for one in node.children_by_field_name("declarator"):
@@ -53,55 +51,49 @@ class Statements(Expressions):
             value = yield from self.toward(one.child_by_field_name("value"), (slot, -1))
             if written is None:
                 self.variable(name, value)
-        return s.UNKNOWN
 
-    def caught(self, node: Node) -> Visit:
+    def caught(self, node: Node) -> Void:
         yield from self.annotations(node)
         slots = [self.use(one) for c in parts(node) if c.type == "catch_type" for one in parts(c)]
         slot = slots[0] if slots else s.UNKNOWN
         for other in slots[1:]:
             slot = self.add(s.EITHER, slot, other)
         self.variable(node.child_by_field_name("name"), slot)
-        return s.UNKNOWN
 
-    def resource(self, node: Node) -> Visit:
+    def resource(self, node: Node) -> Void:
         if not (name := node.child_by_field_name("name")):
-            return (yield from self.each(node.named_children))
+            yield from self.each(node.named_children)
+            return
         slot = yield from self.parameter(node)
         value = yield from self.child(node, "value")
         self.variable(name, slot or value)
-        return s.UNKNOWN
 
-    def try_with(self, node: Node) -> Visit:
+    def try_with(self, node: Node) -> Void:
         mark = len(self.hidden)
         for child in node.named_children:
             yield child
             if child.type == "block":
                 self.leave(mark)
-        return s.UNKNOWN
 
-    def for_each(self, node: Node) -> Visit:
+    def for_each(self, node: Node) -> Void:
         mark = len(self.hidden)
         items = yield from self.child(node, "value")
         name, written = self.declared(node)
         self.variable(name, self.typed(written, node) or self.add(s.ELEMENT, items))
         yield from self.child(node, "body")
         self.leave(mark)
-        return s.UNKNOWN
 
-    def conditional(self, node: Node) -> Visit:
+    def conditional(self, node: Node) -> Void:
         """A pattern's variable ends with the first branch, but outlives a negated test."""
         mark = len(self.hidden)
         for position, child in enumerate(children := parts(node)):
             yield child
             if position == 1 and len(self.hidden) > mark and not _negates(children[0]):
                 self.leave(mark)
-        return s.UNKNOWN
 
-    def pattern(self, node: Node) -> int:
+    def pattern(self, node: Node) -> None:
         if len(children := parts(node)) > 1:
             self.variable(children[-1], self.use(children[-2]))
-        return s.UNKNOWN
 
     def record_pattern(self, node: Node) -> Visit:
         self.use(node.named_child(0))

@@ -11,6 +11,7 @@ from workbench.source.languages.tree import line, parts, text
 
 # A visit yields each child that it wants read, and is sent the slot of that child's value.
 Visit = Generator[Node, int, int]
+Void = Generator[Node, int, None]  # the visit of a node that has no value
 
 PRIMITIVE_NODES = frozenset({"integral_type", "floating_point_type", "boolean_type", "void_type"})
 ANNOTATIONS = frozenset({"annotation", "marker_annotation"})
