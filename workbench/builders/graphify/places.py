@@ -1,7 +1,6 @@
 """Which file of the workspace a `source_file` means."""
 
 import os
-import posixpath
 import re
 import unicodedata
 from collections import Counter
@@ -22,7 +21,7 @@ def place_sources(session: Session, fragment: Path, written: Collection[str]) ->
     relative = {path for path in plain.values() if "://" not in path} - absolute
 
     def found_from(start: Path) -> dict[str, str]:
-        joined = {path: posixpath.normpath(start / path) for path in relative}
+        joined = {path: paths.join(start.as_posix(), path) for path in relative}
         return {path: paths.relative(root, full) or path for path, full in joined.items()}
 
     folders = fragment.resolve().parents

@@ -15,7 +15,7 @@ from workbench.source.documents.base import LABEL, MENTION, NAME, PAGE, Referenc
 from workbench.source.documents.symbols import Symbols, is_meant, is_pythons, name_in
 from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED
 from workbench.source.languages.table import ending, language_of
-from workbench.source.paths import folders_of
+from workbench.source.paths import folders_of, join
 
 # A result rests on the last part of each name and path that was looked for, and on these.
 ANCHORS_OF, LABELLED = "anchors of ", "label "
@@ -132,7 +132,7 @@ class _Resolver:
             for one in dict.fromkeys((unquote(address).replace("\\", "/"), address))
         ]
         # `../../issues` is a page of the repository's host.
-        if _EXTERNAL.match(address) or _joined(self.folder, spellings[0]).split("/")[0] == "..":
+        if _EXTERNAL.match(address) or join(self.folder, spellings[0]).split("/")[0] == "..":
             self.result.external += 1
             return None
         found = Target(self.path) if not address else None
@@ -155,9 +155,9 @@ class _Resolver:
         is_rooted = address.startswith("/")
         bases = folders_of(self.path)[::-1] if is_rooted else [self.folder]
         if is_rooted and _is_rst(self.path):  # for Sphinx the root is the manual's
-            bases.sort(key=lambda base: _joined(base, "conf.py") not in self.project.files)
+            bases.sort(key=lambda base: join(base, "conf.py") not in self.project.files)
         for number, base in enumerate(bases):
-            path = _joined(base, address.lstrip("/"))
+            path = join(base, address.lstrip("/"))
             page = self._page(path)
             if self.project.has(path) and not (is_page and page):
                 return Target(path, "", CONVENTION if number else CERTAIN)
@@ -165,7 +165,7 @@ class _Resolver:
                 return Target(page, "", CERTAIN if is_page and not number else CONVENTION)
         if not is_rooted and not is_page and not ending(address) and not _is_rst(self.path):
             # On a site with a folder for each page, links start from that folder.
-            page = self._page(_joined(self.path.rpartition(".")[0], address))
+            page = self._page(join(self.path.rpartition(".")[0], address))
             return Target(page, "", CONVENTION) if page else None
         return None
 
@@ -175,7 +175,7 @@ class _Resolver:
     def _page(self, path: str) -> str | None:
         stem = path.removesuffix(".html")
         self._sought(path, stem)
-        for name in (stem, *(_joined(stem, index) for index in _INDEXES)):
+        for name in (stem, *(join(stem, index) for index in _INDEXES)):
             found = [name + form for form in _PAGE_FORMS if name + form in self.project.files]
             if found:
                 return found[0] if len(found) == 1 else None
@@ -212,7 +212,7 @@ class _Resolver:
         if written[0] == "/" or (is_word and written.islower()):
             return None
         known = project.has if "/" in written else project.files.__contains__
-        paths = [_joined(base, written) for base in (self.folder, "")]
+        paths = [join(base, written) for base in (self.folder, "")]
         self._sought(*paths)
         found, confidence = set(filter(known, paths)), CERTAIN
         if not found and not is_word and not written.startswith(("./", "../")):
@@ -262,10 +262,6 @@ def _section(anchors: Anchors, fragment: str) -> str | None:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.lower())))
-
-
-def _joined(folder: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, path))
 
 
 def _is_rst(path: str) -> bool:

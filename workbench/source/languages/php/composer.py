@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from workbench.source.languages.base import Project
-from workbench.source.languages.php.paths import within
-from workbench.source.paths import folders_above
+from workbench.source.paths import folders_above, join
 
 
 class Rule(NamedTuple):
@@ -24,7 +23,7 @@ class Rule(NamedTuple):
         else:
             namespace, slash, short = name.rpartition("\\")
             relative = namespace + slash + short.replace("_", "/")
-        return within(self.folder, relative.replace("\\", "/") + ".php")
+        return join(self.folder, relative.lstrip("\\/") + ".php")
 
 
 def _table(value: Any, key: str) -> dict[str, Any]:
@@ -72,13 +71,13 @@ class Composer:
                     shared = vendor in vendors or (own_vendor in vendors and vendor != "app")
                     for folder in folders if isinstance(folders, list) else [folders]:
                         if isinstance(folder, str):
-                            place = within(package, folder)
+                            place = join(package, folder.lstrip("/"))
                             self._rules.append(
                                 Rule(package, prefix, place, standard == "psr-4", shared)
                             )
                         else:
                             self._project.problem(path, f"{standard} gives no folder for {prefix}")
-        lock = self._load(within(package, "composer.lock"))
+        lock = self._load(join(package, "composer.lock"))
         for listed in (lock.get("packages"), lock.get("packages-dev")):
             for dependency in listed if isinstance(listed, list) else ():
                 for standard in ("psr-4", "psr-0"):

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED, Project
 from workbench.source.languages.php import shapes as s
 from workbench.source.languages.php.conventions import Conventions
-from workbench.source.languages.php.paths import nearest, within
+from workbench.source.languages.php.paths import nearest
 from workbench.source.languages.php.shapes import Declaration, Formula
-from workbench.source.paths import folders_above
+from workbench.source.paths import folders_above, join
 
 FOUND, EXTERNAL, UNRESOLVED, DANGLING = range(4)
 _ROOT = "\0"  # stands for the unknown place of the checkout
@@ -120,15 +120,15 @@ class Loading:
         files = self._project.files
         value = value.replace("\\", "/")
         if value.startswith(f"{_ROOT}/"):
-            path = within("", value[2:])
+            path = join("", value[1:].lstrip("/"))
             return Loaded(FOUND if path in files else self._missing(path), path)
         if _ABSOLUTE.match(value) or _ROOT in value:
             return Loaded(EXTERNAL, value)
         # A relative path starts at the running script, which usually lies in a folder above.
         for hops, folder in enumerate(folders_above(source)):
-            if (path := within(folder, value)) in files:
+            if (path := join(folder, value)) in files:
                 return Loaded(FOUND, path, INFERRED if hops else CERTAIN)
-        path = within(posixpath.dirname(source), value)
+        path = join(posixpath.dirname(source), value)
         if self._missing(path) == EXTERNAL:
             return Loaded(EXTERNAL, path)
         # Without a leading dot, the include_path is searched as well.
