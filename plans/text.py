@@ -11,6 +11,11 @@ def clip_line(text: str, width: int = 200) -> str:
     return clip(" ".join(text.split()), width)
 
 
+def clip_words(text: str, width: int) -> str:
+    """Like `clip`, but cutting between words where there are several."""
+    return text if len(text) <= width else text[: width - 3].rsplit(" ", 1)[0] + "..."
+
+
 def clip_and_count(text: str, width: int) -> str:
     """Keep `width` characters and say how many were cut, for readers who must know what they miss."""
     cut = len(text) - width

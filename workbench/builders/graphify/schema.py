@@ -10,6 +10,7 @@ from plans.content_checks import check_content
 from plans.issues import Issue
 from plans.model import Json
 from plans.secrets import mask
+from plans.text import clip
 from workbench.read.templates import placeholders
 
 MAX_ID_LENGTH, MAX_HYPEREDGES, MAX_MEMBERS = 256, 10_000, 256
@@ -125,7 +126,7 @@ def _issue(error: ValidationError) -> Issue:
         problem = f"must be {schema['description']}, but has {len(given):,}"
     else:
         kinds: dict[type, str] = {dict: "an object", list: "a list", type(None): "null"}
-        shown = kinds.get(type(given)) or mask(ascii(given))[:60]
+        shown = kinds.get(type(given)) or clip(mask(ascii(given)), 60)
         problem = f"must be {schema['description']}, but is {shown}"
     return Issue(code, f"{path} {problem}.", field=path)
 

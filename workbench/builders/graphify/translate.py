@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ontology import keys
 from plans.model import Fact, Json
+from plans.text import clip
 from workbench.builders.context import cite
 from workbench.builders.graphify import relations
 from workbench.builders.graphify.known import Known
@@ -27,6 +28,7 @@ from workbench.write.extraction import ID, SOURCE, Doubt, Extraction, Part, Said
 _SCORES = {INFERRED: 0.55, AMBIGUOUS: 0.2}
 _NAME_WIDTH = 120
 _MOST_NAMED = 3
+_clipped = partial(clip, width=_NAME_WIDTH)
 
 
 class _Item(NamedTuple):
@@ -341,10 +343,6 @@ def _cited(source: str, ends: tuple[Node, Node]) -> str:
 def _phrase(relation: str) -> str:
     words = {"method": "has the method", "participate_in": "takes part in"}
     return words.get(relation) or relation.replace("_", " ")
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= _NAME_WIDTH else text[: _NAME_WIDTH - 3] + "..."
 
 
 def _some(names: set[str]) -> str:

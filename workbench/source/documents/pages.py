@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ontology.keys import fold
 from plans.secrets import mask
+from plans.text import clip_words
 from workbench.source.documents.base import Content, Heading, Reference, slug_of
 from workbench.source.documents.decisions import Record, record_of
 from workbench.source.languages.table import ending
@@ -35,7 +36,7 @@ class Page(NamedTuple):
     def whole(self) -> str:
         """The text of all sections, as far as a description holds it."""
         parts = (f"{one.name}: {one.text}" if one.slug else one.text for one in self.sections)
-        return _shortened(" ".join(parts).strip(), _MOST_TEXT)
+        return clip_words(" ".join(parts).strip(), _MOST_TEXT)
 
 
 def parse(path: str, text: str) -> Page:
@@ -62,13 +63,13 @@ def parse(path: str, text: str) -> Page:
         slugs, headings, _nesting(headings, last_line), texts, strict=True
     ):
         words = " ".join(mask("\n".join(parts)).split())
-        name, kept = _shortened(heading.text, _MOST_NAME), _shortened(words, _MOST_TEXT)
+        name, kept = clip_words(heading.text, _MOST_NAME), clip_words(words, _MOST_TEXT)
         sections.append(Section(slug, name, parent, heading.line, end, kept, kept != words))
 
     record = record_of(path, title, content)
     if record:
         status, outcome = (
-            _shortened(" ".join(mask(one).split()), _MOST_NAME)
+            clip_words(" ".join(mask(one).split()), _MOST_NAME)
             for one in (record.status, record.outcome)
         )
         record = record._replace(status=status, outcome=outcome)
@@ -82,7 +83,7 @@ def parse(path: str, text: str) -> Page:
         ],
         {one: "" if has_title and not at else one for at, one in enumerate(anchors)},
         {fold(mask(name)): slugs[number_at(line)] for line, name in content.anchors},
-        {name: _shortened(mask(fields[name]), _MOST_FIELD) for name in FIELDS if fields.get(name)},
+        {name: clip_words(mask(fields[name]), _MOST_FIELD) for name in FIELDS if fields.get(name)},
         record,
         content.problems,
     )
@@ -107,10 +108,6 @@ def _title(headings: list[Heading], stated: str) -> tuple[str, bool]:
     if is_alone and (first.level == 1 or (others and not stated)):
         return first.text, True
     return stated or (first.text if first.level == 1 else ""), False
-
-
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 3].rsplit(" ", 1)[0] + "..."
 
 
 def _anchors(headings: list[Heading]) -> list[str]:

@@ -5,6 +5,7 @@ from abc import abstractmethod
 
 from tree_sitter import Node
 
+from plans.text import clip_line
 from workbench.source.languages.base import CALLS, REFERENCES
 from workbench.source.languages.php import conventions
 from workbench.source.languages.php import shapes as s
@@ -32,7 +33,7 @@ _TAKES_CALLABLE = {
 
 
 def _excerpt(node: Node | None) -> str:
-    return " ".join(text(node)[:200].split())[:80]
+    return clip_line(text(node)[:200], 80)
 
 
 class Expressions(Flow):
