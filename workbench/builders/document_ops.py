@@ -34,7 +34,7 @@ def _key(body: str, slug: str = "") -> str:
     return f"document:{body}#{slug}" if slug else f"document:{body}"
 
 
-def described(context: Context, path: str, body: str, page: Page) -> Statement:
+def document_statement(context: Context, path: str, body: str, page: Page) -> Statement:
     upserts, claims = [], []
     for section in page.sections:
         key, kind = _key(body, section.slug), "section" if section.slug else "document"
@@ -59,7 +59,7 @@ def described(context: Context, path: str, body: str, page: Page) -> Statement:
     return Statement(upserts, claims)
 
 
-def referring(
+def references_statement(
     context: Context, path: str, bodies: Mapping[str, str], is_record: bool, resolved: Resolved
 ) -> Statement:
     facts: dict[tuple[str, str, str], list[tuple[float, Reference]]] = {}
@@ -73,7 +73,8 @@ def referring(
             facts.setdefault(fact, []).append((confidence, reference))
     claims = []
     for fact, uses in facts.items():
-        confidence, best = min(uses, key=lambda use: (-use[0], use[1]))
+        confidence = max(score for score, _ in uses)
+        best = min(reference for score, reference in uses if score == confidence)
         metadata: Json = {"kind": best.kind}
         if len(lines := sorted({reference.line for _, reference in uses})) > 1:
             metadata["lines"] = lines[:_MOST_LINES]

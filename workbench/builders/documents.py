@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 ENDINGS = (".md", ".markdown", ".mdx", ".rst")
 
 # For each document that was read: the body of its keys, a hash of its last references, and the
-# names that those rest on.
+# names that those depend on.
 _Known = dict[str, tuple[str, bytes, set[str]]]
+_NEW: tuple[str, bytes, set[str]] = ("", b"", set())
 
 
 def statements(context: Context) -> Statements:
@@ -37,7 +38,11 @@ def statements(context: Context) -> Statements:
     if not known and not changed:
         return
     names = set(_changed_symbols(checkout)) if known else set()
-    if changed or checkout.is_reshaped or any(names & rests_on for *_, rests_on in known.values()):
+    if (
+        changed
+        or checkout.is_reshaped
+        or any(names & depends_on for *_, depends_on in known.values())
+    ):
         yield from _Documents(context, known, names).statements(changed)
 
 
@@ -45,7 +50,7 @@ def _changed_symbols(checkout: Checkout) -> Iterator[str]:
     """The last part of the name of each symbol that came, went or changed its kind."""
     for path in checkout.changed:
         was, now = (
-            {symbol[:2] for symbol in outline.symbols} if outline else set()
+            {(name, kind) for name, kind, *_ in outline.symbols} if outline else set()
             for outline in (checkout.outline(path, before) for before in (True, False))
         )
         yield from (name.rpartition(".")[2] for name, _ in was ^ now)
@@ -57,7 +62,7 @@ class _Documents:
         self.known, self.names = known, names
 
     def statements(self, changed: set[str]) -> Statements:
-        from workbench.builders.document_ops import described, key_bodies
+        from workbench.builders.document_ops import document_statement, key_bodies
         from workbench.source.documents.resolver import LANDMARKS, Project
 
         known = self.known
@@ -70,20 +75,22 @@ class _Documents:
         is_whole = bool(parts & LANDMARKS)
         for path in sorted(known.keys() - bodies.keys()):
             del known[path]
-            self._keep(path, None)
+            self._save(path, None)
             self.context.report(f"mentions:{path}", [])
             yield f"document:{path}", Statement()
             yield f"mentions:{path}", Statement()
         for path, body in bodies.items():
             # Its key changes when a file of a like name comes or goes.
-            is_renamed = path in known and known[path][0] != body
+            old_body, _, _ = known.get(path, _NEW)
+            is_renamed = path in known and old_body != body
             is_whole |= is_renamed
             if page := pages.get(path) or (self._read(path) if is_renamed else None):
-                self._keep(path, page)
-                yield f"document:{path}", described(self.context, path, body, page)
+                self._save(path, page)
+                yield f"document:{path}", document_statement(self.context, path, body, page)
         project = Project(self.checkout, bodies, cache(self._anchors))
         for path in bodies:
-            if is_whole or path in pages or self.names & known[path][2]:
+            _, _, depends_on = known.get(path, _NEW)
+            if is_whole or path in pages or self.names & depends_on:
                 yield from self._resolved(project, path, bodies)
         self.cache.put("state", "documents", known)
 
@@ -110,30 +117,30 @@ class _Documents:
 
         return Anchors(*self.cache.get("anchors", path, ({}, {})))
 
-    def _keep(self, path: str, page: "Page | None") -> None:
+    def _save(self, path: str, page: "Page | None") -> None:
         """Save what resolving needs of a page, and note what others may find changed."""
         from workbench.source.documents.resolver import ANCHORS_OF, LABELLED
 
-        was, now = self._anchors(path), (page.headings, page.labels) if page else ({}, {})
-        if was != now:
+        headings, labels = (page.headings, page.labels) if page else ({}, {})
+        if (was := self._anchors(path)) != (headings, labels):
             self.names.add(ANCHORS_OF + path)
-            self.names |= {LABELLED + label for label, _ in was.labels.items() ^ now[1].items()}
+            self.names |= {LABELLED + label for label, _ in was.labels.items() ^ labels.items()}
         if page:
             references = [(slug, *reference) for slug, reference in page.references]
-            self.cache.put("anchors", path, now)
+            self.cache.put("anchors", path, (headings, labels))
             self.cache.put("mentions", path, (bool(page.record), references))
         else:
             self.cache.put_raw("anchors", path, None)
             self.cache.put_raw("mentions", path, None)
 
     def _resolved(self, project: "Project", path: str, bodies: dict[str, str]) -> Statements:
-        from workbench.builders.document_ops import referring
+        from workbench.builders.document_ops import references_statement
         from workbench.source.documents.base import Reference
         from workbench.source.documents.resolver import resolve
 
         is_record, references = self.cache.get("mentions", path)
         found = resolve(project, path, ((slug, Reference(*rest)) for slug, *rest in references))
-        statement = referring(self.context, path, bodies, is_record, found)
+        statement = references_statement(self.context, path, bodies, is_record, found)
         self.context.report(
             f"mentions:{path}",
             [Gap("dangling", path, text, line) for line, text in dict.fromkeys(found.dangling)],
@@ -142,7 +149,8 @@ class _Documents:
             unresolved=found.unresolved,
         )
         # Version 2 does not depend on the identity of objects.
-        mark = sha256(marshal.dumps(statement.plain(), 2)).digest()[:12]
-        if path not in self.known or self.known[path][1] != mark:
+        checksum = sha256(marshal.dumps(statement.plain(), 2)).digest()[:12]
+        _, old_checksum, _ = self.known.get(path, _NEW)
+        if checksum != old_checksum:
             yield f"mentions:{path}", statement
-        self.known[path] = bodies[path], mark, found.rests_on
+        self.known[path] = bodies[path], checksum, found.depends_on

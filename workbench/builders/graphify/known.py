@@ -4,7 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, cached_property
 
 from ontology import keys
@@ -114,37 +114,23 @@ class Known:
     def _files(self) -> dict[str, list[str]]:
         sql = "SELECT key FROM entities WHERE pot = ? AND type = 'CodeAsset' AND properties LIKE ?"
         rows = self.code.store.rows(sql, '%"kind":"file"%')
-        return _grouped(
-            (as_id(stem(path)), path) for path in (keys.code_place(key)[0] for (key,) in rows)
-        )
-
-    def ingested(self, id_: str) -> dict[str, str]:
-        """The keys that earlier extractions gave this id, each with its source file."""
-        return {key: self._earlier[key][1] for key in self._by_earlier_id.get(id_, ())}
+        found = defaultdict(list)
+        for (key,) in rows:
+            path, _ = keys.code_place(key)
+            found[as_id(stem(path))].append(path)
+        return found
 
     @cached_property
-    def _earlier(self) -> dict[str, tuple[str, str]]:
-        return {
-            entity.key: (
-                as_id(str(entity.properties[ID])),
-                str(entity.properties.get("source_file", "")),
-            )
-            for entity in entities_with(self.memory, ID)
-            if "source_file" not in entity.properties
-            or entity.key.partition(":")[2].startswith(f"{self.code.repo}:")
-        }
-
-    @cached_property
-    def _by_earlier_id(self) -> dict[str, list[str]]:
-        return _grouped((id_, key) for key, (id_, _) in self._earlier.items())
+    def ingested(self) -> dict[str, dict[str, str]]:
+        """For each id of earlier extractions, the keys that it got, each with its source file."""
+        found: dict[str, dict[str, str]] = defaultdict(dict)
+        for entity in entities_with(self.memory, ID):
+            key, properties = entity.key, entity.properties
+            is_ours = key.partition(":")[2].startswith(f"{self.code.repo}:")
+            if is_ours or "source_file" not in properties:
+                found[as_id(str(properties[ID]))][key] = str(properties.get("source_file", ""))
+        return found
 
 
 def _holds(symbol: Entity, line: int) -> bool:
     return any(first <= line <= last for first, last in spans_of(symbol))
-
-
-def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    groups = defaultdict(list)
-    for name, item in pairs:
-        groups[name].append(item)
-    return groups

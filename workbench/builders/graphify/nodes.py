@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ontology import keys
 from plans.model import Json, digest
 from workbench.builders.graphify.known import Known, as_id, ids_of
-from workbench.builders.graphify.relations import plain
+from workbench.builders.graphify.relations import normalize_relation
 from workbench.source.languages.table import ending
 
 _DOCUMENTS = ("document", "paper", "image")
@@ -68,12 +68,12 @@ class Nodes:
 
     def nest(self, fragment: int, relation: str, outer: str, inner: str, source: str) -> None:
         """Note an edge that qualifies the name of its target."""
-        if plain(relation) in _NESTING:
+        if normalize_relation(relation) in _NESTING:
             outers, inners = (self._given(id_, fragment, source) for id_ in (outer, inner))
             for node in inners if outers and len({one.source for one in inners}) == 1 else ():
-                if node.parent is None or plain(relation) == "method":
+                if node.parent is None or normalize_relation(relation) == "method":
                     node.parent = outers[0]
-                    node.parent.has_methods |= plain(relation) == "method"
+                    node.parent.has_methods |= normalize_relation(relation) == "method"
 
     def name_all(self) -> None:
         for node in self.all:
@@ -99,14 +99,15 @@ class Nodes:
         known, path, id_ = self._known, node.source, as_id(node.id)
         name = _symbol_in(node.label)
         outer = node.parent.key if node.parent else ""
-        if outer.startswith(keys.CODE) and (holder := keys.code_place(outer)[1]):
+        _, holder = keys.code_place(outer) if outer.startswith(keys.CODE) else ("", None)
+        if holder:
             name = name if name.startswith(f"{holder}.") else f"{holder}.{name}"
         symbol = None if node.is_named_as_file else known.symbol(path, name, id_, node.line)
         # Models give a file a label of their own, such as "Session module".
         is_symbol = symbol or outer or node.has_methods or node.label.endswith(")")
         is_file = node.is_named_as_file or (not is_symbol and id_ in ids_of(path))
         node.name = posixpath.basename(path) if is_file else symbol or name
-        node.key = _fitted(known.key(path, None if is_file else node.name))
+        node.key = _valid_key(known.key(path, None if is_file else node.name))
         node.is_joined = bool(known.code.entity(node.key) if is_file else symbol)
 
     def _name_document(self, node: Node) -> None:
@@ -123,7 +124,7 @@ class Nodes:
         """Spelled as the index spells a document's, so that one which is added later joins it."""
         place = source and self._known.key(source).removeprefix(keys.CODE)
         body = "#".join(filter(None, (place, label)))
-        return _fitted(prefix + (keys.fold(body) or digest(body, 12)))
+        return _valid_key(prefix + (keys.fold(body) or digest(body, 12)))
 
     def _mentioned_code(self, node: Node) -> str | None:
         """Code that a document speaks of has the document as its source, and the code's id."""
@@ -148,7 +149,7 @@ class Nodes:
         # A node that the new extraction of its file lacks is gone.
         found = indexed or {
             key: path
-            for key, path in self._known.ingested(as_id(id_)).items()
+            for key, path in self._known.ingested.get(as_id(id_), {}).items()
             if not (path and path in self._sources)
         }
         return [
@@ -170,7 +171,7 @@ def _name_in(key: str) -> str:
     return key.partition(":")[2].rpartition("#")[2].replace("_", " ")
 
 
-def _fitted(key: str) -> str:
+def _valid_key(key: str) -> str:
     """A valid key, whatever the length and characters of the label."""
     key = re.sub(r"[\x00-\x1f\x7f-\x9f]", "_", key)
     if len(key.encode()) > _MOST_KEY_BYTES:

@@ -28,9 +28,9 @@ class Fragment(NamedTuple):
 
 
 def read_fragment(file: Path) -> Fragment:
-    value, fenced = _decoded(file)
+    value, fenced = _decode(file)
     if isinstance(value, dict):
-        value = _tidied(value)
+        value = _normalize(value)
     if found := schema.faults(value):
         raise _refusal(file, found)
     items: dict[str, Items] = {name: [] for name in schema.ITEMS}
@@ -49,7 +49,7 @@ def read_fragment(file: Path) -> Fragment:
     )
 
 
-def _decoded(file: Path) -> tuple[Any, bool]:
+def _decode(file: Path) -> tuple[Any, bool]:
     with file_errors(file), file.open("rb") as stream:
         data = stream.read(MAX_PAYLOAD_BYTES + 1)
     if len(data) > MAX_PAYLOAD_BYTES:
@@ -74,7 +74,7 @@ def _refusal(file: Path, issues: list[Issue]) -> GraphError:
     return GraphError(first.code, " ".join(filter(None, parts)), detail=detail)
 
 
-def _tidied(value: Json) -> Json:
+def _normalize(value: Json) -> Json:
     """Forgive what a payload is forgiven. Every item keeps its place, so that paths stay true."""
     value = {name: opened(item) for name, item in value.items() if item is not None}
     if isinstance(inner := value.get("graph"), dict):
@@ -82,11 +82,13 @@ def _tidied(value: Json) -> Json:
     for name, _, items in schema.item_lists(value):
         if isinstance(items, list):
             known = {*schema.ITEMS[name]["properties"], "file_type"}
-            items[:] = [_item(item, known) if isinstance(item, dict) else item for item in items]
+            items[:] = [
+                _normalize_item(item, known) if isinstance(item, dict) else item for item in items
+            ]
     return value
 
 
-def _item(raw: Json, known: set[str]) -> Json:
+def _normalize_item(raw: Json, known: set[str]) -> Json:
     item = {}
     for name in known & raw.keys():
         value = raw[name].strip() if isinstance(raw[name], str) else raw[name]

@@ -36,7 +36,7 @@ _FAMILIES = {
 _FAMILY_OF = {one: family for family, endings in _FAMILIES.items() for one in endings.split()}
 
 
-def plain(relation: str) -> str:
+def normalize_relation(relation: str) -> str:
     return re.sub(r"[-\s]+", "_", relation.lower())
 
 

@@ -53,12 +53,10 @@ def _object(properties: Json, *required: str) -> Json:
 
 
 def _list(items: Json, most: int | None = None) -> Json:
-    schema = {"type": "array", "items": items, "description": "a list"}
-    return (
-        schema | {"maxItems": most, "description": f"a list of at most {most:,}"}
-        if most
-        else schema
-    )
+    schema: Json = {"type": "array", "items": items, "description": "a list"}
+    if most:
+        schema |= {"maxItems": most, "description": f"a list of at most {most:,}"}
+    return schema
 
 
 def _one_of(*names: str) -> Json:
@@ -135,6 +133,7 @@ def _unsafe(value: Json) -> Iterator[Issue]:
     """Text that no plan would take. It is found here, before the first plan is committed."""
     for _, start, items in item_lists(value):
         for number, item in enumerate(items):
-            for fault in check_content(item, placeholders)[1]:
+            _, found = check_content(item, placeholders)
+            for fault in found:
                 path = f"{start}[{number}].{fault.field}"
                 yield Issue(fault.code, f"{path}: {fault}", field=path, suggestion=fault.suggestion)

@@ -40,9 +40,7 @@ class _Item(NamedTuple):
 class _Link(NamedTuple):
     """An edge, or a hyperedge's tie to one member."""
 
-    kind: str
-    fragment: int
-    path: str
+    item: _Item
     fields: Json
     source: str  # the file that it was read from
     relation: str
@@ -60,7 +58,9 @@ class _Link(NamedTuple):
 
     @property
     def explains(self) -> bool:
-        is_rationale = relations.plain(self.relation) == "rationale_for" and not self.is_doubt
+        is_rationale = (
+            relations.normalize_relation(self.relation) == "rationale_for" and not self.is_doubt
+        )
         return is_rationale and self.subject.is_sentence and not self.target.is_sentence
 
 
@@ -86,19 +86,18 @@ class _Translation:
         known = Known(session)
         self.nodes, self.repo = Nodes(given, known), known.code.repo
         self.folded: set[str] = set()
-        self.speakers: set[str] = set()  # the source files that edges were read from
-        self.visited: set[str] = set()  # the keys at the ends of edges
+        self.edge_sources: set[str] = set()  # the source files that edges were read from
+        self.linked_keys: set[str] = set()  # the keys at the ends of edges
 
     def run(self) -> Extraction:
         edges = [
-            (number, path, fields)
+            (_Item("edge", number, path), fields)
             for number, fragment in enumerate(self.fragments)
             for path, fields in fragment.edges
         ]
-        for number, _, fields in edges:
-            self.nodes.nest(
-                number, fields["relation"], *_ends(fields), self._source(number, fields)
-            )
+        for item, fields in edges:
+            source = self._source(item.fragment, fields)
+            self.nodes.nest(item.fragment, fields["relation"], *_ends(fields), source)
         self.nodes.name_all()
         links = [link for edge in edges if (link := self._edge(*edge))]
         self.folded = {link.subject.key for link in links if link.explains}
@@ -120,13 +119,13 @@ class _Translation:
         """Repositories that share a memory have files of the same names."""
         return f"{self.repo}:{source}"
 
-    def _note(self, item: _Item | _Link, outcome: str, name: str | Said | None = None) -> None:
+    def _note(self, item: _Item, outcome: str, name: str | Said | None = None) -> None:
         file = str(self.fragments[item.fragment].file)
         self.out.parts.append(Part(item.kind, file, item.path, outcome, name))
 
-    def _omit(self, item: _Item | _Link, why: _LeftOut) -> None:
-        self._note(item, "left_out")
-        self.out.parts[-1] = self.out.parts[-1]._replace(why=why.args)
+    def _omit(self, item: _Item, why: _LeftOut) -> None:
+        file = str(self.fragments[item.fragment].file)
+        self.out.parts.append(Part(item.kind, file, item.path, "left_out", why=why.args))
 
     def _find(self, id_: str, fragment: int, source: str) -> Node:
         found = self.nodes.meant_by(id_, fragment, source)
@@ -159,32 +158,30 @@ class _Translation:
     def _explain(self, node: Node, source: str, text: str) -> None:
         self.out.rationales[node.key].setdefault(self._origin(source), []).append(text)
 
-    def _edge(self, fragment: int, path: str, fields: Json) -> _Link | None:
-        source = self._source(fragment, fields)
-        self.speakers.add(source)
+    def _edge(self, item: _Item, fields: Json) -> _Link | None:
+        source = self._source(item.fragment, fields)
+        self.edge_sources.add(source)
         try:
-            subject, target = (self._find(id_, fragment, source) for id_ in _ends(fields))
+            subject, target = (self._find(id_, item.fragment, source) for id_ in _ends(fields))
         except _LeftOut as why:
-            self._omit(_Item("edge", fragment, path), why)
+            self._omit(item, why)
             return None
-        source = source or subject.source or self.fragments[fragment].file.name
-        return _Link("edge", fragment, path, fields, source, fields["relation"], subject, target)
+        source = source or subject.source or self.fragments[item.fragment].file.name
+        return _Link(item, fields, source, fields["relation"], subject, target)
 
     def _link(self, link: _Link) -> None:
-        self.speakers.add(link.source)
-        self.visited |= {link.subject.key, link.target.key}
+        self.edge_sources.add(link.source)
+        self.linked_keys |= {link.subject.key, link.target.key}
         if link.explains:
             self._explain(link.target, link.source, link.subject.label)
-            self._note(link, "folded")
+            self._note(link.item, "folded")
         elif link.relation == "contains" and link.subject is not link.target and link.is_within_one:
-            self._note(link, "joined")
+            self._note(link.item, "joined")
         elif op := self._op(link):
             if link.is_doubt:
-                ends = [link.subject.key, link.target.key]
-                self.out.doubts.append(
-                    Doubt(op["description"], self._origin(link.source), ends, [op])
-                )
-                self._note(link, "inbox")
+                origin, ends = self._origin(link.source), [link.subject.key, link.target.key]
+                self.out.doubts.append(Doubt(op["description"], origin, ends, [op]))
+                self._note(link.item, "inbox")
             else:
                 self._claim(link, op)
 
@@ -198,14 +195,14 @@ class _Translation:
             )
             op["extra"]["relations"] = sorted(names)
         self.out.claims[said] = op
-        self._note(link, "stored", said)
+        self._note(link.item, "stored", said)
 
     def _op(self, link: _Link) -> Json | None:
         """None for a link that is left out."""
         try:
             predicate = self._predicate(link)
         except _LeftOut as why:
-            self._omit(link, why)
+            self._omit(link.item, why)
             return None
         fields, subject, target = link.fields, link.subject, link.target
         confidence = fields.get("confidence", INFERRED)
@@ -230,21 +227,25 @@ class _Translation:
 
     def _predicate(self, link: _Link) -> str:
         ontology, ends = self.session.ontology, (link.subject.key, link.target.key)
-        told = " ".join(map(_clipped, (link.subject.name, link.relation, link.target.name)))
+        summary = " ".join(map(_clipped, (link.subject.name, link.relation, link.target.name)))
         if self.folded.intersection(ends):
-            raise _LeftOut("folded_node", f"{told}: one end is a sentence that became text.")
-        predicate = relations.PREDICATES.get(relations.plain(link.relation), relations.GENERIC)
+            raise _LeftOut("folded_node", f"{summary}: one end is a sentence that became text.")
+        predicate = relations.PREDICATES.get(
+            relations.normalize_relation(link.relation), relations.GENERIC
+        )
         one, other = (ontology.type_of(key).name for key in ends)
         if not ontology.allows(one, predicate, other):
             predicate = relations.GENERIC
         if predicate == "CALLS":
-            files = [keys.code_place(key)[0] for key in ends]
-            if relations.crosses_languages(*files):
-                message = f"{told}: {files[0]} and {files[1]} are in different languages."
+            (caller, _), (callee, _) = map(keys.code_place, ends)
+            if relations.crosses_languages(caller, callee):
+                message = f"{summary}: {caller} and {callee} are in different languages."
                 raise _LeftOut("cross_language_call", message)
-        is_loop = self.state.canonical(ends[0]) == self.state.canonical(ends[1])
+        is_loop = self.state.canonical(link.subject.key) == self.state.canonical(link.target.key)
         if is_loop and not ontology.predicates[predicate].reflexive:
-            raise _LeftOut("self_link", f"{told}: {predicate} cannot link {ends[0]} to itself.")
+            raise _LeftOut(
+                "self_link", f"{summary}: {predicate} cannot link {link.subject.key} to itself."
+            )
         return predicate
 
     def _hyperedge(self, fragment: int, path: str, fields: Json) -> None:
@@ -252,21 +253,20 @@ class _Translation:
         group = Node(fields, source, fragment, path)
         self.nodes.name(group)
         source = source or self.fragments[fragment].file.name
-        self.speakers.add(source)
+        self.edge_sources.add(source)
         item, members = _Item("hyperedge", fragment, path), []
         for name in MEMBER_LISTS:
             for at, id_ in enumerate(fields.get(name, ())):
-                place = f"{path}.{name}[{at}]"
+                member = _Item("member", fragment, f"{path}.{name}[{at}]")
                 try:
                     node = self._find(str(id_), fragment, source)
                 except _LeftOut as why:
-                    self._omit(_Item("member", fragment, place), why)
+                    self._omit(member, why)
                     continue
-                self.visited.add(node.key)
-                link = _Link(
-                    "member", fragment, place, fields, source, "participate_in", node, group
-                )
-                members += [(link, op)] if (op := self._op(link)) else []
+                self.linked_keys.add(node.key)
+                link = _Link(member, fields, source, "participate_in", node, group)
+                if op := self._op(link):
+                    members.append((link, op))
         if not members:
             why_not = _LeftOut("no_members", f"{_clipped(group.name)} has no member that is there.")
             self._omit(item, why_not)
@@ -274,12 +274,11 @@ class _Translation:
             ops = [{"op": "upsert_entity", "subject": {"key": group.key, "name": group.name}}]
             summary = f"{len(members)} things take part in {_clipped(group.name)}"
             ends = [link.subject.key for link, _ in members]
-            self.out.doubts.append(
-                Doubt(summary, self._origin(source), ends, ops + [op for _, op in members])
-            )
+            ops += [op for _, op in members]
+            self.out.doubts.append(Doubt(summary, self._origin(source), ends, ops))
             self._note(item, "inbox")
             for link, _ in members:
-                self._note(link, "inbox")
+                self._note(link.item, "inbox")
         else:
             self._node(group, "hyperedge")
             for link, op in members:
@@ -287,10 +286,10 @@ class _Translation:
 
     def _cover(self) -> None:
         """A node that is there only for another file's edge to point at is no extraction of its file."""
-        covered = self.speakers | {
+        covered = self.edge_sources | {
             node.source
             for node in self.nodes.all
-            if self.fragments[node.fragment].is_whole or node.key not in self.visited
+            if self.fragments[node.fragment].is_whole or node.key not in self.linked_keys
         }
         read: set[str] = set()
         for fragment, places in zip(self.fragments, self.places, strict=True):
@@ -305,7 +304,7 @@ class _Translation:
             for one in self.fragments
             if one.fenced
         ]
-        sources = self.speakers | {node.source for node in nodes}
+        sources = self.edge_sources | {node.source for node in nodes}
         named = {path for places in self.places for path in places.values()} & sources
         if absent := {path for path in named if not self.is_here(path)}:
             warnings.append(
@@ -326,8 +325,8 @@ def _paths(fragment: Fragment) -> Iterator[str]:
 
 def _ends(edge: Json) -> tuple[str, str]:
     """An undirected graph is written with either end first, and keeps the direction apart."""
-    names = ("_src", "_tgt") if "_src" in edge and "_tgt" in edge else ("source", "target")
-    return str(edge[names[0]]), str(edge[names[1]])
+    start, end = ("_src", "_tgt") if "_src" in edge and "_tgt" in edge else ("source", "target")
+    return str(edge[start]), str(edge[end])
 
 
 def _cited(source: str, ends: tuple[Node, Node]) -> str:

@@ -16,6 +16,7 @@ MENTION = "mention"  # a code span, which may be anything
 NAME = "name"  # marked up as the name of a module or symbol
 
 _MOST_SLUG_BYTES = 80
+_IN_SLUG = re.compile(r"[\w -]")
 
 
 class Heading(NamedTuple):
@@ -56,5 +57,5 @@ class Content:
 def slug_of(heading: str) -> str:
     """As GitHub makes an anchor, but short enough for a key."""
     # `\w` leaves out combining marks, without which many scripts cannot be read.
-    kept = re.sub(r"[^\w -]", lambda found: found[0] * (category(found[0])[0] == "M"), heading)
+    kept = "".join(one for one in heading if _IN_SLUG.match(one) or category(one).startswith("M"))
     return fold(kept.replace(" ", "-")).encode()[:_MOST_SLUG_BYTES].decode(errors="ignore")

@@ -123,7 +123,7 @@ def _statuses(content: Content, by_column: bool) -> list[tuple[int, str]]:
             # Further down, it may be that of an HTTP reply.
             if line < head_end or state_of(status):
                 found.append((line, status.strip()))
-    return [one for one in found if one[1]]
+    return [(line, status) for line, status in found if status]
 
 
 def _status_lines(block: Block, following: Block, by_column: bool) -> list[tuple[int, str]]:
@@ -148,6 +148,5 @@ def _under(heading: Heading, content: Content, whole: bool = False) -> list[Bloc
     )
     end = next((one for one in later if not whole or one.level <= heading.level), None)
     last = bisect(blocks, end.line, key=line_of) if end else None
-    return [
-        one for one in blocks[bisect(blocks, heading.line, key=line_of) : last] if not one.is_code
-    ]
+    first = bisect(blocks, heading.line, key=line_of)
+    return [one for one in blocks[first:last] if not one.is_code]

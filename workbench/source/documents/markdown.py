@@ -70,16 +70,16 @@ def read(text: str, is_mdx: bool = False) -> Content:
 def _parser(has_indented_code: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
     parser.normalizeLink = str  # type: ignore[method-assign, assignment]  # keep links as written
-    parser.inline.ruler.at("backticks", _placed(rules_inline.backtick))
+    parser.inline.ruler.at("backticks", _with_positions(rules_inline.backtick))
     for name in ("link", "image", "html_inline"):
-        parser.inline.ruler.at(name, _placed(getattr(rules_inline, name)))
+        parser.inline.ruler.at(name, _with_positions(getattr(rules_inline, name)))
     return parser if has_indented_code else parser.disable("code")
 
 
-def _placed(rule: _Rule) -> _Rule:
+def _with_positions(rule: _Rule) -> _Rule:
     """The parser gives lines only for blocks. This notes where in its block a token starts."""
 
-    def placing(state: StateInline, silent: bool) -> bool:
+    def positioned(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)
         if not rule(state, silent):
             return False
@@ -87,7 +87,7 @@ def _placed(rule: _Rule) -> _Rule:
             token.meta.setdefault("start", start)
         return True
 
-    return placing
+    return positioned
 
 
 def _inline(parent: Token, line: int, content: Content) -> str:
@@ -128,4 +128,4 @@ def _html(source: str, line: int, content: Content) -> str:
                 content.references.append(Reference(line, LINK if name == "href" else EMBED, value))
             elif name == "id" or tag[1].lower() == "a":
                 content.anchors.append((line, value))
-    return html.unescape(_TAG.sub(lambda tag: "\n" * (tag[1].lower() == "br"), source))
+    return html.unescape(_TAG.sub(lambda tag: "\n" if tag[1].lower() == "br" else "", source))

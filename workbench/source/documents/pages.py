@@ -59,8 +59,9 @@ def parse(path: str, text: str) -> Page:
         texts[number_at(block.line)].append(block.text)
     last_line = max(text.count("\n") + (not text.endswith("\n")), 1)
     sections = []
-    for slug, heading, (parent, end), parts in zip(
-        slugs, headings, _nesting(headings, last_line), texts, strict=True
+    parents, ends = _nesting(headings, last_line)
+    for slug, heading, parent, end, parts in zip(
+        slugs, headings, parents, ends, texts, strict=True
     ):
         words = " ".join(mask("\n".join(parts)).split())
         name, kept = clip_words(heading.text, _MOST_NAME), clip_words(words, _MOST_TEXT)
@@ -74,18 +75,17 @@ def parse(path: str, text: str) -> Page:
         )
         record = record._replace(status=status, outcome=outcome)
     fields = {"author": content.fields.get("authors", "")} | content.fields
+    references = [one._replace(target=mask(one.target)) for one in content.references if one.target]
     return Page(
         sections,
-        [
-            (slugs[number_at(one.line)], one._replace(target=mask(one.target)))
-            for one in content.references
-            if one.target
-        ],
-        {one: "" if has_title and not at else one for at, one in enumerate(anchors)},
-        {fold(mask(name)): slugs[number_at(line)] for line, name in content.anchors},
-        {name: clip_words(mask(fields[name]), _MOST_FIELD) for name in FIELDS if fields.get(name)},
-        record,
-        content.problems,
+        references=[(slugs[number_at(one.line)], one) for one in references],
+        headings={one: "" if has_title and not at else one for at, one in enumerate(anchors)},
+        labels={fold(mask(name)): slugs[number_at(line)] for line, name in content.anchors},
+        fields={
+            one: clip_words(mask(fields[one]), _MOST_FIELD) for one in FIELDS if fields.get(one)
+        },
+        record=record,
+        problems=content.problems,
     )
 
 
@@ -121,12 +121,12 @@ def _anchors(headings: list[Heading]) -> list[str]:
     return list(repeats)
 
 
-def _nesting(headings: list[Heading], last_line: int) -> list[list[int]]:
+def _nesting(headings: list[Heading], last_line: int) -> tuple[list[int], list[int]]:
     """The parent and last line of each section."""
-    found, unclosed = [[0, last_line]], [0]
+    parents, ends, unclosed = [0], [last_line] * len(headings), [0]
     for number, heading in enumerate(headings[1:], 1):
         while headings[unclosed[-1]].level >= heading.level:
-            found[unclosed.pop()][1] = heading.line - 1
-        found.append([unclosed[-1], last_line])
+            ends[unclosed.pop()] = heading.line - 1
+        parents.append(unclosed[-1])
         unclosed.append(number)
-    return found
+    return parents, ends

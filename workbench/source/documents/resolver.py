@@ -12,12 +12,12 @@ from urllib.parse import unquote
 from ontology.keys import fold
 from workbench.source.checkout import Checkout
 from workbench.source.documents.base import LABEL, MENTION, NAME, PAGE, Reference, slug_of
-from workbench.source.documents.symbols import Symbols, is_meant, is_pythons, name_in
+from workbench.source.documents.symbols import Symbols, is_built_in, is_meant, is_source, name_in
 from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED
 from workbench.source.languages.table import ending, language_of
 from workbench.source.paths import folders_of, join
 
-# A result rests on the last part of each name and path that was looked for, and on these.
+# A result depends on the last part of each name and path that was looked for, and on these.
 ANCHORS_OF, LABELLED = "anchors of ", "label "
 # These files change how all other names are read.
 LANDMARKS = {"__init__.py", "conf.py"}
@@ -49,7 +49,7 @@ class Resolved:
     external: int = 0
     unresolved: int = 0
     dangling: list[tuple[int, str]] = field(default_factory=list)
-    rests_on: set[str] = field(default_factory=set)
+    depends_on: set[str] = field(default_factory=set)
 
 
 class Project:
@@ -115,7 +115,7 @@ class _Resolver:
         return self._linked(reference)
 
     def _labelled(self, label: str) -> Target | None:
-        self.result.rests_on.add(LABELLED + label)
+        self.result.depends_on.add(LABELLED + label)
         found = self.project.labels.get(label, [])
         # With none, it may be another project's, or one that an extension makes.
         self.result.unresolved += len(found) != 1
@@ -139,10 +139,10 @@ class _Resolver:
         for spelling in spellings:
             found = found or self._file(spelling, reference.kind == PAGE)
         if found:
-            return self._within(found, unquote(fragment), reference) if fragment else found
+            return self._at_fragment(found, unquote(fragment), reference) if fragment else found
         # A site's root may lie anywhere, and its routes need not be files.
         is_route = address.startswith("/") and ending(address) not in _PAGE_FORMS
-        if _COMPUTED.search(address) or (is_route and not _is_source(address)):
+        if _COMPUTED.search(address) or (is_route and not is_source(address)):
             self.result.unresolved += 1
         elif reference.kind == PAGE and address in ("genindex", "modindex", "search"):
             self.result.external += 1
@@ -169,25 +169,25 @@ class _Resolver:
             return Target(page, "", CONVENTION) if page else None
         return None
 
-    def _sought(self, *paths: str) -> None:
-        self.result.rests_on.update(path.rpartition("/")[2] for path in paths)
+    def _depend_on_names(self, *paths: str) -> None:
+        self.result.depends_on.update(path.rpartition("/")[2] for path in paths)
 
     def _page(self, path: str) -> str | None:
         stem = path.removesuffix(".html")
-        self._sought(path, stem)
+        self._depend_on_names(path, stem)
         for name in (stem, *(join(stem, index) for index in _INDEXES)):
             found = [name + form for form in _PAGE_FORMS if name + form in self.project.files]
             if found:
                 return found[0] if len(found) == 1 else None
         return None
 
-    def _within(self, file: Target, fragment: str, reference: Reference) -> Target:
+    def _at_fragment(self, file: Target, fragment: str, reference: Reference) -> Target:
         """A link whose fragment leads nowhere still leads to the file."""
         if _LINES.fullmatch(fragment) and fragment[0] == "L":
             return file
         if file.path not in self.project.documents:
             return self._symbol_in(file, fragment) or file
-        self.result.rests_on.add(ANCHORS_OF + file.path)
+        self.result.depends_on.add(ANCHORS_OF + file.path)
         slug = _section(self.project.anchors(file.path), fragment)
         # Sphinx makes anchors of its own, and every browser knows #top.
         if slug is None and not _is_rst(file.path) and fragment not in ("top", "readme"):
@@ -196,7 +196,7 @@ class _Resolver:
 
     def _symbol_in(self, file: Target, text: str) -> Target | None:
         if name := name_in(text):
-            self.result.rests_on.add(name.parts[-1])
+            self.result.depends_on.add(name.parts[-1])
             if len(found := self.project.symbols.in_file(file.path, name.parts)) == 1:
                 return file._replace(part=found[0])
         return None
@@ -213,7 +213,7 @@ class _Resolver:
             return None
         known = project.has if "/" in written else project.files.__contains__
         paths = [join(base, written) for base in (self.folder, "")]
-        self._sought(*paths)
+        self._depend_on_names(*paths)
         found, confidence = set(filter(known, paths)), CERTAIN
         if not found and not is_word and not written.startswith(("./", "../")):
             tail, confidence = "/" + written.rstrip("/"), CONVENTION
@@ -224,7 +224,7 @@ class _Resolver:
             return None
         file = Target(found.pop(), "", confidence)
         if place[2] and file.path in project.documents:
-            self.result.rests_on.add(ANCHORS_OF + file.path)
+            self.result.depends_on.add(ANCHORS_OF + file.path)
             return file._replace(part=_section(project.anchors(file.path), place[2]) or "")
         return self._symbol_in(file, place[2] or "") or file
 
@@ -233,15 +233,15 @@ class _Resolver:
         # `cart.py` is a file's name, even if the module `cart` has a `py`.
         if name is None or (reference.kind == MENTION and _is_file_name(reference.target)):
             return None
-        self.result.rests_on.add(name.parts[-1])
+        self.result.depends_on.add(name.parts[-1])
         symbols, found = self.project.symbols, []
         if reference.kind == NAME and reference.module:
-            found = symbols.fitting([*reference.module.split("."), *name.parts])
-        found = found or symbols.fitting(name.parts)
+            found = symbols.candidates([*reference.module.split("."), *name.parts])
+        found = found or symbols.candidates(name.parts)
         if reference.kind == MENTION and not any(is_meant(name, one, named_files) for one in found):
             return None
         if len(found) != 1:
-            is_external = not found and is_pythons(name.parts[0])
+            is_external = not found and is_built_in(name.parts[0])
             self.result.external += is_external
             self.result.unresolved += not is_external
             return None
@@ -266,11 +266,6 @@ def _letters(text: str) -> str:
 
 def _is_rst(path: str) -> bool:
     return ending(path) == ".rst"
-
-
-def _is_source(path: str) -> bool:
-    language = language_of(path)
-    return language is not None and language.name not in ("markup", "css")
 
 
 def _is_file_name(text: str) -> bool:

@@ -149,9 +149,8 @@ class _Scan:
         if text.startswith(">>>"):
             self.content.blocks.append(Block(line, "\n".join(lines), is_code=True))
         else:
-            self._prose(
-                [one.strip("| ") for one in lines] if text[0] == "|" else lines, line, indent
-            )
+            lines = [one.strip("| ") for one in lines] if text.startswith("|") else lines
+            self._prose(lines, line, indent)
 
     def _prose(self, lines: list[str], line: int, indent: int) -> None:
         text = "\n".join(lines)
@@ -167,7 +166,8 @@ class _Scan:
         line, indent = self.at + 1, _indent(self.lines[self.at])
         self.at = line
         if target := _TARGET.fullmatch(text):
-            address = "".join("".join([target[3] or "", *self._indented(indent, False)]).split())
+            rest = self._indented(indent, past_blanks=False)
+            address = "".join("".join([target[3] or "", *rest]).split())
             if not address:
                 self.labels.append(target[1] or target[2] or "")
             elif not address.endswith("_"):
@@ -185,7 +185,7 @@ class _Scan:
             option := _FIELD.fullmatch(more.lstrip())
         ):
             self.at += 1
-            value = " ".join([option[2] or "", *self._indented(_indent(more), False)])
+            value = " ".join([option[2] or "", *self._indented(_indent(more), past_blanks=False)])
             if name == "meta":
                 self.content.add_field(option[1], value)
             elif option[1] == "name":
@@ -207,10 +207,9 @@ class _Scan:
             if _OBJECTS.fullmatch(name):
                 self._refer(line, NAME, argument.partition("(")[0])
             # A note's text may start as its argument, and go on below.
-            rest = self._indented(indent, False) if argument and self.at == line else []
-            self._prose(
-                [argument, *map(str.lstrip, rest)], line, _indent(rest[-1]) if rest else indent + 3
-            )
+            rest = self._indented(indent, past_blanks=False) if argument and self.at == line else []
+            text_indent = _indent(rest[-1]) if rest else indent + 3
+            self._prose([argument, *map(str.lstrip, rest)], line, text_indent)
 
     def _entry(self, line: int, entry: str) -> None:
         if entry not in ("", "self") and not entry.startswith(".. ") and "*" not in entry:

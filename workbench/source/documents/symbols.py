@@ -41,27 +41,24 @@ class Symbols:
         self._checkout = checkout
 
     @cached_property
-    def _by_last_part(self) -> dict[str, list[tuple[str, str, str]]]:
-        table: dict[str, list[tuple[str, str, str]]] = {}
-        for path in self._checkout.files:
-            language = language_of(path)
-            if language is None or language.name in ("markup", "css"):
-                continue
+    def _by_last_part(self) -> dict[str, list[Found]]:
+        table: dict[str, list[Found]] = {}
+        for path in filter(is_source, self._checkout.files):
             if path.endswith(".py"):
-                table.setdefault(_module(path)[-1], []).append((path, "", "module"))
+                table.setdefault(_module(path)[-1], []).append(Found(path, "", "module"))
             outline = self._checkout.outline(path)
             for name, kind, *_ in outline.symbols if outline else ():
-                table.setdefault(name.rpartition(".")[2], []).append((path, name, kind))
+                table.setdefault(name.rpartition(".")[2], []).append(Found(path, name, kind))
         return table
 
     def in_file(self, path: str, parts: list[str]) -> list[str]:
         outline, name = self._checkout.outline(path), ".".join(parts)
-        names = {symbol[0] for symbol in outline.symbols} if outline else set()
+        names = {name for name, *_ in outline.symbols} if outline else set()
         return [name] if name in names else [one for one in names if one.endswith(f".{name}")]
 
-    def fitting(self, parts: list[str]) -> list[Found]:
+    def candidates(self, parts: list[str]) -> list[Found]:
         """All that the name could mean. Of a qualified name, every part must fit."""
-        found = list(map(Found._make, self._by_last_part.get(parts[-1], ())))
+        found = self._by_last_part.get(parts[-1], [])
         # The helpers of tests are not what a manual speaks of.
         if not any(part.lower().startswith("test") or "Test" in part for part in parts):
             found = [one for one in found if role(one.path) != "test"]
@@ -70,11 +67,11 @@ class Symbols:
         ]
         defined = [one for one in found if not one.path.endswith(_DECLARATIONS)]
         # Overloads are one symbol, and so are a Java class and its constructor.
-        distinct = {one[:2]: one for one in sorted(defined or found, reverse=True)}
+        distinct = {(one.path, one.symbol): one for one in sorted(defined or found, reverse=True)}
         return [
             one
-            for one in distinct.values()
-            if not ("." in one.symbol and (one.path, _owner(one.symbol)) in distinct)
+            for (path, symbol), one in distinct.items()
+            if not ("." in symbol and (path, symbol.rpartition(".")[0]) in distinct)
         ]
 
     def _fits(self, one: Found, parts: list[str]) -> bool:
@@ -86,10 +83,10 @@ class Symbols:
             module = module[:-1]
         if one.path.endswith(".php"):  # App\Models is app/Models
             size = len(parts) - len(own)
-            module, parts = _lowered(module), _lowered(parts[:size]) + parts[size:]
-        return (module + own)[-len(parts) :] == parts and not self._is_standard(
-            one.path, parts, len(module + own) - len(parts)
-        )
+            module = [part.lower() for part in module]
+            parts = [part.lower() for part in parts[:size]] + parts[size:]
+        depth = len(module + own) - len(parts)
+        return (module + own)[depth:] == parts and not self._is_standard(one.path, parts, depth)
 
     def _is_standard(self, path: str, parts: list[str], depth: int) -> bool:
         """`json.loads` is Python's own, even if a package has a module `json` with a `loads`."""
@@ -125,21 +122,17 @@ def is_meant(name: Name, one: Found, named_files: Collection[str]) -> bool:
     return is_type or name.call == "()" or bool(_COMPOUND.search(word))
 
 
-def is_pythons(word: str) -> bool:
+def is_source(path: str) -> bool:
+    language = language_of(path)
+    return language is not None and language.name not in ("markup", "css")
+
+
+def is_built_in(word: str) -> bool:
     return word in sys.stdlib_module_names or hasattr(builtins, word)
 
 
 def _module(path: str) -> list[str]:
     parts = re.sub(r"(?:\.d)?\.\w+$", "", path).split("/")
-    is_package = parts[-1] == ("__init__" if ending(path) in (".py", ".pyi") else "index")
-    return (
-        parts[:-1] if is_package and parts[1:] and ending(path) not in _NAMED_BY_FOLDER else parts
-    )
-
-
-def _owner(symbol: str) -> str:
-    return symbol.rpartition(".")[0]
-
-
-def _lowered(parts: list[str]) -> list[str]:
-    return [part.lower() for part in parts]
+    index = "__init__" if ending(path) in (".py", ".pyi") else "index"
+    is_package = len(parts) > 1 and parts[-1] == index and ending(path) not in _NAMED_BY_FOLDER
+    return parts[:-1] if is_package else parts

@@ -95,12 +95,9 @@ class Conventions:
                 found = list(self.ending_in(f"{plugin}/template/{page}{ending}"))
             else:
                 # The name starts at the templates' folder, or at a theme inside it.
-                roots = {
-                    p: r.lower().split("/")[-2:] for p, r in self.ending_in(page + ending).items()
-                }
-                found = [
-                    path for path, root in roots.items() if _TEMPLATE_FOLDERS.intersection(root)
-                ]
+                files = self.ending_in(page + ending)
+                roots = {path: root.lower().split("/")[-2:] for path, root in files.items()}
+                found = [path for path in roots if _TEMPLATE_FOLDERS.intersection(roots[path])]
                 found = [path for path in found if roots[path][-1] == "default"] or found
             if found:
                 return found
@@ -117,11 +114,6 @@ class Conventions:
             for path, root in self.ending_in(name).items()
             if path.endswith(name) and bundle.lower().removesuffix("bundle") in root.lower()
         }
-        if rooted := [
-            p for p, root in roots.items() if posixpath.basename(root) in _TEMPLATE_FOLDERS
-        ]:
-            return rooted
-        themed = [
-            path for path, root in roots.items() if _TEMPLATE_FOLDERS.intersection(root.split("/"))
-        ]
-        return themed or (list(roots) if name.endswith(_ENGINE_ENDINGS) else [])
+        rooted = [path for path in roots if posixpath.basename(roots[path]) in _TEMPLATE_FOLDERS]
+        themed = [path for path in roots if _TEMPLATE_FOLDERS.intersection(roots[path].split("/"))]
+        return rooted or themed or (list(roots) if name.endswith(_ENGINE_ENDINGS) else [])
