@@ -43,9 +43,8 @@ def document_statement(context: Context, path: str, body: str, page: Page) -> St
         if section.is_cut:
             properties["truncated"] = True
         upserts.append(Upsert(key, section.name, None, properties, section.text or None))
-        outer = (
-            _key(body, page.sections[section.parent].slug) if section.slug else context.key(path)
-        )
+        parent = page.sections[section.parent]
+        outer = _key(body, parent.slug) if section.slug else context.key(path)
         claims.append(Claim(outer, "CONTAINS", key, cite(path, section.line), {"kind": kind}))
     if record := page.record:
         key, title, source = f"decision:{body}", page.sections[0].name, cite(path, record.line)

@@ -92,11 +92,9 @@ class Known:
     def section(self, path: str, label: str, line: int | None) -> str | None:
         """Of several with one heading, the nearest to the line."""
         documents, wanted = self.documents(path), as_id(label)
-        named = [
-            one for one in documents if wanted and as_id(one.title or one.name or "") == wanted
-        ]
+        named = [one for one in documents if as_id(one.title or one.name or "") == wanted]
         named.sort(key=lambda one: abs(one.properties.get("line", 0) - (line or 0)))
-        return named[0].key if named else None
+        return named[0].key if named and wanted else None
 
     def _by_id(self, id_: str) -> dict[str, str]:
         """The keys in the index that have this id, each with its file."""

@@ -59,9 +59,8 @@ def _decode(file: Path) -> tuple[Any, bool]:
         return read_json(data)
     except Invalid as fault:
         # The advice on other commands is for payloads of ops.
-        help_ = (
-            "Give one JSON object a file." if "`graph " in fault.suggestion else fault.suggestion
-        )
+        is_for_ops = "`graph " in fault.suggestion
+        help_ = "Give one JSON object a file." if is_for_ops else fault.suggestion
         issue = Issue(fault.code, mask(str(fault)), field="$", suggestion=help_)
         raise _refusal(file, [issue]) from None
 

@@ -299,11 +299,9 @@ class _Translation:
 
     def _warn(self) -> None:
         nodes, warnings = self.nodes.all, self.session.warnings
-        warnings += [
-            f"The JSON of {one.file} was taken out of a Markdown fence."
-            for one in self.fragments
-            if one.fenced
-        ]
+        for fragment in self.fragments:
+            if fragment.fenced:
+                warnings.append(f"The JSON of {fragment.file} was taken out of a Markdown fence.")
         sources = self.edge_sources | {node.source for node in nodes}
         named = {path for places in self.places for path in places.values()} & sources
         if absent := {path for path in named if not self.is_here(path)}:

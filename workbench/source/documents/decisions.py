@@ -143,9 +143,8 @@ def _status_lines(block: Block, following: Block, by_column: bool) -> list[tuple
 def _under(heading: Heading, content: Content, whole: bool = False) -> list[Block]:
     """The prose of a section; if whole, with that of its subsections."""
     line_of, blocks, headings = attrgetter("line"), content.blocks, content.headings
-    later = (
-        headings[at] for at in range(bisect(headings, heading.line, key=line_of), len(headings))
-    )
+    start = bisect(headings, heading.line, key=line_of)
+    later = (headings[at] for at in range(start, len(headings)))
     end = next((one for one in later if not whole or one.level <= heading.level), None)
     last = bisect(blocks, end.line, key=line_of) if end else None
     first = bisect(blocks, heading.line, key=line_of)

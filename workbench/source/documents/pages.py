@@ -69,11 +69,7 @@ def parse(path: str, text: str) -> Page:
 
     record = record_of(path, title, content)
     if record:
-        status, outcome = (
-            clip_words(" ".join(mask(one).split()), _MOST_NAME)
-            for one in (record.status, record.outcome)
-        )
-        record = record._replace(status=status, outcome=outcome)
+        record = record._replace(status=_short(record.status), outcome=_short(record.outcome))
     fields = {"author": content.fields.get("authors", "")} | content.fields
     references = [one._replace(target=mask(one.target)) for one in content.references if one.target]
     return Page(
@@ -108,6 +104,10 @@ def _title(headings: list[Heading], stated: str) -> tuple[str, bool]:
     if is_alone and (first.level == 1 or (others and not stated)):
         return first.text, True
     return stated or (first.text if first.level == 1 else ""), False
+
+
+def _short(text: str) -> str:
+    return clip_words(" ".join(mask(text).split()), _MOST_NAME)
 
 
 def _anchors(headings: list[Heading]) -> list[str]:

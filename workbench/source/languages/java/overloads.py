@@ -25,8 +25,10 @@ def takes(signature: Signature, count: int) -> bool:
     return count == wanted or (bool(signature.flags & s.VARARGS) and count >= wanted - 1)
 
 
-def wider(first: Type, second: Type) -> Type | None:
+def wider(first: Type | None, second: Type | None) -> Type | None:
     """The type of an arithmetic result, or of a concatenation."""
+    if not first or not second:
+        return None
     for one in (first, second):
         if one.of.name == "String":
             return one

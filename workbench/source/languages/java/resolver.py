@@ -72,7 +72,7 @@ class _File:
             s.METHOD: self.method_reference,
             s.ELEMENT: lambda slot: (items := self.type(slot)) and self.types.item(items),
             s.EITHER: lambda one, other: self.types.common(self.type(one), self.type(other)),
-            s.ARITHMETIC: self.arithmetic,
+            s.ARITHMETIC: lambda left, right: wider(self.type(left), self.type(right)),
             s.CLASS_OF: self.class_of,
             s.CASE: self.case,
         }
@@ -407,10 +407,6 @@ class _File:
             self.link(REFERENCES, "method", method.owner, line, member=name, sure=sure)
         if sure:
             self.returns(target, Call(self.types, method, arguments).result())
-
-    def arithmetic(self, left: int, right: int) -> Value:
-        first, second = self.type(left), self.type(right)
-        return wider(first, second) if first and second else None
 
     def class_of(self, slot: int) -> Value:
         made = self.classes.named(self.unit, None, "java.lang.Class")

@@ -41,11 +41,8 @@ def _tags(node: Node) -> list[docblock.Tag]:
 
 def _documented(tags: list[docblock.Tag], tag: str, names: tuple[str, ...], scope: Scope) -> Types:
     for one in reversed(tags):  # an analyser's stricter tag follows the plain one
-        if (
-            one.tag == tag
-            and (not names or one.name in names)
-            and (types := scope.documented(one.type))
-        ):
+        is_wanted = one.tag == tag and (not names or one.name in names)
+        if is_wanted and (types := scope.documented(one.type)):
             return types
     return ()
 

@@ -92,9 +92,7 @@ class Expressions(Flow):
                 else:
                     self.assign(part, item, scope)
         elif kind == "subscript_expression" and (inner := parts(target)):
-            held = self.visit(inner[0], scope)
-            for index in inner[1:]:
-                self.visit(index, scope)
+            held, *_ = [self.visit(part, scope) for part in inner]
             if value != s.UNKNOWN and inner[0].type == "variable_name":
                 scope.variables[text(inner[0])] = self.either((held, self.add(s.ARRAY, value)))
             elif value != s.UNKNOWN and inner[0].type in _PROPERTIES:
@@ -239,13 +237,12 @@ class Expressions(Flow):
         self._arguments(node.child_by_field_name("parameters"), scope)
 
     def on_object_creation_expression(self, node: Node, scope: Scope) -> int:
-        inner = parts(node)
-        if not inner:
+        if not (inner := parts(node)):
             return s.UNKNOWN
-        made = inner[0]
+        made, *rest = inner
         if made.type == "anonymous_class":
             return self.anonymous_class(made, scope)
-        for listed in inner[1:]:
+        for listed in rest:
             self._arguments(listed, scope)
         if made.type not in NAMES:
             self.add(s.DYNAMIC, line(made), f"new {_excerpt(made)}")
@@ -352,8 +349,7 @@ class Expressions(Flow):
                 self.loads.append((*load, scope.symbol, line(given[0]), False))
 
     def on_include_expression(self, node: Node, scope: Scope) -> None:
-        inner = parts(node)
-        if not inner:
+        if not (inner := parts(node)):
             return
         before = len(self.loads)
         path = formula(inner[0], scope.names, scope.variables)

@@ -250,8 +250,7 @@ class Flow(ABC):
     def on_expression_statement(self, node: Node, scope: Scope) -> None:
         for child in node.named_children:
             self.visit(child, scope)
-        if scope.promised:
-            scope.promised = {}
+        scope.promised = {}
 
     def on_global_declaration(self, node: Node, scope: Scope) -> None:
         for variable in parts(node):

@@ -138,7 +138,8 @@ class _Linker:
             if name == s.ARGUMENT:
                 instances += argument
             elif name == s.STATIC:
-                instances += [Instance(receiver.of, dimensions)] if receiver else []
+                if receiver:
+                    instances.append(Instance(receiver.of, dimensions))
             elif found := self._index.find(s.CLASS, name, source):
                 if found.path:
                     instances.append(
