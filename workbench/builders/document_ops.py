@@ -16,7 +16,7 @@ _MOST_LINES = 20
 
 
 def key_bodies(repo: str, paths: Iterable[str]) -> dict[str, str]:
-    """What follows the prefix in the keys of each document.
+    """Map each document to what follows the prefix in its keys.
 
     Keys have no case and no spaces. Only where that would make two files one do they get a hash,
     so the key of any other can be typed from its path.
@@ -82,7 +82,7 @@ def references_statement(
 
 
 def _is_affected(record: str, path: str, reference: Reference) -> bool:
-    """A record's pictures are not, nor is all the code when it links back to the root."""
+    """Return whether a decision affects a path: not its pictures, nor a link back to the root."""
     is_above = path == "." or record.startswith(f"{path}/")
     is_picture = reference.kind == EMBED and not language_of(path)
     return not is_picture and not (is_above and not reference.target.strip("./"))

@@ -1,4 +1,4 @@
-"""Documents and decision records: which of them a change may bear on.
+"""Build documents and decision records, reading again only those that a change may affect.
 
 The readers are imported only once there is a document to read or resolve.
 """
@@ -47,7 +47,7 @@ def statements(context: Context) -> Statements:
 
 
 def _changed_symbols(checkout: Checkout) -> Iterator[str]:
-    """The last part of the name of each symbol that came, went or changed its kind."""
+    """Yield the short name of each symbol that came, went or changed its kind."""
     for path in checkout.changed:
         was, now = (
             {(name, kind) for name, kind, *_ in outline.symbols} if outline else set()

@@ -17,7 +17,7 @@ from workbench.write.ingest import entities_with
 
 
 def as_id(*parts: str) -> str:
-    """Text as graphify spells it in an id."""
+    """Spell text as graphify does in an id."""
     text = "_".join(parts)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.casefold())
@@ -30,7 +30,7 @@ def stem(path: str) -> str:
 
 
 def ids_of(path: str, symbol: str = "") -> list[str]:
-    """The id of a file or symbol, then the shorter ones that older files give it."""
+    """Return the id of a file or symbol, then the shorter ones that older files give it."""
     parts = stem(path).split("/")
     return [as_id(*parts[-size:], symbol) for size in (len(parts), 2, 1)]
 
@@ -52,7 +52,7 @@ class Known:
         return {name: entity for (file, name), entity in places.items() if name and file == path}
 
     def symbol(self, path: str, name: str, id_: str, line: int | None) -> str | None:
-        """A file's symbol, by the first test that leaves just one."""
+        """Find a file's symbol, by the first test that leaves just one."""
         symbols = self.symbols(path)
         if name in symbols and ("." in name or line is None or _holds(symbols[name], line)):
             return name
@@ -78,7 +78,7 @@ class Known:
         return None
 
     def _documents(self, path: str) -> list[Entity]:
-        """The document that the index made of a file, then its sections."""
+        """Return the document that the index made of a file, then its sections."""
         found: list[str] = []
         level = [self.key(path)]
         while level:
@@ -90,14 +90,14 @@ class Known:
         return [entities[key] for key in found if key in entities]
 
     def section(self, path: str, label: str, line: int | None) -> str | None:
-        """Of several with one heading, the nearest to the line."""
+        """Find the key of a section by its heading; of several, the nearest to the line."""
         documents, wanted = self.documents(path), as_id(label)
         named = [one for one in documents if as_id(one.title or one.name or "") == wanted]
         named.sort(key=lambda one: abs(one.properties.get("line", 0) - (line or 0)))
         return named[0].key if named and wanted else None
 
     def _by_id(self, id_: str) -> dict[str, str]:
-        """The keys in the index that have this id, each with its file."""
+        """Map each key in the index that has this id to its file."""
         found = {}
         for cut in (*(mark.start() for mark in re.finditer("_", id_)), len(id_)):
             for path in self._files.get(id_[:cut], ()):

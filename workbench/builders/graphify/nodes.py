@@ -121,20 +121,20 @@ class Nodes:
         node.key = key or self._key("document:", path, "" if is_file else node.label)
 
     def _key(self, prefix: str, source: str, label: str) -> str:
-        """Spelled as the index spells a document's, so that one which is added later joins it."""
+        """Make a key as the index does for a document, so that one added later joins it."""
         place = source and self._known.key(source).removeprefix(keys.CODE)
         body = "#".join(filter(None, (place, label)))
         return _valid_key(prefix + (keys.fold(body) or digest(body, 12)))
 
     def _mentioned_code(self, node: Node) -> str | None:
-        """Code that a document speaks of has the document as its source, and the code's id."""
+        """Find the code that a document's node mentions; such a node has the code's id."""
         name = "." + _symbol_in(node.label)
         found = self._known.by_id(as_id(node.id))
         found_keys = [key for key in found if key.replace("#", ".").endswith(name)]
         return found_keys[0] if len(found_keys) == 1 else None
 
     def _given(self, id_: str, fragment: int, source: str) -> list[Node]:
-        """Ids are lossy, so where several nodes have one, those nearest to the edge count."""
+        """Return the input nodes with an id. Ids are lossy, so those nearest to the edge count."""
         found = self._by_id.get(id_) or self._by_plain_id.get(as_id(id_)) or []
         if len(found) > 1:
             found = [node for node in found if node.fragment == fragment] or found
@@ -142,7 +142,7 @@ class Nodes:
         return found
 
     def meant_by(self, id_: str, fragment: int, source: str) -> list[Node]:
-        """One node for each entity that an id may mean: in the input, the index, or else memory."""
+        """Return a node for each entity that an id may mean: in the input, the index, or memory."""
         if given := self._given(id_, fragment, source):
             return list({node.key: node for node in given}.values())
         indexed = self._known.by_id(as_id(id_))
@@ -159,7 +159,7 @@ class Nodes:
 
 
 def _symbol_in(label: str) -> str:
-    """`.get()` and `Client::get(url)` as `get` and `Client.get`."""
+    """Turn a label such as `.get()` or `Client::get(url)` into `get` or `Client.get`."""
     name = re.sub(r"(?<=\S)\(.*\)$", "", label).replace("::", ".").replace("->", ".")
     return name.lstrip(".") or label
 
@@ -172,7 +172,6 @@ def _name_in(key: str) -> str:
 
 
 def _valid_key(key: str) -> str:
-    """A valid key, whatever the length and characters of the label."""
     key = re.sub(r"[\x00-\x1f\x7f-\x9f]", "_", key)
     if len(key.encode()) > _MOST_KEY_BYTES:
         key = f"{key.encode()[:_MOST_KEY_BYTES].decode(errors='ignore')}-{digest(key, 12)}"

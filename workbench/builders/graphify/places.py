@@ -14,7 +14,7 @@ _OUTPUT_FOLDER = "graphify-out"  # it lies in the folder that was extracted
 
 
 def place_sources(session: Session, fragment: Path, written: Collection[str]) -> dict[str, str]:
-    """Each path as written, and its path from the root. One outside keeps its own spelling."""
+    """Map each written path to its path from the root. One outside keeps its own spelling."""
     root = session.workspace.root
     plain = {text: unicodedata.normalize("NFC", text.replace("\\", "/")) for text in written}
     absolute = {path for path in plain.values() if re.match("/|[A-Za-z]:/", path)}
@@ -43,7 +43,7 @@ def is_here(root: Path, path: str) -> bool:
 
 
 def _from_elsewhere(session: Session, outside: set[str]) -> dict[str, str]:
-    """Paths of another machine's checkout, if most of them are here once its folder is taken off."""
+    """Map the paths of another machine's checkout to ours, if most exist here."""
     foreign = [path for path in outside if not os.path.exists(path)]
     votes = Counter(
         path[: slash.end()]

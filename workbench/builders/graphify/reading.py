@@ -74,7 +74,7 @@ def _refusal(file: Path, issues: list[Issue]) -> GraphError:
 
 
 def _normalize(value: Json) -> Json:
-    """Forgive what a payload is forgiven. Every item keeps its place, so that paths stay true."""
+    """Normalize a fragment as a payload is. Items keep their places, so that paths stay true."""
     value = {name: opened(item) for name, item in value.items() if item is not None}
     if isinstance(inner := value.get("graph"), dict):
         value["graph"] = {name: item for name, item in inner.items() if item is not None}

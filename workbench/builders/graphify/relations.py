@@ -41,7 +41,7 @@ def normalize_relation(relation: str) -> str:
 
 
 def crosses_languages(one: str, other: str) -> bool:
-    """A script with no ending may be in any language."""
+    """Return whether two files are in different languages. One with no ending may be in any."""
     families = {_family(one), _family(other)}
     return len(families) == 2 and "" not in families
 

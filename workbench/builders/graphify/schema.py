@@ -92,14 +92,14 @@ SCHEMA = _object(
 
 
 def faults(value: Any) -> list[Issue]:
-    """The first faults of a fragment. The `field` of each is its JSON path."""
+    """Return the first faults of a fragment. The `field` of each is its JSON path."""
     errors = Draft202012Validator(SCHEMA).iter_errors(value)
     found = list(dict.fromkeys(islice(map(_issue, errors), _MOST_FAULTS)))
     return found or list(islice(_unsafe(value), _MOST_FAULTS))
 
 
 def item_lists(value: Json) -> Iterator[tuple[str, str, Any]]:
-    """The name, JSON path and value of each list of nodes, edges or hyperedges."""
+    """Yield the name, JSON path and value of each list of nodes, edges or hyperedges."""
     for name in ITEMS:
         if name in value:
             yield name, f"$.{name}", value[name]
@@ -130,7 +130,7 @@ def _issue(error: ValidationError) -> Issue:
 
 
 def _unsafe(value: Json) -> Iterator[Issue]:
-    """Text that no plan would take. It is found here, before the first plan is committed."""
+    """Find text that no plan would take, before the first plan is committed."""
     for _, start, items in item_lists(value):
         for number, item in enumerate(items):
             _, found = check_content(item, placeholders)

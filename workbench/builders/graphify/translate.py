@@ -53,7 +53,7 @@ class _Link(NamedTuple):
 
     @property
     def is_within_one(self) -> bool:
-        """The index takes a document and its title for one thing."""
+        """Whether both ends are one indexed entity, as a document and its title are."""
         return self.subject.is_joined and self.subject.key == self.target.key
 
     @property
@@ -65,7 +65,7 @@ class _Link(NamedTuple):
 
 
 class _LeftOut(Exception):
-    """Its arguments are a code and the reason."""
+    """Raised for an item that cannot be stored, with a code and the reason."""
 
 
 def translate(session: Session, fragments: Sequence[Fragment]) -> Extraction:
@@ -116,7 +116,7 @@ class _Translation:
         return self.places[fragment].get(fields.get("source_file", ""), "")
 
     def _origin(self, source: str) -> str:
-        """Repositories that share a memory have files of the same names."""
+        """Qualify a source file by its repository, as several may share a memory."""
         return f"{self.repo}:{source}"
 
     def _note(self, item: _Item, outcome: str, name: str | Said | None = None) -> None:
@@ -186,7 +186,7 @@ class _Translation:
                 self._claim(link, op)
 
     def _claim(self, link: _Link, op: Json) -> None:
-        """Edges that state one fact from one file make one claim, as sure as the surest."""
+        """Add a claim. Edges that state one fact from one file merge, as sure as the surest."""
         said = Fact(op["subject"], op["predicate"], op["object"]), self._origin(link.source)
         if earlier := self.out.claims.get(said):
             names = {*earlier["extra"]["relations"], *op["extra"]["relations"]}
@@ -198,7 +198,7 @@ class _Translation:
         self._note(link.item, "stored", said)
 
     def _op(self, link: _Link) -> Json | None:
-        """None for a link that is left out."""
+        """Return the op for a link, or None if it is left out."""
         try:
             predicate = self._predicate(link)
         except _LeftOut as why:
@@ -285,7 +285,7 @@ class _Translation:
                 self._claim(link, op)
 
     def _cover(self) -> None:
-        """A node that is there only for another file's edge to point at is no extraction of its file."""
+        """Record which files were extracted. A node that is only an edge's end does not count."""
         covered = self.edge_sources | {
             node.source
             for node in self.nodes.all
@@ -322,13 +322,13 @@ def _paths(fragment: Fragment) -> Iterator[str]:
 
 
 def _ends(edge: Json) -> tuple[str, str]:
-    """An undirected graph is written with either end first, and keeps the direction apart."""
+    """Return an edge's source and target. An undirected graph has them in `_src` and `_tgt`."""
     start, end = ("_src", "_tgt") if "_src" in edge and "_tgt" in edge else ("source", "target")
     return str(edge[start]), str(edge[end])
 
 
 def _cited(source: str, ends: tuple[Node, Node]) -> str:
-    """The symbol that a claim rests on, else its file. Lines would be wrong after the next edit."""
+    """Cite the symbol that a claim rests on, else its file. Lines would go stale with an edit."""
     for node in ends:
         if node.is_joined and node.key.startswith(keys.CODE):
             path, symbol = keys.code_place(node.key)

@@ -55,7 +55,7 @@ class Content:
 
 
 def slug_of(heading: str) -> str:
-    """As GitHub makes an anchor, but short enough for a key."""
+    """Return GitHub's anchor for a heading, cut short enough for a key."""
     # `\w` leaves out combining marks, without which many scripts cannot be read.
     kept = "".join(one for one in heading if _IN_SLUG.match(one) or category(one).startswith("M"))
     return fold(kept.replace(" ", "-")).encode()[:_MOST_SLUG_BYTES].decode(errors="ignore")

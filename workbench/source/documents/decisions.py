@@ -50,7 +50,7 @@ class Record(NamedTuple):
 
 
 def record_of(path: str, title: str, content: Content) -> Record | None:
-    """What keeps a record from being read whole goes to the content's problems."""
+    """Read a document as a decision record, if it is one. Faults go to `content.problems`."""
     *_, folder, name = f"/{path.lower().rpartition('.')[0]}".split("/")
     if name in ("readme", "index") and _NUMBERED.match(folder):
         name = folder  # a folder a record
@@ -102,14 +102,14 @@ def state_of(status: str) -> str | None:
 
 
 def _is_choice(line: str) -> bool:
-    """Whether it still offers a template's options."""
+    """Return whether a status line still lists a template's options."""
     options = filter(None, map(_OPENING.match, _CHOICE.split(line)))
     listed = filter(None, map(_OPENING.fullmatch, line.strip("[]{}<>. ").split(",")))
     return len({one.lastgroup for one in options}) > 1 or len(list(listed)) > 2
 
 
 def _statuses(content: Content, by_column: bool) -> list[tuple[int, str]]:
-    """Each status with its line: of the front matter, then of headings, then of lines and tables."""
+    """List each status with its line: from front matter, then headings, then lines and tables."""
     found = [(1, content.fields["status"])] if "status" in content.fields else []
     for heading in content.headings:
         if match := _STATUS.fullmatch(heading.text):
@@ -141,7 +141,7 @@ def _status_lines(block: Block, following: Block, by_column: bool) -> list[tuple
 
 
 def _under(heading: Heading, content: Content, whole: bool = False) -> list[Block]:
-    """The prose of a section; if whole, with that of its subsections."""
+    """Return the prose of a section; if `whole`, with that of its subsections."""
     line_of, blocks, headings = attrgetter("line"), content.blocks, content.headings
     start = bisect(headings, heading.line, key=line_of)
     later = (headings[at] for at in range(start, len(headings)))

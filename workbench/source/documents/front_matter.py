@@ -15,8 +15,8 @@ _SETTING = re.compile(r"^(\w[\w-]*) *[:=] (.*)", re.MULTILINE)
 _NULLS = ("null", "Null", "NULL", "~")
 
 
-def take(text: str, content: Content) -> str:
-    """Note its fields, and return the text with empty lines in its place."""
+def extract(text: str, content: Content) -> str:
+    """Record the front matter's fields, and return the text with empty lines in its place."""
     is_yaml = text.startswith("-")
     start = (_YAML if is_yaml else _TOML).match(text)
     if start is None:
@@ -39,7 +39,7 @@ def take(text: str, content: Content) -> str:
 
 
 def _yaml(matter: str) -> dict[str, Any] | int:
-    """The fields, or the line of the fault."""
+    """Return the fields, or the line of a syntax error."""
     import yaml
 
     try:

@@ -34,7 +34,7 @@ _ATTRIBUTE = re.compile(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([
 def read(text: str, is_mdx: bool = False) -> Content:
     content = Content()
     # Unescaped, a footnote of one word would be the definition of a link.
-    text = _FOOTNOTE.sub(r"\1\\", front_matter.take(text, content))
+    text = _FOOTNOTE.sub(r"\1\\", front_matter.extract(text, content))
     level, row = 0, None
     for token in _parser(not is_mdx and not _INDENTS_TEXT.search(text)).parse(text):
         line = token.map[0] + 1 if token.map else 0
@@ -77,7 +77,7 @@ def _parser(has_indented_code: bool) -> MarkdownIt:
 
 
 def _with_positions(rule: _Rule) -> _Rule:
-    """The parser gives lines only for blocks. This notes where in its block a token starts."""
+    """Wrap a rule to record where its tokens start, as the parser gives lines only for blocks."""
 
     def positioned(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)

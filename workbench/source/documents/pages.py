@@ -34,7 +34,7 @@ class Page(NamedTuple):
     problems: list[tuple[int | None, str]]
 
     def whole(self) -> str:
-        """The text of all sections, as far as a description holds it."""
+        """Join the text of all sections, up to the length of a description."""
         parts = (f"{one.name}: {one.text}" if one.slug else one.text for one in self.sections)
         return clip_words(" ".join(parts).strip(), _MOST_TEXT)
 
@@ -96,7 +96,7 @@ def _read(path: str, text: str) -> Content:
 
 
 def _title(headings: list[Heading], stated: str) -> tuple[str, bool]:
-    """The title, and whether it is a heading that stands alone above all others: that is no section."""
+    """Return the title, and whether it is the top heading, which then starts no section."""
     if not headings:
         return stated, False
     first, *others = headings
@@ -122,7 +122,7 @@ def _anchors(headings: list[Heading]) -> list[str]:
 
 
 def _nesting(headings: list[Heading], last_line: int) -> tuple[list[int], list[int]]:
-    """The parent and last line of each section."""
+    """Return the parent of each section, and the last line of each."""
     parents, ends, unclosed = [0], [last_line] * len(headings), [0]
     for number, heading in enumerate(headings[1:], 1):
         while headings[unclosed[-1]].level >= heading.level:

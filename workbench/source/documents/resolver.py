@@ -151,7 +151,7 @@ class _Resolver:
         return None
 
     def _file(self, address: str, is_page: bool) -> Target | None:
-        """As the repository's host reads a link, and then as a site made from the pages does."""
+        """Find a link's file as the repository's host would, and then as a generated site would."""
         is_rooted = address.startswith("/")
         bases = folders_of(self.path)[::-1] if is_rooted else [self.folder]
         if is_rooted and _is_rst(self.path):  # for Sphinx the root is the manual's
@@ -182,7 +182,7 @@ class _Resolver:
         return None
 
     def _at_fragment(self, file: Target, fragment: str, reference: Reference) -> Target:
-        """A link whose fragment leads nowhere still leads to the file."""
+        """Narrow a target to its fragment. One that leads nowhere leaves the whole file."""
         if _LINES.fullmatch(fragment) and fragment[0] == "L":
             return file
         if file.path not in self.project.documents:
@@ -202,7 +202,7 @@ class _Resolver:
         return None
 
     def _mentioned(self, text: str) -> Target | None:
-        """A code span that is a path, perhaps with a line or a symbol after it."""
+        """Resolve a code span that is a path, perhaps with a line or a symbol after it."""
         place = _PLACE.fullmatch(unicodedata.normalize("NFC", text))
         if place is None or not place[1].strip("./\\"):
             return None

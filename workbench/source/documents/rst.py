@@ -180,7 +180,7 @@ class _Scan:
             self._indented(indent)
 
     def _directive(self, name: str, argument: str, line: int, indent: int) -> None:
-        """Unless it is taken here, the body is read next, as ordinary text."""
+        """Read a directive. A body that is not consumed here is read next, as ordinary text."""
         while _indent(more := self._line(self.at)) > indent and (
             option := _FIELD.fullmatch(more.lstrip())
         ):

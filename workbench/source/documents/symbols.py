@@ -31,7 +31,7 @@ class Found(NamedTuple):
 
 
 def name_in(text: str) -> Name | None:
-    """`Cart.total(items)`, `Cart#total`, `shop\\Cart::total` and the like."""
+    """Parse a name such as `Cart.total(items)`, `Cart#total` or `Cart::total`."""
     found = _NAME.fullmatch(text)
     return Name(_SEPARATOR.split(found[1]), found[2] or "") if found else None
 
@@ -57,7 +57,7 @@ class Symbols:
         return [name] if name in names else [one for one in names if one.endswith(f".{name}")]
 
     def candidates(self, parts: list[str]) -> list[Found]:
-        """All that the name could mean. Of a qualified name, every part must fit."""
+        """Return all that a name could mean. Of a qualified name, every part must fit."""
         found = self._by_last_part.get(parts[-1], [])
         # The helpers of tests are not what a manual speaks of.
         if not any(part.lower().startswith("test") or "Test" in part for part in parts):
@@ -89,12 +89,12 @@ class Symbols:
         return (module + own)[depth:] == parts and not self._is_standard(one.path, parts, depth)
 
     def _is_standard(self, path: str, parts: list[str], depth: int) -> bool:
-        """`json.loads` is Python's own, even if a package has a module `json` with a `loads`."""
+        """Return whether a name like `json.loads` is Python's, though a package has a `json` too."""
         above = "/".join([*path.split("/")[:depth], "__init__.py"])
         return parts[0] in sys.stdlib_module_names and above in self._checkout.files
 
     def _is_in_package(self, one: Found, parts: list[str]) -> bool:
-        """Python's manuals name a thing by the package that offers it: `flask.Flask`."""
+        """Return whether a name such as `flask.Flask` gives a symbol by an enclosing package."""
         own = one.symbol.split(".")
         package, folders = parts[: -len(own)], one.path.split("/")[:-1]
         if not package or parts[-len(own) :] != own or not one.path.endswith(".py"):
@@ -108,7 +108,7 @@ class Symbols:
 
 
 def is_meant(name: Name, one: Found, named_files: Collection[str]) -> bool:
-    """Whether a code span means the one thing that it fits. `total` may well be a JSON field."""
+    """Return whether a code span means the symbol that it fits. `total` may be a JSON field."""
     word = name.parts[0]
     if len(name.parts) > 1 or (one.symbol and one.path in named_files):
         return True

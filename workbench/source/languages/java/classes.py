@@ -51,7 +51,7 @@ class Unit:
 
 
 class Class:
-    """Outside the project it has no unit, and its key is its name as far as that is known."""
+    """A class. One outside the project has no unit, and its key is its name as far as known."""
 
     def __init__(
         self, unit: Unit | None, key: str, header: Header, members: dict[str, Any]
@@ -72,7 +72,7 @@ class Class:
         return list(map(Signature._make, stored))
 
     def passes_on(self, flags: int, heir: "Class") -> bool:
-        """Whether a member of this class is also a member of a subclass."""
+        """Return whether a subclass inherits a member that has these flags."""
         if self is heir or not flags & (s.PRIVATE | s.PACKAGE_ONLY):
             return True
         if flags & s.PRIVATE or not self.unit or not heir.unit:
@@ -100,7 +100,7 @@ class Classes:
         return Unit(path, surface, self.modules.place(path, surface[s.PACKAGE]))
 
     def _foreign(self, name: str) -> Class:
-        return Class(None, name, *library.described(name))
+        return Class(None, name, *library.declaration(name))
 
     def in_package(self, unit: Unit, package: str, name: str) -> Class | None:
         paths = self.packages.get(package, {}).get(name)
@@ -110,7 +110,7 @@ class Classes:
         return self.unit(place.path).find(name) if place else None
 
     def top_level(self, unit: Unit, name: str) -> tuple[Class | None, list[str]]:
-        """The top-level class that a qualified name starts with, and the names that follow."""
+        """Split a qualified name into its top-level class and the names that follow."""
         names = name.split(".")
         for at in range(1, min(len(names), 40)):
             if found := self.in_package(unit, ".".join(names[:at]), names[at]):
@@ -143,7 +143,7 @@ class Classes:
     def _named(
         self, unit: Unit, scope: Class | None, name: str, level: int = _LEVEL
     ) -> Class | None:
-        """The class that a name means in a scope. None for a simple name that nothing provides."""
+        """Find the class that a name means in a scope. None for a simple name that nothing provides."""
         head, *rest = name.split(".")
         if first := self._simple(unit, scope, head, level):
             return self._within(first, rest, level)
@@ -180,7 +180,7 @@ class Classes:
                 yield self.foreign(f"{imported}.{name}")
 
     def seen_from(self, owner: Class, name: str, scope: Class | None, level: int = _LEVEL) -> Class:
-        """A class that the declaration of `owner` names."""
+        """Find a class that the declaration of `owner` names, inside the project or not."""
         found = self.named(owner.unit, scope, name, level) if owner.unit else None
         return found or self.foreign(name)
 
@@ -214,5 +214,5 @@ class Classes:
         return done
 
     def is_open(self, child: Class) -> bool:
-        """Whether it may have members that we cannot see."""
+        """Return whether a class may inherit members from a library."""
         return any(not one.unit and one.key != OBJECT for one in self.ancestors(child))

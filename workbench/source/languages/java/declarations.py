@@ -93,13 +93,13 @@ class Declarations(Statements):
                     self.use(name)
 
     def define(self, name: str, kind: str, node: Node) -> None:
-        """Add a symbol, and go into it."""
+        """Add a symbol, and make it the current one."""
         self.symbol = f"{self.symbol}.{name}" if self.symbol else name
         doc = comment_before(node)
         self.symbols.append(Symbol(self.symbol, kind, line(node), end_line(node), doc))
 
     def member(self, name: str) -> list[Any]:
-        """A syntax error can put a declaration inside another, where it is no class's member."""
+        """Return a member's entry, or a throwaway if a syntax error left it outside its class."""
         local = (self.scope or "").startswith(s.LOCAL)
         if self.scope is None or self.headers[local][self.scope].symbol != self.symbol:
             return [None]
@@ -128,7 +128,7 @@ class Declarations(Statements):
         if self.in_code:
             key = f"{s.LOCAL}{len(self.headers[True])}"
             self.declare(self.types, name, LocalType(key, key))
-        outside, mark = self.symbol, len(self.hidden)
+        outside, mark = self.symbol, len(self.shadowed)
         self.define(name, "interface" if kind == "interface" else "class", node)
         yield from self.annotations(node)
         variables = self.type_parameters(node.child_by_field_name("type_parameters"))
@@ -149,7 +149,7 @@ class Declarations(Statements):
         self.symbol = outside
 
     def anonymous(self, body: Node, base: Written) -> Visit:
-        """It has no symbol: its methods are named as parts of the symbol that holds it."""
+        """Read an anonymous class. Its methods are named as parts of the enclosing symbol."""
         if self.too_deep():
             return s.UNKNOWN
         key = f"{s.LOCAL}{len(self.headers[True])}"
@@ -182,7 +182,7 @@ class Declarations(Statements):
         self.scope, self.abstract, self.in_code = before
 
     def components(self, record: Node) -> Void:
-        """Each is a field, an accessor unless one is written out, and a constructor parameter."""
+        """Declare each record component as a field, an accessor and a constructor parameter."""
         outside, types, flags = self.symbol, [], s.IMPLICIT
         for node in parts(record.child_by_field_name("parameters")):
             name, written = self.declared(node)
@@ -203,7 +203,10 @@ class Declarations(Statements):
         name = text(node.child_by_field_name("name"))
         if not name:
             return
-        before, mark = (self.symbol, self.returning, self.in_lambda, self.in_code), len(self.hidden)
+        before, mark = (
+            (self.symbol, self.returning, self.in_lambda, self.in_code),
+            len(self.shadowed),
+        )
         entry = self.member(name)
         self.define(name, "method" if self.scope else "function", node)
         yield from self.annotations(node)
@@ -233,7 +236,7 @@ class Declarations(Statements):
         self.symbol, self.returning, self.in_lambda, self.in_code = before
 
     def field(self, node: Node) -> Void:
-        """Only a static field is a symbol, as only it can be imported."""
+        """Declare fields. Only a static one is a symbol, as only it can be imported."""
         outside = self.symbol
         flags = self.flags(node) | (s.STATIC if self.kinds[-1:] == ["interface"] else 0)
         common = self.written(node.child_by_field_name("type"))
@@ -245,7 +248,7 @@ class Declarations(Statements):
                     self.define(name, "variable", node)
                 yield from self.annotations(node)
                 target = (self.typed(written, one), -1)
-                yield from self.toward(one.child_by_field_name("value"), target)
+                yield from self.with_target(one.child_by_field_name("value"), target)
                 self.symbol = outside
 
     def enum_constant(self, node: Node) -> Void:

@@ -97,7 +97,7 @@ class Expressions(Writer, ABC):
                 stack.append(self.each(node.named_children))
 
     def each(self, nodes: list[Node]) -> Visit:
-        """The last known value is also that of parentheses and of a unary operator."""
+        """Read nodes and return the last known value, which suits parentheses and unary operators."""
         slot = s.UNKNOWN
         for node in nodes:
             slot = (yield node) or slot
@@ -107,7 +107,7 @@ class Expressions(Writer, ABC):
         found = node.child_by_field_name(field)
         return (yield found) if found else s.UNKNOWN
 
-    def toward(self, node: Node | None, target: Target) -> Visit:
+    def with_target(self, node: Node | None, target: Target) -> Visit:
         """Read an expression that may take its type from where it goes."""
         if node and node.type == "lambda_expression":
             yield from self.function(node, target)
@@ -145,12 +145,12 @@ class Expressions(Writer, ABC):
         return self.once((receiver, name), s.FIELD, receiver, name, line(field))
 
     def through_super(self, node: Node, receiver: int) -> int:
-        """The receiver of `Outer.super.member`."""
+        """Return the receiver, allowing for the form `Outer.super.member`."""
         third = node.child(2) if node.child_count > 4 else None
         return self.add(s.SUPER, receiver) if third and third.type == "super" else receiver
 
     def arguments(self, node: Node, code: int, *operands: Any) -> Visit:
-        """Lambdas are read after the call's step, which gives their parameters a type."""
+        """Read arguments and add the call's step. Lambdas follow it, as it types their parameters."""
         slots: list[int] = []
         later: list[tuple[int, Node]] = []
         for argument in parts(node.child_by_field_name("arguments")):
@@ -176,7 +176,7 @@ class Expressions(Writer, ABC):
                 value = yield from self.call(argument, (call, position))
                 self.add(s.PASSED, (call, position), value)
             else:
-                yield from self.toward(argument, (call, position))
+                yield from self.with_target(argument, (call, position))
         return self.add(s.RESULT, call) if later else call
 
     def call(self, node: Node, target: Target = None) -> Visit:
@@ -206,7 +206,7 @@ class Expressions(Writer, ABC):
         return (yield from self.arguments(node, s.NEW, slot, line(node), kind))
 
     def function(self, node: Node, target: Target = None) -> Void:
-        mark, before = len(self.hidden), (self.returning, self.in_lambda)
+        mark, before = len(self.shadowed), (self.returning, self.in_lambda)
         for position, parameter in enumerate(_lambda_parameters(node)):
             name, slot = parameter, s.UNKNOWN
             if parameter.named_child_count:
@@ -240,7 +240,7 @@ class Expressions(Writer, ABC):
                 yield argument
 
     def declared(self, node: Node) -> tuple[Node | None, Written]:
-        """The name and type of a parameter."""
+        """Return the name and type of a parameter."""
         if node.type == "spread_parameter":
             children = [child for child in parts(node) if child.type != "modifiers"]
             return children[-1].child_by_field_name("name"), (s.ARRAY, self.written(children[0]))
@@ -265,12 +265,12 @@ class Expressions(Writer, ABC):
 
     def assignment(self, node: Node) -> Visit:
         slot = yield from self.child(node, "left")
-        yield from self.toward(node.child_by_field_name("right"), (slot, -1))
+        yield from self.with_target(node.child_by_field_name("right"), (slot, -1))
         return slot
 
     def cast(self, node: Node) -> Visit:
         slots = [self.use(one) for one in node.children_by_field_name("type")] or [s.UNKNOWN]
-        yield from self.toward(node.child_by_field_name("value"), (slots[0], -1))
+        yield from self.with_target(node.child_by_field_name("value"), (slots[0], -1))
         return slots[0]
 
     def ternary(self, node: Node) -> Visit:

@@ -12,7 +12,7 @@ _DEPTH = 6
 
 
 class Type:
-    """Made only by `Types.of`, so that equal types are the same object."""
+    """A class with its type arguments. Only `Types.of` makes one, so equal types are identical."""
 
     __slots__ = ("arguments", "depth", "of", "ours")
 
@@ -62,7 +62,7 @@ class Types:
     def read(
         self, written: Written, unit: Unit | None, scope: Class | None, bindings: Bindings
     ) -> Type | None:
-        """A variable that has no binding stands for its bound."""
+        """Resolve a written type. A variable that has no binding stands for its bound."""
         if written is None:
             return None
         name, *rest = (written,) if isinstance(written, str) else written
@@ -83,7 +83,7 @@ class Types:
         return self.read(written, owner.unit, owner, bindings)
 
     def _views(self, start: Type) -> dict[Class, Bindings]:
-        """Each ancestor of a type, in order, with what its variables stand for."""
+        """Map each ancestor of a type, in order, to the bindings of its type variables."""
         found: dict[Class, Bindings] = {}
         if start.of.key == _BOTH:
             for bound in filter(None, start.arguments):
@@ -121,7 +121,7 @@ class Types:
         ]
 
     def function(self, target: Type | None) -> Method | None:
-        """The method that a lambda of this type implements."""
+        """Return the method that a lambda of this type implements."""
         if target and target.of.kind != "anonymous":
             for owner, bindings in self.views(target).items():
                 if owner.function:
@@ -129,7 +129,7 @@ class Types:
         return None
 
     def item(self, items: Type) -> Type | None:
-        """What a loop over an array or an Iterable gives."""
+        """Return the element type of an array or an Iterable."""
         for owner, bindings in self.views(items).items():
             if owner.qualified == "java.lang.Iterable":
                 return next(iter(bindings.values()), None)

@@ -169,8 +169,8 @@ def _types(listed: str) -> tuple[Written, ...]:
 
 
 @cache
-def described(name: str) -> tuple[Header, dict[str, list[Any]]]:
-    """The header and members of a class outside the project; most have none that we know."""
+def declaration(name: str) -> tuple[Header, dict[str, list[Any]]]:
+    """Return the header and members of a library class; for most we know none."""
     head, methods = _ROWS.get(name, ("_", ""))
     own, *supers = _types(head)
     variables = tuple(name for _, name in own[1:]) if isinstance(own, tuple) else ()

@@ -8,7 +8,7 @@ from workbench.source.languages.base import Links, Project
 from workbench.source.languages.java.classes import Classes, Unit
 
 # Other languages and generators whose classes join a package, under names that we cannot see.
-_MAKERS = (".kt", ".scala", ".groovy", ".clj", ".g4", ".jj", ".jjt", ".flex", ".cup", ".aidl")
+_GENERATORS = (".kt", ".scala", ".groovy", ".clj", ".g4", ".jj", ".jjt", ".flex", ".cup", ".aidl")
 _SCHEMAS = (".proto", ".avsc", ".avdl", ".thrift", ".wsdl", ".xsd", ".fbs")
 _GENERATED = re.compile(
     r"R|BR|BuildConfig|Manifest|(Dagger|AutoValue|Hilt).*|.*(_.*|Binding|Grpc|Protos?|OuterClass)"
@@ -22,21 +22,23 @@ class Missing:
 
     @cached_property
     def _others(self) -> tuple[set[str], set[str], set[str]]:
-        """Stems of files that may become classes, folders of makers, and modules with schemas."""
+        """Collect stems of files that may become classes, generators' folders, and schema modules."""
         stems, folders, modules = set(), set(), set()
         parsed = set(self._project.sources("java"))
         for path in self._project.files:
             folder, name = posixpath.split(path)
-            if path not in parsed and (".java" in name or name.endswith((*_MAKERS, ".template"))):
+            if path not in parsed and (
+                ".java" in name or name.endswith((*_GENERATORS, ".template"))
+            ):
                 stems.add(name.partition(".")[0])
-            if name.endswith(_MAKERS):
+            if name.endswith(_GENERATORS):
                 folders.add(folder)
             elif name.endswith(_SCHEMAS) and "/resources/" not in path:
                 modules.add(self._classes.modules.place(path, "").module or "")
         return stems, folders, modules
 
     def is_unknown(self, unit: Unit, name: str) -> bool:
-        """Whether a class that was not found may still be the project's."""
+        """Return whether a class that was not found may still be the project's."""
         package, dot, last = name.rpartition(".")
         if dot:
             return package in self._classes.packages and not package.startswith("java.")
@@ -44,7 +46,7 @@ class Missing:
         return any(last in self._classes.packages.get(one, ()) for one in visible)
 
     def report(self, links: Links, unit: Unit, name: str, line: int) -> None:
-        """File an import that led to no class."""
+        """Count an import that led to no class as external, unresolved or dangling."""
         names = name.split(".")
         at = next((at for at, one in enumerate(names) if one[:1].isupper()), len(names) - 1)
         package, last = ".".join(names[:at]), names[at]

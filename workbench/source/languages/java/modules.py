@@ -33,7 +33,7 @@ class Modules:
         return Place(path, root, module if module in self._modules else None, test)
 
     def _find_class_path(self, start: str, test: bool) -> dict[str, tuple[int, bool]]:
-        """The modules on a class path: the order of each, and whether its tests are there too."""
+        """Map each module on a class path to its order, and whether its tests are there too."""
         found, todo = {start: (0, test)}, [start]
         for folder in todo:
             for need in self._modules[folder].needs:
@@ -60,7 +60,7 @@ class Modules:
         return (3, near) if module.unclear and (user.test or not other.test) else None
 
     def choose(self, user: Place, places: list[Place]) -> Place | None:
-        """The file that provides a class. None if none is visible, or if nothing tells them apart."""
+        """Pick the file that provides a class. None if none is visible, or if two tie."""
         ranked = sorted((rank, one) for one in places if (rank := self._rank(user, one)))
         match ranked:
             case [(best, _), (second, _), *_] if best == second:

@@ -26,7 +26,7 @@ def takes(signature: Signature, count: int) -> bool:
 
 
 def wider(first: Type | None, second: Type | None) -> Type | None:
-    """The type of an arithmetic result, or of a concatenation."""
+    """Return the type of an arithmetic result, or of a concatenation."""
     if not first or not second:
         return None
     for one in (first, second):
@@ -38,7 +38,7 @@ def wider(first: Type | None, second: Type | None) -> Type | None:
 
 
 def _spread(signature: Signature, arguments: Sequence[Argument]) -> tuple[Written, ...]:
-    """The parameter type for each argument."""
+    """Return the parameter type for each argument, expanding variable arguments."""
     parameters = signature.parameters
     if not signature.flags & s.VARARGS or not isinstance(parameters[-1], tuple):
         return parameters
@@ -99,7 +99,7 @@ def _fit_function(types: Types, shape: int, wanted: Type | None) -> int:
 def choose(
     types: Types, methods: list[Method], arguments: Sequence[Argument]
 ) -> tuple[Method | None, bool]:
-    """The most specific method that applies, and whether no other owner's might be meant.
+    """Return the most specific method that applies, and whether its owner is certain.
 
     `methods` has overriding ones first, so the first of equals wins.
     """

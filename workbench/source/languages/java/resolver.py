@@ -90,7 +90,7 @@ class _File:
         member: str = "",
         sure: bool = True,
     ) -> None:
-        """Every call is kept, but only a symbol's first reference to each target."""
+        """Record an edge: every call, but only a symbol's first reference to each target."""
         if not owner.unit:
             self.links.external += 1
             return
@@ -117,7 +117,7 @@ class _File:
             self.missing.report(self.links, self.unit, name, line)
 
     def class_named(self, name: str, found: Class) -> None:
-        """A wildcard imports those files of its package whose classes are used."""
+        """Record the import of a class that is used through a wildcard."""
         unit = found.unit
         if unit and unit.package in self.wildcards and found.key == name:
             self.link_import(unit, self.wildcards[unit.package])
@@ -173,7 +173,7 @@ class _File:
             self.links.external += 1
 
     def static_owners(self, name: str) -> Iterator[list[Class]]:
-        """The classes whose static members are imported: by this name, then by wildcard."""
+        """Yield the classes whose static members are imported: by this name, then by wildcard."""
         wildcards = [owner for owner, static in self.unit.wildcards if static]
         for names in (self.unit.static.get(name, ()), wildcards):
             yield [found for one in names if (found := self.classes.qualified(self.unit, one))]
@@ -224,7 +224,7 @@ class _File:
         return None if receiver.ours else self.types.outside
 
     def case(self, selector: int, name: str, line: int) -> None:
-        """An enum's constant needs no import in a label, so the selector's type decides."""
+        """Resolve a case label by the selector's type, as an enum's constant needs no import there."""
         if not (value := self.type(selector)) or value is self.types.outside:
             return
         if value.of.kind == "enum":
@@ -259,7 +259,7 @@ class _File:
         ]
 
     def unqualified(self, name: str) -> tuple[list[Method], bool]:
-        """The methods that a bare name means, and whether a library's might come before them."""
+        """Return the methods that a bare name means, and whether a library's might hide them."""
         hidden = False
         for scope in self.scopes():
             if methods := self.types.methods(self.types.of(scope), name):
@@ -317,7 +317,7 @@ class _File:
         return call.result()
 
     def is_outside(self, owner: Class) -> bool:
-        """Whether a member that we cannot find is a library's."""
+        """Return whether a member that we cannot find is a library's."""
         if not owner.unit:
             return not self.missing.is_unknown(self.unit, owner.key)
         return self.classes.is_open(owner)

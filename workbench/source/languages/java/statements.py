@@ -30,14 +30,14 @@ class Statements(Expressions):
         }
 
     def block(self, node: Node) -> Void:
-        mark = len(self.hidden)
+        mark = len(self.shadowed)
         for child in node.named_children:  # noqa: UP028 (a list cannot be sent values)
             yield child
         self.leave(mark)
 
     def return_statement(self, node: Node) -> Void:
         for child in parts(node):
-            value = yield from self.toward(child, None if self.in_lambda else self.returning)
+            value = yield from self.with_target(child, None if self.in_lambda else self.returning)
             if value and self.in_lambda and self.returning:
                 self.add(s.RETURNS, self.returning, value)
 
@@ -48,7 +48,7 @@ class Statements(Expressions):
             name = one.child_by_field_name("name")
             slot = self.typed(with_dimensions(written, one.child_by_field_name("dimensions")), one)
             self.variable(name, slot)
-            value = yield from self.toward(one.child_by_field_name("value"), (slot, -1))
+            value = yield from self.with_target(one.child_by_field_name("value"), (slot, -1))
             if written is None:
                 self.variable(name, value)
 
@@ -69,14 +69,14 @@ class Statements(Expressions):
         self.variable(name, slot or value)
 
     def try_with(self, node: Node) -> Void:
-        mark = len(self.hidden)
+        mark = len(self.shadowed)
         for child in node.named_children:
             yield child
             if child.type == "block":
                 self.leave(mark)
 
     def for_each(self, node: Node) -> Void:
-        mark = len(self.hidden)
+        mark = len(self.shadowed)
         items = yield from self.child(node, "value")
         name, written = self.declared(node)
         self.variable(name, self.typed(written, node) or self.add(s.ELEMENT, items))
@@ -84,11 +84,11 @@ class Statements(Expressions):
         self.leave(mark)
 
     def conditional(self, node: Node) -> Void:
-        """A pattern's variable ends with the first branch, but outlives a negated test."""
-        mark = len(self.hidden)
+        """Read an `if` or `while`. A pattern's variable outlives the body only in a negated test."""
+        mark = len(self.shadowed)
         for position, child in enumerate(children := parts(node)):
             yield child
-            if position == 1 and len(self.hidden) > mark and not _negates(children[0]):
+            if position == 1 and len(self.shadowed) > mark and not _negates(children[0]):
                 self.leave(mark)
 
     def pattern(self, node: Node) -> None:
@@ -100,7 +100,7 @@ class Statements(Expressions):
         return self.each(parts(node)[1:])
 
     def switch(self, node: Node) -> Visit:
-        mark = len(self.hidden)
+        mark = len(self.shadowed)
         selector = yield from self.child(node, "condition")
         result = s.UNKNOWN
         for group in parts(node.child_by_field_name("body")):

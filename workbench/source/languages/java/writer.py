@@ -19,7 +19,7 @@ _TYPE_DEPTH = 12
 
 
 def dotted(node: Node | None) -> str:
-    """A qualified name, without the spaces, annotations and type arguments inside it."""
+    """Return a qualified name without the spaces, annotations and type arguments inside it."""
     names = []
     while node and (children := parts(node)):
         if node.type != "generic_type":
@@ -48,7 +48,7 @@ class Writer:
         self.scope: str | None = None  # the key of the class that is being read
         self.variables: dict[str, tuple[int, str | None]] = {}
         self.types: dict[str, LocalType] = {}
-        self.hidden: list[tuple[dict[str, Any], str, Any]] = []
+        self.shadowed: list[tuple[dict[str, Any], str, Any]] = []
         self._shared: dict[Any, int] = {}
         self._entered: tuple[str | None, str | None] = (None, None)
 
@@ -60,23 +60,23 @@ class Writer:
         return len(self.steps) + len(s.PRESET) - 1
 
     def once(self, what: Any, code: int, *operands: Any) -> int:
-        """Add a step that means the same wherever it stands in one symbol."""
+        """Add a step, or reuse the same one from earlier in this symbol."""
         key = (self.symbol, self.scope, code, what)
         if key not in self._shared:
             self._shared[key] = self.add(code, *operands)
         return self._shared[key]
 
     def declare(self, table: dict[str, Any], name: str, value: Any) -> None:
-        self.hidden.append((table, name, table.get(name)))
+        self.shadowed.append((table, name, table.get(name)))
         table[name] = value
 
     def variable(self, name: Node | None, slot: int) -> None:
         self.declare(self.variables, text(name), (slot, self.scope))
 
     def leave(self, mark: int) -> None:
-        """End the scope that began when `hidden` had this length."""
-        while len(self.hidden) > mark:
-            table, name, before = self.hidden.pop()
+        """End the scope that began when `shadowed` had this length."""
+        while len(self.shadowed) > mark:
+            table, name, before = self.shadowed.pop()
             if before is None:
                 del table[name]
             else:
@@ -128,7 +128,7 @@ class Writer:
         return self.typed(self.written(node), node, kind) if node else s.UNKNOWN
 
     def type_parameters(self, node: Node | None) -> tuple[str, ...]:
-        """Bring them into scope. Bounds hold erased variables, as they may name each other."""
+        """Declare type parameters. Bounds hold erased variables, as they may name each other."""
         found = {}
         for parameter in parts(node):
             children = {child.type: child for child in parts(parameter)}

@@ -19,7 +19,7 @@ _NAME = re.compile(r"[\w@][\w@#:./-]*")
 
 
 def recognise(called: str, holder: str | None, given: list[str | None]) -> tuple[str, str] | None:
-    """The kind of load that a call is, and the name loaded.
+    """Return the kind of load that a call is, and the name loaded.
 
     `holder` is None for a function, and else the class written before `::`, if any. `given` has
     each argument that is a literal.
@@ -53,13 +53,13 @@ class Conventions:
         return found
 
     def ending_in(self, tail: str) -> dict[str, str]:
-        """The files whose path ends so, in any case, each with the folder that comes before."""
+        """Map each file whose path ends in `tail`, in any case, to the folder before it."""
         tail = "/" + tail.lower()
         named = self._by_name.get(posixpath.basename(tail), ())
         return {path: path[: -len(tail)] for path in named if f"/{path}".lower().endswith(tail)}
 
     def candidates(self, kind: str, name: str, source: str) -> list[str]:
-        """The files that fit best. Only a single one makes an edge."""
+        """Return the files that fit a loaded name best. Only a single one makes an edge."""
         if kind == "render":
             return nearest(self._rendered(name), source)
         if kind == "template":

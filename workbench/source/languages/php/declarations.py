@@ -48,7 +48,7 @@ def _documented(tags: list[docblock.Tag], tag: str, names: tuple[str, ...], scop
 
 
 def _combined(declared: Types, documented: Types) -> Types:
-    """A docblock may be more exact than the declaration, or out of date: it only adds to it."""
+    """Add a docblock's types to the declared ones, since it may be more exact or out of date."""
     if s.STATIC in documented:
         return documented
     return tuple(dict.fromkeys(declared + documented))
@@ -95,7 +95,7 @@ class Declarations(Expressions):
         return name
 
     def _top_symbol(self, full: str, kind: str, node: Node) -> str:
-        """Two namespaces of one file may declare the same name; the later keeps its namespace."""
+        """Add a top-level symbol. If the file has its short name already, it keeps its namespace."""
         name = full.rpartition("\\")[2]
         if self._full_names.setdefault(name, full) != full:
             name = full.replace("\\", ".") if "\\" in full else f"global.{full}"
@@ -130,7 +130,7 @@ class Declarations(Expressions):
     on_interface_declaration = on_trait_declaration = on_enum_declaration = on_class_declaration
 
     def on_ERROR(self, node: Node, scope: Scope) -> None:
-        """A class that is not closed comes as loose tokens, followed by its members."""
+        """Recover an unclosed class, which comes as loose tokens followed by its members."""
         children = node.children
         for at, child in enumerate(children):
             named = at + 1 < len(children) and children[at + 1].type == "name"
@@ -374,7 +374,7 @@ class Declarations(Expressions):
         return hints
 
     def _evident(self, values: list[int], owner: Owner | None, depth: int = 0) -> Types:
-        """The types that these steps have whatever other files say."""
+        """Return the types of these steps that need no other file to be known."""
         found: list[str] = []
         for value in dict.fromkeys(values if depth < _MAX_INFERENCE else ()):
             if value == s.UNKNOWN:

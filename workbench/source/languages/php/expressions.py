@@ -52,7 +52,7 @@ class Expressions(Flow):
         """Declare what a call of `define` or `class_alias` does."""
 
     def refer(self, node: Node, scope: Scope, predicate: str, kind: str) -> int:
-        """The step of a class that is named, or that an expression gives."""
+        """Record a reference to a class, named or computed, and return its step."""
         if node.type not in NAMES and node.type != "relative_scope":
             return self.visit(node, scope)
         written = text(node)
@@ -80,7 +80,7 @@ class Expressions(Flow):
         kind = target.type
         if kind == "variable_name":
             name = text(target)
-            scope.variables[name] = scope.promised.get(name, scope.promised.get("", value))
+            scope.variables[name] = scope.var_tags.get(name, scope.var_tags.get("", value))
             scope.variables.pop(name[1:], None)
         elif kind in ("by_ref", "list_literal"):
             item = value if kind == "by_ref" else s.UNKNOWN
@@ -109,7 +109,7 @@ class Expressions(Flow):
         if name.type != expected:
             return False
         scope.variables.pop(text(target), None)
-        if (value := scope.promised.get("", value)) != s.UNKNOWN:
+        if (value := scope.var_tags.get("", value)) != s.UNKNOWN:
             scope.owner.assigned.setdefault("$" + text(name).lstrip("$"), []).append(value)
         return True
 
@@ -252,7 +252,7 @@ class Expressions(Flow):
         self._arguments(node, scope)
 
     def _arguments(self, listed: Node | None, scope: Scope) -> tuple[str, int]:
-        """The kind of the call, and the step of a first argument that names a class."""
+        """Read arguments. Return the kind of call, and the step of a leading `X::class`."""
         named = s.UNKNOWN
         for at, argument in enumerate(listed.named_children if listed else ()):
             kind = argument.type
@@ -321,7 +321,7 @@ class Expressions(Flow):
         return self.add(s.FUNCTION, scope.symbol, line(node), names, kind, named)
 
     def _special(self, function: str, call: Node, scope: Scope) -> None:
-        """The functions whose arguments mean something to the graph."""
+        """Handle the functions whose arguments declare, load, test or call something."""
         if function in ("define", "class_alias"):
             self.declare_by_call(function, call, scope)
         elif function in conventions.FUNCTIONS:

@@ -228,7 +228,7 @@ class Flow(ABC):
         for key in keys:
             self.assign(key, s.UNKNOWN, scope)
         self.assign(target, item, scope)
-        scope.promised = {}
+        scope.var_tags = {}
         for child in node.named_children:
             if child.start_byte >= inner[1].end_byte:
                 self.visit(child, scope)
@@ -245,12 +245,12 @@ class Flow(ABC):
 
     def on_return_statement(self, node: Node, scope: Scope) -> None:
         scope.returns += [self.visit(child, scope) for child in node.named_children]
-        scope.promised = {}
+        scope.var_tags = {}
 
     def on_expression_statement(self, node: Node, scope: Scope) -> None:
         for child in node.named_children:
             self.visit(child, scope)
-        scope.promised = {}
+        scope.var_tags = {}
 
     def on_global_declaration(self, node: Node, scope: Scope) -> None:
         for variable in parts(node):
@@ -260,12 +260,12 @@ class Flow(ABC):
         comment = text(node)
         if "var " not in comment and "var\t" not in comment:
             return
-        scope.promised = {name: value for name, value in scope.promised.items() if name}
+        scope.var_tags = {name: value for name, value in scope.var_tags.items() if name}
         for tag in docblock.tags(comment):
             if tag.tag == "var" and (types := scope.documented(tag.type)):
-                scope.promised[tag.name] = self.typed(types, scope)
+                scope.var_tags[tag.name] = self.typed(types, scope)
                 if tag.name:
-                    scope.variables[tag.name] = scope.promised[tag.name]
+                    scope.variables[tag.name] = scope.var_tags[tag.name]
 
     @abstractmethod
     def assign(self, target: Node, value: int, scope: Scope) -> None:
@@ -273,4 +273,4 @@ class Flow(ABC):
 
     @abstractmethod
     def declared(self, node: Node | None, scope: Scope) -> Types:
-        """The classes in a type declaration, each recorded as a reference."""
+        """Return the classes in a type declaration, and record a reference to each."""

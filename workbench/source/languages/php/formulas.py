@@ -27,13 +27,13 @@ def parts(node: Node | None) -> list[Node]:
 
 
 def arguments(call: Node) -> list[Node]:
-    """The values of a call's arguments, without their labels."""
+    """Return the values of a call's arguments, without their labels."""
     listed = call.child_by_field_name("arguments")
     return [inner[-1] for one in parts(listed) if (inner := parts(one))]
 
 
 def literal(node: Node) -> str | None:
-    """The value of a short string in which nothing is interpolated."""
+    """Return the value of a short string in which nothing is interpolated."""
     if node.type not in STRINGS or node.end_byte - node.start_byte > _MAX_TEXT:
         return None
     if any(part.type not in ("string_content", "escape_sequence") for part in node.named_children):
@@ -42,7 +42,7 @@ def literal(node: Node) -> str | None:
 
 
 def formula(node: Node, names: Names, variables: Mapping[str, object], depth: int = 0) -> Formula:
-    """Empty if the value cannot be known. A variable's formula is under its name without `$`."""
+    """Compile a path expression; empty if unknown. `variables` has formulas by bare name."""
     if depth > _MAX_LENGTH // 2:
         return ()
 

@@ -74,7 +74,7 @@ class Index:
         return found
 
     def find(self, sort: int, name: str, source: str) -> Found | None:
-        """The declaration that a file means by a full name; None if the project has none."""
+        """Find the declaration that a file means by a full name; None if the project has none."""
         key = constant_key(name) if sort == s.CONSTANT else name.lower()
         declared = self._declared[sort].get(key)
         if not declared:

@@ -63,13 +63,13 @@ class Loading:
         return Loaded(UNRESOLVED if found else DANGLING if name.startswith("@") else EXTERNAL, name)
 
     def loaded_by(self, candidates: list[str], source: str) -> list[str]:
-        """Those of the candidates that the source loads in the fewest hops."""
+        """Return the candidates that the source loads in the fewest hops."""
         hops = {path: at for path in candidates if (at := self._loaders(path).get(source))}
         fewest = min(hops.values(), default=0)
         return [path for path, at in hops.items() if at == fewest]
 
     def loaded_with(self, candidates: list[str], source: str) -> list[str]:
-        """Those that are loaded by the closest of the files that load the source."""
+        """Return the candidates that are loaded by the closest of the source's loaders."""
         hops = self._loaders(source)
         for _, level in groupby(hops, key=hops.get):
             loaders = set(level)
@@ -78,7 +78,7 @@ class Loading:
         return []
 
     def local(self, candidates: list[str], source: str) -> list[str]:
-        """The nearest candidates, unless code in the same folder loads one from elsewhere."""
+        """Return the nearest candidates, unless code in the same folder loads one from elsewhere."""
         near = nearest(candidates, source)
         folder = next(up for up in folders_above(source) if not up or near[0].startswith(f"{up}/"))
         loaders = (
@@ -87,7 +87,7 @@ class Loading:
         return [] if any(path.startswith(f"{folder}/") for path in loaders) else near
 
     def _find_loaders(self, target: str) -> dict[str, int]:
-        """The files that lead to a file, each with its hops, the closest first."""
+        """Map each file that loads the target, at any distance, to its hops, the closest first."""
         hops, todo = {target: 0}, [target]
         for path in todo:
             for loader in self._direct_loaders.get(path, ()):
@@ -137,7 +137,7 @@ class Loading:
         return Loaded(UNRESOLVED, value)
 
     def _missing(self, path: str) -> int:
-        """Installed packages, and settings that are copied from a sample, are rightly absent."""
+        """Classify a missing file. Packages and settings copied from a sample are not dangling."""
         if path.startswith("../") or "vendor" in path.split("/"):
             return EXTERNAL
         stem = path.removesuffix(".php")
@@ -184,6 +184,6 @@ class Loading:
 
 
 def constant_key(name: str) -> str:
-    """Case matters in a constant's own name, though not in its namespace."""
+    """Normalize a constant's name: case matters in it, though not in its namespace."""
     namespace, slash, short = name.rpartition("\\")
     return namespace.lower() + slash + short

@@ -22,7 +22,7 @@ class Names:
         return used + slash + rest if used else self.prefix + name
 
     def of_value(self, sort: int, name: str) -> tuple[str, ...]:
-        """The names to try for a function or constant: unlike a class, it may be a global one."""
+        """Return the full names to try for a function or constant, which may be a global one."""
         if "\\" in name:
             return (self.of_class(name),)
         if used := self._used[sort].get(name if sort == CONSTANT else name.lower()):

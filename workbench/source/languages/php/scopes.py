@@ -36,7 +36,7 @@ class Scope:
     variables: Variables = field(default_factory=dict)
     returns: list[int] = field(default_factory=list)
     # What `@var` says of the next assignment; under "" if it names no variable.
-    promised: dict[str, int] = field(default_factory=dict)
+    var_tags: dict[str, int] = field(default_factory=dict)
     globals: dict[str, int] = field(default_factory=dict)  # from `@global`
 
     def inner(self, symbol: str | None, tags: list[docblock.Tag]) -> "Scope":
@@ -48,7 +48,7 @@ class Scope:
         return scope
 
     def qualify(self, name: str) -> str:
-        """The full name of a class; "" for `self` outside a class and the like."""
+        """Return the full name of a class; "" for `self` outside a class and the like."""
         lower = name.lower()
         if lower not in RELATIVE:
             return self.names.of_class(name)
