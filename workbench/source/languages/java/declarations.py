@@ -60,18 +60,10 @@ class Declarations(Statements):
         self.kinds: list[str] = []  # of the classes that are being read
         self.abstract: list[tuple[Any, ...]] = []  # the signatures of its methods with no body
         self.in_code = False
-        self.readers |= {
-            **dict.fromkeys(_KINDS, self.named_class),
-            **dict.fromkeys(_METHODS, self.method),
-            "field_declaration": self.field,
-            "constant_declaration": self.field,
-            "enum_constant": self.enum_constant,
-            "package_declaration": self.package_declaration,
-            "import_declaration": self.import_declaration,
-            "module_declaration": self.module_declaration,
-        }
+        self.readers |= dict.fromkeys(_KINDS, self.named_class)
+        self.readers |= dict.fromkeys(_METHODS, self.method)
 
-    def package_declaration(self, node: Node) -> Visit:
+    def on_package_declaration(self, node: Node) -> Visit:
         children = parts(node)
         self.package = dotted(children[-1]) if children else ""
         # A comment that opens with a single star is a licence, not documentation.
@@ -80,12 +72,12 @@ class Declarations(Statements):
             self.doc = comment_before(node)
         return self.each([child for child in children if child.type in ANNOTATIONS])
 
-    def import_declaration(self, node: Node) -> None:
+    def on_import_declaration(self, node: Node) -> None:
         kinds = {child.type: child for child in node.children}
         if name := dotted(kinds.get("scoped_identifier") or kinds.get("identifier")):
             self.imports.append((name, "static" in kinds, "asterisk" in kinds, line(node)))
 
-    def module_declaration(self, node: Node) -> None:
+    def on_module_declaration(self, node: Node) -> None:
         self.doc = comment_before(node)
         for directive in parts(node.child_by_field_name("body")):
             if directive.type in ("uses_module_directive", "provides_module_directive"):
@@ -235,7 +227,7 @@ class Declarations(Statements):
         self.leave(mark)
         self.symbol, self.returning, self.in_lambda, self.in_code = before
 
-    def field(self, node: Node) -> Void:
+    def on_field_declaration(self, node: Node) -> Void:
         """Declare fields. Only a static one is a symbol, as only it can be imported."""
         outside = self.symbol
         flags = self.flags(node) | (s.STATIC if self.kinds[-1:] == ["interface"] else 0)
@@ -251,7 +243,9 @@ class Declarations(Statements):
                 yield from self.with_target(one.child_by_field_name("value"), target)
                 self.symbol = outside
 
-    def enum_constant(self, node: Node) -> Void:
+    on_constant_declaration = on_field_declaration
+
+    def on_enum_constant(self, node: Node) -> Void:
         outside, name = self.symbol, text(node.child_by_field_name("name"))
         if not name or not self.scope:
             return

@@ -39,37 +39,22 @@ _TARGET_TYPED = frozenset(
 
 
 class Expressions(Writer, ABC):
+    """A method `on_TYPE` reads nodes of that type; `readers` adds groups and one-line cases."""
+
     def __init__(self) -> None:
         super().__init__()
         self.returning: Target = None  # where a `return` sends its value
         self.in_lambda = False
         # Each gives a slot or None, at once or at the end of a visit.
         self.readers: dict[str, Callable[[Node], Any]] = {
+            **{name[3:]: getattr(self, name) for name in dir(self) if name.startswith("on_")},
             **dict.fromkeys(_TYPES, self.use),
-            **{f"{base}_integer_literal": self.number for base in ("decimal", "hex", "octal")},
             "decimal_floating_point_literal": self.number,
-            "identifier": self.identifier,
+            **{f"{base}_integer_literal": self.number for base in ("decimal", "hex", "octal")},
             "this": lambda node: self.once(None, s.THIS, None),
             "super": lambda node: self.once(None, s.SUPER, None),
-            "field_access": self.field_access,
-            "method_invocation": self.call,
-            "object_creation_expression": self.creation,
-            "explicit_constructor_invocation": self.constructor_call,
-            "lambda_expression": self.function,
-            "method_reference": self.method_reference,
-            "formal_parameter": self.parameter,
-            "spread_parameter": self.parameter,
-            "instanceof_expression": self.instance_of,
-            "assignment_expression": self.assignment,
-            "cast_expression": self.cast,
-            "ternary_expression": self.ternary,
-            "binary_expression": self.binary,
-            "array_access": self.array_access,
-            "array_creation_expression": self.array_creation,
             "class_literal": lambda node: self.add(s.CLASS_OF, self.use(node.named_child(0))),
             "labeled_statement": lambda node: self.each(parts(node)[1:]),
-            "annotation": self.annotation,
-            "marker_annotation": self.annotation,
         }
 
     @abstractmethod
@@ -110,9 +95,9 @@ class Expressions(Writer, ABC):
     def with_target(self, node: Node | None, target: Target) -> Visit:
         """Read an expression that may take its type from where it goes."""
         if node and node.type == "lambda_expression":
-            yield from self.function(node, target)
+            yield from self.on_lambda_expression(node, target)
         elif node and node.type == "method_reference":
-            yield from self.method_reference(node, target)
+            yield from self.on_method_reference(node, target)
         elif node:
             return (yield node)
         return s.UNKNOWN
@@ -123,7 +108,7 @@ class Expressions(Writer, ABC):
             return s.SLOT["float" if last == "f" else "double"]
         return s.SLOT["long" if last == "l" else "int"]
 
-    def identifier(self, node: Node) -> int:
+    def on_identifier(self, node: Node) -> int:
         name = text(node)
         local = self.variables.get(name)
         if local:
@@ -135,7 +120,7 @@ class Expressions(Writer, ABC):
         # A field that an inner class inherits hides a captured local, which only the resolver sees.
         return self.once((name, local), s.NAME, name, line(node), local)
 
-    def field_access(self, node: Node) -> Visit:
+    def on_field_access(self, node: Node) -> Visit:
         owner, field = node.child_by_field_name("object"), node.child_by_field_name("field")
         if not owner or not field:
             return s.UNKNOWN
@@ -173,20 +158,20 @@ class Expressions(Writer, ABC):
         call = self.add(code, tuple(slots), *operands)
         for position, argument in later:
             if slots[position] == s.UNKNOWN:
-                value = yield from self.call(argument, (call, position))
+                value = yield from self.on_method_invocation(argument, (call, position))
                 self.add(s.PASSED, (call, position), value)
             else:
                 yield from self.with_target(argument, (call, position))
         return self.add(s.RESULT, call) if later else call
 
-    def call(self, node: Node, target: Target = None) -> Visit:
+    def on_method_invocation(self, node: Node, target: Target = None) -> Visit:
         owner, name = node.child_by_field_name("object"), node.child_by_field_name("name") or node
         receiver = self.through_super(node, (yield owner)) if owner else None
         given = tuple(map(self.use, parts(node.child_by_field_name("type_arguments"))))
         operands = (receiver, text(name), line(name), given, target)
         return (yield from self.arguments(node, s.CALL, *operands))
 
-    def creation(self, node: Node) -> Visit:
+    def on_object_creation_expression(self, node: Node) -> Visit:
         made, first = node.child_by_field_name("type"), node.child(0)
         written = self.written(made)
         if first and first.is_named:
@@ -199,13 +184,13 @@ class Expressions(Writer, ABC):
             return (yield from self.anonymous(last, written))
         return value
 
-    def constructor_call(self, node: Node) -> Visit:
+    def on_explicit_constructor_invocation(self, node: Node) -> Visit:
         yield from self.child(node, "object")
         slot = yield from self.child(node, "constructor")
         kind = text(node.child_by_field_name("constructor"))
         return (yield from self.arguments(node, s.NEW, slot, line(node), kind))
 
-    def function(self, node: Node, target: Target = None) -> Void:
+    def on_lambda_expression(self, node: Node, target: Target = None) -> Void:
         mark, before = len(self.shadowed), (self.returning, self.in_lambda)
         for position, parameter in enumerate(_lambda_parameters(node)):
             name, slot = parameter, s.UNKNOWN
@@ -221,7 +206,7 @@ class Expressions(Writer, ABC):
         self.returning, self.in_lambda = before
         self.leave(mark)
 
-    def method_reference(self, node: Node, target: Target = None) -> Void:
+    def on_method_reference(self, node: Node, target: Target = None) -> Void:
         children = node.children
         self.add(s.METHOD, (yield children[0]), text(children[-1]), line(children[-1]), target)
 
@@ -230,7 +215,7 @@ class Expressions(Writer, ABC):
         if first and first.type == "modifiers":
             yield from self.each(first.named_children)
 
-    def annotation(self, node: Node) -> Void:
+    def on_annotation(self, node: Node) -> Void:
         slot = self.use(node.child_by_field_name("name"), "annotation")
         for argument in parts(node.child_by_field_name("arguments")):
             if key := argument.child_by_field_name("key"):
@@ -238,6 +223,8 @@ class Expressions(Writer, ABC):
                 yield from self.child(argument, "value")
             else:
                 yield argument
+
+    on_marker_annotation = on_annotation
 
     def declared(self, node: Node) -> tuple[Node | None, Written]:
         """Return the name and type of a parameter."""
@@ -248,14 +235,16 @@ class Expressions(Writer, ABC):
         dimensions = node.child_by_field_name("dimensions")
         return node.child_by_field_name("name"), with_dimensions(written, dimensions)
 
-    def parameter(self, node: Node) -> Visit:
+    def on_formal_parameter(self, node: Node) -> Visit:
         yield from self.annotations(node)
         name, written = self.declared(node)
         slot = self.typed(written, node)
         self.variable(name, slot)
         return slot
 
-    def instance_of(self, node: Node) -> Visit:
+    on_spread_parameter = on_formal_parameter
+
+    def on_instanceof_expression(self, node: Node) -> Visit:
         yield from self.child(node, "left")
         slot = self.use(node.child_by_field_name("right"))
         if name := node.child_by_field_name("name"):
@@ -263,23 +252,23 @@ class Expressions(Writer, ABC):
         yield from self.child(node, "pattern")
         return s.SLOT["boolean"]
 
-    def assignment(self, node: Node) -> Visit:
+    def on_assignment_expression(self, node: Node) -> Visit:
         slot = yield from self.child(node, "left")
         yield from self.with_target(node.child_by_field_name("right"), (slot, -1))
         return slot
 
-    def cast(self, node: Node) -> Visit:
+    def on_cast_expression(self, node: Node) -> Visit:
         slots = [self.use(one) for one in node.children_by_field_name("type")] or [s.UNKNOWN]
         yield from self.with_target(node.child_by_field_name("value"), (slots[0], -1))
         return slots[0]
 
-    def ternary(self, node: Node) -> Visit:
+    def on_ternary_expression(self, node: Node) -> Visit:
         yield from self.child(node, "condition")
         first = yield from self.child(node, "consequence")
         second = yield from self.child(node, "alternative")
         return first if first == second else self.add(s.EITHER, first, second)
 
-    def binary(self, node: Node) -> Visit:
+    def on_binary_expression(self, node: Node) -> Visit:
         left = yield from self.child(node, "left")
         right = yield from self.child(node, "right")
         operator = node.child_by_field_name("operator")
@@ -289,12 +278,12 @@ class Expressions(Writer, ABC):
             return string
         return left if left == right else self.add(s.ARITHMETIC, left, right)
 
-    def array_access(self, node: Node) -> Visit:
+    def on_array_access(self, node: Node) -> Visit:
         array = yield from self.child(node, "array")
         yield from self.child(node, "index")
         return self.once(array, s.ELEMENT, array)
 
-    def array_creation(self, node: Node) -> Visit:
+    def on_array_creation_expression(self, node: Node) -> Visit:
         written = self.written(node.child_by_field_name("type"))
         for position, one in enumerate(node.children_by_field_name("dimensions")):
             if one.type == "dimensions":

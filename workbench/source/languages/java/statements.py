@@ -7,41 +7,23 @@ from workbench.source.languages.java.expressions import Expressions
 from workbench.source.languages.java.writer import Visit, Void, with_dimensions
 from workbench.source.languages.tree import line, parts, text
 
-_SCOPES = ("block", "constructor_body", "for_statement", "catch_clause", "switch_rule")
-
 
 class Statements(Expressions):
-    def __init__(self) -> None:
-        super().__init__()
-        self.readers |= {
-            **dict.fromkeys(_SCOPES, self.block),
-            "local_variable_declaration": self.local,
-            "catch_formal_parameter": self.caught,
-            "resource": self.resource,
-            "try_with_resources_statement": self.try_with,
-            "enhanced_for_statement": self.for_each,
-            "if_statement": self.conditional,
-            "while_statement": self.conditional,
-            "type_pattern": self.pattern,
-            "record_pattern_component": self.pattern,
-            "record_pattern": self.record_pattern,
-            "switch_expression": self.switch,
-            "return_statement": self.return_statement,
-        }
-
-    def block(self, node: Node) -> Void:
+    def on_block(self, node: Node) -> Void:
         mark = len(self.shadowed)
         for child in node.named_children:  # noqa: UP028 (a list cannot be sent values)
             yield child
         self.leave(mark)
 
-    def return_statement(self, node: Node) -> Void:
+    on_constructor_body = on_for_statement = on_catch_clause = on_switch_rule = on_block
+
+    def on_return_statement(self, node: Node) -> Void:
         for child in parts(node):
             value = yield from self.with_target(child, None if self.in_lambda else self.returning)
             if value and self.in_lambda and self.returning:
                 self.add(s.RETURNS, self.returning, value)
 
-    def local(self, node: Node) -> Void:
+    def on_local_variable_declaration(self, node: Node) -> Void:
         yield from self.annotations(node)
         written = self.written(node.child_by_field_name("type"))
         for one in node.children_by_field_name("declarator"):
@@ -52,7 +34,7 @@ class Statements(Expressions):
             if written is None:
                 self.variable(name, value)
 
-    def caught(self, node: Node) -> Void:
+    def on_catch_formal_parameter(self, node: Node) -> Void:
         yield from self.annotations(node)
         slots = [self.use(one) for c in parts(node) if c.type == "catch_type" for one in parts(c)]
         slot = slots[0] if slots else s.UNKNOWN
@@ -60,22 +42,22 @@ class Statements(Expressions):
             slot = self.add(s.EITHER, slot, other)
         self.variable(node.child_by_field_name("name"), slot)
 
-    def resource(self, node: Node) -> Void:
+    def on_resource(self, node: Node) -> Void:
         if not (name := node.child_by_field_name("name")):
             yield from self.each(node.named_children)
             return
-        slot = yield from self.parameter(node)
+        slot = yield from self.on_formal_parameter(node)
         value = yield from self.child(node, "value")
         self.variable(name, slot or value)
 
-    def try_with(self, node: Node) -> Void:
+    def on_try_with_resources_statement(self, node: Node) -> Void:
         mark = len(self.shadowed)
         for child in node.named_children:
             yield child
             if child.type == "block":
                 self.leave(mark)
 
-    def for_each(self, node: Node) -> Void:
+    def on_enhanced_for_statement(self, node: Node) -> Void:
         mark = len(self.shadowed)
         items = yield from self.child(node, "value")
         name, written = self.declared(node)
@@ -83,7 +65,7 @@ class Statements(Expressions):
         yield from self.child(node, "body")
         self.leave(mark)
 
-    def conditional(self, node: Node) -> Void:
+    def on_if_statement(self, node: Node) -> Void:
         """Read an `if` or `while`. A pattern's variable outlives the body only in a negated test."""
         mark = len(self.shadowed)
         for position, child in enumerate(children := parts(node)):
@@ -91,15 +73,19 @@ class Statements(Expressions):
             if position == 1 and len(self.shadowed) > mark and not _negates(children[0]):
                 self.leave(mark)
 
-    def pattern(self, node: Node) -> None:
+    on_while_statement = on_if_statement
+
+    def on_type_pattern(self, node: Node) -> None:
         if len(children := parts(node)) > 1:
             self.variable(children[-1], self.use(children[-2]))
 
-    def record_pattern(self, node: Node) -> Visit:
+    on_record_pattern_component = on_type_pattern
+
+    def on_record_pattern(self, node: Node) -> Visit:
         self.use(node.named_child(0))
         return self.each(parts(node)[1:])
 
-    def switch(self, node: Node) -> Visit:
+    def on_switch_expression(self, node: Node) -> Visit:
         mark = len(self.shadowed)
         selector = yield from self.child(node, "condition")
         result = s.UNKNOWN
