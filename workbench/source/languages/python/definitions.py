@@ -13,7 +13,7 @@ from workbench.source.languages.python.scopes import (
     Scope,
 )
 from workbench.source.languages.python.statements import Statements, last_name
-from workbench.source.languages.python.syntax import first_doc_line, statements
+from workbench.source.languages.python.syntax import first_doc_line, parse_or_none
 from workbench.source.languages.python.terms import Term, bounded, either
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -21,7 +21,12 @@ _ON_CLASS = {"__new__", "__init_subclass__", "__class_getitem__"}
 
 
 def read(text: str) -> Parsed:
-    body, has_errors = statements(text)
+    source = text.removeprefix("\ufeff")
+    body, has_errors = parse_or_none(source), False
+    if body is None:
+        from workbench.source.languages.python.recovery import recover
+
+        body, has_errors = recover(source)
     reader = _Reader()
     reader.run(body)
     if text.startswith("#!"):

@@ -14,7 +14,7 @@ from workbench.source.languages.python.scopes import (
     IN_MODULE,
     Scope,
 )
-from workbench.source.languages.python.syntax import strict
+from workbench.source.languages.python.syntax import parse_or_none
 from workbench.source.languages.python.terms import PLAIN, Term, bounded, either
 
 _DEEPEST = 40
@@ -162,7 +162,7 @@ class Expressions:
         if type(value) is not str:
             return None if value is None or value is ... else PLAIN
         if self._kind == "type":
-            match strict(f"({value}\n)"):
+            match parse_or_none(f"({value}\n)"):
                 case [ast.Expr(value=inner)]:
                     for part in ast.walk(inner):
                         part.lineno = part.end_lineno = node.lineno  # type: ignore[attr-defined]

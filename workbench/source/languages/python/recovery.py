@@ -13,7 +13,7 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from workbench.source.languages import tree
-from workbench.source.languages.python.syntax import attempt, strict
+from workbench.source.languages.python.syntax import parse_or_none, try_parse
 
 _Edit = tuple[int, int, bytes]  # the bytes to replace, and with what
 
@@ -44,7 +44,7 @@ def recover(text: str) -> tuple[list[ast.stmt], bool]:
             pieces += [source[done:start], new, breaks]
             done = end
     respelled = b"".join([*pieces, source[done:]]).decode(errors="replace")
-    body = strict(respelled)
+    body = parse_or_none(respelled)
     has_errors = body is None or root.has_error
     if body is None:
         body = _mend(respelled.split("\n"), _cuts(root, source))
@@ -123,7 +123,7 @@ def _mend(lines: list[str], cuts: list[int]) -> list[ast.stmt]:
         part = lines[start:end]
         while part:
             text = "\n".join(part)
-            found = attempt(text + "\n")
+            found = try_parse(text + "\n")
             if isinstance(found, list):
                 body += ast.increment_lineno(ast.Module(found, []), start).body
                 break

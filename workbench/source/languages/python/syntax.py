@@ -1,10 +1,11 @@
-"""Source text to a syntax tree, without warnings."""
+"""Parse source text with the running Python, without warnings."""
 
 import ast
 import warnings
 
 
-def attempt(text: str) -> list[ast.stmt] | Exception:
+def try_parse(text: str) -> list[ast.stmt] | Exception:
+    """Return the statements of a text, or the error that parsing it raised."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -13,20 +14,9 @@ def attempt(text: str) -> list[ast.stmt] | Exception:
             return error
 
 
-def strict(text: str) -> list[ast.stmt] | None:
-    """None for what the running Python cannot parse."""
-    found = attempt(text)
+def parse_or_none(text: str) -> list[ast.stmt] | None:
+    found = try_parse(text)
     return found if isinstance(found, list) else None
-
-
-def statements(text: str) -> tuple[list[ast.stmt], bool]:
-    """The statements of a file, and whether it has syntax errors."""
-    text = text.removeprefix("\ufeff")
-    if (body := strict(text)) is not None:
-        return body, False
-    from workbench.source.languages.python.recovery import recover
-
-    return recover(text)
 
 
 def first_doc_line(body: list[ast.stmt]) -> str:
