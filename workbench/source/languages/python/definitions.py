@@ -6,12 +6,7 @@ from typing import Any
 from workbench.source.languages.base import Parsed, Symbol
 from workbench.source.languages.python import terms as t
 from workbench.source.languages.python.expressions import parameters
-from workbench.source.languages.python.scopes import (
-    IN_CLASS,
-    IN_FUNCTION,
-    Bindings,
-    Scope,
-)
+from workbench.source.languages.python.scopes import IN_CLASS, IN_FUNCTION, Bindings, Scope
 from workbench.source.languages.python.statements import Statements, last_name
 from workbench.source.languages.python.syntax import first_doc_line, parse_or_none
 from workbench.source.languages.python.terms import Term, bounded, either
@@ -37,7 +32,8 @@ def read(text: str) -> Parsed:
     uses: dict[tuple[str, Any], list[tuple[str | None, int]]] = {}
     for kind, term, owner, line in reader.uses:
         places = uses.setdefault((kind, term), [])
-        if not places or places[-1][0] != owner or (kind == "call" and places[-1][1] != line):
+        last_owner, last_line = places[-1] if places else ("", 0)
+        if last_owner != owner or (kind == "call" and last_line != line):
             places.append((owner, line))
     symbols = sorted(reader.symbols, key=lambda symbol: symbol.line)
     return Parsed(symbols, reader.surface, uses, has_errors, first_doc_line(body))
@@ -58,9 +54,8 @@ class _Reader(Statements):
         self._publish(self.module)
         declared = {name: term for name, term, annotated in self._fields if annotated}
         for name, term, _ in self._fields:
-            self.surface[name] = declared.get(name) or bounded(
-                either((self.surface.get(name), term))
-            )
+            assigned = either((self.surface.get(name), term))
+            self.surface[name] = declared.get(name) or bounded(assigned)
         if self.stars:
             self.surface[t.STARS] = self.stars
         if "__getattr__" in self.module.names:
@@ -90,7 +85,7 @@ class _Reader(Statements):
         return self.target(node, "decorator")
 
     def _type_parameters(self, node: _Function | ast.ClassDef) -> None:
-        """Each stands for its bound, wherever the definition's own code names it."""
+        """Make each type parameter stand for its bound, inside the definition."""
         for one in getattr(node, "type_params", ()):
             bound = self.annotation(getattr(one, "bound", None))
             self.type_names = {**self.type_names, one.name: (t.ALIAS, bound)}
@@ -123,8 +118,7 @@ class _Reader(Statements):
         self.owner = owner
         # A setter adds to a property, whose value stays that of the getter.
         if not any(last_name(one) in ("setter", "deleter") for one in node.decorator_list):
-            old = self.surface.get(t.SIGNATURE + symbol, ((), None))
-            self.surface[t.SIGNATURE + symbol] = (decorators, old[1])
+            self.surface[t.DECORATORS + symbol] = decorators
         self._waiting.append((node, self.scope, symbol, self.type_names))
         self._bind(node.name, (t.FUNCTION, symbol))
 
@@ -141,11 +135,8 @@ class _Reader(Statements):
         receiver: Term = None
         marks = {last_name(one) for one in node.decorator_list}
         positional = node.args.posonlyargs or node.args.args
-        if (
-            outer.kind == IN_CLASS
-            and positional
-            and ("staticmethod" not in marks or node.name == "__new__")
-        ):
+        is_static = "staticmethod" in marks and node.name != "__new__"
+        if outer.kind == IN_CLASS and positional and not is_static:
             receiver = (t.SELF, outer.symbol)
             if declared and given[positional[0].arg] == declared:
                 declared = receiver  # def copy(self: T) -> T
@@ -170,22 +161,21 @@ class _Reader(Statements):
         found = (t.SEQUENCE, either(scope.yields)) if scope.yields else either(scope.returns)
         if declared:
             found = (found and bounded((t.FIRST, declared, found))) or declared
-        decorators, old = self.surface.get(t.SIGNATURE + symbol, ((), None))
-        self.surface[t.SIGNATURE + symbol] = (decorators, bounded(either((old, found))))
+        key = t.RETURNED + symbol
+        self.surface[key] = bounded(either((self.surface.get(key), found)))
 
     def _declared(self, annotation: ast.expr | None) -> Term:
-        """An annotation of a method, where `def list(self) -> list` does not mean the method."""
+        """Read an annotation. In `def list(self) -> list`, it does not mean the method."""
         scope = self.scope
         if annotation is None or scope.kind != IN_CLASS:
             return self.annotation(annotation)
         inner = Scope(IN_CLASS, scope.symbol, scope.parent)
         for part in ast.walk(annotation):
             name = getattr(part, "id", None) or getattr(part, "value", None)
-            term = (
-                scope.names.get(name) if type(name) is str and name not in scope.declared else None
-            )
-            if term and term[0] != t.FUNCTION:
-                inner.bind(str(name), term)
+            if type(name) is str and name not in scope.declared:
+                term = scope.names.get(name)
+                if term and t.tag(term) != t.FUNCTION:
+                    inner.bind(name, term)
         self.scope = inner
         found = self.annotation(annotation)
         self.scope = scope

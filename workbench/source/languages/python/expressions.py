@@ -75,7 +75,7 @@ class Expressions:
             found = base and (t.ATTRIBUTE, base, name)
         else:
             found, name, line = self.term(node), "", node.lineno
-        self.uses.append((kind, (found, name), self.owner, line))
+        self.use(kind, (found, name), line)
         return found
 
     def lookup(self, name: str) -> Term:
@@ -103,25 +103,29 @@ class Expressions:
         return (t.GLOBAL, name)
 
     def origin(self, term: Term) -> str:
-        """The dotted name under which a builtin or an imported thing is known, else ""."""
-        if term is None:
-            return ""
-        if term[0] == t.GLOBAL:
-            if term[1] not in self.module.names:
-                return term[1] if term[1] in _BUILTINS else ""
-            term = self.module.names[term[1]]
-        while term and term[0] in (t.EITHER, t.STARRED):
-            term = term[1] if term[0] == t.EITHER else term[3]
-        if term is None:
-            return ""
-        if term[0] == t.OUTSIDE:
-            return str(term[1])
-        if term[0] == t.ATTRIBUTE:
-            base = self.origin(term[1])
-            return base and f"{base}.{term[2]}"
-        if term[0] in (t.MODULE, t.IMPORTED) and not term[1]:
-            return ".".join(term[2:]).replace("typing_extensions", "typing")
-        return ""
+        """Return the dotted name under which a builtin or an imported thing is known, else ""."""
+        match term:
+            case (t.GLOBAL, str(name)):
+                if name not in self.module.names:
+                    return name if name in _BUILTINS else ""
+                term = self.module.names[name]
+        while True:
+            match term:
+                case (t.ATTRIBUTE, owner, name):
+                    base = self.origin(owner)
+                    return base and f"{base}.{name}"
+                case (t.OUTSIDE, str(name)):
+                    return name
+                case (t.MODULE | t.IMPORTED, 0, *names):
+                    return ".".join(names).replace("typing_extensions", "typing")
+                case (t.EITHER, inner, *_) | (t.STARRED, _, _, inner):
+                    term = inner
+                case _:
+                    return ""
+
+    def use(self, kind: str, what: Any, line: int) -> None:
+        """Note a call, an import or a reference, for the resolver to link."""
+        self.uses.append((kind, what, self.owner, line))
 
     def assign(self, target: ast.expr, term: Term) -> None:
         raise NotImplementedError
@@ -140,8 +144,8 @@ class Expressions:
         if node.id in self.type_names:
             return self.type_names[node.id]
         found = self.lookup(node.id)
-        if found and found[0] in NAMED:
-            self.uses.append((self._kind, found, self.owner, node.lineno))
+        if t.tag(found) in NAMED:
+            self.use(self._kind, found, node.lineno)
         return found
 
     def _attribute(self, node: ast.Attribute) -> Term:
@@ -153,8 +157,8 @@ class Expressions:
         if node.attr == "modules" and self.origin(base) == "sys":
             self.surface[t.OPEN] = self.surface[t.SPREAD] = True
         found = (t.ATTRIBUTE, base, node.attr)
-        if base[0] != t.OUTSIDE:
-            self.uses.append((self._kind, found, self.owner, node.end_lineno or node.lineno))
+        if t.tag(base) != t.OUTSIDE:
+            self.use(self._kind, found, node.end_lineno or node.lineno)
         return found
 
     def _constant(self, node: ast.Constant) -> Term:
@@ -169,7 +173,7 @@ class Expressions:
                     return self.term(inner)
             return None
         if self._kind != "text" and len(value) < 200 and _DOTTED(value):
-            self.uses.append(("string", (0, value), self.owner, node.lineno))
+            self.use("string", (0, value), node.lineno)
         return PLAIN
 
     def _call(self, node: ast.Call) -> Term:
@@ -198,7 +202,7 @@ class Expressions:
         return self._known_result(origin, callee, given)
 
     def _known_result(self, origin: str, callee: Term, given: list[Term]) -> Term:
-        """What the builtins and helpers give that pass their arguments on."""
+        """Return the result of a call to a builtin or a helper that passes its arguments on."""
         if origin == "super":
             scope: Scope | None = self.scope
             while scope and not scope.method_of:
@@ -212,18 +216,18 @@ class Expressions:
             return (t.RESULT, callee)
         first = given[0]
         if origin in _COLLECTING:
-            return (t.SEQUENCE, first and (t.ELEMENT, first))
+            return (t.SEQUENCE, t.element(first))
         if origin in _COPYING or origin == "typing.cast":
             return first
         match origin:
             case "type" if len(given) == 1:
                 return first and (t.TYPE_OF, first)
             case "next" | "min" | "max":
-                return first and (t.ELEMENT, first)
+                return t.element(first)
             case "enumerate":
-                return (t.SEQUENCE, (t.TUPLE, PLAIN, first and (t.ELEMENT, first)))
+                return (t.SEQUENCE, (t.TUPLE, PLAIN, t.element(first)))
             case "zip":
-                return (t.SEQUENCE, (t.TUPLE, *(one and (t.ELEMENT, one) for one in given)))
+                return (t.SEQUENCE, (t.TUPLE, *(t.element(one) for one in given)))
             case "typing.NewType":
                 return given[-1]
             case "getattr" | "eval":
@@ -244,7 +248,7 @@ class Expressions:
                             name = package.rsplit(".", dots - 1)[0] + name[dots - 1 :]
                         case _:
                             return None
-                self.uses.append(("import_module", (level, name), self.owner, node.lineno))
+                self.use("import_module", (level, name), node.lineno)
                 if origin == "importlib.import_module":
                     return (t.MODULE, level, name)
         return None
@@ -273,7 +277,7 @@ class Expressions:
         left, right = self.term(node.left), self.term(node.right)
         if type(node.op) is ast.BitOr:
             return (t.TYPE_UNION, left, right) if left or right else None
-        return left if left and left[0] in (t.OUTSIDE, t.SEQUENCE) else None
+        return left if t.tag(left) in (t.OUTSIDE, t.SEQUENCE) else None
 
     def _boolean(self, node: ast.BoolOp) -> Term:
         if type(node.op) is ast.Or:
@@ -311,12 +315,12 @@ class Expressions:
             match part:
                 case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name(id=name), kinds]):
                     options = kinds.elts if type(kinds) is ast.Tuple else [kinds]
-                    if name in self.scope.names and (found := either(map(self._path, options))):
+                    if name in self.scope.names and (found := either(map(self._dotted, options))):
                         known = self.scope.names[name]
                         self.scope.narrow(name, bounded((t.FIRST, (t.TYPED, found), known)))
 
-    def _path(self, node: ast.expr) -> Term:
-        """The term of a dotted name, without noting a use."""
+    def _dotted(self, node: ast.expr) -> Term:
+        """Return the term of a dotted name, without noting a use."""
         names: list[str] = []
         while type(node) is ast.Attribute and len(names) < _DEEPEST:
             names.append(node.attr)
@@ -340,16 +344,12 @@ class Expressions:
     def _dict(self, node: ast.Dict) -> Term:
         return (t.MAPPING, self._elements(node.keys), self._elements(node.values))
 
-    def _starred(self, node: ast.Starred) -> Term:
-        found = self.term(node.value)
-        return found and (t.ELEMENT, found)
-
     def _comprehension(self, node: ast.ListComp | ast.DictComp) -> Term:
         outer, inner = self.scope, Scope(IN_EXPRESSION, self.scope.symbol, self.scope)
         for clause in node.generators:
             source = self.term(clause.iter)
             self.scope = inner
-            self.assign(clause.target, source and (t.ELEMENT, source))
+            self.assign(clause.target, t.element(source))
             for test in clause.ifs:
                 self.term(test)
                 self.assume(test, True)
@@ -378,14 +378,9 @@ class Expressions:
         self.scope = inner
         return found
 
-    def _await(self, node: ast.Await) -> Term:
-        return self.term(node.value)
-
     def _yield(self, node: ast.Yield | ast.YieldFrom) -> Term:
         found = self.term(node.value) if node.value else None
-        if found and type(node) is ast.YieldFrom:
-            found = (t.ELEMENT, found)
-        self.scope.yields.append(bounded(found))
+        self.scope.yields.append(bounded(found if type(node) is ast.Yield else t.element(found)))
         return None
 
     def _formatted(self, node: ast.JoinedStr) -> Term:
@@ -419,10 +414,10 @@ _READERS: dict[type, Callable[[Expressions, Any], Term]] = {
     ast.IfExp: Expressions._conditional,
     ast.Tuple: Expressions._tuple,
     ast.Dict: Expressions._dict,
-    ast.Starred: Expressions._starred,
+    ast.Starred: lambda reader, node: t.element(reader.term(node.value)),
     ast.Lambda: Expressions._lambda,
     ast.NamedExpr: Expressions._walrus,
-    ast.Await: Expressions._await,
+    ast.Await: lambda reader, node: reader.term(node.value),
     ast.JoinedStr: Expressions._formatted,
     ast.Compare: Expressions._compare,
     ast.UnaryOp: Expressions._plain,

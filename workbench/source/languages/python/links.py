@@ -15,25 +15,17 @@ from workbench.source.languages.base import (
     Project,
 )
 from workbench.source.languages.python import terms as t
-from workbench.source.languages.python.members import (
-    CLASS,
-    FUNCTION,
-    INSTANCE,
-    MODULE,
-    OUTSIDE,
-    PROPERTY,
-    RETURNS,
-    SLOT,
-    Values,
-)
+from workbench.source.languages.python import values as v
+from workbench.source.languages.python.evaluator import Evaluator
 from workbench.source.languages.python.memo import TooDeep
 from workbench.source.languages.python.modules import Module
 from workbench.source.languages.python.terms import Term
-from workbench.source.languages.python.values import Evaluator
+from workbench.source.languages.python.values import Value, Values
 
 _COMPUTED = {t.RESULT, t.ITEM, t.ELEMENT}
 _NAMES = {t.GLOBAL, t.IMPORTED, t.CLASS, t.FUNCTION, t.ATTRIBUTE, t.VARIABLE}
 _DIRECT = {t.GLOBAL, t.MODULE, t.IMPORTED, t.CLASS, t.FUNCTION, t.STARRED, t.SELF, t.SUPER, t.TYPED}
+_EXTERNAL = (v.OUTSIDE, v.RETURNS)
 
 
 class Resolver:
@@ -63,7 +55,7 @@ class _Linker:
         self._places = places
         self._evaluator.new_question()
         try:
-            if kind == "call" or kind == "decorator":
+            if kind in ("call", "decorator"):
                 self._call(kind, *use)
             elif kind == "import":
                 self._import(*use)
@@ -75,173 +67,157 @@ class _Linker:
                 self._refer(kind, use, found)
         except TooDeep:
             if kind in ("call", "decorator", "extends"):
-                self._unresolved(use[1])
+                _, name = use
+                self._unresolved(name)
 
-    def _edge(self, predicate: str, kind: str, path: str, symbol: str | None, sure: float) -> None:
+    def _edge(self, predicate: str, kind: str, target: Value, confidence: float = CERTAIN) -> None:
+        symbol = target.name or None
         for owner, line in self._places:
-            self.links.add(Edge(predicate, kind, owner, path, symbol, line, sure))
+            self.links.add(Edge(predicate, kind, owner, target.path, symbol, line, confidence))
+
+    def _import_edge(self, module: Module, confidence: float = CERTAIN) -> None:
+        if module.file:
+            self._edge(IMPORTS, "import", Value(v.MODULE, module.file), confidence)
 
     def _unresolved(self, name: str) -> None:
         for _, line in self._places:
             self.links.add_unresolved(name or "(expression)", line)
 
+    def _unbound(self, name: str, is_external: bool) -> None:
+        if is_external:
+            self.links.external += len(self._places)
+        else:
+            self._unresolved(name)
+
     def _confidence(self, term: Term, found: Values) -> float:
-        """Certain where the way to the target leads through no variable and no result."""
+        """Return CERTAIN if the way to the target leads through no variable and no result."""
         if len(found) > 1:
             return INFERRED
-        while term and term[0] in (t.ATTRIBUTE, t.TYPE_OF):
-            term = term[1]
-            if term[0] != t.SELF:
+        while term and t.tag(term) in (t.ATTRIBUTE, t.TYPE_OF):
+            _, term, *_ = term
+            if t.tag(term) != t.SELF:
                 owners = self._evaluator.named(term, self._path)
-                if len(owners) != 1 or owners[0][0] in (SLOT, PROPERTY):
+                if len(owners) != 1 or owners[0].kind in (v.VARIABLE, v.PROPERTY):
                     return INFERRED
-        return CERTAIN if term and (term[0] in _DIRECT or term[0] == t.VARIABLE) else INFERRED
+        return CERTAIN if t.tag(term) in _DIRECT or t.tag(term) == t.VARIABLE else INFERRED
 
     def _refer(self, kind: str, term: Term, found: Values) -> None:
         for one in found:
-            if one[0] <= SLOT and one[2]:
-                how = "property" if one[0] == PROPERTY else kind
-                self._edge(REFERENCES, how, one[1], one[2], self._confidence(term, found))
+            if one.is_symbol:
+                how = "property" if one.kind == v.PROPERTY else kind
+                self._edge(REFERENCES, how, one, self._confidence(term, found))
 
     def _call(self, kind: str, term: Term, name: str) -> None:
         evaluator = self._evaluator
         found = evaluator.named(term, self._path)
         bound = outside = False
         for one in found:
-            if one[0] <= FUNCTION and term and term[0] not in _COMPUTED:
-                how = "new" if one[0] == CLASS and kind == "call" else kind
-                # As in the other languages, a constructor that hands on to its base's makes no object.
-                hands_on = term[0] == t.ATTRIBUTE and term[2] == "__init__"
-                if hands_on or (term[0] == t.ATTRIBUTE and term[1] and term[1][0] == t.SUPER):
-                    how = "super"
-                predicate = REFERENCES if hands_on else CALLS
-                self._edge(predicate, how, one[1], one[2], self._confidence(term, found))
+            if one.kind in (v.CLASS, v.FUNCTION) and t.tag(term) not in _COMPUTED:
+                predicate, how = CALLS, "new" if one.kind == v.CLASS and kind == "call" else kind
+                match term:
+                    case (t.ATTRIBUTE, _, "__init__"):  # it makes no object, so it is no call
+                        predicate, how = REFERENCES, "super"
+                    case (t.ATTRIBUTE, (t.SUPER, *_), _):
+                        how = "super"
+                self._edge(predicate, how, one, self._confidence(term, found))
                 bound = True
-                continue
-            if one[0] in (OUTSIDE, RETURNS):
-                outside = True
                 continue
             # What a variable or a property holds can be replaced, so it is no declared target:
             # both it and what it is known to hold are only referred to.
-            if one[0] in (SLOT, PROPERTY) and one[2]:
+            if one.kind in (v.VARIABLE, v.PROPERTY) and one.name:
                 self._refer(kind, term, (one,))
-                bound = bound or one[0] == SLOT
-            held = evaluator.held((one,))
-            is_alias = one[0] == SLOT and one[2] and one[3] and one[3][0] in _NAMES
-            for it in held:
-                outside = outside or it[0] in (OUTSIDE, RETURNS)
-                for target in evaluator.in_class(it, "__call__") if it[0] == INSTANCE else (it,):
-                    if target[0] <= FUNCTION:
-                        is_called = is_alias or it[0] == INSTANCE
+                bound = bound or one.kind == v.VARIABLE
+            is_alias = one.is_symbol and t.tag(one.term) in _NAMES
+            for held in evaluator.held((one,)):
+                outside = outside or held.kind in _EXTERNAL
+                is_instance = held.kind == v.INSTANCE
+                for target in evaluator.in_class(held, "__call__") if is_instance else (held,):
+                    if target.kind in (v.CLASS, v.FUNCTION):
                         self._edge(
-                            CALLS if is_called else REFERENCES, kind, target[1], target[2], INFERRED
+                            CALLS if is_alias or is_instance else REFERENCES, kind, target, INFERRED
                         )
                         bound = True
-        if outside and not bound:
-            self.links.external += len(self._places)
-        elif not bound:
-            self._unresolved(name)
+        if not bound:
+            self._unbound(name, is_external=outside)
 
     def _extends(self, term: Term, name: str) -> None:
         found = self._evaluator.named(term, self._path)
         held = self._evaluator.held(found)
-        self._refer("value", term, tuple(one for one in found if one[0] == SLOT))
-        bases = [one for one in held if one[0] == CLASS]
+        self._refer("value", term, tuple(one for one in found if one.kind == v.VARIABLE))
+        bases = [one for one in held if one.kind == v.CLASS]
         for one in bases:
-            sure = self._confidence(term, held) if one in found else INFERRED
-            self._edge(EXTENDS, "extends", one[1], one[2], sure)
-        if not bases and any(one[0] == OUTSIDE for one in held):
-            self.links.external += len(self._places)
-        elif not bases:
-            self._unresolved(name)
+            confidence = self._confidence(term, held) if one in found else INFERRED
+            self._edge(EXTENDS, "extends", one, confidence)
+        if not bases:
+            self._unbound(name, is_external=any(one.kind == v.OUTSIDE for one in held))
 
     def _import(self, level: int, dotted: str, name: str | None, optional: bool) -> None:
         module, rest = self._modules.find(self._path, level, dotted)
         written = "." * level + dotted
+        if module and module.file and rest and not module.folders:
+            # A plain module has no submodules, unless it makes them up as six.moves does.
+            if self._evaluator.is_open(module.file):
+                self._import_edge(module, INFERRED)
+            else:
+                self.links.external += len(self._places)
+            return
         if not module or rest:
-            self._missing(module, rest[0] if rest else "", written, bool(level), optional)
+            self._missing(module, rest[0] if rest else "", written, optional)
             return
         if name is None or name == "*":
-            if module.file:
-                self._edge(IMPORTS, "import", module.file, None, CERTAIN)
+            self._import_edge(module)
             return
         child = self._modules.child(module, name)
-        if module.file and not child:
-            self._edge(IMPORTS, "import", module.file, None, CERTAIN)
+        if not child:
+            self._import_edge(module)
         found = self._evaluator.imported(self._path, level, dotted, name)
         if child:
             # The package may bind the submodule's name to something else, often to a part of it.
-            if child.file and (not found or any(one[1] in (child, child.file) for one in found)):
-                self._edge(IMPORTS, "import", child.file, None, CERTAIN)
-            if module.file and found != ((MODULE, child),):
-                self._edge(IMPORTS, "import", module.file, None, CERTAIN)
+            if not found or any(one.path == child.file for one in found):
+                self._import_edge(child)
+            if found != v.of_module(child):
+                self._import_edge(module)
         for one in found:
-            if one[0] <= SLOT and one[2]:
-                self._edge(REFERENCES, "import", one[1], one[2], CERTAIN)
-            elif one[0] == MODULE and one[1].file and one[1] != child:
-                self._edge(REFERENCES, "import", one[1].file, None, CERTAIN)
+            if one.is_symbol or (one.kind == v.MODULE and one.path and one.module != child):
+                self._edge(REFERENCES, "import", one)
         if child or (found and module.file) or name.endswith("__"):
             return
         written += name if written.endswith(".") else f".{name}"
         if not module.file or not self._may_bind(module.file, name):
-            self._missing(module, name, written, bool(level), optional, is_name=True)
+            self._missing(module, name, written, optional)
 
     def _may_bind(self, path: str, name: str) -> bool:
-        """Whether a name is there, though it leads nowhere: a fault is reported where it lies."""
+        """Whether a module may have a name. If it leads nowhere, that is the module's fault."""
         surface = self._evaluator.surface(path)
-        listed = surface.get(t.EXPORTS, ((),))[0]
+        listed, _, _ = surface.get(t.EXPORTS, t.NO_EXPORTS)
         return name in surface or name in listed or self._evaluator.is_open(path)
 
-    def _missing(
-        self,
-        module: Module | None,
-        name: str,
-        written: str,
-        relative: bool,
-        optional: bool,
-        is_name: bool = False,
-    ) -> None:
-        if not relative and not (module and (module.file or self._owns(module))):
+    def _missing(self, module: Module | None, name: str, written: str, optional: bool) -> None:
+        """Record an import of `name`, which `module` lacks, as external, unresolved or dangling."""
+        # Others can add to a namespace package, unless it lies inside a regular one.
+        is_ours = module and (module.file or self._modules.is_in_package(module.folders[0]))
+        if not is_ours and not written.startswith("."):
             self.links.external += len(self._places)
-            return
-        if module and module.file and not module.folders and not is_name:
-            # A plain module has no submodules, unless it makes them up as six.moves does.
-            if self._evaluator.is_open(module.file):
-                self._edge(IMPORTS, "import", module.file, None, INFERRED)
-            else:
-                self.links.external += len(self._places)
-            return
-        if optional or (module and self._is_excused(module, name)):
+        elif optional or (module and self._modules.may_provide(module, name)):
             self._unresolved(written)
         else:
             for _, line in self._places:
                 self.links.add_dangling(written, line)
 
-    def _owns(self, namespace: Module) -> bool:
-        """Whether a namespace package lies inside a regular one, so that no one else adds to it."""
-        return self._modules.is_in_package(namespace.folders[0])
-
-    def _is_excused(self, module: Module, name: str) -> bool:
-        if module.file and t.SPREAD in self._evaluator.surface(module.file):
-            return True
-        return bool(module.folders) and self._modules.is_built(module, name)
-
     def _string(self, kind: str, level: int, text: str) -> None:
-        """A module, or a name in one. Text that only starts like one makes no edge."""
+        """Link a string that names a module, or a name in one, from start to end."""
         dotted, _, inner = text.partition(":")
         module, rest = self._modules.find(self._path, level, dotted)
         if not module:
             return
         names = [*rest, *inner.split(".")] if inner else rest
-        found: Values = ((MODULE, module),)
+        found = v.of_module(module)
         for name in names:
             owners = self._evaluator.held(found)
             found = self._evaluator.attribute(owners[0], name) if owners else ()
-        sure = CONVENTION if kind == "string" else CERTAIN
+        confidence = CONVENTION if kind == "string" else CERTAIN
         for one in found:
-            if one[0] == MODULE and one[1].file:
-                self._edge(REFERENCES, "string", one[1].file, None, sure)
-            elif one[0] <= SLOT and one[2]:
-                self._edge(REFERENCES, "string", one[1], one[2], sure)
+            if one.is_symbol or (one.kind == v.MODULE and one.path):
+                self._edge(REFERENCES, "string", one, confidence)
             elif module.file and len(names) == 1:
-                self._edge(REFERENCES, "string", module.file, None, sure)
+                self._edge(REFERENCES, "string", Value(v.MODULE, module.file), confidence)

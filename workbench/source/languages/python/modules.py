@@ -1,20 +1,20 @@
 """Find the file that a module name means, as seen from the file that imports it."""
 
-import posixpath
 import sys
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from workbench.source.languages.base import Project
 from workbench.source.languages.python import terms as t
 from workbench.source.languages.python.config import Root, declared_roots
+from workbench.source.paths import folders_above, join
 from workbench.source.roles import is_setup_script
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py", "requirements.txt")
+_PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
+_MANIFESTS = (*_PACKAGING, "manage.py", "requirements.txt")
 _SOURCE_FOLDERS = ("src", "lib", "python")
 # Projects in such folders are samples or copies: only their own files import from them.
-_ASIDE = frozenset(
+_SAMPLE_FOLDERS = frozenset(
     {"test", "tests", "testdata", "fixtures", "example", "examples", "doc", "docs", "templates"}
 )
 # Loaded before any project folder is searched.
@@ -36,13 +36,6 @@ def _parent(path: str) -> str:
 
 def _join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = _parent(folder)
-    yield ""
 
 
 class Modules:
@@ -82,10 +75,14 @@ class Modules:
         return self._children[module.folders, name]
 
     def is_in_package(self, folder: str) -> bool:
-        return any(one and self._init(one) for one in _upwards(folder))
+        return any(one and self._init(one) for one in (folder, *folders_above(folder)))
 
-    def is_built(self, module: Module, name: str) -> bool:
-        """Whether a submodule without a source file is likely to be compiled or generated."""
+    def may_provide(self, module: Module, name: str) -> bool:
+        """Whether a submodule without a source file may lie elsewhere, be compiled or generated."""
+        if self._is_spread(module.file):
+            return True
+        if not module.folders:
+            return False
         if name in ("_version", "__version__", "version") or name.endswith(("_pb2", "_pb2_grpc")):
             return True
         if any(_join(folder, name) in self._stems for folder in module.folders):
@@ -107,14 +104,9 @@ class Modules:
 
     @cached_property
     def _folders(self) -> set[str]:
-        """Those with Python code in or below them."""
-        found = {""}
-        for folder in {path[: path.rfind("/") + 1] for path in self._project.sources("python")}:
-            folder = folder[:-1]
-            while folder not in found:
-                found.add(folder)
-                folder = _parent(folder)
-        return found
+        """The folders with Python code in or below them."""
+        one_in_each = {_parent(path): path for path in self._project.sources("python")}
+        return {""}.union(*map(folders_above, one_in_each.values()))
 
     def _file(self, stem: str) -> str | None:
         for path in (stem + ".py", stem + ".pyi", stem + ".pyw"):
@@ -130,7 +122,7 @@ class Modules:
         folders = tuple(place for place in dict.fromkeys(places) if place in self._folders)
         for place in places:
             if place in folders and (file := self._init(place)):
-                shared = len(folders) > 1 and t.SPREAD in (self._project.surface(file) or ())
+                shared = len(folders) > 1 and self._is_spread(file)
                 return Module(file, folders if shared else (place,))
             if file := self._file(place):
                 return Module(file, ())
@@ -150,30 +142,29 @@ class Modules:
         found = self._tops[likely, name]
         if found and found.file == path and not found.folders:
             # A module that imports its own name wraps another of that name.
-            return self._search(tuple(root for root in likely if root[1] != _parent(path)), name)
+            others = tuple((package, at) for package, at in likely if at != _parent(path))
+            return self._search(others, name)
         return found
 
     def _search(self, roots: tuple[Root, ...], name: str) -> Module | None:
         near = self._places(roots, name)
         found = self._first(near)
-        if found and found.file and t.SPREAD not in (self._project.surface(found.file) or ()):
+        if found and found.file and not self._is_spread(found.file):
             return found
         far = [place for place in self._places(self._other_roots, name) if place not in near]
         regular = [place for place in far if self._init(place) or self._file(place)]
-        if len(regular) > 1 and not all(map(self._is_shared, regular)):
+        if len(regular) > 1 and not all(self._is_spread(self._init(one)) for one in regular):
             return found  # which of them is installed cannot be told
         # A loose file beside another project's manifest is more likely a script than a library.
         return self._first(near + [place for place in far if self._is_library(place)])
 
-    def _is_shared(self, place: str) -> bool:
-        return t.SPREAD in (self._project.surface(self._init(place) or "") or ())
+    def _is_spread(self, file: str | None) -> bool:
+        return file is not None and t.SPREAD in (self._project.surface(file) or ())
 
     def _is_library(self, place: str) -> bool:
         folder = _parent(place)
-        return place in self._folders or not self._has_manifest(folder) or self._is_packaged(folder)
-
-    def _is_packaged(self, folder: str) -> bool:
-        return any(self._is_manifest(folder, name) for name in _MANIFESTS[:3])
+        is_packaged = (self._is_manifest(folder, name) for name in _PACKAGING)
+        return place in self._folders or not self._has_manifest(folder) or any(is_packaged)
 
     def _has_manifest(self, folder: str) -> bool:
         return any(self._is_manifest(folder, name) for name in _MANIFESTS)
@@ -211,15 +202,14 @@ class Modules:
         """The folders that are on sys.path for sure, and all that probably are, nearest first."""
         surface = self._project.surface(path) or {}
         own, _, name = path.rpartition("/")
-        added = (posixpath.normpath(posixpath.join(path, one)) for one in surface.get(t.PATHS, ()))
-        sure = [("", "" if folder == "." else folder) for folder in added]
+        sure = [("", join(path, one, root="")) for one in surface.get(t.PATHS, ())]
         alone = t.RELATIVE not in surface
         is_test = name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
         if alone and (t.SCRIPT in surface or is_test) and not self._init(own):
             sure.append(("", own))
         likely = list(sure)
         levels, inside, declared = [], False, set[str]()
-        for folder in reversed(list(_upwards(own))):
+        for folder in reversed(folders_above(path)):
             is_package = bool(self._init(folder))
             is_root = not folder or folder in declared or self._has_manifest(folder)
             if inside and not is_root:
@@ -247,7 +237,7 @@ class Modules:
             below.setdefault(_parent(folder), []).append(folder)
         for folder in todo:
             name = folder.rpartition("/")[2]
-            if name in _ASIDE or (folder and self._init(folder)):
+            if name in _SAMPLE_FOLDERS or (folder and self._init(folder)):
                 continue
             if name == "src":
                 found.append(("", folder))

@@ -8,11 +8,7 @@ from workbench.source.languages.base import Symbol
 from workbench.source.languages.python import terms as t
 from workbench.source.languages.python.expressions import NAMED, Expressions
 from workbench.source.languages.python.header import exported, place
-from workbench.source.languages.python.scopes import (
-    IN_CLASS,
-    IN_FUNCTION,
-    Bindings,
-)
+from workbench.source.languages.python.scopes import IN_CLASS, IN_FUNCTION, Bindings
 from workbench.source.languages.python.terms import Term, bounded, either
 
 _LEAVING = (ast.Return, ast.Raise, ast.Continue, ast.Break)
@@ -74,27 +70,21 @@ class Statements(Expressions):
         if type(target) is ast.Name:
             name = target.id
             if (declared := scope.declared.get(name)) and not annotated:
-                term = (
-                    (t.FIRST, declared, term)
-                    if scope.kind < IN_FUNCTION
-                    else (t.FIRST, term, declared)
-                )
+                in_function = scope.kind >= IN_FUNCTION
+                term = (t.FIRST, term, declared) if in_function else (t.FIRST, declared, term)
             if scope is self.module or (
                 scope.outer.get(name) is self.module and name in self._named
             ):
                 term = (t.VARIABLE, self._variable(name), term)
-            elif scope.kind == IN_CLASS or (term and term[0] in _NAMING):
+            elif scope.kind == IN_CLASS or t.tag(term) in _NAMING:
                 term = (t.VARIABLE, None, term)
             self._bind(name, bounded(term))
         elif type(target) is ast.Attribute:
-            base = self.term(target.value)
-            if base:
-                self.uses.append(
-                    ("value", (t.ATTRIBUTE, base, target.attr), self.owner, target.lineno)
-                )
-                on_class = base[0] == t.TYPE_OF
-                if (base := base[1] if on_class else base)[0] == t.SELF:
-                    field = f"{t.FIELD}{base[1]}.{target.attr}"
+            if base := self.term(target.value):
+                self.use("value", (t.ATTRIBUTE, base, target.attr), target.lineno)
+            match base:
+                case (t.SELF, symbol) | (t.TYPE_OF, (t.SELF, symbol)):
+                    field = f"{t.FIELD}{symbol}.{target.attr}"
                     self._fields.append((field, bounded(term), annotated))
         elif isinstance(target, ast.Tuple | ast.List):
             counted = True
@@ -103,9 +93,8 @@ class Statements(Expressions):
                     counted = False
                     self.assign(one.value, (t.SEQUENCE, None))
                 else:
-                    self.assign(
-                        one, term and bounded((t.ELEMENT, term, position if counted else None))
-                    )
+                    element = term and (t.ELEMENT, term, position if counted else None)
+                    self.assign(one, bounded(element))
         else:
             self.term(target)
 
@@ -118,18 +107,20 @@ class Statements(Expressions):
         if target.id == "__all__":
             self._export(value)
         elif target.id in _MODULE_LISTS:
-            for name in exported(value)[0]:
+            names, _, _ = exported(value)
+            for name in names:
                 if name.isidentifier():
-                    self.uses.append(("string", (0, name), self.owner, value.lineno))
+                    self.use("string", (0, name), value.lineno)
         found = self.term_as(kind, value)
         self.owner = None
         return found
 
     def _export(self, value: ast.expr) -> None:
         names, others, complete = exported(value)
-        old = self.surface.get(t.EXPORTS, ((), (), True))
-        modules = (*old[1], *map(self._path, others))
-        self.surface[t.EXPORTS] = (tuple(sorted({*old[0], *names})), modules, complete and old[2])
+        listed, modules, was_complete = self.surface.get(t.EXPORTS, t.NO_EXPORTS)
+        modules = (*modules, *map(self._dotted, others))
+        listed = tuple(sorted({*listed, *names}))
+        self.surface[t.EXPORTS] = (listed, modules, complete and was_complete)
 
     def _assignment(self, node: ast.Assign) -> None:
         found = self._value(node.targets[0], node.value)
@@ -165,7 +156,7 @@ class Statements(Expressions):
                     self.surface[t.SPREAD] = True
                 elif (
                     name == "path"
-                    and self.origin(self._path(base)) == "sys.path"
+                    and self.origin(self._dotted(base)) == "sys.path"
                     and (folder := place(value, self._values))
                 ):
                     self.surface.setdefault(t.PATHS, []).append(folder)
@@ -189,9 +180,7 @@ class Statements(Expressions):
 
     def _import(self, node: ast.Import) -> None:
         for alias in node.names:
-            self.uses.append(
-                ("import", (0, alias.name, None, self._optional), self.owner, alias.lineno)
-            )
+            self.use("import", (0, alias.name, None, self._optional), alias.lineno)
             top = alias.name.partition(".")[0]
             self._bind(alias.asname or top, (t.MODULE, 0, alias.name if alias.asname else top))
 
@@ -201,16 +190,14 @@ class Statements(Expressions):
             self.surface[t.RELATIVE] = True
         for alias in node.names:
             name = alias.name
-            self.uses.append(
-                ("import", (level, dotted, name, self._optional), self.owner, node.lineno)
-            )
+            self.use("import", (level, dotted, name, self._optional), node.lineno)
             if name != "*":
                 self._bind(alias.asname or name, (t.IMPORTED, level, dotted, name))
                 if (alias.asname or name) == "__all__":
                     self.surface[t.EXPORTS] = ((), ((t.MODULE, level, dotted),), True)
                 continue
             for bound, term in list(self.module.names.items()):
-                if not term or term[0] != t.STARRED:
+                if t.tag(term) != t.STARRED:
                     self.module.narrow(bound, (t.STARRED, bound, len(self.stars), term))
             self.stars.append((level, dotted))
 
@@ -228,24 +215,21 @@ class Statements(Expressions):
         self.assume(node.test, False)
         self._branch(node.orelse, outcomes)
         if node is first and len(outcomes) == 2 and last_name(node.test) == "TYPE_CHECKING":
-            outcomes = [outcomes[1] | outcomes[0]]  # the other branch only holds stand-ins
+            checked, stand_ins = outcomes
+            outcomes = [stand_ins | checked]
         scope.join(outcomes)
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         if isinstance(node, ast.While):
             self.term(node.test)
         else:
-            source = self.term(node.iter)
-            self.assign(node.target, source and (t.ELEMENT, source))
+            self.assign(node.target, t.element(self.term(node.iter)))
         self.scope.enter_branch()
         self._block(node.body)
         self.scope.join([self.scope.leave_branch(), {}])
-        self._maybe(node.orelse)
-
-    def _maybe(self, body: list[ast.stmt]) -> None:
         outcomes: list[Bindings] = [{}]
         self.scope.enter_branch()
-        self._branch(body, outcomes)
+        self._branch(node.orelse, outcomes)
         self.scope.join(outcomes)
 
     def _try(self, node: ast.Try) -> None:
@@ -301,7 +285,7 @@ class Statements(Expressions):
         self.scope.join(outcomes)
 
     def _matched(self, pattern: ast.pattern | None) -> Term:
-        found = self._path(pattern.cls) if type(pattern) is ast.MatchClass else None
+        found = self._dotted(pattern.cls) if type(pattern) is ast.MatchClass else None
         return found and bounded((t.TYPED, found))
 
     def _type_alias(self, node: Any) -> None:

@@ -2,6 +2,7 @@
 
 A term says how a value is reached, as a tuple that starts with one of the tags below. None stands
 for a value of which nothing is known. Local variables are already replaced by what they hold.
+Terms are bare tuples because `marshal` stores them; take them apart with `match`.
 """
 
 from collections.abc import Iterable
@@ -38,30 +39,39 @@ PLAIN: Term = (OUTSIDE, "")
 
 # Surface keys. A bare symbol leads to what the name is bound to; these prefixes lead to:
 BASES = "bases:."  # the terms of a class's bases
-SIGNATURE = "def:."  # a function's decorators and what it returns
+DECORATORS = "decorators:."  # the terms of a function's decorators
+RETURNED = "returns:."  # the term of what a function returns
 FIELD = "field:."  # what methods assign to an attribute of self
 # And about the whole module:
 STARS = "*"  # (level, dotted name) of each star import
-EXPORTS = (
-    "*all"  # the names of __all__, terms of modules whose __all__ it adds, whether that is all
-)
+EXPORTS = "*all"  # the names of __all__, modules whose __all__ it adds, whether that is all
 OPEN = "*open"  # it binds names that cannot be read from the source
 SPREAD = "*spread"  # it changes __path__ or sys.modules, so its submodules may lie anywhere
 SCRIPT = "*script"  # it is made to be run, which puts its folder on the path
 RELATIVE = "*relative"  # it has relative imports, so its folder is a package
 PATHS = "*paths"  # the folders that it adds to sys.path, relative to the file itself
 
+NO_EXPORTS = ((), (), True)
+
 _MOST_CHOICES = 6
 _MOST_PARTS = 48
 
 
+def tag(term: Term) -> int | None:
+    return term[0] if term else None
+
+
+def element(source: Term) -> Term:
+    return source and (ELEMENT, source)
+
+
 def either(terms: Iterable[Term]) -> Term:
     found: list[Term] = []
-    for term in terms:
-        if term is not None:
-            for one in term[1:] if term[0] == EITHER else (term,):
-                if one not in found and len(found) < _MOST_CHOICES:
-                    found.append(one)
+    for term in filter(None, terms):
+        kind, *choices = term
+        for one in choices if kind == EITHER else (term,):
+            if one not in found and len(found) < _MOST_CHOICES:
+                found.append(one)
     if len(found) > 1:
         return (EITHER, *found)
     return found[0] if found else None
@@ -77,5 +87,6 @@ def bounded(term: Term) -> Term:
             if type(one) is tuple:
                 parts.append(one)
         if len(parts) > _MOST_PARTS:
-            return (VARIABLE, term[1], None) if term[0] == VARIABLE else None
+            kind, symbol, *_ = term
+            return (VARIABLE, symbol, None) if kind == VARIABLE else None
     return term
