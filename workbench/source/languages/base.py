@@ -24,7 +24,7 @@ class Symbol(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    """`surface` and `body` hold only what `marshal` can store: no classes, not even named tuples."""
+    """A parsed file. `surface` and `body` hold only what `marshal` stores: no named tuples."""
 
     symbols: list[Symbol]
     # All that resolving *other* files may read. It has no line numbers, so that most edits leave it
@@ -100,7 +100,7 @@ class Project(Protocol):
         """The parsed files of a language, sorted."""
 
     def surface(self, path: str) -> dict[str, Any] | None:
-        """None for a file that was not parsed."""
+        """Return a file's `Parsed.surface`, or None if it was not parsed."""
 
     def body(self, path: str) -> Any: ...
 

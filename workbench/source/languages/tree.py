@@ -22,12 +22,13 @@ def text(node: Node | None) -> str:
 
 
 def parts(node: Node | None) -> list[Node]:
-    """The named children, without comments."""
+    """Return the named children, without comments."""
     return [child for child in node.named_children if not child.is_extra] if node else []
 
 
 def line(node: Node) -> int:
-    return node.start_point[0] + 1
+    row, _ = node.start_point
+    return row + 1
 
 
 def end_line(node: Node) -> int:
@@ -36,7 +37,7 @@ def end_line(node: Node) -> int:
 
 
 def first_line(doc: str) -> str:
-    """The first line of a comment or docstring that says something, without its markers."""
+    """Return the first line of text in a comment or docstring, without its markers."""
     for raw in doc.splitlines():
         words = raw.strip().removesuffix("*/").lstrip("/*# \t").strip()
         if words.startswith("@"):
@@ -47,7 +48,7 @@ def first_line(doc: str) -> str:
 
 
 def comment_before(node: Node) -> str:
-    """The first line of the comment that stands directly above a node."""
+    """Return the first line of the comment that stands directly above a node."""
     top, found = node, None
     while (
         (above := top.prev_sibling)

@@ -25,14 +25,17 @@ class Miss(Enum):
 Outcome = tuple[str, float] | Miss  # a file and the confidence in it, or why there is none
 
 
-def record(links: Links, path: str, outcome: Outcome, reference: tuple[str, str, int]) -> None:
-    kind, name, line = reference
-    if outcome is Miss.EXTERNAL:
-        links.external += 1
-    elif isinstance(outcome, Miss):
-        (links.add_dangling if outcome is Miss.DANGLING else links.add_unresolved)(name, line)
-    elif outcome[0] != path:
-        links.add(Edge(IMPORTS, kind, None, outcome[0], None, line, outcome[1]))
+def record(links: Links, outcome: Outcome, *, kind: str, name: str, line: int) -> None:
+    """Add a reference to a file's links, as an edge or as the reason why there is none."""
+    match outcome:
+        case Miss.EXTERNAL:
+            links.external += 1
+        case Miss.UNRESOLVED:
+            links.add_unresolved(name, line)
+        case Miss.DANGLING:
+            links.add_dangling(name, line)
+        case (target, confidence):
+            links.add(Edge(IMPORTS, kind, None, target, None, line, confidence))
 
 
 def is_url(name: str) -> bool:
@@ -59,7 +62,7 @@ class Assets:
         return {path.rpartition("/")[0] for path in self.files}
 
     def holders(self, name: str) -> dict[str, str]:
-        """Each folder below which a relative name is a file, with that file."""
+        """Map each folder that holds a relative path to the file there."""
         paths = self._by_name.get(name.rpartition("/")[2], ())
         return {p[: -len(name)].rstrip("/"): p for p in paths if f"/{p}".endswith(f"/{name}")}
 
@@ -67,7 +70,7 @@ class Assets:
         return next((path for path in paths if path in self.files), None)
 
     def find(self, path: str, name: str, served_as_is: bool) -> Outcome:
-        """The file that a URL's path names. A template or a Sass file is not served as it is."""
+        """Find the file that a URL's path names. Templates and Sass are not served as they are."""
         if name.startswith("/"):
             return self.from_web_root(path, name)
         target = join(posixpath.dirname(path), name)
@@ -90,7 +93,7 @@ class Assets:
         return Miss.EXTERNAL if _INSTALLED.intersection(name.split("/")) else Miss.UNRESOLVED
 
     def absent(self, target: str) -> Miss:
-        """A missing file is dangling, unless a build, an install or a server may provide it."""
+        """Classify a missing file: dangling, unless a build, install or server may provide it."""
         folder = posixpath.dirname(target)
         pieces = set(folder.split("/"))
         if ".." in pieces or pieces & _INSTALLED:
@@ -100,6 +103,5 @@ class Assets:
         if stem.endswith(".min"):
             sources.append(stem.removesuffix(".min") + ending)
         built = pieces & _BUILT or any(source in self._by_name for source in sources)
-        return (
-            Miss.DANGLING if ending and folder in self._folders and not built else Miss.UNRESOLVED
-        )
+        is_dangling = ending and folder in self._folders and not built
+        return Miss.DANGLING if is_dangling else Miss.UNRESOLVED

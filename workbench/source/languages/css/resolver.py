@@ -47,7 +47,7 @@ class Resolver:
             outcome = self._find(path, kind, name)
             if kind == "optional":
                 kind, outcome = "import", Miss.UNRESOLVED if outcome is Miss.DANGLING else outcome
-            record(links, path, outcome, (kind, name, line))
+            record(links, outcome, kind=kind, name=name, line=line)
         return links
 
     def _find(self, path: str, kind: str, written: str) -> Outcome:

@@ -10,6 +10,8 @@ from workbench.source.languages.markup.templates import Templates
 # ThinkPHP's __PUBLIC__ and its like, and Create React App's %PUBLIC_URL%.
 _SERVED_FROM = re.compile(r"(?:__(PUBLIC|STATIC|ROOT|JS|CSS|IMG)__|%PUBLIC_URL%)/")
 _COMPUTED = re.compile(rf"[{HOLE}{{<$]")
+# The URLs of a partial template start from the page that it ends up in.
+_PARTIAL = re.compile(r"(?i)(^|/)_?(templates?|views?|partials|includes|tpl)/")
 _HOLES = re.compile(f"{HOLE}+")
 
 
@@ -38,7 +40,7 @@ class Resolver:
                 outcome = self._templates.jinja(path, name)
             elif family == SMARTY:
                 outcome = self._templates.smarty(path, name)
-            record(links, path, outcome, (construct, _HOLES.sub("{...}", name), line))
+            record(links, outcome, kind=construct, name=_HOLES.sub("{...}", name), line=line)
         return links
 
     def _asset(self, path: str, url: str, base: str, is_page: bool) -> Outcome:
@@ -56,11 +58,6 @@ class Resolver:
             folder = f"{served[1].lower()}/" if served[1] in ("JS", "CSS", "IMG") else ""
             return self._templates.static(path, folder + rest)
         outcome = self._assets.find(path, name, served_as_is=is_page)
-        if outcome is Miss.DANGLING and self._may_be_a_part(path):
+        if outcome is Miss.DANGLING and _PARTIAL.search(path):
             return Miss.UNRESOLVED
         return outcome
-
-    @staticmethod
-    def _may_be_a_part(path: str) -> bool:
-        """The URLs of a fragment start from the page that it ends up in."""
-        return bool(re.search(r"(?i)(^|/)_?(templates?|views?|partials|includes|tpl)/", path))

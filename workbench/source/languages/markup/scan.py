@@ -20,8 +20,10 @@ class _Pairs:
     """Stretches of text between an opening pattern and its closing one."""
 
     def __init__(self, pairs: Mapping[str, tuple[str, str]]) -> None:
-        self._open = re.compile("|".join(f"(?P<{k}>{pair[0]})" for k, pair in pairs.items()), _I)
-        self._close = {key: re.compile(pair[1], _I) for key, pair in pairs.items()}
+        self._open = re.compile(
+            "|".join(f"(?P<{k}>{start})" for k, (start, _) in pairs.items()), _I
+        )
+        self._close = {key: re.compile(end, _I) for key, (_, end) in pairs.items()}
 
     def spans(self, text: str) -> Iterator[_Span]:
         position, unclosed = 0, set()
@@ -89,22 +91,22 @@ _LOADING_LINK = re.compile(r"stylesheet|icon|preload|prefetch|manifest|import", 
 
 
 def read_page(text: str) -> tuple[list[tuple[str, str, int]], bool, str]:
-    """The references, whether the page is a template, and its `<base href>`."""
-    live = _filled(text, list(_COMMENTS.spans(text)), " ")
-    processed = _filled(live, list(_UNPROCESSED.spans(live)), " ")
+    """Return the references, whether the page is a template, and its `<base href>`."""
+    live = _blank_out(text, list(_COMMENTS.spans(text)), " ")
+    processed = _blank_out(live, list(_UNPROCESSED.spans(live)), " ")
     tags = list(_TAGS.spans(processed))
     found = list(_smarty(processed))
     for start, end, key in tags:
         if key != "php":
             found += [(start + at, kind, name) for at, kind, name in _jinja(processed[start:end])]
     is_template = bool(tags or found)
-    elements = list(_elements(_filled(live, tags, HOLE)))
+    elements = list(_elements(_blank_out(live, tags, HOLE)))
     base = next((name for _, kind, name in elements if kind == "base"), "")
-    found += [one for one in elements if one[1] != "base"]
+    found += [(at, kind, name) for at, kind, name in elements if kind != "base"]
     return numbered(text, found), is_template, base
 
 
-def _filled(text: str, spans: list[_Span], filler: str) -> str:
+def _blank_out(text: str, spans: list[_Span], filler: str) -> str:
     pieces, done = [], 0
     for start, end, _ in spans:
         pieces += [text[done:start], filler * (end - start)]
@@ -113,7 +115,7 @@ def _filled(text: str, spans: list[_Span], filler: str) -> str:
 
 
 def _jinja(tag: str) -> Iterator[Found]:
-    """The references in one tag of Jinja, Django or Twig."""
+    """Yield the references in one tag of Jinja, Django or Twig."""
     if statement := _STATEMENT.match(tag):
         yield from _argument(tag, statement.end(), statement[1], 0)
         expression = _OPTIONS.split(tag[statement.end() :], maxsplit=1)[0]
@@ -137,7 +139,7 @@ def _argument(tag: str, position: int, construct: str, at: int) -> Iterator[Foun
 
 
 def _smarty(text: str) -> Iterator[Found]:
-    """The tags of Smarty, ThinkPHP, Discuz and PHPCMS."""
+    """Yield the references in the tags of Smarty, ThinkPHP, Discuz and PHPCMS."""
     for tag in _SMARTY.finditer(text):
         word, rest = tag[1] or tag[3], tag[2] or tag[4] or ""
         if word == "template" and text.endswith("{", 0, tag.start()):
@@ -180,7 +182,8 @@ def _attributes(element: str, text: str, start: int) -> Iterator[Found]:
         value = one[2] or ""
         value = html.unescape(value[1:-1] if value.startswith(("'", '"')) else value).strip()
         values.setdefault(one[1].lower(), (start + one.start(), value))
-    if element == "link" and "rel" in values and not _LOADING_LINK.search(values["rel"][1]):
+    _, relation = values.get("rel", (0, "stylesheet"))
+    if element == "link" and not _LOADING_LINK.search(relation):
         return
     for attribute, (at, value) in values.items():
         if attribute == "style":

@@ -18,7 +18,7 @@ def _is_root(folder: str) -> bool:
 
 
 def _only(paths: Iterable[str]) -> Outcome | None:
-    """None if there is no candidate; several make the name ambiguous, which ends the search."""
+    """Return the one candidate, or None. Several are ambiguous, which ends the search."""
     found = set(paths)
     if len(found) == 1:
         return found.pop(), CONVENTION
@@ -36,12 +36,12 @@ class Templates:
         self._namespaces: dict[str, list[tuple[str, str]]] = {}
 
     def _holders(self, path: str, name: str) -> dict[str, str]:
-        """A template that extends its own name means the one that it overrides."""
+        """Map folders to their file of a name, but for `path`: it means the one it overrides."""
         holders = self._assets.holders(posixpath.normpath(name).lstrip("/"))
         return {folder: file for folder, file in holders.items() if file != path}
 
     def jinja(self, path: str, name: str) -> Outcome:
-        """Jinja, Django and Twig name a template from a root, not from the including file."""
+        """Find a template of Jinja, Django or Twig, which is named from a root folder."""
         if name.startswith(("./", "../")):
             target = join(posixpath.dirname(path), name)
             if target in self._assets.files:
@@ -103,7 +103,7 @@ class Templates:
         return self._namespaces[folder]
 
     def smarty(self, path: str, name: str) -> Outcome:
-        """Smarty names a file; ThinkPHP and Discuz leave out its ending."""
+        """Find a template of Smarty, or of ThinkPHP or Discuz, which leave out its ending."""
         if name.startswith(("string:", "eval:", "db:")):
             return Miss.EXTERNAL
         module, _, name = name.removeprefix("file:").rpartition("@")
@@ -133,7 +133,7 @@ class Templates:
         return _nearest(order, holders) or _only(rooted.values()) or Miss.UNRESOLVED
 
     def static(self, path: str, name: str) -> Outcome:
-        """A file below one of the folders that are served as they are."""
+        """Find a file below one of the folders that are served as they are."""
         holders = {
             folder: file
             for folder, file in self._holders(path, name).items()

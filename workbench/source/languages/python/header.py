@@ -1,4 +1,4 @@
-"""What can be worked out of `__all__` and `sys.path` without running the module."""
+"""Work out `__all__` and `sys.path` without running the module."""
 
 import ast
 import posixpath
@@ -29,8 +29,8 @@ def exported(node: ast.expr) -> tuple[list[str], list[ast.expr], bool]:
     return names, others, complete
 
 
-def place(node: ast.expr, known: dict[str, ast.expr], budget: int = 16) -> str | None:
-    """The path that an expression builds from __file__, relative to that file: its folder is `..`."""
+def path_from_file(node: ast.expr, known: dict[str, ast.expr], budget: int = 16) -> str | None:
+    """Return the path that an expression builds from __file__, whose folder is `..`."""
     if not budget:
         return None
     steps: list[ast.expr | str] = []
@@ -53,7 +53,7 @@ def place(node: ast.expr, known: dict[str, ast.expr], budget: int = 16) -> str |
             pass
         case _:
             return None
-    found = place(start, known, budget - 1)
+    found = path_from_file(start, known, budget - 1)
     for one in steps:
         match one:
             case str(part) | ast.Constant(value=str(part)) if found:

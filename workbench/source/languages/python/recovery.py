@@ -32,6 +32,7 @@ class _TypeParameter(ast.AST):
 
 
 def recover(text: str) -> tuple[list[ast.stmt], bool]:
+    """Return the statements of a file, and whether it has syntax errors."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ")
     text = _LAZY.sub(r"\1", text.encode(errors="replace").decode())
     root = tree.syntax_tree(tree_sitter_python.language, text)
@@ -47,7 +48,7 @@ def recover(text: str) -> tuple[list[ast.stmt], bool]:
     body = parse_or_none(respelled)
     has_errors = body is None or root.has_error
     if body is None:
-        body = _mend(respelled.split("\n"), _cuts(root, source))
+        body = _mend(respelled.split("\n"), _definition_rows(root, source))
     if generics:
         for node in ast.walk(ast.Module(body, [])):
             is_definition = isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
@@ -103,8 +104,8 @@ def _interpolated(strings: list[Node]) -> Iterator[Node]:
                 yield found
 
 
-def _cuts(root: Node, source: bytes) -> list[int]:
-    """The rows on which top-level definitions start. Each stretch is mended on its own."""
+def _definition_rows(root: Node, source: bytes) -> list[int]:
+    """Return the rows on which top-level definitions start. Each stretch is mended on its own."""
     rows, row, counted, decorated = [0], 0, 0, False
     for found in _DEFINITION.finditer(source):
         node = root.descendant_for_byte_range(found.start(), found.start() + 1)

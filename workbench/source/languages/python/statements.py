@@ -7,7 +7,7 @@ from typing import Any
 from workbench.source.languages.base import Symbol
 from workbench.source.languages.python import terms as t
 from workbench.source.languages.python.expressions import NAMED, Expressions
-from workbench.source.languages.python.header import exported, place
+from workbench.source.languages.python.header import exported, path_from_file
 from workbench.source.languages.python.scopes import IN_CLASS, IN_FUNCTION, Bindings
 from workbench.source.languages.python.terms import Term, bounded, either
 
@@ -157,7 +157,7 @@ class Statements(Expressions):
                 elif (
                     name == "path"
                     and self.origin(self._dotted(base)) == "sys.path"
-                    and (folder := place(value, self._values))
+                    and (folder := path_from_file(value, self._values))
                 ):
                     self.surface.setdefault(t.PATHS, []).append(folder)
         self.term(node.value)
