@@ -1,4 +1,4 @@
-"""The languages. A new one is a module in this folder and a row here."""
+"""The languages. A new one is a module in this folder, a row here, and rows in test_alike.py."""
 
 import posixpath
 from importlib import import_module

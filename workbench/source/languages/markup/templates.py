@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from workbench.source.languages.base import CONVENTION, Project
 from workbench.source.languages.css.assets import WEB_ROOTS, Assets, Miss, Outcome
@@ -33,7 +34,7 @@ class Templates:
     def __init__(self, project: Project, assets: Assets) -> None:
         self._project = project
         self._assets = assets
-        self._namespaces: dict[str, list[tuple[str, str]]] = {}
+        self._namespaces = cache(self._read_namespaces)
 
     def _holders(self, path: str, name: str) -> dict[str, str]:
         """Map folders to their file of a name, but for `path`: it means the one it overrides."""
@@ -71,7 +72,7 @@ class Templates:
         configured = [
             folder
             for above in folders_above(path)
-            for folder, known in self._configured(above)
+            for folder, known in self._namespaces(above)
             if known == namespace
         ]
         # `@!Name` asks for the bundle's own template, not for the application's override.
@@ -91,16 +92,14 @@ class Templates:
             or Miss.UNRESOLVED
         )
 
-    def _configured(self, folder: str) -> list[tuple[str, str]]:
+    def _read_namespaces(self, folder: str) -> list[tuple[str, str]]:
         """The folders that a Symfony application gives a namespace."""
-        if folder not in self._namespaces:
-            config = posixpath.join(folder, _TWIG_CONFIG)
-            text = self._project.read(config) if config in self._assets.files else None
-            self._namespaces[folder] = [
-                (join(folder, where.removeprefix("%kernel.project_dir%/")), namespace)
-                for where, namespace in _TWIG_PATH.findall(text or "")
-            ]
-        return self._namespaces[folder]
+        config = posixpath.join(folder, _TWIG_CONFIG)
+        text = self._project.read(config) if config in self._assets.files else None
+        return [
+            (join(folder, where.removeprefix("%kernel.project_dir%/")), namespace)
+            for where, namespace in _TWIG_PATH.findall(text or "")
+        ]
 
     def smarty(self, path: str, name: str) -> Outcome:
         """Find a template of Smarty, or of ThinkPHP or Discuz, which leave out its ending."""
@@ -122,9 +121,7 @@ class Templates:
             if _is_root(folder.removesuffix("/default"))
         }
         if module:
-            owned = (
-                f for folder, f in rooted.items() if module.lower() in folder.lower().split("/")
-            )
+            owned = (rooted[one] for one in rooted if module.lower() in one.lower().split("/"))
             return _only(owned) or Miss.UNRESOLVED
         own = [folder for folder in above if _is_root(folder)]
         # Smarty tries its root before the file's folder; ThinkPHP means the current controller.

@@ -76,9 +76,6 @@ class _Reader(Statements):
         self._named.add(symbol)
         return symbol
 
-    def _decorators(self, node: _Function | ast.ClassDef) -> tuple[Term, ...]:
-        return tuple(bounded(self._decorator(one)) for one in node.decorator_list)
-
     def _decorator(self, node: ast.expr) -> Term:
         if type(node) is ast.Call or last_name(node) in ("setter", "getter", "deleter"):
             return self.term(node)
@@ -94,7 +91,8 @@ class _Reader(Statements):
         outer, owner, type_names = self.scope, self.owner, self.type_names
         heads = [one.value if type(one) is ast.Subscript else one for one in node.bases]
         symbol = self._define(node, "interface" if "Protocol" in map(last_name, heads) else "class")
-        self._decorators(node)
+        for decorator in node.decorator_list:
+            self._decorator(decorator)
         self._type_parameters(node)
         bases = tuple(bounded(self.target(head, "extends")) for head in heads)
         self.surface[t.BASES + symbol] = bases
@@ -113,7 +111,7 @@ class _Reader(Statements):
     def define_function(self, node: _Function) -> None:
         owner = self.owner
         symbol = self._define(node, "method" if self.scope.kind == IN_CLASS else "function")
-        decorators = self._decorators(node)
+        decorators = tuple(bounded(self._decorator(one)) for one in node.decorator_list)
         self._elements([*node.args.defaults, *node.args.kw_defaults])
         self.owner = owner
         # A setter adds to a property, whose value stays that of the getter.

@@ -126,18 +126,16 @@ class Evaluator(Members):
         if owner.kind == v.SUPER:
             after = Value(v.CLASS, owner.path, owner.name)
             return self.in_class(owner.receiver or after, name, after)
-        match owner.kind, name, *owner.parts:
-            case (v.MAPPING, "get" | "pop" | "setdefault", _, held) | (
-                v.SEQUENCE,
-                "pop" | "popleft",
-                held,
-            ):
+        match owner.kind, name, owner.parts:
+            case (v.MAPPING, "get" | "pop" | "setdefault", (_, held)):
                 returned = held
-            case (v.MAPPING, "values", _, held):
+            case (v.MAPPING, "values", (_, held)):
                 returned = v.container(v.SEQUENCE, held)
-            case (v.MAPPING, "items", keys, held):
-                returned = v.container(v.SEQUENCE, (Value(v.TUPLE, parts=(keys, held)),))
-            case (v.SEQUENCE | v.MAPPING | v.TUPLE, "copy", *_):
+            case (v.MAPPING, "items", parts):
+                returned = v.container(v.SEQUENCE, (Value(v.TUPLE, parts=parts),))
+            case (v.SEQUENCE, "pop" | "popleft", (held,)):
+                returned = held
+            case (v.SEQUENCE | v.MAPPING | v.TUPLE, "copy", _):
                 returned = (owner,)
             case _:
                 return v.PLAIN if owner.kind in (v.SEQUENCE, v.MAPPING, v.TUPLE) else ()
@@ -156,10 +154,8 @@ class Evaluator(Members):
         if me is None and "." in symbol:
             outer = symbol.rpartition(".")[0]
             me = Value(v.INSTANCE, path, outer) if t.BASES + outer in self.surface(path) else None
-        for file in (path, self.stub(path)):
-            if file and (
-                found := self.values(self.surface(file).get(t.RETURNED + symbol), file, me)
-            ):
+        for file in filter(None, (path, self.stub(path))):
+            if found := self.values(self.surface(file).get(t.RETURNED + symbol), file, me):
                 return found
         return ()
 
@@ -186,17 +182,14 @@ class Evaluator(Members):
         return v.PLAIN
 
     def _element(self, source: Value, position: int | None = None) -> Values:
-        match source.kind, *source.parts:
-            case (v.SEQUENCE, elements) | (v.MAPPING, elements, _):
+        match source.kind, source.parts:
+            case (v.SEQUENCE | v.MAPPING, (elements, *_)):
                 return elements
-            case (v.TUPLE, *parts):
+            case (v.TUPLE, parts):
                 return v.merge(parts if position is None else parts[position : position + 1])
-        iterators = self._special(source, "__iter__")
         return v.merge(
-            [
-                self._special(one, "__next__") if one.kind == v.INSTANCE else self._element(one)
-                for one in iterators
-            ]
+            self._special(one, "__next__") if one.kind == v.INSTANCE else self._element(one)
+            for one in self._special(source, "__iter__")
         )
 
     def _entered(self, manager: Value, method: str) -> Values:

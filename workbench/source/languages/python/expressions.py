@@ -392,10 +392,7 @@ class Expressions:
     def _compare(self, node: ast.Compare) -> Term:
         if type(node.left) is ast.Name and node.left.id == "__name__":
             self.surface[t.SCRIPT] = True
-        self.term(node.left)
-        for one in node.comparators:
-            self.term(one)
-        return PLAIN
+        return self._plain(node)
 
 
 def parameters(given: ast.arguments) -> list[ast.arg]:

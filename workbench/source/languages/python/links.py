@@ -25,7 +25,6 @@ from workbench.source.languages.python.values import Value, Values
 _COMPUTED = {t.RESULT, t.ITEM, t.ELEMENT}
 _NAMES = {t.GLOBAL, t.IMPORTED, t.CLASS, t.FUNCTION, t.ATTRIBUTE, t.VARIABLE}
 _DIRECT = {t.GLOBAL, t.MODULE, t.IMPORTED, t.CLASS, t.FUNCTION, t.STARRED, t.SELF, t.SUPER, t.TYPED}
-_EXTERNAL = (v.OUTSIDE, v.RETURNS)
 
 
 class Resolver:
@@ -129,7 +128,7 @@ class _Linker:
                 bound = bound or one.kind == v.VARIABLE
             is_alias = one.is_symbol and t.tag(one.term) in _NAMES
             for held in evaluator.held((one,)):
-                outside = outside or held.kind in _EXTERNAL
+                outside = outside or held.kind in (v.OUTSIDE, v.RETURNS)
                 is_instance = held.kind == v.INSTANCE
                 for target in evaluator.in_class(held, "__call__") if is_instance else (held,):
                     if target.kind in (v.CLASS, v.FUNCTION):

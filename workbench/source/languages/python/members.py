@@ -2,7 +2,7 @@
 
 import builtins
 from collections import Counter
-from typing import Any
+from functools import cache
 
 from workbench.source.languages.base import Project
 from workbench.source.languages.python import terms as t
@@ -22,7 +22,7 @@ class Members(Memo):
         super().__init__()
         self.modules = Modules(project)
         self._project = project
-        self._surfaces: dict[str, dict[str, Any]] = {}
+        self.surface = cache(lambda path: project.surface(path) or {})
 
     def named(self, term: Term, path: str, me: Value | None = None) -> Values:
         """Return what a term names. `me` is the instance that the code around it runs on."""
@@ -31,12 +31,6 @@ class Members(Memo):
     def values(self, term: Term, path: str, me: Value | None = None) -> Values:
         """Return the same, with variables and properties replaced by what they hold."""
         raise NotImplementedError
-
-    def surface(self, path: str) -> dict[str, Any]:
-        found = self._surfaces.get(path)
-        if found is None:
-            found = self._surfaces[path] = self._project.surface(path) or {}
-        return found
 
     def stub(self, path: str) -> str | None:
         return path + "i" if path + "i" in self._project.files else None
@@ -48,10 +42,9 @@ class Members(Memo):
         return () if level or (module and module.file) else v.outside(dotted)
 
     def global_name(self, path: str, name: str) -> Values:
-        if found := self._once(self._bound, path, name):
+        found = self._once(self._bound, path, name)
+        if found or name in self.surface(path):
             return found
-        if name in self.surface(path):
-            return ()
         is_builtin = hasattr(builtins, name) and name != "_"
         return v.outside(name) if is_builtin else self._from_outside_star(path, name)
 

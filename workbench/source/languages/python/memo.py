@@ -55,6 +55,5 @@ class Memo:
             self._settled[question] = (answer, self._peak - self.depth)
         else:
             self._provisional[question] = answer
-        if peak > self._peak:
-            self._peak = peak
+        self._peak = max(self._peak, peak)
         return answer

@@ -1,7 +1,8 @@
 """Find the file that a module name means, as seen from the file that imports it."""
 
+import posixpath
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from workbench.source.languages.base import Project
@@ -30,28 +31,18 @@ class Module(NamedTuple):
     folders: tuple[str, ...]  # where its submodules are
 
 
-def _parent(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def _join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
-
-
 class Modules:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._files = project.files
-        self._declared: dict[str, list[Root]] = {}
-        self._paths: dict[str, tuple[tuple[Root, ...], tuple[Root, ...]]] = {}
-        self._tops: dict[tuple[tuple[Root, ...], str], Module | None] = {}
-        self._found: dict[tuple[str, int, str], tuple[Module | None, tuple[str, ...]]] = {}
-        self._children: dict[tuple[tuple[str, ...], str], Module | None] = {}
+        self.find = cache(self._find)
+        self.child = cache(self._child)
+        self._roots_of = cache(self._read_roots)
+        self._search_path = cache(self._make_search_path)
+        self._search = cache(self._search_roots)
 
-    def find(self, path: str, level: int, dotted: str) -> tuple[Module | None, tuple[str, ...]]:
+    def _find(self, path: str, level: int, dotted: str) -> tuple[Module | None, tuple[str, ...]]:
         """The deepest module that a name leads to, and the parts of the name that are left."""
-        if found := self._found.get((path, level, dotted)):
-            return found
         names = dotted.split(".") if dotted else []
         if level:
             parts = path.split("/")
@@ -63,16 +54,10 @@ class Modules:
             used = 1 if module else 0
         while module and used < len(names) and (child := self.child(module, names[used])):
             module, used = child, used + 1
-        found = self._found[path, level, dotted] = (module, tuple(names[used:]))
-        return found
+        return module, tuple(names[used:])
 
-    def child(self, module: Module, name: str) -> Module | None:
-        if not module.folders:
-            return None
-        if (module.folders, name) not in self._children:
-            places = [_join(folder, name) for folder in module.folders]
-            self._children[module.folders, name] = self._first(places)
-        return self._children[module.folders, name]
+    def _child(self, module: Module, name: str) -> Module | None:
+        return self._first([posixpath.join(folder, name) for folder in module.folders])
 
     def is_in_package(self, folder: str) -> bool:
         return any(one and self._init(one) for one in (folder, *folders_above(folder)))
@@ -85,7 +70,7 @@ class Modules:
             return False
         if name in ("_version", "__version__", "version") or name.endswith(("_pb2", "_pb2_grpc")):
             return True
-        if any(_join(folder, name) in self._stems for folder in module.folders):
+        if any(posixpath.join(folder, name) in self._stems for folder in module.folders):
             return True
         return name.startswith("_") and self._has_native_code
 
@@ -93,7 +78,7 @@ class Modules:
     def _stems(self) -> set[str]:
         parts = (path.rpartition("/") for path in self._files)
         return {
-            _join(folder, name.partition(".")[0])
+            posixpath.join(folder, name.partition(".")[0])
             for folder, _, name in parts
             if name.endswith((*_NATIVE, ".in", ".pyc"))
         }
@@ -105,7 +90,7 @@ class Modules:
     @cached_property
     def _folders(self) -> set[str]:
         """The folders with Python code in or below them."""
-        one_in_each = {_parent(path): path for path in self._project.sources("python")}
+        one_in_each = {path.rpartition("/")[0]: path for path in self._project.sources("python")}
         return {""}.union(*map(folders_above, one_in_each.values()))
 
     def _file(self, stem: str) -> str | None:
@@ -115,7 +100,7 @@ class Modules:
         return None
 
     def _init(self, folder: str) -> str | None:
-        return self._file(_join(folder, "__init__"))
+        return self._file(posixpath.join(folder, "__init__"))
 
     def _first(self, places: list[str]) -> Module | None:
         """The first package or module; else the folders together, as a namespace package."""
@@ -131,22 +116,19 @@ class Modules:
     def _top(self, path: str, name: str) -> Module | None:
         if name in _PRELOADED:
             return None
-        if path not in self._paths:
-            self._paths[path] = self._search_path(path)
-        sure, likely = self._paths[path]
+        sure, likely = self._search_path(path)
         if name in _STANDARD:
             found = self._first(self._places(sure, name))
             return found if found and found.file and found.file != path else None
-        if (likely, name) not in self._tops:
-            self._tops[likely, name] = self._search(likely, name)
-        found = self._tops[likely, name]
+        found = self._search(likely, name)
         if found and found.file == path and not found.folders:
             # A module that imports its own name wraps another of that name.
-            others = tuple((package, at) for package, at in likely if at != _parent(path))
+            own = posixpath.dirname(path)
+            others = tuple((package, folder) for package, folder in likely if folder != own)
             return self._search(others, name)
         return found
 
-    def _search(self, roots: tuple[Root, ...], name: str) -> Module | None:
+    def _search_roots(self, roots: tuple[Root, ...], name: str) -> Module | None:
         near = self._places(roots, name)
         found = self._first(near)
         if found and found.file and not self._is_spread(found.file):
@@ -162,7 +144,7 @@ class Modules:
         return file is not None and t.SPREAD in (self._project.surface(file) or ())
 
     def _is_library(self, place: str) -> bool:
-        folder = _parent(place)
+        folder = posixpath.dirname(place)
         is_packaged = (self._is_manifest(folder, name) for name in _PACKAGING)
         return place in self._folders or not self._has_manifest(folder) or any(is_packaged)
 
@@ -170,7 +152,7 @@ class Modules:
         return any(self._is_manifest(folder, name) for name in _MANIFESTS)
 
     def _is_manifest(self, folder: str, name: str) -> bool:
-        if (path := _join(folder, name)) not in self._files:
+        if (path := posixpath.join(folder, name)) not in self._files:
             return False
         if not (folder and name.endswith(".py") and self._init(folder)):
             return True
@@ -182,23 +164,21 @@ class Modules:
     @staticmethod
     def _places(roots: tuple[Root, ...], name: str) -> list[str]:
         return [
-            folder if package else _join(folder, name)
+            folder if package else posixpath.join(folder, name)
             for package, folder in roots
             if not package or package == name
         ]
 
-    def _roots_of(self, folder: str) -> list[Root]:
+    def _read_roots(self, folder: str) -> list[Root]:
         """The source folders that a folder declares, or has by convention."""
-        if folder not in self._declared:
-            found = declared_roots(self._project, folder)
-            for name in _SOURCE_FOLDERS if not folder or self._has_manifest(folder) else ("src",):
-                place = _join(folder, name)
-                if place in self._folders and (name == "src" or not self._init(place)):
-                    found.append(("", place))
-            self._declared[folder] = found
-        return self._declared[folder]
+        found = declared_roots(self._project, folder)
+        for name in _SOURCE_FOLDERS if not folder or self._has_manifest(folder) else ("src",):
+            place = posixpath.join(folder, name)
+            if place in self._folders and (name == "src" or not self._init(place)):
+                found.append(("", place))
+        return found
 
-    def _search_path(self, path: str) -> tuple[tuple[Root, ...], tuple[Root, ...]]:
+    def _make_search_path(self, path: str) -> tuple[tuple[Root, ...], tuple[Root, ...]]:
         """The folders that are on sys.path for sure, and all that probably are, nearest first."""
         surface = self._project.surface(path) or {}
         own, _, name = path.rpartition("/")
@@ -234,7 +214,7 @@ class Modules:
         found: list[Root] = []
         todo, below = [""], dict[str, list[str]]()
         for folder in sorted(self._folders - {""}):
-            below.setdefault(_parent(folder), []).append(folder)
+            below.setdefault(posixpath.dirname(folder), []).append(folder)
         for folder in todo:
             name = folder.rpartition("/")[2]
             if name in _SAMPLE_FOLDERS or (folder and self._init(folder)):

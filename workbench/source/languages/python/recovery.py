@@ -8,6 +8,7 @@ import ast
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from types import SimpleNamespace
 
 import tree_sitter_python
 from tree_sitter import Node
@@ -22,13 +23,6 @@ _DEFINITION = re.compile(rb"^(?:(?:async +)?def |class |@)", re.MULTILINE)
 _HEADER = re.compile(r"(?:async +)?(def|class) +([^\W\d]\w*)( *\( *(self|cls)\b)?")
 _LAZY = re.compile(r"^([ \t]*)lazy +(?=import |from )", re.MULTILINE)
 _ELIF = re.compile(r"^([ \t]*)elif\b")
-
-
-class _TypeParameter(ast.AST):
-    """Stands in for the node that Python has from 3.12 on."""
-
-    name: str
-    bound: ast.expr | None
 
 
 def recover(text: str) -> tuple[list[ast.stmt], bool]:
@@ -57,12 +51,11 @@ def recover(text: str) -> tuple[list[ast.stmt], bool]:
     return body, has_errors
 
 
-def _type_parameter(node: Node) -> _TypeParameter:
-    found = _TypeParameter()
-    name, _, bound = tree.text(node).partition(":")
-    found.name = name.strip("* ")
-    found.bound = ast.Constant(bound, lineno=tree.line(node)) if bound else None
-    return found
+def _type_parameter(node: Node) -> SimpleNamespace:
+    """Make a stand-in for the node that Python has from 3.12 on."""
+    name, _, written = tree.text(node).partition(":")
+    bound = ast.Constant(written, lineno=tree.line(node)) if written else None
+    return SimpleNamespace(name=name.strip("* "), bound=bound)
 
 
 def _edits(root: Node, generics: dict[int, Node]) -> Iterator[_Edit]:

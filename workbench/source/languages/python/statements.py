@@ -72,9 +72,8 @@ class Statements(Expressions):
             if (declared := scope.declared.get(name)) and not annotated:
                 in_function = scope.kind >= IN_FUNCTION
                 term = (t.FIRST, term, declared) if in_function else (t.FIRST, declared, term)
-            if scope is self.module or (
-                scope.outer.get(name) is self.module and name in self._named
-            ):
+            is_global = scope.outer.get(name) is self.module and name in self._named
+            if scope is self.module or is_global:
                 term = (t.VARIABLE, self._variable(name), term)
             elif scope.kind == IN_CLASS or t.tag(term) in _NAMING:
                 term = (t.VARIABLE, None, term)
