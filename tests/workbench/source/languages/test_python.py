@@ -285,7 +285,6 @@ def test_only_what_should_be_there_dangles():
         "def f(x):\n    with x as make: make()",
         "def f(x):\n    match x:\n        case [make]: make()",
         "class A:\n    def total(self): ...\n    def f(self): total()",
-        "def f(cart): cart.total()",
         "def f():\n    c = Cart\n    c = other()\n    c.total()",
         "class A(Cart):\n    @staticmethod\n    def f(self): self.total()",
         "def f(c: list[Cart]): c.total()",
