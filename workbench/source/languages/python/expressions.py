@@ -392,7 +392,9 @@ class Expressions:
     def _compare(self, node: ast.Compare) -> Term:
         if type(node.left) is ast.Name and node.left.id == "__name__":
             self.surface[t.SCRIPT] = True
-        return self._plain(node)
+        for one in (node.left, *node.comparators):
+            self.term(one)
+        return PLAIN
 
 
 def parameters(given: ast.arguments) -> list[ast.arg]:

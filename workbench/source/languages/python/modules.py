@@ -37,6 +37,8 @@ class Modules:
         self._files = project.files
         self.find = cache(self._find)
         self.child = cache(self._child)
+        self._init = cache(lambda folder: self._file(posixpath.join(folder, "__init__")))
+        self._is_manifest = cache(self._check_manifest)
         self._roots_of = cache(self._read_roots)
         self._search_path = cache(self._make_search_path)
         self._search = cache(self._search_roots)
@@ -99,9 +101,6 @@ class Modules:
                 return path
         return None
 
-    def _init(self, folder: str) -> str | None:
-        return self._file(posixpath.join(folder, "__init__"))
-
     def _first(self, places: list[str]) -> Module | None:
         """The first package or module; else the folders together, as a namespace package."""
         folders = tuple(place for place in dict.fromkeys(places) if place in self._folders)
@@ -151,7 +150,7 @@ class Modules:
     def _has_manifest(self, folder: str) -> bool:
         return any(self._is_manifest(folder, name) for name in _MANIFESTS)
 
-    def _is_manifest(self, folder: str, name: str) -> bool:
+    def _check_manifest(self, folder: str, name: str) -> bool:
         if (path := posixpath.join(folder, name)) not in self._files:
             return False
         if not (folder and name.endswith(".py") and self._init(folder)):

@@ -1,6 +1,7 @@
 """What the evaluator finds that a term stands for."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from workbench.source.languages.python.modules import Module
@@ -47,10 +48,12 @@ Values = tuple[Value, ...]  # any one of them
 PLAIN: Values = (Value(OUTSIDE),)
 
 
+@lru_cache(1024)
 def outside(name: str) -> Values:
     return (Value(OUTSIDE, name=name),)
 
 
+@lru_cache(1024)
 def of_module(module: Module) -> Values:
     return (Value(MODULE, module.file or "", folders=module.folders),)
 
