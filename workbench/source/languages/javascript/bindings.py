@@ -5,13 +5,12 @@ import re
 from tree_sitter import Node
 
 from workbench.source.languages.javascript import terms as t
-from workbench.source.languages.javascript.scopes import VALUE, Scope
+from workbench.source.languages.javascript.scopes import VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.walker import (
     Handler,
     Hint,
     Walker,
-    dotted,
     parts,
     property_name,
     string,

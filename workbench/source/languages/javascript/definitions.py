@@ -13,16 +13,9 @@ from workbench.source.languages.javascript.bindings import (
     is_alias,
 )
 from workbench.source.languages.javascript.jsdoc import Tags
-from workbench.source.languages.javascript.scopes import BOTH, TYPE, VALUE, Scope
+from workbench.source.languages.javascript.scopes import BOTH, TYPE, VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import (
-    Handler,
-    Hint,
-    Walker,
-    dotted,
-    parts,
-    property_name,
-)
+from workbench.source.languages.javascript.walker import Handler, Hint, Walker, parts, property_name
 from workbench.source.languages.tree import line, text
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}

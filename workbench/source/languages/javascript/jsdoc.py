@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from workbench.source.languages.base import Symbol
 from workbench.source.languages.javascript import terms as t
+from workbench.source.languages.javascript.recorder import Recorder
 from workbench.source.languages.javascript.scopes import BOTH, TYPE, Scope
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.tree import first_line
-
-if TYPE_CHECKING:
-    from workbench.source.languages.javascript.walker import Walker
 
 _TAG = re.compile(r"(?<=[\s*])@(\w+)[ \t]*")
 _BRACE = re.compile(r"[{}]")
@@ -63,7 +61,7 @@ def _name(doc: str, offset: int) -> str:
     return found[1] if found else ""
 
 
-def _templates(w: "Walker", doc: str, offset: int, bound: Term, scope: Scope) -> list[str]:
+def _templates(w: Recorder, doc: str, offset: int, bound: Term, scope: Scope) -> list[str]:
     found = _TEMPLATES.match(doc, offset)
     names = found[1].split(",") if found else []
     keys = [w.table.declare(scope, name.strip(), TYPE) for name in names]
@@ -72,7 +70,7 @@ def _templates(w: "Walker", doc: str, offset: int, bound: Term, scope: Scope) ->
     return keys
 
 
-def read(w: "Walker", doc: str, start: int, scope: Scope) -> Tags:
+def read(w: Recorder, doc: str, start: int, scope: Scope) -> Tags:
     """What a comment says of the declaration below it. Its templates go into `scope`."""
     if "@typedef" in doc or "@callback" in doc:
         return NO_TAGS
@@ -97,7 +95,7 @@ def read(w: "Walker", doc: str, start: int, scope: Scope) -> Tags:
     return Tags(parameters, tuple(templates), returns, others.get("type"), others.get("this"))
 
 
-def declare(w: "Walker", doc: str, start: int, scope: Scope) -> None:
+def declare(w: Recorder, doc: str, start: int, scope: Scope) -> None:
     """The types that a comment defines or imports."""
     if "@typedef" not in doc and "@callback" not in doc and "@import" not in doc:
         return
@@ -130,7 +128,7 @@ def declare(w: "Walker", doc: str, start: int, scope: Scope) -> None:
             w.table.put(t.EXPORTS, t.TYPES + t.member_key(t.EXPORTS, name), term)
 
 
-def _shape(w: "Walker", tag: str, rest: list[tuple[str, str, str, int]], scope: Scope) -> Term:
+def _shape(w: Recorder, tag: str, rest: list[tuple[str, str, str, int]], scope: Scope) -> Term:
     """The function or object that the tags after a @callback or @typedef describe."""
     key = w.table.fresh(scope, "{}")
     parameters, result, members = [], None, False
@@ -152,7 +150,7 @@ def _shape(w: "Walker", tag: str, rest: list[tuple[str, str, str, int]], scope: 
     return (t.OBJECT, key) if members else None
 
 
-def _import(w: "Walker", doc: str, offset: int, at: int, scope: Scope) -> None:
+def _import(w: Recorder, doc: str, offset: int, at: int, scope: Scope) -> None:
     if not (found := _IMPORT.match(doc, offset)):
         return
     module = w.module("type", found[2], scope, at)
@@ -167,7 +165,7 @@ def _import(w: "Walker", doc: str, offset: int, at: int, scope: Scope) -> None:
 class _Reader:
     """Reads a type expression, in the syntax of TypeScript or of Closure."""
 
-    def __init__(self, w: "Walker", source: str, scope: Scope, at: int) -> None:
+    def __init__(self, w: Recorder, source: str, scope: Scope, at: int) -> None:
         self._w, self._scope, self._at = w, scope, at
         self._tokens: list[str] = _TOKEN.findall(source)[::-1]
         self._depth = 0

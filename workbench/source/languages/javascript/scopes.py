@@ -9,6 +9,13 @@ from workbench.source.languages.javascript.terms import Term
 VALUE, TYPE, BOTH = 1, 2, 3  # what a name can mean
 _OWNERS = (t.OBJECT, t.CLASS, t.FUNCTION)
 _ALIAS_STEPS = 20
+_NAME_LENGTH = 400
+
+
+def dotted(owner: str | None, name: str | None) -> str | None:
+    if not name or len(owner or "") > _NAME_LENGTH:
+        return None
+    return f"{owner}.{name}" if owner else name
 
 
 class Scope:

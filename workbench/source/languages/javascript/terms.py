@@ -8,6 +8,8 @@ name, and a member's key is that of its owner, a dot and its name.
 from typing import Any
 
 Term = Any
+Import = tuple[str, str, str | None, int, bool]  # kind, specifier, symbol, line, is inside `try`
+Use = tuple[str, str | None, int, Term, str]  # kind, symbol, line, term, name to report if unbound
 
 REF = "ref"  # key
 GLOBAL = "global"  # name

@@ -1,21 +1,20 @@
 """One pass over a syntax tree. The handlers of its nodes are in the modules beside this one."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from workbench.source.languages.base import Symbol
 from workbench.source.languages.javascript import jsdoc
 from workbench.source.languages.javascript import terms as t
-from workbench.source.languages.javascript.scopes import Scope, Table
+from workbench.source.languages.javascript.recorder import Recorder
+from workbench.source.languages.javascript.scopes import Scope
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.tree import end_line, first_line, line, text
+from workbench.source.languages.tree import end_line, line, text
 
 # Deeper nodes are read later, as if nothing were known of their value. That bounds both the stack
 # and the depth of terms.
 _DEPTH = 80
-_NAME_LENGTH = 400
 
 
 class Hint(NamedTuple):
@@ -31,12 +30,6 @@ class Hint(NamedTuple):
 
 PLAIN = Hint()
 Handler = Callable[["Walker", Node, Scope, Hint], Term]
-
-
-def dotted(owner: str | None, name: str | None) -> str | None:
-    if not name or len(owner or "") > _NAME_LENGTH:
-        return None
-    return f"{owner}.{name}" if owner else name
 
 
 def parts(node: Node | None) -> list[Node]:
@@ -60,17 +53,13 @@ def property_name(node: Node | None) -> str | None:
     return text(node)[1:-1] if node.type == "string" else text(node)
 
 
-class Walker:
+class Walker(Recorder):
     def __init__(self, handlers: dict[str, Handler], typescript: bool) -> None:
+        super().__init__()
         self.typescript = typescript
-        self.table = Table()
-        self.symbols: list[Symbol] = []
-        self.imports: list[tuple[str, str, str | None, int, bool]] = []
         self.namespaces: dict[str, Scope] = {}
         self.casts: dict[int, str] = {}  # /** @type {A} */ (a), by the offset of the bracket
         self.in_type = False
-        self._inheritance: list[tuple[str, int, Term]] = []
-        self._uses: list[tuple[str, str | None, int, Term, str]] = []
         self._handlers = handlers
         self._depth = 0
         self._later: list[tuple[Node, Scope, Hint]] = []
@@ -80,10 +69,6 @@ class Walker:
         while self._later:
             self.visit(*self._later.pop())
         self.table.finish()
-        names = {symbol.name for symbol in self.symbols}
-        for child, at, base in self._inheritance:
-            if child in names:
-                self._uses.append(("extends", child, at, base, ""))
 
     def visit(self, node: Node | None, scope: Scope, hint: Hint = PLAIN) -> Term:
         if node is None:
@@ -151,53 +136,3 @@ class Walker:
         if self.typescript or "@" not in doc or not doc.startswith("/**"):
             return jsdoc.NO_TAGS
         return jsdoc.read(self, doc, max(line(node) - doc.count("\n") - 1, 1), scope)
-
-    def symbol(self, name: str | None, kind: str, span: Node, doc: str) -> None:
-        if name:
-            self.symbols.append(Symbol(name, kind, line(span), end_line(span), first_line(doc)))
-
-    def use(self, kind: str, scope: Scope, at: int, term: Term, name: str = "") -> None:
-        """`name` is what to report if the use cannot be bound."""
-        if term or name:
-            self._uses.append((kind, scope.owner, at, term, name))
-
-    def module(self, kind: str, specifier: str, scope: Scope, at: int) -> Term:
-        if not specifier:
-            return None
-        self.imports.append((kind, specifier, scope.owner, at, scope.optional))
-        return (t.MODULE, specifier, kind == "require")
-
-    def star(self, specifier: str) -> None:
-        self.table.put(t.EXPORTS, t.STARS, (*self.table.entries.get(t.STARS, ()), specifier))
-
-    def inheritance(self, scope: Scope, at: int, child: str, base: Term) -> None:
-        """A constructor function extends another, by a statement outside it."""
-        self._inheritance.append((dotted(scope.owner, child) or "", at, base))
-
-    def uses(self) -> list[Any]:
-        """Every use that may lead somewhere; of equal values read in one Symbol, the first."""
-        entries = self.table.entries
-        kept, seen = [], set()
-        for use in self._uses:
-            kind, owner, _, term, _ = use
-            if kind == "value":
-                root, names = term, []
-                while root[0] == t.MEMBER:
-                    names.append(root[2])
-                    root = root[1]
-                if root[0] == t.REF:
-                    entry = entries.get(root[1])
-                    if not entry or (not names and entry[0] in _NAMELESS):
-                        continue
-                elif root[0] in (t.GLOBAL, t.PRIMITIVE[0]):
-                    continue
-                mention = (owner, root[1] if root[0] == t.REF else id(root), *names)
-                if mention in seen:
-                    continue
-                seen.add(mention)
-            kept.append(use)
-        return kept
-
-
-# What a variable can hold without being another name of a Symbol.
-_NAMELESS = {t.COPY, t.CALL, t.NEW, t.TYPE, t.BUILTIN, t.OBJECT, t.PARAMETER, t.PRIMITIVE[0]}
