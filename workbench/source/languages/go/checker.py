@@ -6,11 +6,6 @@ from collections.abc import Sequence
 from workbench.source.languages.base import CERTAIN, INFERRED
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.meanings import (
-    BUILTIN,
-    FOREIGN,
-    IMPORT,
-    NAMED,
-    RESULTS,
     UNKNOWN,
     Meaning,
     Scope,
@@ -71,7 +66,7 @@ class Checker:
                 return Meaning(self._call(operand, term[2], scope))
             case t.INDEX:
                 return self._index(operand, operand.type, term[2], scope)
-            case t.NTH if operand.type.shape[0] == RESULTS:
+            case t.NTH if operand.type.shape[0] == t.RESULTS:
                 return Meaning(next(iter(operand.type.shape[1][term[2] :]), None))
             case t.NTH if term[2] == 0 or is_foreign(operand.type):
                 return Meaning(operand.type)
@@ -95,7 +90,7 @@ class Checker:
             return generic and self._instance(generic, term[2], scope)
         if isinstance(term, tuple) and term[0] not in t.SHAPES:
             package = self._written(term[1], scope) if term[0] == t.MEMBER else None
-            if package is None or package.shape[0] != IMPORT:
+            if package is None or package.shape[0] != t.IMPORT:
                 return None
         return self._type(term, scope)
 
@@ -110,23 +105,23 @@ class Checker:
         if found := file.package.find(name, file):
             return self._declared(found)
         imports = self._packages.imports(file)
-        if name in imports.named:
-            package, confidence = imports.named[name]
-            shape = (IMPORT, package, imports.paths[name])
-            return Meaning(Type(shape, Scope(file)), confidence=confidence)
+        for package, path, confidence in imports.get(name, ()):
+            return Meaning(Type((t.IMPORT, package, path), Scope(file)), confidence=confidence)
         if name[0].isupper():
-            for package, confidence in imports.dotted:
+            for package, _, confidence in imports["."]:
                 if package and (found := package.find(name, file)):
                     return self._declared(found, confidence)
-            if any(package is None for package, _ in imports.dotted):
+            if any(one.package is None for one in imports["."]):
                 return Meaning(foreign(Scope(file)))
-        return Meaning(Type((BUILTIN, name), Scope(file))) if _BUILTIN.fullmatch(name) else UNKNOWN
+        return (
+            Meaning(Type((t.BUILTIN, name), Scope(file))) if _BUILTIN.fullmatch(name) else UNKNOWN
+        )
 
     def _declared(self, found: tuple[Declaration, ...], confidence: float = CERTAIN) -> Meaning:
         first = found[0]
         kind, term, _ = first.entry
         if kind == t.TYPE:
-            type_: Type | None = Type((NAMED, first), Scope(first.file))
+            type_: Type | None = Type((t.NAMED, first), Scope(first.file))
         elif kind == t.FUNCTION:
             type_ = Type(term, Scope(first.file))
         else:
@@ -164,7 +159,7 @@ class Checker:
     def _defined_as(self, type_: Type) -> Type | None:
         """One step from a named type or a type parameter towards its structure."""
         shape, scope = type_
-        if shape[0] == NAMED:
+        if shape[0] == t.NAMED:
             return self._written(shape[1].entry[1], scope)
         for generic in scope.file.package.find(shape[2] or "", scope.file)[:1]:
             for constraint in generic.entry[2][shape[1] : shape[1] + 1]:
@@ -177,7 +172,7 @@ class Checker:
             if type_ is None:
                 break
             shape = type_.shape
-            if shape[0] in (NAMED, t.PARAMETER):
+            if shape[0] in (t.NAMED, t.PARAMETER):
                 type_ = self._defined_as(type_)
             elif core and shape[0] == t.INTERFACE and len(shape[2]) == 1:
                 type_ = self._written(shape[2][0], type_.scope)
@@ -201,9 +196,9 @@ class Checker:
             if taker and taker.shape[0] == t.FUNC and position < len(taker.shape[1]):
                 return self._written(taker.shape[1][position], taker.scope)
             return None
-        if shape[0] == BUILTIN and shape[1] != "string":
+        if shape[0] == t.BUILTIN and shape[1] != "string":
             return ranged
-        if position == 1 or shape[0] in (t.CHANNEL, FOREIGN):
+        if position == 1 or shape[0] in (t.CHANNEL, t.FOREIGN):
             return self._element(under)
         return self._written(shape[2], scope) if shape[0] == t.MAP else foreign(scope)
 
@@ -215,7 +210,7 @@ class Checker:
         )
 
     def _index(self, operand: Meaning, type_: Type, indices: Sequence[Term], at: Scope) -> Meaning:
-        if type_.shape[0] == FOREIGN:
+        if type_.shape[0] == t.FOREIGN:
             generic = any(self.meaning(index, at).is_type for index in indices)
         else:
             generic = operand.is_type or bool(_constraints(operand))
@@ -225,13 +220,13 @@ class Checker:
 
     def _instance(self, generic: Type, given: Sequence[Term], at: Scope) -> Type:
         shape, scope = generic
-        if shape[0] == FOREIGN:
+        if shape[0] == t.FOREIGN:
             if shape[2:] in (("iter", "Seq"), ("iter", "Seq2")):
                 return Type((t.FUNC, ((t.FUNC, given, (), False),), (), False), at)
             return foreign(at, generic=True)
         arguments = [self._written(one, at) for one in given]
         # An alias such as `type Ints[T any] = Pair[int, T]` has already placed its parameters.
-        if shape[0] == NAMED and scope.arguments:
+        if shape[0] == t.NAMED and scope.arguments:
             arguments = [
                 next(iter(arguments[one.shape[1] :]), None)
                 if one and one.shape[0] == t.PARAMETER
@@ -248,7 +243,7 @@ class Checker:
         if (function := self._underlying(callee.type, core=True)) is None:
             return None
         shape, scope = function
-        if shape[0] == BUILTIN and shape[1] in _TYPED_BY_ARGUMENT:
+        if shape[0] == t.BUILTIN and shape[1] in _TYPED_BY_ARGUMENT:
             return self._type(arguments[0], at) if arguments else None
         if shape[0] != t.FUNC:
             return _out_of(function)
@@ -256,7 +251,7 @@ class Checker:
             given = [self._type(argument, at) for argument in arguments]
             scope = scope._replace(arguments=self._infer(function, bounds, given))
         results = tuple(self._written(result, scope) for result in shape[2])
-        return results[0] if len(results) == 1 else Type((RESULTS, results), scope)
+        return results[0] if len(results) == 1 else Type((t.RESULTS, results), scope)
 
     def _infer(
         self, function: Type, bounds: Sequence[Term], given: Sequence[Type | None]
@@ -279,7 +274,7 @@ class Checker:
             if term[1] < len(found) and found[term[1]] is None:
                 found[term[1]] = actual
         elif term[0] == t.INDEX:
-            named = actual.shape[0] == NAMED
+            named = actual.shape[0] == t.NAMED
             written = (
                 term[1][2] if isinstance(term[1], tuple) and term[1][0] == t.MEMBER else term[1]
             )
@@ -293,13 +288,13 @@ class Checker:
     # Selectors
 
     def _select(self, operand: Meaning, type_: Type, name: str, viewer: File) -> Meaning:
-        if type_.shape[0] != IMPORT:
+        if type_.shape[0] != t.IMPORT:
             member = self._member(type_, name, viewer)
             # A method expression, T.M, names its type outright.
             return member if operand.is_type else member._replace(confidence=INFERRED)
         _, package, path = type_.shape
         if package is None:
-            return Meaning(Type((FOREIGN, path in _GENERIC_PACKAGES, path, name), type_.scope))
+            return Meaning(Type((t.FOREIGN, path in _GENERIC_PACKAGES, path, name), type_.scope))
         found = package.find(name, viewer) if name[:1].isupper() else ()
         return self._declared(found, operand.confidence) if found else UNKNOWN
 
@@ -330,14 +325,14 @@ class Checker:
             if not (level := deeper):
                 break
         if outside and None not in outside and not level:
-            generic = any(one and one.shape[:2] == (FOREIGN, True) for one in outside)
+            generic = any(one and one.shape[:2] == (t.FOREIGN, True) for one in outside)
             return Meaning(foreign(start.scope, generic))
         return UNKNOWN
 
     def _own_member(
         self, type_: Type, name: str, viewer: File, outside: list[Type | None]
     ) -> Meaning | None:
-        named: Declaration | None = type_.shape[1] if type_.shape[0] == NAMED else None
+        named: Declaration | None = type_.shape[1] if type_.shape[0] == t.NAMED else None
         if named and _may_use(viewer, name, named.file):
             methods = named.file.package.find(f"{named.name}.{name}", viewer)
             if methods:
@@ -386,7 +381,7 @@ def _constraints(meaning: Meaning) -> tuple[Term, ...]:
 
 def _out_of(type_: Type) -> Type | None:
     """What is got by calling or indexing something from outside the project."""
-    known = is_foreign(type_) and type_.shape[:2] != (FOREIGN, True)
+    known = is_foreign(type_) and type_.shape[:2] != (t.FOREIGN, True)
     return foreign(type_.scope) if known else None
 
 

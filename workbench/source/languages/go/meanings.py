@@ -4,14 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from workbench.source.languages.base import CERTAIN
+from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.packages import Declaration, File
-
-# Shapes that the resolver adds to those in terms.py.
-NAMED = "named"  # (NAMED, Declaration)
-RESULTS = "results"  # (RESULTS, types)
-IMPORT = "import"  # (IMPORT, Package or None, import path)
-BUILTIN = "builtin"  # (BUILTIN, name)
-FOREIGN = "foreign"  # (FOREIGN, whether it is generic and so may give back the project's types)
 
 
 class Scope(NamedTuple):
@@ -42,8 +36,8 @@ UNKNOWN = Meaning()
 
 
 def is_foreign(type_: Type | None) -> bool:
-    return type_ is not None and type_.shape[0] in (FOREIGN, BUILTIN)
+    return type_ is not None and type_.shape[0] in (t.FOREIGN, t.BUILTIN)
 
 
 def foreign(scope: Scope, generic: bool = False) -> Type:
-    return Type((FOREIGN, generic), scope)
+    return Type((t.FOREIGN, generic), scope)

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -76,13 +75,10 @@ class Package:
         return tuple(seen)
 
 
-@dataclass
-class Imports:
-    """What a file's imports bind. A package from outside the project is None."""
-
-    named: dict[str, tuple[Package | None, float]]
-    dotted: list[tuple[Package | None, float]]
-    paths: dict[str, str]
+class Import(NamedTuple):
+    package: Package | None  # None for one from outside the project
+    path: str
+    confidence: float
 
 
 class Packages:
@@ -94,7 +90,7 @@ class Packages:
             self._paths[folder_of(path)].append(path)
         self._folders: dict[str, dict[str, File]] = {}
         self._importable: dict[str, Package] = {}
-        self._imports: dict[File, Imports] = {}
+        self._imports: dict[File, dict[str, list[Import]]] = {}
 
     def _files(self, folder: str) -> dict[str, File]:
         if folder not in self._folders:
@@ -116,17 +112,17 @@ class Packages:
         if folder not in self._importable:
             weights: Counter[Package] = Counter()
             for file in self._files(folder).values():
-                if file.package.name not in ("main", "") and not file.package.name.endswith(
-                    "_test"
-                ):
+                name = file.package.name
+                if name not in ("main", "") and not name.endswith("_test"):
                     weights[file.package] += not file.is_test and not file.is_ignored
             found = weights.most_common(1)
             self._importable[folder] = found[0][0] if found else Package(folder, "")
         return self._importable[folder]
 
-    def imports(self, file: File) -> Imports:
+    def imports(self, file: File) -> dict[str, list[Import]]:
+        """Return a file's imports by the name that they bind. Only "." has more than one."""
         if file not in self._imports:
-            imports = self._imports[file] = Imports({}, [], {})
+            imports = self._imports[file] = {".": []}
             for alias, path in file.surface.get(t.IMPORTED, ()):
                 place = self.modules.find(file.package.folder, path)
                 package = self._imported(place.folder) if place.folder else None
@@ -134,8 +130,7 @@ class Packages:
                     package = Package("", "")  # its names are unknown, not external
                 name = alias or (package and package.name) or usual_name(path)
                 if name == ".":
-                    imports.dotted.append((package, place.confidence))
-                elif alias or package or name not in imports.named:  # a guess gives way
-                    imports.named[name] = (package, place.confidence)
-                    imports.paths[name] = path
+                    imports[name].append(Import(package, path, place.confidence))
+                elif alias or package or name not in imports:  # a guess gives way
+                    imports[name] = [Import(package, path, place.confidence)]
         return self._imports[file]

@@ -11,7 +11,7 @@ from workbench.source.languages.base import (
 )
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.checker import Checker
-from workbench.source.languages.go.meanings import IMPORT, Meaning, Scope, is_foreign
+from workbench.source.languages.go.meanings import Meaning, Scope, is_foreign
 from workbench.source.languages.go.packages import Packages
 
 
@@ -36,7 +36,7 @@ class Resolver:
                 links.external += 1
         meanings: list[Meaning] = []
         scope = Scope(file, None, meanings)
-        edges: dict[tuple[object, ...], Edge] = {}
+        seen = set()
         for term, role, owner, line in steps:
             meaning = self._checker.meaning(term, scope)
             meanings.append(meaning)
@@ -44,16 +44,18 @@ class Resolver:
                 continue
             predicate, kind = _relation(meaning, role)
             for file, name in meaning.targets:
-                if predicate == CALLS or (file.path, name) != (path, owner):
-                    edge = Edge(predicate, kind, owner, file.path, name, line, meaning.confidence)
-                    edges.setdefault(edge[:6] if predicate == CALLS else edge[:5], edge)
+                # Every call is an edge; any other use only on the first line where it occurs.
+                key = (kind, owner, file, name, line if predicate == CALLS else None)
+                if key not in seen:
+                    seen.add(key)
+                    links.add(
+                        Edge(predicate, kind, owner, file.path, name, line, meaning.confidence)
+                    )
                 predicate, kind = REFERENCES, "variant"
             if is_foreign(meaning.type) and not meaning.targets and not meaning.is_field:
                 links.external += 1
             elif self._is_unresolved(term, role, meaning, scope):
                 links.add_unresolved(term if isinstance(term, str) else term[2], line)
-        for edge in edges.values():
-            links.add(edge)
         return links
 
     def _is_unresolved(self, term: t.Term, role: str, meaning: Meaning, scope: Scope) -> bool:
@@ -65,7 +67,7 @@ class Resolver:
         if isinstance(term, str):
             return True
         operand = self._checker.meaning(term[1], scope).type
-        return operand is not None and operand.shape[0] == IMPORT
+        return operand is not None and operand.shape[0] == t.IMPORT
 
 
 def _relation(meaning: Meaning, role: str) -> tuple[str, str]:

@@ -37,6 +37,13 @@ SLICE, CHANNEL, MAP, FUNC = "slice", "channel", "map", "func"
 STRUCT, INTERFACE, PARAMETER = "struct", "interface", "parameter"
 SHAPES = frozenset({SLICE, CHANNEL, MAP, FUNC, STRUCT, INTERFACE, PARAMETER})
 
+# Shapes that only the resolver makes.
+NAMED = "named"  # (NAMED, Declaration)
+RESULTS = "results"  # (RESULTS, types)
+IMPORT = "import"  # (IMPORT, Package or None, import path)
+BUILTIN = "builtin"  # (BUILTIN, name)
+FOREIGN = "foreign"  # (FOREIGN, whether it is generic and so may give back the project's types)
+
 # Kinds of declaration.
 TYPE, ALIAS, FUNCTION, VARIABLE = "type", "alias", "function", "variable"
 

@@ -15,10 +15,7 @@ _DEPTH = 60
 _ARGUMENTS = 8  # enough to infer type arguments from
 _NOT_LOCAL = object()
 _NAMES = {"identifier", "type_identifier"}
-_SELECTORS = {
-    "selector_expression": ("operand", "field"),
-    "qualified_type": ("package", "name"),
-}
+_SELECTORS = {"selector_expression": ("operand", "field"), "qualified_type": ("package", "name")}
 _COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "&&", "||"}
 
 
@@ -36,11 +33,8 @@ class Walker:
 
     def text(self, node: Node | None) -> str:
         """Interned, so that each name is stored once."""
-        return (
-            intern(self.source[node.start_byte : node.end_byte].decode(errors="replace"))
-            if node
-            else ""
-        )
+        written = self.source[node.start_byte : node.end_byte] if node else b""
+        return intern(written.decode(errors="replace"))
 
     def visit(self, node: Node | None) -> Term:
         if node is None or (handler := _HANDLERS.get(node.type, Walker._children)) is None:
@@ -239,17 +233,14 @@ class Walker:
             results = self.parameters(result, declared)
         if body := node.child_by_field_name("body"):
             mark = self.enter()
-            for name, term in declared + self.receiver(node):
+            receiver: list[tuple[str, Term]] = []
+            self.parameters(node.child_by_field_name("receiver"), receiver)
+            for name, term in declared + receiver:
                 self._variable(name, term)
             self._statements(body, {name for name, _ in declared})
             self.leave(mark)
         variadic = any(last.type.startswith("variadic") for last in parts(listed)[-1:])
         return (t.FUNC, parameters, results, variadic)
-
-    def receiver(self, node: Node) -> list[tuple[str, Term]]:
-        declared: list[tuple[str, Term]] = []
-        self.parameters(node.child_by_field_name("receiver"), declared)
-        return declared
 
     def _function_literal(self, node: Node) -> Term:
         return (t.VALUE, self.function(node))

@@ -3,10 +3,11 @@
 from tree_sitter import Node
 
 from workbench.source.languages.javascript import terms as t
+from workbench.source.languages.javascript.nodes import first_part, string
 from workbench.source.languages.javascript.scopes import BOTH, TYPE, Scope
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import Handler, Hint, Walker, parts, string
-from workbench.source.languages.tree import line, text
+from workbench.source.languages.javascript.walker import Handler, Hint, Walker
+from workbench.source.languages.tree import line, parts, text
 
 
 def type_parameters(w: Walker, node: Node, scope: Scope) -> tuple[str, ...]:
@@ -46,10 +47,7 @@ def _reference(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 
 
 def _inner(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    inner = parts(node)
-    if inner and inner[0].type == "object_type":
-        return w.visit(inner[0], scope, hint)
-    return w.type(inner[0], scope) if inner else None
+    return w.type(first_part(node), scope, hint)
 
 
 def _union(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -58,10 +56,8 @@ def _union(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         one = todo.pop()
         if one.type == node.type:
             todo += reversed(parts(one))
-        elif one.type == "object_type":
-            options.append(w.visit(one, scope, hint))
         else:
-            options.append(w.type(one, scope))
+            options.append(w.type(one, scope, hint))
     return t.either(options)
 
 
@@ -79,8 +75,7 @@ def _tuple(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 
 
 def _query(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    inner = parts(node)
-    return t.copy(w.quietly(inner[0], scope, "type")) if inner else None
+    return t.copy(w.quietly(first_part(node), scope, "type"))
 
 
 def _lookup(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -88,25 +83,23 @@ def _lookup(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     terms = [w.type(one, scope) for one in inner]
     if len(inner) != 2 or not terms[0]:
         return None
-    name = string(next(iter(parts(inner[1])), None)) if inner[1].type == "literal_type" else None
+    name = string(first_part(inner[1])) if inner[1].type == "literal_type" else None
     return t.copy(w.table.member(terms[0], name)) if name else (t.ITEM, terms[0], None)
 
 
-def _conditional(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _conditional(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     inner = Scope(scope)
     for one in parts(node):
         w.type(one, inner)
-    return None
 
 
-def _binder(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _binder(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     """`infer U` and `[K in T]` declare a name."""
     inner = parts(node)
     if inner:
-        w.table.entries[t.TYPES + w.table.declare(scope, text(inner[0]), TYPE)] = (t.VARIABLE, None)
+        w.table.define(scope, text(inner[0]), (t.VARIABLE, None), TYPE)
     for one in inner[1:]:
         w.type(one, scope)
-    return None
 
 
 def _predicate(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -116,11 +109,12 @@ def _predicate(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(("type_identifier", "nested_type_identifier", "generic_type"), _reference),
     **dict.fromkeys(("type_annotation", "type_predicate_annotation", "constraint"), _inner),
-    **dict.fromkeys(("opting_type_annotation", "omitting_type_annotation"), _inner),
+    **dict.fromkeys(
+        ("opting_type_annotation", "omitting_type_annotation", "optional_type"), _inner
+    ),
     **dict.fromkeys(("parenthesized_type", "readonly_type", "default_type"), _inner),
     **dict.fromkeys(("union_type", "intersection_type"), _union),
     **dict.fromkeys(("infer_type", "mapped_type_clause"), _binder),
-    "optional_type": _inner,
     "predefined_type": _predefined,
     "literal_type": lambda *_: t.PRIMITIVE,
     "this_type": lambda *_: t.SELF,

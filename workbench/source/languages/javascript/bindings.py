@@ -5,38 +5,23 @@ import re
 from tree_sitter import Node
 
 from workbench.source.languages.javascript import terms as t
-from workbench.source.languages.javascript.scopes import VALUE, Scope, dotted
-from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import (
-    Handler,
-    Hint,
-    Walker,
-    parts,
+from workbench.source.languages.javascript.nodes import (
+    DEFINITIONS,
+    FUNCTIONS,
+    core,
     property_name,
     string,
 )
-from workbench.source.languages.tree import line, text
+from workbench.source.languages.javascript.scopes import VALUE, Scope, dotted
+from workbench.source.languages.javascript.terms import Term
+from workbench.source.languages.javascript.walker import Handler, Hint, Walker
+from workbench.source.languages.tree import line, parts, text
 
-FUNCTIONS = {"arrow_function", "function_expression", "generator_function"}
-DEFINITIONS = {*FUNCTIONS, "class"}
-_WRAPPERS = {"parenthesized_expression", "as_expression", "satisfies_expression"}
 _ALIASES = {"identifier", "member_expression"}
 _NOTHING = re.compile(rb"void 0|undefined|null")
 _REQUIRE = re.compile(rb"(?:_\w+\(|\(?await\s+)?(?:require|import)\s*\([^()]*\)\)?[\w$.]*")
 _PATH = re.compile(r"[\w$]+(?:\.#?[\w$]+){0,8}")
 _PATTERN_DEPTH = 20
-
-
-def core(node: Node | None) -> Node | None:
-    """An expression without the brackets, casts and further assignments around it."""
-    for _ in range(60):  # tsc chains up to 50 exports in one statement
-        if node and node.type in _WRAPPERS:
-            node = next(iter(parts(node)), None)
-        elif node and node.type == "assignment_expression":
-            node = node.child_by_field_name("right")
-        else:
-            break
-    return node
 
 
 def define(w: Walker, value: Node | None, scope: Scope, hint: Hint, kind: str | None) -> Term:
@@ -113,7 +98,7 @@ def export(w: Walker, scope: Scope, name: str, term: Term) -> None:
     w.table.put(scope.exports, t.member_key(scope.exports, name), term)
 
 
-def _variables(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _variables(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     home = scope.hoist if node.type == "variable_declaration" else scope
     doc, span = hint.doc, hint.span or node
     single = node.named_child_count == 1
@@ -124,7 +109,6 @@ def _variables(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
             doc = ""
         else:
             w.visit(one, scope)
-    return None
 
 
 def _variable(w: Walker, node: Node, scope: Scope, home: Scope, hint: Hint) -> None:

@@ -4,19 +4,13 @@ from tree_sitter import Node
 
 from workbench.source.languages.javascript import annotations
 from workbench.source.languages.javascript import terms as t
-from workbench.source.languages.javascript.bindings import (
-    FUNCTIONS,
-    bind,
-    core,
-    define,
-    export,
-    is_alias,
-)
+from workbench.source.languages.javascript.bindings import bind, define, export, is_alias
 from workbench.source.languages.javascript.jsdoc import Tags
+from workbench.source.languages.javascript.nodes import FUNCTIONS, core, first_part, property_name
 from workbench.source.languages.javascript.scopes import BOTH, TYPE, VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import Handler, Hint, Walker, parts, property_name
-from workbench.source.languages.tree import line, text
+from workbench.source.languages.javascript.walker import Handler, Hint, Walker
+from workbench.source.languages.tree import line, parts, text
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
 _FIELDS = {"field_definition", "public_field_definition", "property_signature"}
@@ -59,7 +53,7 @@ def _parameters(
         if declared:
             w.table.fixed.update(scope.names[text(name)][0] for name in names)
         if is_field and scope.this and scope.this[0] == t.OBJECT:
-            w.table.put(scope.this[1], f"{scope.this[1]}.{text(pattern)}", term)
+            w.table.put_member(scope.this[1], text(pattern), term)
         types.append(declared and (t.EACH, declared) if rest else declared)
         most = _MANY if rest else most + 1
         least += not rest and one.type == "required_parameter" and default is None
@@ -97,7 +91,7 @@ def function(w: Walker, node: Node, scope: Scope, hint: Hint, key: str = "") -> 
             result = _inferred(node, inner)
     term = (t.FUNCTION, key, name, variables, parameters, result, least, most)
     if own_name:
-        w.table.entries[w.table.declare(named, own_name)] = term
+        w.table.define(named, own_name, term)
     return term
 
 
@@ -156,8 +150,7 @@ def _class(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         key = w.table.declare(home, own_name or "{}", BOTH)
     else:
         key, hint = _declared(w, node, scope, hint, BOTH)
-        name = hint.name
-        home = scope
+        name, home = hint.name, scope
     w.symbol(name, "class", hint.span or node, hint.doc)
     inner = home.owned_by(name)
     variables = annotations.type_parameters(w, node, inner)
@@ -188,8 +181,8 @@ def _heritage(w: Walker, node: Node, scope: Scope, key: str) -> None:
         w.table.inherit(key, base)
         instance = base and (t.TYPE, base, annotations.type_arguments(w, clause, scope))
         w.table.inherit(key + t.PROTOTYPE, instance)
-        w.table.entries[w.table.declare(scope, "super")] = instance
-        w.table.entries[w.table.declare(scope, "super()")] = base
+        w.table.define(scope, "super", instance)
+        w.table.define(scope, "super()", base)
 
 
 def _members(
@@ -254,7 +247,7 @@ def _field(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     symbol = _symbol_name(hint.name, name)
     written, value = node.child_by_field_name("type"), node.child_by_field_name("value")
     # Only a field that may be called is worth a Symbol.
-    shown = next(iter(parts(written)), None) or core(value)
+    shown = first_part(written) or core(value)
     kind = "property" if shown and shown.type not in _DATA else None
     if shown and shown.type == "function_type":
         kind = "method"
@@ -267,7 +260,7 @@ def _field(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     declared = w.visit(written, inner, Hint(symbol)) or w.tags(hint.doc, inner, node).type
     term = define(w, value, inner, Hint(symbol, hint.doc, node, declared, hint.this), kind)
     if name:
-        w.table.put(owner, f"{owner}.{name}", term)
+        w.table.put_member(owner, name, term)
         if declared:
             w.table.fixed.add(f"{owner}.{name}")
 
@@ -289,11 +282,10 @@ def _object(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
             else:
                 term = w.visit(value, scope, mine)
             if name and (term or spreads or hint.name is not None):
-                w.table.put(key, f"{key}.{name}", term)
+                w.table.put_member(key, name, term)
         elif kind == "shorthand_property_identifier":
             term = w.table.name(scope, text(child))
-            w.use("value", scope, line(child), term)
-            w.table.put(key, f"{key}.{text(child)}", term)
+            w.table.put_member(key, text(child), w.use("value", scope, line(child), term))
         elif kind == "method_definition":
             _method(w, child, scope, Hint(hint.name, doc, child, hint.expected, this))
         elif kind == "spread_element":
@@ -327,7 +319,7 @@ def _interface(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     return (t.REF, key)
 
 
-def _alias(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _alias(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     key, hint = _declared(w, node, scope, hint, TYPE)
     w.symbol(hint.name, "type", hint.span or node, hint.doc)
     inner = scope.owned_by(hint.name)
@@ -336,21 +328,19 @@ def _alias(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     shaped = value and value.type in ("object_type", "intersection_type", "union_type")
     term = w.visit(value, inner, Hint(hint.name)) if shaped else w.type(value, inner)
     w.table.entries[t.TYPES + key] = (t.DECLARED, hint.name, variables, term)
-    return None
 
 
-def _enum(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _enum(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     key, hint = _declared(w, node, scope, hint, BOTH)
     w.symbol(hint.name, "enum", hint.span or node, hint.doc)
     w.table.entries[key] = (t.NAMED, hint.name, (t.OBJECT, key))
     w.field(node, "body", scope.owned_by(hint.name))
-    return None
 
 
-def _namespace(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _namespace(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     written, body = node.child_by_field_name("name"), node.child_by_field_name("body")
     if written is None or body is None:
-        return None
+        return
     if written.type == "string":  # declare module "x": what it exports is not this file's
         scope = Scope(scope)
         scope.hoist, scope.exports = scope, w.table.fresh(scope, "{}")
@@ -367,7 +357,6 @@ def _namespace(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     # In a declaration, everything is exported.
     ambient = (parent := node.parent) is not None and parent.type == "ambient_declaration"
     statements(w, body, scope, ambient)
-    return None
 
 
 def _constructor_type(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:

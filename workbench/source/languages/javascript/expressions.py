@@ -4,19 +4,18 @@ from tree_sitter import Node
 
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.annotations import type_arguments
-from workbench.source.languages.javascript.bindings import FUNCTIONS, core, shadowed
-from workbench.source.languages.javascript.scopes import Scope
-from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import (
-    PLAIN,
-    Handler,
-    Hint,
-    Walker,
-    parts,
+from workbench.source.languages.javascript.bindings import shadowed
+from workbench.source.languages.javascript.nodes import (
+    FUNCTIONS,
+    core,
+    first_part,
     property_name,
     string,
 )
-from workbench.source.languages.tree import line, text
+from workbench.source.languages.javascript.scopes import Scope
+from workbench.source.languages.javascript.terms import Term
+from workbench.source.languages.javascript.walker import PLAIN, Handler, Hint, Walker
+from workbench.source.languages.tree import line, parts, text
 
 # Calls that name a module without loading it here.
 _MENTIONS = {"require.resolve", "import.meta.resolve"} | {
@@ -33,9 +32,7 @@ _ARGUMENTS = 6  # later ones say nothing of a call's result
 
 
 def _identifier(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    term = w.table.name(scope, text(node))
-    w.use("value", scope, line(node), term)
-    return term
+    return w.use("value", scope, line(node), w.table.name(scope, text(node)))
 
 
 def _member(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -44,32 +41,24 @@ def _member(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     owner = w.field(node, "object", scope)
     if words == "exports" and owner == [t.GLOBAL, "module"] and not shadowed(scope, "module"):
         return (t.MODULE, None, False)
-    term = w.table.member(owner, words)
-    w.use("value", scope, line(name or node), term)
-    return term
+    return w.use("value", scope, line(name or node), w.table.member(owner, words))
 
 
 def _subscript(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     owner, index = w.field(node, "object", scope), node.child_by_field_name("index")
     if name := string(index):
-        term = w.table.member(owner, name)
-        w.use("value", scope, line(node), term)
-        return term
+        return w.use("value", scope, line(node), w.table.member(owner, name))
     w.visit(index, scope)
     digits = text(index) if index and index.type == "number" else ""
-    return owner and (
-        t.ITEM,
-        owner,
-        int(digits) if digits.isdecimal() and len(digits) < 4 else None,
-    )
+    position = int(digits) if digits.isdecimal() and len(digits) < 4 else None
+    return owner and (t.ITEM, owner, position)
 
 
 def _callee(w: Walker, node: Node | None, scope: Scope, kind: str) -> Term:
     if node is None:
         return None
     if node.type == "super":
-        term = w.table.name(scope, "super()")
-        w.use("super", scope, line(node), term)
+        w.use("super", scope, line(node), w.table.name(scope, "super()"))
         return None
     last = node.child_by_field_name("property") or node
     name = text(last) if last.type.endswith("identifier") else ""
@@ -95,10 +84,8 @@ def _call(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     tag = t.NEW if new else t.CALL
     term = _callee(w, callee, scope, "new" if new else "call")
     types = type_arguments(w, node, scope)
-    if listed and not w.typescript and listed.named_child_count > len(given):
-        given_docs = {one.id: doc for one, doc in w.documented(listed, scope)}
-    else:
-        given_docs = {}
+    commented = listed and not w.typescript and listed.named_child_count > len(given)
+    docs = {one.id: doc for one, doc in w.documented(listed, scope)} if listed and commented else {}
     arguments: list[Term] = []
     for one in given:
         mine = PLAIN
@@ -109,7 +96,7 @@ def _call(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         elif one.type in _CONTEXTUAL:
             known = term and len(arguments) < _ARGUMENTS
             expected = (t.EXPECTED, (tag, term, tuple(arguments), types), len(given))
-            mine = Hint(None, given_docs.get(one.id, ""), expected=expected if known else None)
+            mine = Hint(None, docs.get(one.id, ""), expected=expected if known else None)
         arguments.append(w.visit(one, scope, mine))
     if arguments and not new and (made := _reflection(w, path, given, arguments, scope)):
         return made
@@ -170,7 +157,9 @@ def _reflection(w: Walker, path: str, given: list[Node], terms: list[Term], scop
         w.inheritance(scope, line(given[0]), text(given[0]), terms[1])
     elif path == "Object.setPrototypeOf":
         table.extend(first, terms[1])
-        _prototypes(w, text(given[0]), terms[1], scope, line(given[0]))
+        match terms[1]:
+            case (t.MEMBER, base, "prototype") if (child := text(given[0])).endswith(".prototype"):
+                w.inheritance(scope, line(given[0]), child.removesuffix(".prototype"), base)
     elif path.endswith("__exportStar") and first and first[0] == t.MODULE and first[1]:
         w.star(first[1])
     elif path == "Object.defineProperty" and len(terms) > 2 and (name := string(given[1])):
@@ -180,12 +169,7 @@ def _reflection(w: Walker, path: str, given: list[Node], terms: list[Term], scop
     return None
 
 
-def _prototypes(w: Walker, child: str, base: Term, scope: Scope, at: int) -> None:
-    if child.endswith(".prototype") and base and base[0] == t.MEMBER and base[2] == "prototype":
-        w.inheritance(scope, at, child.removesuffix(".prototype"), base[1])
-
-
-def _element(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _element(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     tag = node.child_by_field_name("name")
     name = text(tag)
     props = None
@@ -201,7 +185,6 @@ def _element(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
             w.visit(inner[1], scope, Hint(expected=expected))
         else:
             w.visit(attribute, scope)
-    return None
 
 
 def _last(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -255,15 +238,15 @@ def narrowed(w: Walker, test: Node | None, scope: Scope) -> Scope:
             elif operator == "instanceof":
                 subject, checker = left, right
         elif node.type == "call_expression" and w.typescript:
-            subject = next(iter(parts(node.child_by_field_name("arguments"))), None)
+            subject = first_part(node.child_by_field_name("arguments"))
             checker = node.child_by_field_name("function")
         if subject and checker and subject.type == checker.type == "identifier":
             by, before = w.table.name(scope, text(checker)), w.table.name(scope, text(subject))
             if inner is scope:
                 inner = Scope(scope)
             after = (t.TYPE, by, ()) if node.type == "binary_expression" else (t.RESULT, by)
-            key = w.table.declare(inner, text(subject))
-            w.table.entries[key] = (t.GUARDED, after, before, node.type == "call_expression")
+            guarded = (t.GUARDED, after, before, node.type == "call_expression")
+            w.table.define(inner, text(subject), guarded)
     return inner
 
 
@@ -288,22 +271,17 @@ def _ternary(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     return t.either([first, w.field(node, "alternative", scope, mine)])
 
 
-def _await(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _unwrapped(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     term = _last(w, node, scope, PLAIN)
-    return term and (t.AWAIT, term)
+    return term and (t.AWAIT if node.type == "await_expression" else t.EACH, term)
 
 
 def _array(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     mine = Hint(expected=(t.EACH, hint.expected)) if hint.expected else PLAIN
-    items = [w.visit(one, scope, mine) for one in node.named_children if one.type != "comment"]
+    items = [w.visit(one, scope, mine) for one in parts(node)]
     if 0 < len(items) <= 4:
         return (t.TUPLE, tuple(items))
     return t.array(t.copy(t.either(items[:4])))
-
-
-def _spread(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    term = _last(w, node, scope, PLAIN)
-    return term and (t.EACH, term)
 
 
 def _template(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -313,16 +291,15 @@ def _template(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 
 def _instantiation(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     type_arguments(w, node, scope)
-    return w.visit(next(iter(parts(node)), None), scope)
+    return w.visit(first_part(node), scope)
 
 
-def _decorator(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _decorator(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     for one in parts(node):
         if one.type == "call_expression":
             w.visit(one, scope)
         else:
             _callee(w, one, scope, "decorator")
-    return None
 
 
 HANDLERS: dict[str, Handler] = {
@@ -331,21 +308,19 @@ HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(("jsx_opening_element", "jsx_self_closing_element"), _element),
     **dict.fromkeys(("sequence_expression", "non_null_expression", "jsx_expression"), _last),
     **dict.fromkeys(("as_expression", "satisfies_expression", "type_assertion"), _cast),
+    **dict.fromkeys(("await_expression", "spread_element"), _unwrapped),
+    **dict.fromkeys(("member_expression", "nested_identifier"), _member),
     "identifier": _identifier,
     "this": lambda w, node, scope, hint: scope.this,
     "super": lambda w, node, scope, hint: w.table.name(
         scope, "super()" if scope.this and scope.this[0] == t.CLASS else "super"
     ),
-    "member_expression": _member,
-    "nested_identifier": _member,
     "subscript_expression": _subscript,
     "jsx_closing_element": lambda *_: None,
     "parenthesized_expression": _brackets,
     "binary_expression": _binary,
     "ternary_expression": _ternary,
-    "await_expression": _await,
     "array": _array,
-    "spread_element": _spread,
     "template_string": _template,
     "instantiation_expression": _instantiation,
     "decorator": _decorator,

@@ -64,10 +64,7 @@ def _name(doc: str, offset: int) -> str:
 def _templates(w: Recorder, doc: str, offset: int, bound: Term, scope: Scope) -> list[str]:
     found = _TEMPLATES.match(doc, offset)
     names = found[1].split(",") if found else []
-    keys = [w.table.declare(scope, name.strip(), TYPE) for name in names]
-    for key in keys:
-        w.table.entries[t.TYPES + key] = (t.VARIABLE, bound)
-    return keys
+    return [w.table.define(scope, name.strip(), (t.VARIABLE, bound), TYPE) for name in names]
 
 
 def read(w: Recorder, doc: str, start: int, scope: Scope) -> Tags:
@@ -90,7 +87,7 @@ def read(w: Recorder, doc: str, start: int, scope: Scope) -> Tags:
             holder = parameters[owner]
             if not holder or holder[0] != t.OBJECT:
                 holder = parameters[owner] = (t.OBJECT, w.table.fresh(scope, "{}"))
-            w.table.put(holder[1], f"{holder[1]}.{name}", term)
+            w.table.put_member(holder[1], name, term)
     returns = others.get("returns") or others.get("return")
     return Tags(parameters, tuple(templates), returns, others.get("type"), others.get("this"))
 
@@ -144,7 +141,7 @@ def _shape(w: Recorder, tag: str, rest: list[tuple[str, str, str, int]], scope: 
                 kind = "method" if term[0] == t.FUNCTION else "property"
                 w.symbols.append(Symbol(f"{scope.owner}.{name}", kind, at, at))
                 term = (t.NAMED, f"{scope.owner}.{name}", term)
-            w.table.put(key, f"{key}.{name}", term)
+            w.table.put_member(key, name, term)
     if tag == "callback":
         return (t.FUNCTION, "", None, (), tuple(parameters), result, 0, 99)
     return (t.OBJECT, key) if members else None
@@ -158,8 +155,7 @@ def _import(w: Recorder, doc: str, offset: int, at: int, scope: Scope) -> None:
     for clause in (whole, named):
         for name, alias in _IMPORTED.findall(clause):
             member = w.table.member(module, name if clause is named else "default")
-            key = w.table.declare(scope, alias or name, BOTH)
-            w.table.entries[key] = module if name == "*" else member
+            w.table.define(scope, alias or name, module if name == "*" else member, BOTH)
 
 
 class _Reader:
@@ -228,7 +224,7 @@ class _Reader:
             key = self._w.table.fresh(self._scope, "{}")
             for label, term in self._list("}"):
                 if label:
-                    self._w.table.put(key, f"{key}.{label}", term)
+                    self._w.table.put_member(key, label, term)
             return (t.OBJECT, key)
         if self._take("["):
             return (t.TUPLE, tuple(term for _, term in self._list("]")))
@@ -266,5 +262,4 @@ class _Reader:
             if not self._peek(2).replace("$", "_").isidentifier() or not self._take("."):
                 break
             term = w.table.member(term, self._tokens.pop())
-        w.use("type", self._scope, self._at, term)
-        return term
+        return w.use("type", self._scope, self._at, term)

@@ -1,7 +1,6 @@
 """From the text of a file to its symbols, surface and body."""
 
 import re
-from collections.abc import Callable
 
 import tree_sitter_javascript
 import tree_sitter_typescript
@@ -25,6 +24,8 @@ _HANDLERS = {
     **expressions.HANDLERS,
     **statements.HANDLERS,
 }
+_TYPESCRIPT = dict.fromkeys(("ts", "mts", "cts"), tree_sitter_typescript.language_typescript)
+_TYPESCRIPT["tsx"] = tree_sitter_typescript.language_tsx
 _OVERVIEW = re.compile(r"@(?:file|fileoverview|overview)\s")
 _CAST = re.compile(rb"(/\*\*\s*@type\s[^\n]{1,400}?\*/)\s*(?=\()")
 # Valid TypeScript that the grammar does not know, and what is blanked out of it.
@@ -35,21 +36,12 @@ _SIGNATURE = re.compile(r"\s+<(?:\s*$|(?:const )?\w+(?:>\(|,| extends | = ))")
 
 
 def parse(path: str, source: str) -> Parsed:
-    ending = path.rpartition(".")[2].lower()
-    typescript = ending in ("ts", "tsx", "mts", "cts")
-    grammar: Callable[[], object] = tree_sitter_javascript.language
-    if typescript:
-        tsx = ending == "tsx"
-        grammar = (
-            tree_sitter_typescript.language_tsx
-            if tsx
-            else tree_sitter_typescript.language_typescript
-        )
-    root = syntax_tree(grammar, source)
+    typed_grammar = _TYPESCRIPT.get(path.rpartition(".")[2].lower())
+    typescript = typed_grammar is not None
+    root = syntax_tree(typed_grammar or tree_sitter_javascript.language, source)
     if root.has_error:
         # Flow's annotations in a .js file are near enough to TypeScript's.
-        other = grammar if typescript else tree_sitter_typescript.language_tsx
-        second = syntax_tree(other, _eased(source))
+        second = syntax_tree(typed_grammar or _TYPESCRIPT["tsx"], _eased(source))
         may_be_typed = typescript or "@flow" in source[:2000]
         if not second.has_error or (may_be_typed and _errors(second) < _errors(root)):
             root, typescript = second, True
@@ -58,13 +50,14 @@ def parse(path: str, source: str) -> Parsed:
         casts = _CAST.finditer(source.encode())
         walker.casts = {found.end(): found[1].decode(errors="replace") for found in casts}
     walker.run(root)
-    uses = walker.uses()
     public = walker.table.reachable()
     entries = walker.table.entries
     surface = {key: term for key, term in entries.items() if key in public}
     private = {key: term for key, term in entries.items() if key not in public}
     symbols = sorted(walker.symbols, key=lambda symbol: symbol.line)
-    return Parsed(symbols, surface, (private, walker.imports, uses), root.has_error, _doc(root))
+    return Parsed(
+        symbols, surface, (private, walker.imports, walker.uses()), root.has_error, _doc(root)
+    )
 
 
 def _eased(source: str) -> str:

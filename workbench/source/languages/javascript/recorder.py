@@ -21,10 +21,11 @@ class Recorder:
         if name:
             self.symbols.append(Symbol(name, kind, line(span), end_line(span), first_line(doc)))
 
-    def use(self, kind: str, scope: Scope, at: int, term: Term, name: str = "") -> None:
-        """`name` is what to report if the use cannot be bound."""
+    def use(self, kind: str, scope: Scope, at: int, term: Term, name: str = "") -> Term:
+        """Record a use of a term, and return the term. `name` is reported if it stays unbound."""
         if term or name:
             self._uses.append((kind, scope.owner, at, term, name))
+        return term
 
     def module(self, kind: str, specifier: str, scope: Scope, at: int) -> Term:
         if not specifier:

@@ -27,7 +27,7 @@ class Resolver:
         private, imports, uses = self._project.body(path)
         links = Links(path)
         for one in imports:
-            self._import(links, path, *one)
+            self._import(links, one)
         evaluator = Evaluator(self._exports, path, private)
         mentioned = set()
         for kind, owner, line, term, name in uses:
@@ -36,8 +36,7 @@ class Resolver:
             targets = _targets(value, predicate)
             for (to_path, symbol), inferred in targets.items():
                 if predicate == base.REFERENCES:
-                    mention = (owner, to_path, symbol)
-                    if mention in mentioned:
+                    if (mention := (owner, to_path, symbol)) in mentioned:
                         continue
                     mentioned.add(mention)
                 confidence = base.INFERRED if inferred else base.CERTAIN
@@ -50,22 +49,14 @@ class Resolver:
                 links.add_unresolved(name, line)
         return links
 
-    def _import(
-        self,
-        links: Links,
-        path: str,
-        kind: str,
-        specifier: str,
-        owner: str | None,
-        line: int,
-        optional: bool,
-    ) -> None:
+    def _import(self, links: Links, imported: t.Import) -> None:
+        kind, specifier, owner, line, optional = imported
         if kind == "url":  # names a file as it is, or a folder, or one that is yet to be written
-            file = join(posixpath.dirname(path), specifier)
+            file = join(posixpath.dirname(links.path), specifier)
             if file in self._project.files:
                 links.add(Edge(base.REFERENCES, kind, owner, file, None, line))
             return
-        status, file = self._exports.modules.find(path, specifier, kind == "require")
+        status, file = self._exports.modules.find(links.path, specifier, kind == "require")
         if status == modules.FILE:
             predicate = base.REFERENCES if kind in ("mention", "reference") else base.IMPORTS
             links.add(Edge(predicate, kind, owner, file, None, line))

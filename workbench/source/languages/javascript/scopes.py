@@ -19,20 +19,6 @@ def dotted(owner: str | None, name: str | None) -> str | None:
 
 
 class Scope:
-    __slots__ = (
-        "expected",
-        "exports",
-        "hoist",
-        "names",
-        "optional",
-        "owner",
-        "parent",
-        "returns",
-        "this",
-        "top",
-        "used",
-    )
-
     def __init__(self, parent: "Scope | None" = None) -> None:
         self.parent = parent
         self.names: dict[str, tuple[str, int]] = {}  # each with its key and meanings
@@ -70,11 +56,15 @@ class Table:
         return f"{scope.owner or ''}/{self._counts[stem]}.{name}"
 
     def declare(self, scope: Scope, name: str, meaning: int = VALUE) -> str:
-        key, before = scope.names.get(name) or (
-            self.fresh(scope, name) if scope.parent else name,
-            0,
-        )
+        new = name not in scope.names and scope.parent
+        key, before = (self.fresh(scope, name), 0) if new else scope.names.get(name, (name, 0))
         scope.names[name] = (key, before | meaning)
+        return key
+
+    def define(self, scope: Scope, name: str, term: Term, meaning: int = VALUE) -> str:
+        """Declare a name together with its term, and return its key."""
+        key = self.declare(scope, name, meaning)
+        self.entries[t.TYPES + key if meaning == TYPE else key] = term
         return key
 
     def name(self, scope: Scope, name: str, meaning: int = VALUE) -> Term:
@@ -92,6 +82,9 @@ class Table:
         if key not in self.entries:
             self._owned[owner].append(key)
         self.entries[key] = term
+
+    def put_member(self, owner: str, name: str, term: Term) -> None:
+        self.put(owner, f"{owner}.{name}", term)
 
     def add(self, owner: str, key: str, term: Term) -> None:
         """Put one more possibility, such as an overload."""
@@ -125,18 +118,14 @@ class Table:
                 if name == "exports":
                     term[:] = t.MODULE, None, False
         for target, value in self._assignments:
-            if target[0] == t.REF:
-                self._reassign(target[1], value)
+            if target[0] == t.REF and value and target[1] not in self.fixed:
+                self.add("", target[1], value)
         for target, value in self._assignments:
             if target[0] == t.MEMBER and (owner := self._owner(target[1])):
                 self._set_member(owner, target[2], value)
         for target, base in self._extensions:
             if owner := self._owner(target):
                 self.inherit(owner, base)
-
-    def _reassign(self, key: str, value: Term) -> None:
-        if value and key not in self.fixed:
-            self.add("", key, value)
 
     def _set_member(self, owner: str, name: str, value: Term) -> None:
         key = t.member_key(owner, name)

@@ -8,17 +8,11 @@ from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.bindings import assign_exports, bind, export
 from workbench.source.languages.javascript.definitions import returned, statements
 from workbench.source.languages.javascript.expressions import narrowed
+from workbench.source.languages.javascript.nodes import first_part, property_name, string
 from workbench.source.languages.javascript.scopes import BOTH, Scope
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import (
-    Handler,
-    Hint,
-    Walker,
-    parts,
-    property_name,
-    string,
-)
-from workbench.source.languages.tree import line, text
+from workbench.source.languages.javascript.walker import Handler, Hint, Walker
+from workbench.source.languages.tree import line, parts, text
 
 _REFERENCE = re.compile(r"""///\s*<reference\s+path\s*=\s*["']([^"']+)["']""")
 _INHERITS = re.compile(
@@ -27,7 +21,7 @@ _INHERITS = re.compile(
 _BLOCKS = ("statement_block", "for_statement", "switch_body")
 
 
-def _program(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _program(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     for child in node.named_children:
         if child.type not in ("comment", "hash_bang_line"):
             break
@@ -35,17 +29,10 @@ def _program(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
             path = found[1] if found[1].startswith(".") else f"./{found[1]}"
             w.module("reference", path, scope, line(child))
     statements(w, node, scope)
-    return None
 
 
-def _block(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    statements(w, node, Scope(scope))
-    return None
-
-
-def _sequence(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    statements(w, node, scope)
-    return None
+def _block(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
+    statements(w, node, Scope(scope) if node.type in _BLOCKS else scope)
 
 
 def _wrapper(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -61,15 +48,14 @@ def _wrapper(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     return term
 
 
-def _if(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _if(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     test = node.child_by_field_name("condition")
     w.visit(test, scope)
     w.field(node, "consequence", narrowed(w, test, scope))
     w.field(node, "alternative", scope)
-    return None
 
 
-def _for_each(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _for_each(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     inner = Scope(scope)
     source = w.field(node, "right", scope)
     item: Term = t.PRIMITIVE
@@ -79,10 +65,9 @@ def _for_each(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         home = scope.hoist if kind.type == "var" else inner
         bind(w, node.child_by_field_name("left"), item, inner, home)
     w.field(node, "body", inner)
-    return None
 
 
-def _try(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _try(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     tried = Scope(scope)
     tried.optional = True
     w.field(node, "body", tried)
@@ -91,13 +76,11 @@ def _try(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         bind(w, handler.child_by_field_name("parameter"), None, inner, inner)
         w.field(handler, "body", inner)
     w.field(node, "finalizer", scope)
-    return None
 
 
-def _return(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _return(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     for value in parts(node):
         returned(w, value, scope, hint.doc)
-    return None
 
 
 def _names(specifier: Node) -> tuple[str, str]:
@@ -108,7 +91,7 @@ def _names(specifier: Node) -> tuple[str, str]:
     return name, "default" if specifier.children[-1].type == "default" else name
 
 
-def _import(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _import(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     clause = next(iter(parts(node)), node)
     source = node.child_by_field_name("source") or clause.child_by_field_name("source")
     kind = "type" if any(child.type == "type" for child in node.children) else "import"
@@ -124,21 +107,19 @@ def _import(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
             names = (_names(one) for one in parts(part) if one.type == "import_specifier")
             bound += [(alias, w.table.member(module, name)) for name, alias in names]
     for name, term in bound:
-        w.table.entries[w.table.declare(scope, name, BOTH)] = term
-    return None
+        w.table.define(scope, name, term, BOTH)
 
 
-def _import_alias(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _import_alias(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     inner = parts(node)
     if len(inner) >= 2:
         key = w.table.declare(scope, text(inner[0]), BOTH)
         w.table.entries[key] = w.visit(inner[-1], scope)
         if hint.exported:
             export(w, scope, text(inner[0]), (t.REF, key))
-    return None
 
 
-def _export(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _export(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     words = {child.type for child in node.children}
     own = scope.exports == t.EXPORTS
     mine = Hint(None, hint.doc, node)
@@ -146,18 +127,17 @@ def _export(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         term = w.visit(declaration, scope, mine._replace(exported="default" not in words))
         if "default" in words:
             export(w, scope, "default", term)
-        return None
+        return
     if "default" in words or "=" in words:
-        value = node.child_by_field_name("value") or next(iter(parts(node)), None)
+        value = node.child_by_field_name("value") or first_part(node)
         key = t.DEFAULT if "default" in words else t.ASSIGNED
         if not own:
             w.visit(value, scope)
         elif value and value.type == "identifier":  # it may name a type
-            term = w.table.name(scope, text(value), BOTH)
-            w.table.put(t.EXPORTS, key, term)
+            w.table.put(t.EXPORTS, key, w.table.name(scope, text(value), BOTH))
         else:
             assign_exports(w, value, scope, mine, key)
-        return None
+        return
     specifier = string(node.child_by_field_name("source"))
     module = w.module("export", specifier, scope, line(node)) if specifier else None
     if specifier and own and "*" in words:
@@ -169,19 +149,15 @@ def _export(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
             if one.type == "export_specifier" and one.child_count:
                 name, alias = _names(one)
                 term = w.table.member(module, name) if module else w.table.name(scope, name, BOTH)
-                w.use("export", scope, line(one), term)
-                export(w, scope, alias, term)
-    return None
+                export(w, scope, alias, w.use("export", scope, line(one), term))
 
 
-def _comment(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
+def _comment(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     w.comment(text(node), line(node), scope)
-    return None
 
 
 HANDLERS: dict[str, Handler] = {
-    **dict.fromkeys(_BLOCKS, _block),
-    **dict.fromkeys(("switch_case", "switch_default", "ERROR"), _sequence),
+    **dict.fromkeys((*_BLOCKS, "switch_case", "switch_default", "ERROR"), _block),
     **dict.fromkeys(("expression_statement", "ambient_declaration"), _wrapper),
     "program": _program,
     "if_statement": _if,

@@ -32,27 +32,6 @@ PLAIN = Hint()
 Handler = Callable[["Walker", Node, Scope, Hint], Term]
 
 
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
-
-
-def string(node: Node | None) -> str | None:
-    """The text of a string literal."""
-    if node is None or node.type not in ("string", "template_string"):
-        return None
-    if any(child.type == "template_substitution" for child in node.named_children):
-        return None
-    return text(node)[1:-1]
-
-
-def property_name(node: Node | None) -> str | None:
-    if node is None:
-        return None
-    if node.type == "computed_property_name":
-        return string(node.named_child(0)) if node.named_child_count else None
-    return text(node)[1:-1] if node.type == "string" else text(node)
-
-
 class Walker(Recorder):
     def __init__(self, handlers: dict[str, Handler], typescript: bool) -> None:
         super().__init__()
@@ -89,10 +68,11 @@ class Walker(Recorder):
     def field(self, node: Node, name: str, scope: Scope, hint: Hint = PLAIN) -> Term:
         return self.visit(node.child_by_field_name(name), scope, hint)
 
-    def type(self, node: Node | None, scope: Scope) -> Term:
+    def type(self, node: Node | None, scope: Scope, hint: Hint = PLAIN) -> Term:
+        """Read a type. Only an object type takes the hint, to name its members."""
         if node and node.type in ("member_expression", "call_expression"):  # import("./a").B
             return (t.TYPE, self.quietly(node, scope, "type"), ())
-        return self.visit(node, scope)
+        return self.visit(node, scope, hint if node and node.type == "object_type" else PLAIN)
 
     def quietly(self, node: Node | None, scope: Scope, kind: str, name: str = "") -> Term:
         """Read an expression that is used as `kind`, not as a plain value. No kind is no use."""

@@ -1,0 +1,42 @@
+"""Reads names and literals from syntax nodes."""
+
+from tree_sitter import Node
+
+from workbench.source.languages.tree import parts, text
+
+FUNCTIONS = {"arrow_function", "function_expression", "generator_function"}
+DEFINITIONS = {*FUNCTIONS, "class"}
+_WRAPPERS = {"parenthesized_expression", "as_expression", "satisfies_expression"}
+
+
+def first_part(node: Node | None) -> Node | None:
+    return next(iter(parts(node)), None)
+
+
+def core(node: Node | None) -> Node | None:
+    """An expression without the brackets, casts and further assignments around it."""
+    for _ in range(60):  # tsc chains up to 50 exports in one statement
+        if node and node.type in _WRAPPERS:
+            node = first_part(node)
+        elif node and node.type == "assignment_expression":
+            node = node.child_by_field_name("right")
+        else:
+            break
+    return node
+
+
+def string(node: Node | None) -> str | None:
+    """The text of a string literal."""
+    if node is None or node.type not in ("string", "template_string"):
+        return None
+    if any(child.type == "template_substitution" for child in node.named_children):
+        return None
+    return text(node)[1:-1]
+
+
+def property_name(node: Node | None) -> str | None:
+    if node is None:
+        return None
+    if node.type == "computed_property_name":
+        return string(node.named_child(0)) if node.named_child_count else None
+    return text(node)[1:-1] if node.type == "string" else text(node)
