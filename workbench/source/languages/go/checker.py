@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeVar
 
 from workbench.source.languages.base import CERTAIN, INFERRED
 from workbench.source.languages.go import terms as t
@@ -16,6 +17,7 @@ from workbench.source.languages.go.meanings import (
 from workbench.source.languages.go.packages import Declaration, File, Packages
 from workbench.source.languages.go.terms import Term
 
+_T = TypeVar("_T")
 _BUILTIN = re.compile(
     r"any|bool|byte|comparable|complex(64|128)?|error|float(32|64)|u?int(8|16|32|64)?|rune|string"
     r"|uintptr|true|false|iota|nil|append|cap|clear|close|copy|delete|imag|len|make|max|min|new"
@@ -49,55 +51,49 @@ class Checker:
                 if not self._cyclic.intersection(known.targets):
                     self._names[scope.file, term] = known
             return known
-        operation = term[0]
-        if operation == t.PARAMETER and scope.arguments is not None:
-            return Meaning(next(iter(scope.arguments[term[1] :]), None), is_type=True)
-        if operation in t.SHAPES:
-            return Meaning(Type(term, scope), is_type=True)
-        operand = self.meaning(term[1], scope)
-        if operand.type is None:
-            return self._type_of_either(None, term, scope) if operation == t.EITHER else UNKNOWN
-        match operation:
-            case t.MEMBER:
-                return self._select(operand, operand.type, term[2], scope.file)
-            case t.VALUE:
-                return Meaning(operand.type)
-            case t.CALL:
-                return Meaning(self._call(operand, term[2], scope))
-            case t.INDEX:
-                return self._index(operand, operand.type, term[2], scope)
-            case t.NTH if operand.type.shape[0] == t.RESULTS:
-                return Meaning(next(iter(operand.type.shape[1][term[2] :]), None))
-            case t.NTH if term[2] == 0 or is_foreign(operand.type):
-                return Meaning(operand.type)
-            case t.NTH:  # the `ok` of a lookup, a receive or an assertion
-                return Meaning(foreign(scope))
-            case t.RANGE:
-                return Meaning(self._range(operand.type, term[2]))
-            case t.ELEMENT:
-                return Meaning(self._element(operand.type))
-            case t.KEY:
-                return self._key(operand.type, term[2], scope)
-        return self._type_of_either(operand.type, term, scope)
+        match term:
+            case (t.MEMBER, owner, name):
+                return self._select(self.meaning(owner, scope), name, scope.file)
+            case (t.VALUE, inner) | (t.VALUE, inner, _):
+                return Meaning(self._type(inner, scope))
+            case (t.CALL, callee, arguments):
+                return Meaning(self._call(self.meaning(callee, scope), arguments, scope))
+            case (t.KEY, built, name):
+                # The key of a map or an array is an expression; that of a struct is a field.
+                under = self._underlying(self._type(built, scope), core=True)
+                is_expression = under and under.kind in (t.MAP, t.SLICE)
+                return self.meaning(name, scope) if is_expression else UNKNOWN
+            case (t.NTH, several, position):
+                return Meaning(_nth(self._type(several, scope), position, scope))
+            case (t.INDEX, indexed, indices):
+                return self._index(self.meaning(indexed, scope), indices, scope)
+            case (t.RANGE, ranged, position):
+                return Meaning(self._range(self._type(ranged, scope), position))
+            case (t.ELEMENT, container):
+                return Meaning(self._element(self._type(container, scope)))
+            case (t.EITHER, left, (right,)):
+                typed = self._type(left, scope)
+                is_ours = typed and not is_foreign(typed)
+                return Meaning(typed if is_ours else self._type(right, scope) or typed)
+            case (t.PARAMETER, position, _) if scope.arguments is not None:
+                return Meaning(_at(scope.arguments, position), is_type=True)
+        return Meaning(Type(term, scope), is_type=True)
 
     def _type(self, term: Term, scope: Scope) -> Type | None:
         return self.meaning(term, scope).type
 
     def _written(self, term: Term, scope: Scope) -> Type | None:
         """A term in the place of a type. Refusing expressions here stops `type A A.x` looping."""
-        if isinstance(term, tuple) and term[0] == t.INDEX:
-            generic = self._written(term[1], scope)
-            return generic and self._instance(generic, term[2], scope)
-        if isinstance(term, tuple) and term[0] not in t.SHAPES:
-            package = self._written(term[1], scope) if term[0] == t.MEMBER else None
-            if package is None or package.shape[0] != t.IMPORT:
+        match term:
+            case (t.INDEX, name, arguments):
+                generic = self._written(name, scope)
+                return generic and self._instance(generic, arguments, scope)
+            case (t.MEMBER, owner, _):
+                if (package := self._written(owner, scope)) is None or package.kind != t.IMPORT:
+                    return None
+            case (operation, *_) if operation not in t.SHAPES:
                 return None
         return self._type(term, scope)
-
-    def _type_of_either(self, left: Type | None, term: Term, scope: Scope) -> Meaning:
-        if left and not is_foreign(left):
-            return Meaning(left)
-        return Meaning(self._type(term[2][0], scope) or left)
 
     # Names
 
@@ -143,74 +139,68 @@ class Checker:
         self._settling = True
         while waiting:
             current = next(reversed(waiting))
+            _, term, _ = current.entry
             try:
-                self._settled[current] = self._type(current.entry[1], Scope(current.file))
+                self._settled[current] = self._type(term, Scope(current.file))
                 waiting.popitem()
             except _Needs as needs:
-                if needs.args[0] in waiting or needs.args[0] in self._cyclic:
+                (needed,) = needs.args
+                if needed in waiting or needed in self._cyclic:
                     self._cyclic.update(waiting)
                     break
-                waiting[needs.args[0]] = None
+                waiting[needed] = None
         self._settling = False
         return self._settled.get(wanted)
 
     # Types
-
-    def _defined_as(self, type_: Type) -> Type | None:
-        """One step from a named type or a type parameter towards its structure."""
-        shape, scope = type_
-        if shape[0] == t.NAMED:
-            return self._written(shape[1].entry[1], scope)
-        for generic in scope.file.package.find(shape[2] or "", scope.file)[:1]:
-            for constraint in generic.entry[2][shape[1] : shape[1] + 1]:
-                return self._written(constraint, Scope(generic.file))
-        return None
 
     def _underlying(self, type_: Type | None, core: bool = False) -> Type | None:
         """With `core`, a constraint such as `interface{ ~[]E }` gives way to its only type."""
         for _ in range(_LONGEST_CHAIN):
             if type_ is None:
                 break
-            shape = type_.shape
-            if shape[0] in (t.NAMED, t.PARAMETER):
-                type_ = self._defined_as(type_)
-            elif core and shape[0] == t.INTERFACE and len(shape[2]) == 1:
-                type_ = self._written(shape[2][0], type_.scope)
-            else:
-                return type_
+            shape, scope = type_
+            match shape:
+                case (t.NAMED, declaration):
+                    _, term, _ = declaration.entry
+                case (t.PARAMETER, position, symbol):
+                    if not (found := scope.file.package.find(symbol or "", scope.file)):
+                        break
+                    _, _, constraints = found[0].entry
+                    term, scope = _at(constraints, position), Scope(found[0].file)
+                case (t.INTERFACE, _, (term,), _) if core:
+                    pass
+                case _:
+                    return type_
+            type_ = self._written(term, scope)
         return None
 
     def _element(self, container: Type | None) -> Type | None:
-        if (container := self._underlying(container, core=True)) is None:
-            return None
-        if container.shape[0] in (t.SLICE, t.MAP, t.CHANNEL):
-            return self._written(container.shape[1], container.scope)
-        return _out_of(container)
+        match under := self._underlying(container, core=True):
+            case Type((t.SLICE | t.MAP | t.CHANNEL, element, *_), scope):
+                return self._written(element, scope)
+        return under and _out_of(under)
 
-    def _range(self, ranged: Type, position: int) -> Type | None:
+    def _range(self, ranged: Type | None, position: int) -> Type | None:
         if (under := self._underlying(ranged, core=True)) is None:
             return None
-        shape, scope = under
-        if shape[0] == t.FUNC:  # an iterator, which hands the variables to its parameter
-            taker = self._underlying(self._written(shape[1][0], scope)) if shape[1] else None
-            if taker and taker.shape[0] == t.FUNC and position < len(taker.shape[1]):
-                return self._written(taker.shape[1][position], taker.scope)
-            return None
-        if shape[0] == t.BUILTIN and shape[1] != "string":
-            return ranged
-        if position == 1 or shape[0] in (t.CHANNEL, t.FOREIGN):
-            return self._element(under)
-        return self._written(shape[2], scope) if shape[0] == t.MAP else foreign(scope)
+        match under.shape:
+            case (t.FUNC, parameters, _, _):  # an iterator hands the variables to its parameter
+                match self._underlying(self._written(_at(parameters, 0), under.scope)):
+                    case Type((t.FUNC, variables, _, _), scope):
+                        return self._written(_at(variables, position), scope)
+                return None
+            case (t.BUILTIN, name) if name != "string":
+                return ranged
+            case (t.MAP, _, key) if position == 0:
+                return self._written(key, under.scope)
+        is_element = position == 1 or under.kind in (t.CHANNEL, t.FOREIGN)
+        return self._element(under) if is_element else foreign(under.scope)
 
-    def _key(self, built: Type, name: str, scope: Scope) -> Meaning:
-        """The key of a map or an array is an expression; that of a struct is a field."""
-        under = self._underlying(built, core=True)
-        return (
-            self.meaning(name, scope) if under and under.shape[0] in (t.MAP, t.SLICE) else UNKNOWN
-        )
-
-    def _index(self, operand: Meaning, type_: Type, indices: Sequence[Term], at: Scope) -> Meaning:
-        if type_.shape[0] == t.FOREIGN:
+    def _index(self, operand: Meaning, indices: Sequence[Term], at: Scope) -> Meaning:
+        if (type_ := operand.type) is None:
+            return UNKNOWN
+        if type_.kind == t.FOREIGN:
             generic = any(self.meaning(index, at).is_type for index in indices)
         else:
             generic = operand.is_type or bool(_constraints(operand))
@@ -220,19 +210,15 @@ class Checker:
 
     def _instance(self, generic: Type, given: Sequence[Term], at: Scope) -> Type:
         shape, scope = generic
-        if shape[0] == t.FOREIGN:
-            if shape[2:] in (("iter", "Seq"), ("iter", "Seq2")):
+        match shape:
+            case (t.FOREIGN, _, "iter", "Seq" | "Seq2"):
                 return Type((t.FUNC, ((t.FUNC, given, (), False),), (), False), at)
-            return foreign(at, generic=True)
+            case (t.FOREIGN, *_):
+                return foreign(at, generic=True)
         arguments = [self._written(one, at) for one in given]
         # An alias such as `type Ints[T any] = Pair[int, T]` has already placed its parameters.
-        if shape[0] == t.NAMED and scope.arguments:
-            arguments = [
-                next(iter(arguments[one.shape[1] :]), None)
-                if one and one.shape[0] == t.PARAMETER
-                else one
-                for one in scope.arguments
-            ]
+        if generic.kind == t.NAMED and scope.arguments:
+            arguments = [_substituted(one, arguments) for one in scope.arguments]
         return Type(shape, scope._replace(arguments=tuple(arguments)))
 
     # Calls
@@ -243,14 +229,17 @@ class Checker:
         if (function := self._underlying(callee.type, core=True)) is None:
             return None
         shape, scope = function
-        if shape[0] == t.BUILTIN and shape[1] in _TYPED_BY_ARGUMENT:
-            return self._type(arguments[0], at) if arguments else None
-        if shape[0] != t.FUNC:
-            return _out_of(function)
+        match shape:
+            case (t.BUILTIN, name) if name in _TYPED_BY_ARGUMENT:
+                return self._type(_at(arguments, 0), at)
+            case (t.FUNC, _, written, _):
+                pass
+            case _:
+                return _out_of(function)
         if bounds := _constraints(callee):
             given = [self._type(argument, at) for argument in arguments]
             scope = scope._replace(arguments=self._infer(function, bounds, given))
-        results = tuple(self._written(result, scope) for result in shape[2])
+        results = tuple(self._written(result, scope) for result in written)
         return results[0] if len(results) == 1 else Type((t.RESULTS, results), scope)
 
     def _infer(
@@ -258,9 +247,9 @@ class Checker:
     ) -> tuple[Type | None, ...]:
         """The type arguments of a call: those written, then those that the arguments imply."""
         found = [*(function.scope.arguments or ()), *[None] * len(bounds)][: len(bounds)]
-        parameters = list(function.shape[1])
-        if function.shape[3] and parameters:
-            parameters[-1] = parameters[-1][1]
+        _, (*parameters,), _, is_variadic = function.shape
+        if is_variadic and parameters:
+            _, parameters[-1] = parameters[-1]  # the element of its slice
         for parameter, argument in zip(parameters, given, strict=False):
             self._unify(parameter, argument, found)
         for position, bound in enumerate(bounds):
@@ -268,27 +257,27 @@ class Checker:
         return tuple(found)
 
     def _unify(self, term: Term, actual: Type | None, found: list[Type | None]) -> None:
-        if actual is None or not isinstance(term, tuple):
+        if actual is None:
             return
-        if term[0] == t.PARAMETER:
-            if term[1] < len(found) and found[term[1]] is None:
-                found[term[1]] = actual
-        elif term[0] == t.INDEX:
-            named = actual.shape[0] == t.NAMED
-            written = (
-                term[1][2] if isinstance(term[1], tuple) and term[1][0] == t.MEMBER else term[1]
-            )
-            if named and actual.shape[1].name == written:
-                for part, argument in zip(term[2], actual.scope.arguments or (), strict=False):
+        match term, actual.shape:
+            case (t.PARAMETER, position, _), _:
+                if position < len(found) and found[position] is None:
+                    found[position] = actual
+            case (t.INDEX, (t.MEMBER, _, name) | name, parts), (t.NAMED, named) if (
+                named.name == name
+            ):
+                for part, argument in zip(parts, actual.scope.arguments or (), strict=False):
                     self._unify(part, argument, found)
-        elif (under := self._underlying(actual, core=True)) and under.shape[0] == term[0]:
-            for part, theirs in zip(_parts(term), _parts(under.shape), strict=False):
-                self._unify(part, self._written(theirs, under.scope), found)
+            case (kind, *_), _ if (under := self._underlying(actual, True)) and under.kind == kind:
+                for part, theirs in zip(_parts(term), _parts(under.shape), strict=False):
+                    self._unify(part, self._written(theirs, under.scope), found)
 
     # Selectors
 
-    def _select(self, operand: Meaning, type_: Type, name: str, viewer: File) -> Meaning:
-        if type_.shape[0] != t.IMPORT:
+    def _select(self, operand: Meaning, name: str, viewer: File) -> Meaning:
+        if (type_ := operand.type) is None:
+            return UNKNOWN
+        if type_.kind != t.IMPORT:
             member = self._member(type_, name, viewer)
             # A method expression, T.M, names its type outright.
             return member if operand.is_type else member._replace(confidence=INFERRED)
@@ -313,10 +302,11 @@ class Checker:
                 under = self._underlying(type_)
                 if under is None or is_foreign(under):
                     outside.append(under)
-                elif under.shape[0] == t.STRUCT and id(under.shape) not in seen:
+                elif under.kind == t.STRUCT and id(under.shape) not in seen:
                     seen.add(id(under.shape))
-                    for field in under.shape[2]:
-                        if embedded := self._written(under.shape[1][field], under.scope):
+                    _, fields, embedded_names = under.shape
+                    for field in embedded_names:
+                        if embedded := self._written(fields[field], under.scope):
                             deeper.append(embedded)
                         else:
                             outside.append(None)
@@ -332,20 +322,23 @@ class Checker:
     def _own_member(
         self, type_: Type, name: str, viewer: File, outside: list[Type | None]
     ) -> Meaning | None:
-        named: Declaration | None = type_.shape[1] if type_.shape[0] == t.NAMED else None
+        _, named = type_.shape if type_.kind == t.NAMED else (None, None)
         if named and _may_use(viewer, name, named.file):
             methods = named.file.package.find(f"{named.name}.{name}", viewer)
             if methods:
+                _, signature, _ = methods[0].entry
                 scope = Scope(methods[0].file, type_.scope.arguments)
-                return Meaning(Type(methods[0].entry[1], scope), targets=methods)
+                return Meaning(Type(signature, scope), targets=methods)
         if (under := self._underlying(type_)) is None:
             return None
-        shape, scope = under
-        if shape[0] == t.INTERFACE:
-            return self._interface_method(under, name, viewer, outside)
-        if shape[0] == t.STRUCT and name in shape[1] and _may_use(viewer, name, scope.file):
-            field = self._written(shape[1][name], scope)
-            return Meaning(field, targets=(named,) if named else (), is_field=True)
+        match under.shape:
+            case (t.INTERFACE, *_):
+                return self._interface_method(under, name, viewer, outside)
+            case (t.STRUCT, fields, _) if name in fields and _may_use(
+                viewer, name, under.scope.file
+            ):
+                field = self._written(fields[name], under.scope)
+                return Meaning(field, targets=(named,) if named else (), is_field=True)
         return None
 
     def _interface_method(
@@ -357,7 +350,7 @@ class Checker:
             current = todo.pop()
             if current is None or is_foreign(current):
                 outside.append(current)
-            elif current.shape[0] == t.INTERFACE and id(current.shape) not in seen:
+            elif current.kind == t.INTERFACE and id(current.shape) not in seen:
                 seen.add(id(current.shape))
                 (_, methods, embedded, symbol), scope = current
                 if name in methods and _may_use(viewer, name, scope.file):
@@ -375,7 +368,8 @@ def _constraints(meaning: Meaning) -> tuple[Term, ...]:
     """Those of the type parameters, if a generic declaration is meant."""
     for target in () if meaning.is_field else meaning.targets[:1]:
         if target.name in target.file.surface:  # the methods of an interface are not
-            return target.entry[2]
+            _, _, constraints = target.entry
+            return tuple(constraints)
     return ()
 
 
@@ -386,6 +380,29 @@ def _out_of(type_: Type) -> Type | None:
 
 
 def _parts(shape: Term) -> Sequence[Term]:
-    if shape[0] == t.FUNC:
-        return (*shape[1], *shape[2])
-    return shape[1:] if shape[0] in (t.SLICE, t.MAP, t.CHANNEL) else ()
+    match shape:
+        case (t.FUNC, parameters, results, _):
+            return (*parameters, *results)
+        case (t.SLICE | t.MAP | t.CHANNEL, *parts):
+            return parts
+    return ()
+
+
+def _at(items: Sequence[_T], position: int) -> _T | None:
+    return items[position] if position < len(items) else None
+
+
+def _nth(type_: Type | None, position: int, scope: Scope) -> Type | None:
+    """Return the type of one of several results."""
+    match type_:
+        case Type((t.RESULTS, results)):
+            return _at(results, position)
+    # A second result of anything else is the `ok` of a lookup, a receive or an assertion.
+    return foreign(scope) if type_ and position and not is_foreign(type_) else type_
+
+
+def _substituted(type_: Type | None, arguments: Sequence[Type | None]) -> Type | None:
+    match type_:
+        case Type((t.PARAMETER, position, _)):
+            return _at(arguments, position)
+    return type_

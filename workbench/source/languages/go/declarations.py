@@ -156,12 +156,14 @@ class _Reader:
     def _standalone(self, term: Term, depth: int = _INITIALIZER_DEPTH) -> Term:
         """A term with the steps that it refers to written out, as other files cannot read those."""
         if isinstance(term, int):
-            term = self.walker.steps[term][0]
-        if not isinstance(term, tuple) or term[0] in t.SHAPES:
-            return term
-        if not depth:
-            return None
-        operation, operand, *rest = term
-        if operation in (t.CALL, t.INDEX, t.EITHER):
-            rest = [tuple(self._standalone(one, depth - 1) for one in rest[0])]
-        return (operation, self._standalone(operand, depth - 1), *rest)
+            term, *_ = self.walker.steps[term]
+        match term:
+            case (operation, operand, *rest) if operation not in t.SHAPES:
+                if not depth:
+                    return None
+                if operation in (t.CALL, t.INDEX, t.EITHER):
+                    rest = [
+                        tuple(self._standalone(one, depth - 1) for one in some) for some in rest
+                    ]
+                return (operation, self._standalone(operand, depth - 1), *rest)
+        return term

@@ -23,6 +23,10 @@ class Type(NamedTuple):
     shape: tuple[Any, ...]
     scope: Scope
 
+    @property
+    def kind(self) -> Any:
+        return self.shape[0]
+
 
 class Meaning(NamedTuple):
     type: Type | None = None
@@ -36,7 +40,7 @@ UNKNOWN = Meaning()
 
 
 def is_foreign(type_: Type | None) -> bool:
-    return type_ is not None and type_.shape[0] in (t.FOREIGN, t.BUILTIN)
+    return type_ is not None and type_.kind in (t.FOREIGN, t.BUILTIN)
 
 
 def foreign(scope: Scope, generic: bool = False) -> Type:

@@ -33,9 +33,9 @@ class Declaration(NamedTuple):
     name: str
 
     @property
-    def entry(self) -> tuple[str, t.Term, tuple[t.Term, ...]]:
-        entry: tuple[str, t.Term, tuple[t.Term, ...]] = self.file.surface[self.name]
-        return entry
+    def entry(self) -> Any:
+        """Its kind, its term and the constraints of its type parameters."""
+        return self.file.surface[self.name]
 
 
 class Package:
@@ -52,8 +52,9 @@ class Package:
             for name, entry in file.surface.items():
                 if not name.startswith("<"):
                     declared[name].append(Declaration(file, name))
-                    if entry[0] == t.ALIAS and isinstance(entry[1], str):
-                        aliases[name] = entry[1]
+                    kind, term, _ = entry
+                    if kind == t.ALIAS and isinstance(term, str):
+                        aliases[name] = term
         for name in list(declared) if aliases else ():
             receiver, _, method = name.partition(".")
             if method and receiver in aliases:  # the method belongs to the type behind the alias
@@ -115,8 +116,8 @@ class Packages:
                 name = file.package.name
                 if name not in ("main", "") and not name.endswith("_test"):
                     weights[file.package] += not file.is_test and not file.is_ignored
-            found = weights.most_common(1)
-            self._importable[folder] = found[0][0] if found else Package(folder, "")
+            nothing = Package(folder, "")
+            self._importable[folder] = max(weights, key=weights.__getitem__, default=nothing)
         return self._importable[folder]
 
     def imports(self, file: File) -> dict[str, list[Import]]:

@@ -55,19 +55,22 @@ class Resolver:
             if is_foreign(meaning.type) and not meaning.targets and not meaning.is_field:
                 links.external += 1
             elif self._is_unresolved(term, role, meaning, scope):
-                links.add_unresolved(term if isinstance(term, str) else term[2], line)
+                *_, name = (term,) if isinstance(term, str) else term
+                links.add_unresolved(name, line)
         return links
 
     def _is_unresolved(self, term: t.Term, role: str, meaning: Meaning, scope: Scope) -> bool:
         if role in (t.CALLED, t.INDEXED):
             # Which function a field, a local variable or a table holds is not known.
-            return not meaning.is_type and _relation(meaning, role)[0] != CALLS
+            predicate, _ = _relation(meaning, role)
+            return not meaning.is_type and predicate != CALLS
         if meaning.targets or meaning.type:
             return False
         if isinstance(term, str):
             return True
-        operand = self._checker.meaning(term[1], scope).type
-        return operand is not None and operand.shape[0] == t.IMPORT
+        _, operand, _ = term
+        owner = self._checker.meaning(operand, scope).type
+        return owner is not None and owner.kind == t.IMPORT
 
 
 def _relation(meaning: Meaning, role: str) -> tuple[str, str]:
@@ -77,9 +80,8 @@ def _relation(meaning: Meaning, role: str) -> tuple[str, str]:
         return EXTENDS, "embeds"
     if meaning.is_type:  # neither a literal nor a conversion runs any code
         return REFERENCES, "new" if role == t.BUILT else "type"
-    if role == t.CALLED:
-        return CALLS, "call"
     file, name = meaning.targets[0]
-    if role == t.INDEXED and file.surface.get(name, (None,))[0] == t.FUNCTION:
+    kind, *_ = file.surface.get(name, (None,))
+    if role == t.CALLED or (role == t.INDEXED and kind == t.FUNCTION):
         return CALLS, "call"
     return REFERENCES, "value"

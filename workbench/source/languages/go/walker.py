@@ -83,7 +83,8 @@ class Walker:
 
     def _step(self, term: Term, role: str, node: Node) -> int:
         """Every call is a step; any other use only the first time in its symbol."""
-        if role != t.CALLED and (isinstance(term, str) or isinstance(term[1], str | int)):
+        _, operand, _ = (None, term, None) if isinstance(term, str) else term
+        if role != t.CALLED and isinstance(operand, str | int):
             known = self._known.setdefault((term, role, self.owner), len(self.steps))
             if known < len(self.steps):
                 return known

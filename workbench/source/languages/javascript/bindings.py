@@ -32,8 +32,9 @@ def define(w: Walker, value: Node | None, scope: Scope, hint: Hint, kind: str | 
     inner = core(value)
     if inner and inner.type in DEFINITIONS:
         term = w.visit(value, scope, hint)
-        if hint.expected and inner.type != "class" and term and term[0] == t.FUNCTION:
-            return (*term[:5], term[5] or (t.RESULT, hint.expected), *term[6:])
+        if hint.expected and inner.type != "class" and t.tag_of(term) == t.FUNCTION:
+            function = t.Function(*term)
+            return tuple(function._replace(result=function.result or (t.RESULT, hint.expected)))
         return term
     if not kind or not hint.name or not hint.span:
         term = w.visit(value, scope, hint)
@@ -133,12 +134,13 @@ def _variable(w: Walker, node: Node, scope: Scope, home: Scope, hint: Hint) -> N
                 export(w, scope, text(one), (t.REF, key))
         return
     key = w.table.declare(home, text(pattern), VALUE)
-    mine = Hint(name, hint.doc, hint.span, declared)
+    mine = Hint(name, hint.doc, hint.span, expected=declared)
     term = define(w, value, scope, mine, "variable" if public else None)
     w.table.add("", key, term)
     chained = public and value and value.type == "assignment_expression"
-    if chained and term and term[0] == t.NAMED and w.table.entries.get(t.ASSIGNED, ()) is term[2]:
-        w.table.put(t.EXPORTS, t.ASSIGNED, (t.REF, key))  # var app = module.exports = ...
+    match term:
+        case (t.NAMED, _, assigned) if chained and w.table.entries.get(t.ASSIGNED, ()) is assigned:
+            w.table.put(t.EXPORTS, t.ASSIGNED, (t.REF, key))  # var app = module.exports = ...
     if declared:
         w.table.fixed.add(key)
     if hint.exported:
@@ -174,10 +176,10 @@ def _member_name(path: str, scope: Scope) -> tuple[str | None, bool]:
         if path.startswith(prefix):
             return path.removeprefix(prefix).replace(".prototype", ""), True
     if path.startswith("this."):
-        this = scope.this
-        if not this or this[0] != t.OBJECT:
-            return None, False
-        return dotted(this[2] if len(this) > 2 else scope.owner, path[5:]), False
+        match scope.this:
+            case (t.OBJECT, _, *symbol):
+                return dotted(next(iter(symbol), scope.owner), path.removeprefix("this.")), False
+        return None, False
     return dotted(scope.owner, path.replace(".prototype", "")), False
 
 
@@ -212,10 +214,10 @@ def _assignment(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         declared = w.tags(hint.doc, Scope(scope), node).type
     on_prototype = scope.top and ".prototype." in path
     kind = "variable" if exported else "property" if on_prototype else None
-    this = target[1] if target and target[0] == t.MEMBER and not exported else None
+    _, this, _ = target if t.tag_of(target) == t.MEMBER and not exported else (None, None, None)
     if hint.name or is_alias(right):
         kind = None
-    mine = Hint(hint.name or name, hint.doc, hint.span, declared, this)
+    mine = Hint(hint.name or name, hint.doc, hint.span, expected=declared, this=this)
     value = define(w, right, scope, mine, kind)
     if exported or not w.typescript or scope.top:
         w.table.assign(target, value)
@@ -244,7 +246,7 @@ def _augmented(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     target, value = w.field(node, "left", scope), w.field(node, "right", scope)
     if text(node.child_by_field_name("operator")) not in ("||=", "??="):
         return None
-    if target and (target[0] != t.MEMBER or not w.typescript):
+    if target and (t.tag_of(target) != t.MEMBER or not w.typescript):
         w.table.assign(target, value)
     return t.either([target, value])
 

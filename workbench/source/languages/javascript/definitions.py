@@ -16,7 +16,6 @@ _METHODS = {"method_definition", "method_signature", "abstract_method_signature"
 _FIELDS = {"field_definition", "public_field_definition", "property_signature"}
 _DATA = {"string", "number", "true", "false", "null", "array", "template_string", "regex", "object"}
 _DATA |= {"predefined_type", "array_type", "literal_type", "tuple_type", "new_expression"}
-_MANY = 99
 
 
 def _parameters(
@@ -45,17 +44,17 @@ def _parameters(
             if not name.isidentifier() and len(types) < len(documented):
                 declared = documented[len(types)]
         rest = pattern.type == "rest_pattern"
-        if rest and declared and declared[0] != t.BUILTIN and not w.typescript:
+        if rest and declared and t.tag_of(declared) != t.BUILTIN and not w.typescript:
             declared = t.array(declared)
         given = expected and not rest and (t.PARAMETER, expected, len(types))
         term = t.copy(declared) or given or t.copy(default)
         names = bind(w, pattern, term, scope, scope)
         if declared:
-            w.table.fixed.update(scope.names[text(name)][0] for name in names)
-        if is_field and scope.this and scope.this[0] == t.OBJECT:
-            w.table.put_member(scope.this[1], text(pattern), term)
+            w.table.fixed.update(w.table.declare(scope, text(name)) for name in names)
+        if is_field and t.tag_of(scope.this) == t.OBJECT:
+            w.table.put_member(t.holder_key(scope.this), text(pattern), term)
         types.append(declared and (t.EACH, declared) if rest else declared)
-        most = _MANY if rest else most + 1
+        most = t.MANY if rest else most + 1
         least += not rest and one.type == "required_parameter" and default is None
     return tuple(types), least, most
 
@@ -189,19 +188,20 @@ def _members(
     w: Walker, body: Node, scope: Scope, name: str | None, this: Term, cls: Term = None
 ) -> None:
     """The members of a class, an interface or an object type."""
+    key = t.holder_key(this)
     for node, doc in w.documented(body, scope):
         kind = node.type
         if kind in _METHODS or kind in _FIELDS:
             static = cls and "static" in _modifiers(node)
             reader = _method if kind in _METHODS else _field
-            reader(w, node, scope, Hint(name, doc, node, None, cls if static else this))
+            reader(w, node, scope, Hint(name, doc, node, this=cls if static else this))
         elif kind in ("call_signature", "construct_signature"):
             ending = t.CALLED if kind == "call_signature" else t.CONSTRUCTED
-            w.table.add(this[1], this[1] + ending, function(w, node, scope, Hint()))
+            w.table.add(key, key + ending, function(w, node, scope, Hint()))
         elif kind == "index_signature":
             inner = Scope(scope)
             terms = [w.type(one, inner) for one in parts(node) if one.type != "identifier"]
-            w.table.put(this[1], this[1] + t.INDEXED, terms[-1] if terms else None)
+            w.table.put(key, key + t.INDEXED, terms[-1] if terms else None)
         else:
             inner = Scope(scope)
             inner.this, inner.top = cls, False
@@ -223,7 +223,7 @@ def _symbol_name(owner: str | None, name: str | None) -> str | None:
 
 
 def _method(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
-    name, owner = _key_of(w, node, scope), hint.this[1]
+    name, owner = _key_of(w, node, scope), t.holder_key(hint.this)
     expected = w.table.member(hint.expected, name) if name else None
     mine = Hint(_symbol_name(hint.name, name), hint.doc, node, expected, hint.this)
     term = function(w, node, scope, mine)
@@ -235,7 +235,7 @@ def _method(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
         _overload(w, owner, owner + t.CONSTRUCTED, node, term)
     elif "get" in modifiers or "set" in modifiers:
         if "get" in modifiers or key not in w.table.entries:
-            value = term[5] if "get" in modifiers else None
+            value = t.Function(*term).result if "get" in modifiers else None
             w.table.put(owner, key, (t.NAMED, mine.name, value) if mine.name else value)
             w.table.fixed.add(key)
     else:
@@ -243,7 +243,7 @@ def _method(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
 
 
 def _field(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
-    name, owner = _key_of(w, node, scope), hint.this[1]
+    name, owner = _key_of(w, node, scope), t.holder_key(hint.this)
     symbol = _symbol_name(hint.name, name)
     written, value = node.child_by_field_name("type"), node.child_by_field_name("value")
     # Only a field that may be called is worth a Symbol.
@@ -313,7 +313,7 @@ def _interface(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     w.table.entries.setdefault(t.TYPES + key, (t.DECLARED, hint.name, variables, this))
     for child in node.named_children:
         for base in parts(child) if child.type == "extends_type_clause" else ():
-            w.table.inherit(this[1], annotations.named_type(w, base, inner, "extends"))
+            w.table.inherit(key + t.PROTOTYPE, annotations.named_type(w, base, inner, "extends"))
     if body := node.child_by_field_name("body"):
         _members(w, body, inner, hint.name, this)
     return (t.REF, key)

@@ -1,6 +1,6 @@
 """Evaluating terms, across files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from workbench.source.languages.javascript import library, modules
@@ -61,71 +61,74 @@ class Evaluator:
             self._known[memo] = value
         return value
 
-    def _evaluate(self, term: Term, path: str, bound: Bound, as_type: bool) -> Value:
-        tag = term[0]
-        match tag:
-            case t.REF:
-                if as_type and bound and (given := bound.get((path, term[1]))):
-                    return Value(t.VARIABLE, parts=(given,))
-                return self._entry(path, term[1], None, as_type) or UNKNOWN
-            case t.MEMBER:
-                return self.member(self.value(term[1], path, bound), term[2], as_type)
-            case t.GLOBAL:
-                return library.global_value(term[1])
-            case t.MODULE:
-                return self._module(path, term[1], term[2], as_type)
-            case t.OBJECT:
-                return Value(
-                    tag, path, term[1], None, bound, (), None, term[1].endswith(t.PROTOTYPE)
-                )
-            case t.CLASS | t.FUNCTION:
-                return Value(tag, path, term[1], term, bound, (), term[2] and (path, term[2]))
-            case t.DECLARED:
-                return Value(tag, path, "", term, None, (), term[1] and (path, term[1]))
-            case t.VARIABLE:
-                return Value(tag, parts=(self.value(term[1], path),))
-            case t.NAMED:
-                return self._named(term, path, bound, as_type)
-            case t.TYPE:
-                arguments = [self.value(one, path, bound) for one in term[2]]
-                return anonymous(self._instance(self.value(term[1], path, bound, True), arguments))
-            case t.CALL | t.NEW:
-                return self._call(term, path, bound)
-            case t.EXPECTED:
-                return self._expected(term[1], term[2], path)
-            case t.EITHER:
-                return union([self.value(one, path, bound, as_type) for one in term[1]])
-            case t.BUILTIN:
-                return builtin(term[1], *(self.value(one, path, bound) for one in term[2]))
-            case t.TUPLE:
-                return Value(tag, parts=tuple(self.value(one, path, bound) for one in term[1]))
-            case "primitive":
-                return EXTERNAL
-            case "self":
-                return (bound or {}).get(("", "this"), UNKNOWN)
-        return self._derived(term, self.value(term[1], path, bound), path, bound)
+    def _values(self, terms: tuple[Term, ...], path: str, bound: Bound) -> list[Value]:
+        return [self.value(one, path, bound) for one in terms]
 
-    def _derived(self, term: Term, inner: Value, path: str, bound: Bound) -> Value:
-        match term[0]:
-            case t.COPY:
-                return anonymous(inner)
-            case t.AWAIT:
-                return library.awaited(inner)
-            case t.EACH:
-                return library.each(inner)
-            case t.ITEM:
-                return union([self._item(one, term[2]) for one in options_of(inner)])
-            case t.PARAMETER:
-                return anonymous(self._parameter(inner, term[2]))
-            case t.RESULT:
-                return self._returned(inner)
-            case t.GUARD:
-                return Value(t.GUARD, parts=(inner,))
-            case t.GUARDED:
-                before = self.value(term[2], path, bound)
-                if term[3]:
-                    inner = part(inner, 0) if inner.kind == t.GUARD else UNKNOWN
-                return inner if inner.kind in (t.OBJECT, t.EITHER) else before
+    def _evaluate(self, term: Term, path: str, bound: Bound, as_type: bool) -> Value:
+        match term:
+            case (t.REF, key):
+                if as_type and bound and (given := bound.get((path, key))):
+                    return Value(t.VARIABLE, parts=(given,))
+                return self._entry(path, key, None, as_type) or UNKNOWN
+            case (t.MEMBER, owner, name):
+                return self.member(self.value(owner, path, bound), name, as_type)
+            case (t.TYPE, name, written):
+                arguments = self._values(written, path, bound)
+                return anonymous(self._instance(self.value(name, path, bound, True), arguments))
+            case (t.COPY, inner):
+                return anonymous(self.value(inner, path, bound))
+            case (t.GLOBAL, name):
+                return library.global_value(name)
+            case (t.MODULE, specifier, required):
+                return self._module(path, specifier, required, as_type)
+            case (t.OBJECT, key, *_):
+                return Value(t.OBJECT, path, key, bound=bound, inferred=key.endswith(t.PROTOTYPE))
+            case (t.CLASS | t.FUNCTION as tag, key, symbol, *_):
+                return Value(tag, path, key, term, bound, target=symbol and (path, symbol))
+            case (t.DECLARED, symbol, _, _):
+                return Value(t.DECLARED, path, term=term, target=symbol and (path, symbol))
+            case (t.VARIABLE, constraint):
+                return Value(t.VARIABLE, parts=(self.value(constraint, path),))
+            case (t.NAMED, symbol, inner):
+                value = self.value(inner, path, bound, as_type)
+                is_alias = t.tag_of(inner) in (t.REF, t.MEMBER, t.MODULE)
+                if not symbol or (is_alias and value.target and value.kind != t.OBJECT):
+                    return value
+                return value._replace(target=(path, symbol), inferred=False)
+            case (t.CALL | t.NEW, _, _, _):
+                return self._call(term, path, bound)
+            case (t.EXPECTED, call, count):
+                return self._expected(call, count, path)
+            case (t.EITHER, options):
+                return union([self.value(one, path, bound, as_type) for one in options])
+            case (t.BUILTIN, name, written):
+                return builtin(name, *self._values(written, path, bound))
+            case (t.TUPLE, items):
+                return Value(t.TUPLE, parts=tuple(self._values(items, path, bound)))
+            case t.PRIMITIVE:
+                return EXTERNAL
+            case t.SELF:
+                return UNKNOWN  # `_result` handles it, as only a call knows the receiver
+        tag, operand, *details = term
+        value = self.value(operand, path, bound)
+        match tag, *details:
+            case (t.AWAIT,):
+                return library.awaited(value)
+            case (t.EACH,):
+                return library.each(value)
+            case (t.ITEM, position):
+                return union([self._item(one, position) for one in options_of(value)])
+            case (t.PARAMETER, position):
+                return anonymous(self._parameter(value, position))
+            case (t.RESULT,):
+                return self._returned(value)
+            case (t.GUARD,):
+                return Value(t.GUARD, parts=(value,))
+            case (t.GUARDED, tested, is_call):
+                before = self.value(tested, path, bound)
+                if is_call:
+                    value = part(value, 0) if value.kind == t.GUARD else UNKNOWN
+                return value if value.kind in (t.OBJECT, t.EITHER) else before
         return UNKNOWN
 
     def _entry(self, path: str, key: str, bound: Bound, as_type: bool) -> Value | None:
@@ -133,13 +136,6 @@ class Evaluator:
         if (as_type or key not in table) and t.TYPES + key in table:
             key = t.TYPES + key
         return self.value(table[key], path, bound, as_type) if key in table else None
-
-    def _named(self, term: Term, path: str, bound: Bound, as_type: bool) -> Value:
-        inner = self.value(term[2], path, bound, as_type)
-        is_alias = term[2] and term[2][0] in (t.REF, t.MEMBER, t.MODULE)
-        if not term[1] or (is_alias and inner.target and inner.kind != t.OBJECT):
-            return inner
-        return Value(*inner[:6], (path, term[1]), False)
 
     def _module(self, path: str, specifier: str | None, required: bool, as_type: bool) -> Value:
         if specifier is not None:
@@ -180,13 +176,14 @@ class Evaluator:
 
     def _attached(self, found: Value, owner: Value) -> Value:
         """A member as seen on its owner: a method knows what it is called on."""
-        if found.kind == t.EITHER:
-            options = tuple(self._attached(one, owner) for one in found.parts)
-            return Value(*found[:5], options, found.target, found.inferred or owner.inferred)
-        if owner.kind == t.MODULE or not (owner.inferred or found.kind == t.FUNCTION):
+        kind, path, key, term, bound, parts, target, inferred = found  # _replace is slower
+        if kind == t.EITHER:
+            parts = tuple(self._attached(one, owner) for one in parts)
+        elif owner.kind == t.MODULE or not (owner.inferred or kind == t.FUNCTION):
             return found
-        parts = (owner,) if found.kind == t.FUNCTION else found.parts
-        return Value(*found[:5], parts, found.target, found.inferred or owner.inferred)
+        elif kind == t.FUNCTION:
+            parts = (owner,)
+        return Value(kind, path, key, term, bound, parts, target, inferred or owner.inferred)
 
     def _exported(self, module: Value, name: str, as_type: bool) -> Value | None:
         key = t.member_key(t.EXPORTS, name)
@@ -231,7 +228,7 @@ class Evaluator:
     def _item(self, value: Value, position: int | None) -> Value:
         if value.kind == t.TUPLE and position is not None:
             return part(value, position)
-        if value.kind == t.BUILTIN and value.key == "Record":
+        if library.is_builtin(value, "Record"):
             return part(value, 1)
         return self._special(value, t.INDEXED) if value.kind == t.OBJECT else library.each(value)
 
@@ -240,15 +237,16 @@ class Evaluator:
         for _ in range(_DEPTH):
             if named.kind != t.MODULE or not named.parts:
                 break
-            named = named.parts[0]
-        kind, path, term = named.kind, named.path, named.term
+            (named,) = named.parts
+        kind, path = named.kind, named.path
         if kind == t.VARIABLE:
-            return named.parts[0]
+            return part(named, 0)
         if kind == t.DECLARED:
-            return self.value(term[3], path, _bind(None, path, term[2], arguments))
+            _, _, variables, body = named.term
+            return self.value(body, path, _bind(None, path, variables, arguments))
         if kind in (t.CLASS, t.FUNCTION) and named.key:
-            bound = _bind(named.bound, path, term[3], arguments)
-            return Value(t.OBJECT, path, named.key + t.PROTOTYPE, None, bound, inferred=True)
+            bound = _bind(named.bound, path, named.signature.variables, arguments)
+            return Value(t.OBJECT, path, named.key + t.PROTOTYPE, bound=bound, inferred=True)
         if kind == "external":
             if named.key not in library.COMPUTED or not arguments:
                 return library.generic(named.key, arguments)
@@ -261,9 +259,7 @@ class Evaluator:
             return self._returned(maker)
         return named if kind == t.MODULE else UNKNOWN
 
-    def _signatures(
-        self, callee: Value, count: int | None = None, new: bool = False
-    ) -> list[Value]:
+    def _signatures(self, callee: Value, count: int = -1, new: bool = False) -> list[Value]:
         """The functions that a call may run; of overloads, those that take so many arguments."""
         ending = t.CONSTRUCTED if new else t.CALLED
         found = [
@@ -272,19 +268,20 @@ class Evaluator:
             for signature in options_of(self._special(one, ending))
             if signature.kind == t.FUNCTION
         ]
-        fitting = [
-            one for one in found if count is not None and one.term[6] <= count <= one.term[7]
-        ]
-        return fitting or found
+        if count < 0 or len(found) < 2:
+            return found
+        return [one for one in found if one.signature.least <= count <= one.signature.most] or found
 
     def _returned(self, function: Value) -> Value:
         signatures = self._signatures(function)
         return self._result(signatures[0], signatures[0].bound) if signatures else UNKNOWN
 
     def _result(self, function: Value, bound: Bound) -> Value:
-        result = function.term[5]
-        if result == t.SELF or (result and result[0] == t.EITHER and t.SELF in result[1]):
-            return anonymous(part(function, 0))
+        match result := function.signature.result:
+            case t.SELF:
+                return anonymous(part(function, 0))
+            case (t.EITHER, options) if t.SELF in options:
+                return anonymous(part(function, 0))
         value = self.value(result, function.path, bound)
         # A function that returns a declared function hands over that very one.
         return value if value.kind == t.FUNCTION else anonymous(value)
@@ -293,92 +290,78 @@ class Evaluator:
         if function.kind == t.EXPECTED:
             return part(function, position)
         for one in self._signatures(function):
-            if position < len(one.term[4]):
-                return self.value(one.term[4][position], one.path, one.bound)
+            if position < len(declared := one.signature.parameters):
+                return self.value(declared[position], one.path, one.bound)
         return UNKNOWN
 
     def _inferred(self, function: Value, call: Term, path: str, bound: Bound) -> Bound:
         """The type parameters of a function in a call: as written, or as its arguments show."""
-        variables = function.term[3]
-        if not variables or call[3]:
-            written = [self.value(one, path, bound) for one in call[3]]
-            return _bind(function.bound, function.path, variables, written)
+        _, _, arguments, written = call
+        variables = (signature := function.signature).variables
+        if not variables or written:
+            return _bind(
+                function.bound, function.path, variables, self._values(written, path, bound)
+            )
         found: dict[str, Value] = {}
-        for declared, given in zip(function.term[4], call[2], strict=False):
+        for declared, given in zip(signature.parameters, arguments, strict=False):
             if declared and given:
                 self._match(declared, self.value(given, path, bound), variables, found)
         mine = {(function.path, key): anonymous(value) for key, value in found.items()}
         return (function.bound or {}) | mine or None
 
     def _match(self, term: Term, value: Value, variables: Any, found: dict[str, Value]) -> None:
-        if not term or value.kind in ("unknown", "external"):
-            return
         inner: list[tuple[Term, Value]] = []
-        if term[0] == t.TYPE and term[1] and term[1][0] == t.REF and term[1][1] in variables:
-            found.setdefault(term[1][1], value)
-        elif term[0] == t.TYPE and value.kind == t.CLASS:  # as in Type<T>
-            inner = [(one, self._instance(value, [])) for one in term[2][:1]]
-        elif term[0] in (t.TYPE, t.BUILTIN):
-            given = (value.bound or {}).values() if value.kind == t.OBJECT else value.parts
-            inner = list(zip(term[2], given, strict=False))
-        elif term[0] == t.EITHER:
-            inner = [(one, value) for one in term[1]]
-        elif term[0] == t.FUNCTION:
-            inner = [(term[5], self._returned(value))]
-        elif term[0] == t.OBJECT and value.kind == t.CLASS and len(variables) == 1:  # new () => T
-            found.setdefault(variables[0], self._instance(value, []))
+        match term if value.kind not in ("unknown", "external") else None:
+            case (t.TYPE, (t.REF, key), _) if key in variables:
+                found.setdefault(key, value)
+            case (t.TYPE, _, arguments) if value.kind == t.CLASS:  # as in Type<T>
+                inner = [(one, self._instance(value, [])) for one in arguments[:1]]
+            case (t.TYPE | t.BUILTIN, _, arguments):
+                given = (value.bound or {}).values() if value.kind == t.OBJECT else value.parts
+                inner = list(zip(arguments, given, strict=False))
+            case (t.EITHER, options):
+                inner = [(one, value) for one in options]
+            case (t.FUNCTION, *_):
+                inner = [(t.Function(*term).result, self._returned(value))]
+            case (t.OBJECT, *_) if value.kind == t.CLASS and len(variables) == 1:  # new () => T
+                found.setdefault(variables[0], self._instance(value, []))
         for one, its in inner:
             self._match(one, its, variables, found)
 
     def _call(self, call: Term, path: str, bound: Bound) -> Value:
-        callee = self.value(call[1], path, bound)
-
-        def first() -> Value:
-            return self.value(call[2][0], path, bound) if call[2] else UNKNOWN
-
+        tag, called, arguments, types = call
+        callee, first = self.value(called, path, bound), next(iter(arguments), None)
         if callee.kind == "external":
-            return self._outside(callee, call, first, path, bound)
-        if call[0] == t.NEW:
-            written = [self.value(one, path, bound) for one in call[3]]
-            return anonymous(self._instance(callee, written))
+            written = self._values(types, path, bound)
+            return library.call(callee.key, self.value(first, path, bound), written, tag == t.NEW)
+        if tag == t.NEW:
+            return anonymous(self._instance(callee, self._values(types, path, bound)))
         if callee.kind == METHOD:
-            receiver = callee.parts[0]
+            (receiver,) = callee.parts
             if receiver.kind == t.FUNCTION:
                 return receiver if callee.term == "bind" else self._returned(receiver)
-            return library.result(receiver, callee.term, lambda: self._returned(first()))
-        for function in self._signatures(callee, len(call[2]))[:4]:
+            return library.result(
+                receiver, callee.term, lambda: self._returned(self.value(first, path, bound))
+            )
+        for function in self._signatures(callee, len(arguments))[:4]:
             result = self._result(function, self._inferred(function, call, path, bound))
             if result.kind != "unknown":
                 return result
         return UNKNOWN
 
-    def _outside(
-        self, callee: Value, call: Term, first: Callable[[], Value], path: str, bound: Bound
-    ) -> Value:
-        """The result of a builtin or third-party call."""
-        written = [self.value(one, path, bound) for one in call[3]]
-        given = first()
-        if not written and (known := library.static_result(callee.key, given)):
-            return known
-        if call[0] == t.NEW:
-            return library.generic(callee.key, written)
-        # It may hand back what the project gave it.
-        ours = any(one.kind not in ("unknown", "external") for one in (given, *written))
-        return UNKNOWN if ours else EXTERNAL
-
     def _expected(self, call: Term, count: int, path: str) -> Value:
-        callee, position = self.value(call[1], path), len(call[2])
+        tag, called, arguments, _ = call
+        callee, position = self.value(called, path), len(arguments)
         if callee.kind == METHOD:
-            given = [] if position else library.callback(callee.parts[0], callee.term)
+            given = [] if position else library.callback(part(callee, 0), callee.term)
             return Value(t.EXPECTED, parts=tuple(given))
         options = []
-        for function in self._signatures(callee, count, call[0] == t.NEW)[:4]:
-            declared = function.term[4]
-            if position < len(declared) or (declared and function.term[7] > len(declared)):
+        for function in self._signatures(callee, count, tag == t.NEW)[:4]:
+            declared = function.signature.parameters
+            if position < len(declared) or (declared and function.signature.most > len(declared)):
                 bound = self._inferred(function, call, path, None)
-                options.append(
-                    self.value(declared[min(position, len(declared) - 1)], function.path, bound)
-                )
+                parameter = declared[min(position, len(declared) - 1)]
+                options.append(self.value(parameter, function.path, bound))
         return union(options)
 
 

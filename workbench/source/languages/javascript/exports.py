@@ -41,9 +41,9 @@ class Exports:
                 surface = self.surface(found.path)
                 if key in surface or t.TYPES + key in surface:
                     return found
-                assigned = surface.get(t.ASSIGNED)
-                if assigned and assigned[0] == t.OBJECT and f"{assigned[1]}.{name}" in surface:
-                    return found
+                match surface.get(t.ASSIGNED):
+                    case (t.OBJECT, owner, *_) if f"{owner}.{name}" in surface:
+                        return found
         return fallback
 
     def _stars(self, path: str) -> list[Found]:

@@ -139,18 +139,19 @@ def _loaded(w: Walker, path: str, given: list[Node], scope: Scope) -> Term:
 
 def _reflection(w: Walker, path: str, given: list[Node], terms: list[Term], scope: Scope) -> Term:
     """Calls of the standard library that build objects and classes."""
-    first, table = terms[0], w.table
+    table = w.table
+    first, *rest = terms
     if path in _SAME:
-        if len(terms) == 1:
+        if not rest:
             return first
-        for source in reversed(terms[1:]):
+        for source in reversed(rest):
             table.extend(first, source)
         return t.either(terms[::-1])
     if path == "Object.create":
         key = table.fresh(scope, "{}")
         table.inherit(key, first)
         return (t.OBJECT, key)
-    if len(terms) < 2:
+    if not rest:
         return None
     if path.rpartition(".")[2] == "inherits":
         table.extend(table.member(first, "prototype"), table.member(terms[1], "prototype"))
@@ -160,8 +161,10 @@ def _reflection(w: Walker, path: str, given: list[Node], terms: list[Term], scop
         match terms[1]:
             case (t.MEMBER, base, "prototype") if (child := text(given[0])).endswith(".prototype"):
                 w.inheritance(scope, line(given[0]), child.removesuffix(".prototype"), base)
-    elif path.endswith("__exportStar") and first and first[0] == t.MODULE and first[1]:
-        w.star(first[1])
+    elif path.endswith("__exportStar") and t.tag_of(first) == t.MODULE:
+        _, specifier, _ = first
+        if specifier:
+            w.star(specifier)
     elif path == "Object.defineProperty" and len(terms) > 2 and (name := string(given[1])):
         getter = (t.RESULT, table.member(terms[2], "get"))
         value = t.either([table.member(terms[2], "value"), getter])
@@ -217,7 +220,7 @@ def _cast(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
             return w.visit(value, scope, hint)
     declared = w.type(written, scope)
     term = w.visit(value, scope, hint._replace(expected=declared))
-    if node.type == "satisfies_expression" or (term and term[0] in (t.FUNCTION, t.CLASS)):
+    if node.type == "satisfies_expression" or (t.tag_of(term) in (t.FUNCTION, t.CLASS)):
         return term
     return t.copy(declared)
 
@@ -313,7 +316,7 @@ HANDLERS: dict[str, Handler] = {
     "identifier": _identifier,
     "this": lambda w, node, scope, hint: scope.this,
     "super": lambda w, node, scope, hint: w.table.name(
-        scope, "super()" if scope.this and scope.this[0] == t.CLASS else "super"
+        scope, "super()" if t.tag_of(scope.this) == t.CLASS else "super"
     ),
     "subscript_expression": _subscript,
     "jsx_closing_element": lambda *_: None,

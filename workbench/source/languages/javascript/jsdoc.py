@@ -85,9 +85,9 @@ def read(w: Recorder, doc: str, start: int, scope: Scope) -> Tags:
         owner, _, name = path.rpartition(".")
         if owner in parameters:
             holder = parameters[owner]
-            if not holder or holder[0] != t.OBJECT:
+            if t.tag_of(holder) != t.OBJECT:
                 holder = parameters[owner] = (t.OBJECT, w.table.fresh(scope, "{}"))
-            w.table.put_member(holder[1], name, term)
+            w.table.put_member(t.holder_key(holder), name, term)
     returns = others.get("returns") or others.get("return")
     return Tags(parameters, tuple(templates), returns, others.get("type"), others.get("this"))
 
@@ -115,7 +115,7 @@ def declare(w: Recorder, doc: str, start: int, scope: Scope) -> None:
         if re.fullmatch(r"\s*import\([^()]*\)[\w$.]*\s*", inside):  # only another name for it
             term = _Reader(w, inside, scope, at).name()
         else:
-            end = rest[-1][3] if rest else at
+            end = max((last for *_, last in rest), default=at)
             w.symbols.append(Symbol(name, "type", at, end, first_line(doc)))
             here = inner.owned_by(name)
             body = _Reader(w, inside, here, at).union()
@@ -137,13 +137,14 @@ def _shape(w: Recorder, tag: str, rest: list[tuple[str, str, str, int]], scope: 
             result = term
         elif part in ("property", "prop") and name and "." not in name:
             members = True
-            if term and (term[0] == t.FUNCTION or (term[0] == t.TYPE and not term[2])):
-                kind = "method" if term[0] == t.FUNCTION else "property"
-                w.symbols.append(Symbol(f"{scope.owner}.{name}", kind, at, at))
-                term = (t.NAMED, f"{scope.owner}.{name}", term)
+            match term:
+                case (t.FUNCTION, *_) | (t.TYPE, _, ()):
+                    kind = "method" if t.tag_of(term) == t.FUNCTION else "property"
+                    w.symbols.append(Symbol(f"{scope.owner}.{name}", kind, at, at))
+                    term = (t.NAMED, f"{scope.owner}.{name}", term)
             w.table.put_member(key, name, term)
     if tag == "callback":
-        return (t.FUNCTION, "", None, (), tuple(parameters), result, 0, 99)
+        return tuple(t.Function(parameters=tuple(parameters), result=result))
     return (t.OBJECT, key) if members else None
 
 
@@ -233,7 +234,7 @@ class _Reader:
             inside = tuple(term for label, term in self._list(")") if label != "this")
             result = self._take(":" if closure else "=>")
             if closure or result:
-                return (t.FUNCTION, "", None, (), inside, self.union() if result else None, 0, 99)
+                return tuple(t.Function(parameters=inside, result=self.union() if result else None))
             return inside[0] if inside else None
         if self._take("typeof"):
             return t.copy(self.name())

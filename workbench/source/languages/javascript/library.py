@@ -59,6 +59,10 @@ _VISITS = _words("every filter find findIndex findLast findLastIndex flatMap for
 OBJECT_METHODS = _words("hasOwnProperty isPrototypeOf propertyIsEnumerable toString valueOf")
 
 
+def is_builtin(value: Value, name: str) -> bool:
+    return value.kind == t.BUILTIN and value.key == name
+
+
 def global_value(name: str) -> Value:
     known = name in _KNOWN or name.startswith(("HTML", "SVG", "DOM")) or name.endswith("Event")
     return Value("external", key=name) if known else UNKNOWN
@@ -82,18 +86,14 @@ def each(value: Value) -> Value:
         return union([each(one) for one in value.parts])
     if value.kind == t.TUPLE:
         return anonymous(union(list(value.parts)))
-    if value.kind == t.BUILTIN and value.key == "Map":
+    if is_builtin(value, "Map"):
         return Value(t.TUPLE, parts=value.parts)
-    return part(value, 0) if value.kind == t.BUILTIN and value.key == "Array" else UNKNOWN
+    return part(value, 0) if is_builtin(value, "Array") else UNKNOWN
 
 
 def awaited(value: Value) -> Value:
-    return union(
-        [
-            part(one, 0) if one.kind == t.BUILTIN and one.key == "Promise" else one
-            for one in options_of(value)
-        ]
-    )
+    options = options_of(value)
+    return union([part(one, 0) if is_builtin(one, "Promise") else one for one in options])
 
 
 def callback(receiver: Value, method: str) -> list[Value]:
@@ -116,10 +116,10 @@ def result(receiver: Value, method: str, called: Callable[[], Value]) -> Value:
         return builtin("Promise", awaited(called())) if method == "then" else receiver
     if receiver.key == "Map":
         if method in ("keys", "values"):
-            return builtin("Array", part(receiver, method == "values"))
-        return {"get": part(receiver, 1), "entries": receiver, "set": receiver}.get(
-            method, EXTERNAL
-        )
+            return builtin("Array", part(receiver, 1 if method == "values" else 0))
+        if method == "get":
+            return part(receiver, 1)
+        return receiver if method in ("entries", "set") else EXTERNAL
     if method in _ONE:
         return part(receiver, 0) if receiver.key == "WeakRef" else each(receiver)
     if method in _SOME:
@@ -131,7 +131,18 @@ def result(receiver: Value, method: str, called: Callable[[], Value]) -> Value:
     return EXTERNAL if method in ("join", "includes", "indexOf") else UNKNOWN
 
 
-def static_result(name: str, first: Value) -> Value | None:
+def call(name: str, first: Value, types: list[Value], new: bool) -> Value:
+    """Return the result of a builtin or third-party call, from its first and its type arguments."""
+    if not types and (known := _static_result(name, first)):
+        return known
+    if new:
+        return generic(name, types)
+    # It may hand back what the project gave it.
+    ours = any(one.kind not in ("unknown", "external") for one in (first, *types))
+    return UNKNOWN if ours else EXTERNAL
+
+
+def _static_result(name: str, first: Value) -> Value | None:
     """What a function such as Array.from returns, given its first argument."""
     if name in ("Array.from", "Set"):
         return builtin("Array", each(first))
@@ -142,7 +153,7 @@ def static_result(name: str, first: Value) -> Value | None:
             return builtin("Promise", Value(t.TUPLE, parts=tuple(map(awaited, first.parts))))
         return builtin("Promise", builtin("Array", awaited(each(first))))
     if name in ("Object.values", "Object.entries"):
-        item = part(first, 1) if first.kind == t.BUILTIN and first.key == "Record" else UNKNOWN
+        item = part(first, 1) if is_builtin(first, "Record") else UNKNOWN
         pair = Value(t.TUPLE, parts=(EXTERNAL, item))
         return builtin("Array", item if name == "Object.values" else pair)
     return anonymous(first) if name == "Proxy" else UNKNOWN if name == "JSON.parse" else None

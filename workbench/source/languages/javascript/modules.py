@@ -100,11 +100,12 @@ class Modules:
         missed = None
         if options.paths and (match := best_pattern(options.paths, name)):
             folder = options.paths_folder if options.base is None else options.base
-            for target in strings(options.paths[match[0]]):
-                path = join(folder, target.replace("*", match[1]))
+            pattern, starred = match
+            for target in strings(options.paths[pattern]):
+                path = join(folder, target.replace("*", starred))
                 if file := self._file(path, typed):
                     return Found(FILE, file)
-                if not match[0].startswith("*"):
+                if not pattern.startswith("*"):
                     missed = missed or self._missing(path)
         if options.base is not None and (file := self._file(join(options.base, name), typed)):
             return Found(FILE, file)
@@ -390,8 +391,8 @@ def _mains(manifest: dict[str, Any]) -> list[str]:
 
 
 def _mapped(patterns: dict[str, Any], name: str, required: bool) -> list[str]:
-    match = best_pattern(patterns, name)
-    if not match:
+    if not (match := best_pattern(patterns, name)):
         return []
-    targets = _leaves(patterns[match[0]], "import" if required else "require")
-    return [target.replace("*", match[1]) for target in targets]
+    pattern, starred = match
+    targets = _leaves(patterns[pattern], "import" if required else "require")
+    return [target.replace("*", starred) for target in targets]

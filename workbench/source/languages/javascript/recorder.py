@@ -48,16 +48,16 @@ class Recorder:
             kind, owner, _, term, _ = use
             if kind == "value":
                 root, names = term, []
-                while root[0] == t.MEMBER:
-                    names.append(root[2])
-                    root = root[1]
-                if root[0] == t.REF:
-                    entry = entries.get(root[1])
-                    if not entry or (not names and entry[0] in _NAMELESS):
-                        continue
-                elif root[0] in (t.GLOBAL, t.PRIMITIVE[0]):
+                while (tag := t.tag_of(root)) == t.MEMBER:
+                    _, root, name = root
+                    names.append(name)
+                _, key = root if tag == t.REF else (tag, str(id(root)))
+                held = t.tag_of(entries.get(key))
+                if tag == t.REF and (not held or (not names and held in _NAMELESS)):
                     continue
-                mention = (owner, root[1] if root[0] == t.REF else id(root), *names)
+                if tag in (t.GLOBAL, "primitive"):
+                    continue
+                mention = (owner, key, *names)
                 if mention in seen:
                     continue
                 seen.add(mention)
@@ -70,4 +70,4 @@ class Recorder:
 
 
 # What a variable can hold without being another name of a Symbol.
-_NAMELESS = {t.COPY, t.CALL, t.NEW, t.TYPE, t.BUILTIN, t.OBJECT, t.PARAMETER, t.PRIMITIVE[0]}
+_NAMELESS = {t.COPY, t.CALL, t.NEW, t.TYPE, t.BUILTIN, t.OBJECT, t.PARAMETER, "primitive"}

@@ -73,7 +73,7 @@ def _targets(value: Value, predicate: str) -> dict[tuple[str, str], bool]:
     if value.target:
         return {value.target: value.inferred}
     if value.kind == METHOD and value.term != "bind" and predicate == base.CALLS:
-        function = value.parts[0]  # f.call(...) calls f
+        (function,) = value.parts  # f.call(...) calls f
         if function.kind == t.FUNCTION and function.target:
             return {function.target: function.inferred}
     options = [one for one in options_of(value) if one.target]

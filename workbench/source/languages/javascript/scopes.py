@@ -7,7 +7,6 @@ from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.terms import Term
 
 VALUE, TYPE, BOTH = 1, 2, 3  # what a name can mean
-_OWNERS = (t.OBJECT, t.CLASS, t.FUNCTION)
 _ALIAS_STEPS = 20
 _NAME_LENGTH = 400
 
@@ -88,9 +87,11 @@ class Table:
 
     def add(self, owner: str, key: str, term: Term) -> None:
         """Put one more possibility, such as an overload."""
-        old = self.entries.get(key)
-        if old:
-            term = t.either([*(old[1] if old[0] == t.EITHER else [old]), term])
+        match self.entries.get(key):
+            case (t.EITHER, options):
+                term = t.either([*options, term])
+            case old if old:
+                term = t.either([old, term])
         self.put(owner, key, term)
 
     def inherit(self, owner: str, base: Term) -> None:
@@ -107,22 +108,26 @@ class Table:
 
     def finish(self) -> None:
         for start, meaning, term in self._names:
-            name = term[1]
+            _, name = term
             scope: Scope | None = start
             while scope:
-                if (found := scope.names.get(name)) and found[1] & meaning:
-                    term[:] = t.REF, found[0]
-                    break
+                if name in scope.names:
+                    key, meanings = scope.names[name]
+                    if meanings & meaning:
+                        term[:] = t.REF, key
+                        break
                 scope = scope.parent
             else:
                 if name == "exports":
                     term[:] = t.MODULE, None, False
         for target, value in self._assignments:
-            if target[0] == t.REF and value and target[1] not in self.fixed:
-                self.add("", target[1], value)
+            match target:
+                case (t.REF, key) if value and key not in self.fixed:
+                    self.add("", key, value)
         for target, value in self._assignments:
-            if target[0] == t.MEMBER and (owner := self._owner(target[1])):
-                self._set_member(owner, target[2], value)
+            match target:
+                case (t.MEMBER, holder, name) if owner := self._owner(holder):
+                    self._set_member(owner, name, value)
         for target, base in self._extensions:
             if owner := self._owner(target):
                 self.inherit(owner, base)
@@ -136,31 +141,28 @@ class Table:
 
     def _owner(self, term: Term, steps: int = _ALIAS_STEPS) -> str | None:
         """The key under which an object of this file keeps its members."""
-        if not term or not steps:
-            return None
-        if term[0] in _OWNERS:
-            return str(term[1]) or None
-        if term[0] == t.MODULE:
-            return None if term[1] else t.EXPORTS
-        if term[0] == t.NAMED:
-            return self._owner(term[2], steps - 1)
-        if term[0] == t.EITHER:
-            return self._owner(term[1][-1], steps - 1)
-        if term[0] == t.REF:
-            return self._owner(self.entries.get(term[1]), steps - 1) or self._widen(term[1])
-        if term[0] == t.MEMBER and (owner := self._owner(term[1], steps - 1)):
-            key = t.member_key(owner, term[2])
-            return key if term[2] == "prototype" else self._owner(self.entries.get(key), steps - 1)
+        match term if steps else None:
+            case (t.OBJECT | t.CLASS | t.FUNCTION, key, *_):
+                return str(key) or None
+            case (t.MODULE, None, _):
+                return t.EXPORTS
+            case (t.NAMED, _, inner) | (t.EITHER, (*_, inner)):
+                return self._owner(inner, steps - 1)
+            case (t.REF, key):
+                return self._owner(self.entries.get(key), steps - 1) or self._widen(key)
+            case (t.MEMBER, holder, name) if owner := self._owner(holder, steps - 1):
+                key = t.member_key(owner, name)
+                return key if name == "prototype" else self._owner(self.entries.get(key), steps - 1)
         return None
 
     def _widen(self, key: str) -> str | None:
         """Let a module's variable take members besides those of the value that it was given."""
-        term = self.entries.get(key)
-        if not term or term[0] != t.NAMED or key in self.fixed:
-            return None
-        self.inherit(key, term[2])
-        self.entries[key] = (t.NAMED, term[1], (t.OBJECT, key))
-        return key
+        match self.entries.get(key):
+            case (t.NAMED, symbol, value) if key not in self.fixed:
+                self.inherit(key, value)
+                self.entries[key] = (t.NAMED, symbol, (t.OBJECT, key))
+                return key
+        return None
 
     def reachable(self) -> set[str]:
         """The keys that the exports lead to."""
@@ -175,12 +177,11 @@ class Table:
             seen.add(id(term))
             visited.append(term)
             found: list[str] = []
-            if len(term) > 1 and isinstance(term[1], str):
-                if term[0] == t.REF:
-                    found = [term[1], t.TYPES + term[1]]
-                elif term[0] in _OWNERS and term[1]:
-                    for owner in (term[1], term[1] + t.PROTOTYPE):
-                        found += self._owned.pop(owner, ())
+            match term:
+                case (t.REF, str(key)):
+                    found = [key, t.TYPES + key]
+                case (t.OBJECT | t.CLASS | t.FUNCTION, str(key), *_) if key:
+                    found = self._owned.pop(key, []) + self._owned.pop(key + t.PROTOTYPE, [])
             for key in found:
                 if key in self.entries and key not in keys:
                     keys.add(key)

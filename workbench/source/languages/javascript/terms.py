@@ -5,7 +5,7 @@ a value that nothing is known of. A file is a table of terms by key. A variable'
 name, and a member's key is that of its owner, a dot and its name.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 Term = Any
 Import = tuple[str, str, str | None, int, bool]  # kind, specifier, symbol, line, is inside `try`
@@ -19,7 +19,7 @@ CALL = "call"  # callee, arguments, type arguments
 NEW = "new"  # the same
 OBJECT = "object"  # key, and maybe the name that its members are Symbols under
 CLASS = "class"  # key, symbol, type parameters
-FUNCTION = "function"  # key, symbol, type parameters, parameters, result, least and most arguments
+FUNCTION = "function"  # see Function
 NAMED = "named"  # symbol, term: a variable or property that is a Symbol
 COPY = "copy"  # term: the same type, but not known to be the same value
 EITHER = "either"  # terms: a union, an intersection, overloads or several assignments
@@ -38,6 +38,7 @@ GUARDED = "guarded"  # the term of a test, the term tested, whether the test is 
 GUARD = "guard"  # term: the result of a type guard
 
 PRIMITIVE = ("primitive",)
+MANY = 99  # the most arguments of a function that takes any number
 SELF = ("self",)  # as a result: whatever the method was called on
 
 # Keys, and their parts. Those with a colon are looked up by no name in the source.
@@ -51,6 +52,29 @@ BASES = ":bases"
 CALLED = ":call"
 CONSTRUCTED = ":new"
 INDEXED = ":index"
+
+
+class Function(NamedTuple):
+    """The fields of a FUNCTION term by name. It is stored as a plain tuple, for marshal."""
+
+    tag: str = FUNCTION
+    key: str = ""
+    symbol: str | None = None
+    variables: tuple[str, ...] = ()  # the keys of its type parameters
+    parameters: tuple[Term, ...] = ()
+    result: Term = None
+    least: int = 0  # arguments
+    most: int = MANY
+
+
+def tag_of(term: Term) -> str | None:
+    return term[0] if term else None
+
+
+def holder_key(term: Term) -> str:
+    """Return the key under which an OBJECT, CLASS or FUNCTION term keeps its members."""
+    _, key, *_ = term
+    return str(key)
 
 
 def member_key(owner: str, name: str) -> str:

@@ -15,6 +15,11 @@ class Value(NamedTuple):
     target: tuple[str, str] | None = None  # the file and Symbol that a use of it leads to
     inferred: bool = False  # whether a type led here, rather than names alone
 
+    @property
+    def signature(self) -> t.Function:
+        """The term of a function, or the first fields of that of a class."""
+        return t.Function(*self.term)
+
 
 Bound = dict[tuple[str, str], Value] | None  # type parameters, by file and key
 
@@ -41,9 +46,8 @@ def anonymous(value: Value) -> Value:
     """A value of the same type that stands for no Symbol. A class stays itself."""
     if value.kind == t.EITHER:
         return Value(t.EITHER, parts=tuple(map(anonymous, value.parts)))
-    if value.kind == t.CLASS:
-        return Value(*value[:6], value.target, True)
-    return Value(*value[:6], None, True)
+    kind, path, key, term, bound, parts, target, _ = value  # _replace is slow, and this is hot
+    return Value(kind, path, key, term, bound, parts, target if kind == t.CLASS else None, True)
 
 
 def builtin(name: str, *parts: Value) -> Value:

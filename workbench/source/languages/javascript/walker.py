@@ -80,8 +80,10 @@ class Walker(Recorder):
         before, self.in_type = self.in_type, self.in_type or kind == "type"
         term = self.visit(node, scope)
         self.in_type = before
-        if len(self._uses) > count and self._uses[-1][3] is term and self._uses[-1][0] == "value":
-            self._uses.pop()
+        if len(self._uses) > count:
+            last_kind, _, _, last_term, _ = self._uses[-1]
+            if last_term is term and last_kind == "value":
+                self._uses.pop()
         if kind and node:
             self.use(kind, scope, line(node), term, name)
         return term
