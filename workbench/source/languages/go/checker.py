@@ -25,6 +25,7 @@ _BUILTIN = re.compile(
 )
 _TYPED_BY_ARGUMENT = {"append", "make", "max", "min", "new"}
 _GENERIC_PACKAGES = {"cmp", "iter", "maps", "slices", "unique", "weak"}
+_GENERIC = (t.FOREIGN, True)  # how the shape of a foreign generic starts
 _LONGEST_CHAIN = 100  # of embedded types, or of types defined by one another
 
 
@@ -232,10 +233,9 @@ class Checker:
         match shape:
             case (t.BUILTIN, name) if name in _TYPED_BY_ARGUMENT:
                 return self._type(_at(arguments, 0), at)
-            case (t.FUNC, _, written, _):
-                pass
-            case _:
-                return _out_of(function)
+        if function.kind != t.FUNC:
+            return _out_of(function)
+        _, _, written, _ = shape
         if bounds := _constraints(callee):
             given = [self._type(argument, at) for argument in arguments]
             scope = scope._replace(arguments=self._infer(function, bounds, given))
@@ -315,7 +315,7 @@ class Checker:
             if not (level := deeper):
                 break
         if outside and None not in outside and not level:
-            generic = any(one and one.shape[:2] == (t.FOREIGN, True) for one in outside)
+            generic = any(one and one.shape[:2] == _GENERIC for one in outside)
             return Meaning(foreign(start.scope, generic))
         return UNKNOWN
 
@@ -374,9 +374,8 @@ def _constraints(meaning: Meaning) -> tuple[Term, ...]:
 
 
 def _out_of(type_: Type) -> Type | None:
-    """What is got by calling or indexing something from outside the project."""
-    known = is_foreign(type_) and type_.shape[:2] != (t.FOREIGN, True)
-    return foreign(type_.scope) if known else None
+    """Return the result of calling or indexing something from outside the project."""
+    return foreign(type_.scope) if is_foreign(type_) and type_.shape[:2] != _GENERIC else None
 
 
 def _parts(shape: Term) -> Sequence[Term]:

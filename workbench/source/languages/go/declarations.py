@@ -10,7 +10,7 @@ from workbench.source.languages.base import Parsed, Symbol
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.terms import Term
 from workbench.source.languages.go.walker import Walker
-from workbench.source.languages.tree import comment_before, end_line, line, parts, syntax_tree
+from workbench.source.languages.tree import comment_before, end_line, line, parts, syntax_tree, text
 
 _INITIALIZER_DEPTH = 40
 _DIRECTIVE = re.compile(r"(go|nolint|lint):\S|\+build ")
@@ -18,11 +18,10 @@ _GO_BUILD = re.compile(r"^//go:build[ \t](.*)", re.MULTILINE)
 _PLUS_BUILD = re.compile(r"^//[ \t]*\+build[ \t](.*)", re.MULTILINE)
 
 
-def read_file(text: str) -> Parsed:
+def read_file(source: str) -> Parsed:
     # The grammar wants a line end after the last declaration.
-    text = text if text.endswith("\n") else text + "\n"
-    root = syntax_tree(tree_sitter_go.language, text)
-    reader = _Reader(text.encode())
+    root = syntax_tree(tree_sitter_go.language, source.removesuffix("\n") + "\n")
+    reader = _Reader(source.encode())
     todo = root.named_children[::-1]
     while todo:
         node = todo.pop()
@@ -49,16 +48,14 @@ def _constraint(header: str) -> str:
 
 
 def _specs(node: Node) -> list[Node]:
-    return [
-        spec
-        for child in parts(node)
-        for spec in (parts(child) if child.type.endswith("_list") else (child,))
-    ]
+    groups = (parts(child) if child.type.endswith("_list") else [child] for child in parts(node))
+    return [spec for group in groups for spec in group]
 
 
 class _Reader:
     def __init__(self, source: bytes) -> None:
-        self.walker = Walker(source)
+        self.walker = Walker()
+        self._source = source
         self.symbols: list[Symbol] = []
         self.surface: dict[str, Any] = {}
         self.imports: list[tuple[str, str, int]] = []
@@ -70,12 +67,12 @@ class _Reader:
         mark = walker.enter()
         match node.type:
             case "package_clause" if t.PACKAGE not in self.surface:
-                self.surface[t.PACKAGE] = "".join(map(walker.text, parts(node)[:1]))
-                self.surface[t.BUILD] = _constraint(walker.source[: node.start_byte].decode())
+                self.surface[t.PACKAGE] = "".join(map(text, parts(node)[:1]))
+                self.surface[t.BUILD] = _constraint(self._source[: node.start_byte].decode())
                 self.doc = _doc(node)
             case "import_declaration":
                 for spec in _specs(node):
-                    if path := walker.text(spec.child_by_field_name("path")).strip('"`'):
+                    if path := text(spec.child_by_field_name("path")).strip('"`'):
                         self.imports.append((self._name(spec), path, line(spec)))
             case "function_declaration":
                 self._function(node, self._name(node), "function")
@@ -90,7 +87,7 @@ class _Reader:
         walker.leave(mark)
 
     def _name(self, node: Node) -> str:
-        return self.walker.text(node.child_by_field_name("name"))
+        return text(node.child_by_field_name("name"))
 
     def _symbol(self, name: str, kind: str, node: Node, group: Node | None = None) -> str | None:
         if name in ("", "_"):
@@ -108,7 +105,7 @@ class _Reader:
 
     def _method(self, node: Node) -> None:
         receivers = parts(node.child_by_field_name("receiver"))
-        written = self.walker.text(receivers[0].child_by_field_name("type")) if receivers else ""
+        written = text(receivers[0].child_by_field_name("type")) if receivers else ""
         receiver, *parameters = re.findall(r"\w+", written) or [""]
         for position, parameter in enumerate(parameters):
             self.walker.bind(parameter, (t.PARAMETER, position, receiver))
@@ -140,15 +137,12 @@ class _Reader:
         kind = "constant" if group.type == "const_declaration" else "variable"
         terms: list[Term] = []
         for spec in _specs(group):
-            names = [
-                walker.text(one) for one in spec.children_by_field_name("name") if one.is_named
-            ]
+            names = [text(one) for one in spec.children_by_field_name("name") if one.is_named]
             symbols = [self._symbol(name, kind, spec, group) for name in names]
             walker.owner = next(filter(None, symbols), None)
-            declared, value = spec.child_by_field_name("type"), spec.child_by_field_name("value")
-            if declared or value:  # a constant with neither repeats the one before it
-                terms = walker.values(value, len(names))
-                terms = [walker.visit(declared)] * len(names) if declared else terms
+            # A constant with neither a type nor a value repeats the one before it.
+            if spec.child_by_field_name("type") or spec.child_by_field_name("value"):
+                terms = walker.declared_types(spec, len(names))
             for symbol, term in zip(symbols, terms + [None] * len(names), strict=False):
                 if symbol:
                     self.surface[symbol] = (t.VARIABLE, self._standalone(term), ())

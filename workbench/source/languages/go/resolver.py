@@ -1,14 +1,7 @@
 """Turns the steps of a Go file into edges."""
 
-from workbench.source.languages.base import (
-    CALLS,
-    EXTENDS,
-    IMPORTS,
-    REFERENCES,
-    Edge,
-    Links,
-    Project,
-)
+from workbench.source.languages import base
+from workbench.source.languages.base import Edge, Links, Project
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.checker import Checker
 from workbench.source.languages.go.meanings import Meaning, Scope, is_foreign
@@ -27,8 +20,8 @@ class Resolver:
         imports, steps = self._project.body(path)
         for _, imported, line in imports:
             place = self._packages.modules.find(file.package.folder, imported)
-            if place.folder:
-                edge = Edge(IMPORTS, "import", None, place.folder, None, line, place.confidence)
+            if folder := place.folder:
+                edge = Edge(base.IMPORTS, "import", None, folder, None, line, place.confidence)
                 links.add(edge)
             elif place.missing:
                 links.add_dangling(imported, line)
@@ -45,13 +38,13 @@ class Resolver:
             predicate, kind = _relation(meaning, role)
             for file, name in meaning.targets:
                 # Every call is an edge; any other use only on the first line where it occurs.
-                key = (kind, owner, file, name, line if predicate == CALLS else None)
+                key = (kind, owner, file, name, line if predicate == base.CALLS else None)
                 if key not in seen:
                     seen.add(key)
                     links.add(
                         Edge(predicate, kind, owner, file.path, name, line, meaning.confidence)
                     )
-                predicate, kind = REFERENCES, "variant"
+                predicate, kind = base.REFERENCES, "variant"
             if is_foreign(meaning.type) and not meaning.targets and not meaning.is_field:
                 links.external += 1
             elif self._is_unresolved(term, role, meaning, scope):
@@ -63,7 +56,7 @@ class Resolver:
         if role in (t.CALLED, t.INDEXED):
             # Which function a field, a local variable or a table holds is not known.
             predicate, _ = _relation(meaning, role)
-            return not meaning.is_type and predicate != CALLS
+            return not meaning.is_type and predicate != base.CALLS
         if meaning.targets or meaning.type:
             return False
         if isinstance(term, str):
@@ -75,13 +68,13 @@ class Resolver:
 
 def _relation(meaning: Meaning, role: str) -> tuple[str, str]:
     if meaning.is_field or not meaning.targets:
-        return REFERENCES, "field"
+        return base.REFERENCES, "field"
     if role == t.EMBEDDED:
-        return EXTENDS, "embeds"
+        return base.EXTENDS, "embeds"
     if meaning.is_type:  # neither a literal nor a conversion runs any code
-        return REFERENCES, "new" if role == t.BUILT else "type"
+        return base.REFERENCES, "new" if role == t.BUILT else "type"
     file, name = meaning.targets[0]
     kind, *_ = file.surface.get(name, (None,))
     if role == t.CALLED or (role == t.INDEXED and kind == t.FUNCTION):
-        return CALLS, "call"
-    return REFERENCES, "value"
+        return base.CALLS, "call"
+    return base.REFERENCES, "value"

@@ -1,6 +1,6 @@
 """Turns statements, expressions and types into terms and steps, and binds the local names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container
 from sys import intern
 from typing import Any
 
@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.terms import Step, Term
-from workbench.source.languages.tree import line, parts
+from workbench.source.languages.tree import line, parts, text
 
 # What lies deeper is put off and walked on its own, which bounds the stack and the terms.
 _DEPTH = 60
@@ -20,8 +20,7 @@ _COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "&&", "||"}
 
 
 class Walker:
-    def __init__(self, source: bytes) -> None:
-        self.source = source
+    def __init__(self) -> None:
         self.steps: list[Step] = []
         self.owner: str | None = None
         self._known: dict[tuple[Any, ...], int] = {}
@@ -30,11 +29,6 @@ class Walker:
         self._closures: set[int] = set()
         self._depth = 0
         self._later: list[tuple[Node, dict[str, Term], str | None]] = []
-
-    def text(self, node: Node | None) -> str:
-        """Interned, so that each name is stored once."""
-        written = self.source[node.start_byte : node.end_byte] if node else b""
-        return intern(written.decode(errors="replace"))
 
     def visit(self, node: Node | None) -> Term:
         if node is None or (handler := _HANDLERS.get(node.type, Walker._children)) is None:
@@ -107,7 +101,7 @@ class Walker:
     # Names
 
     def _name(self, node: Node, role: str = t.USED) -> Term:
-        name = self.text(node)
+        name = intern(text(node))  # so that each name is stored once
         if name in self._locals:
             term = self._locals[name]
             # A call of a local function literal hides nothing: its body is part of this symbol.
@@ -124,7 +118,7 @@ class Walker:
         operand, name = self.field(node, left), node.child_by_field_name(right)
         if name is None:
             return None
-        term = (t.MEMBER, operand, self.text(name))
+        term = (t.MEMBER, operand, intern(text(name)))
         step = self._step(term, role, name)
         return term if isinstance(operand, str) else step
 
@@ -176,11 +170,11 @@ class Walker:
 
     def _unary(self, node: Node) -> Term:
         operand = self.field(node, "operand")
-        return (t.ELEMENT, operand) if self.source.startswith(b"<-", node.start_byte) else operand
+        return (t.ELEMENT, operand) if text(node.child(0)) == "<-" else operand
 
     def _binary(self, node: Node) -> Term:
         left, right = self.field(node, "left"), self.field(node, "right")
-        operator = self.text(node.child_by_field_name("operator"))
+        operator = text(node.child_by_field_name("operator"))
         if operator in _COMPARISONS:
             return None
         if right is None or operator in ("<<", ">>"):
@@ -218,7 +212,7 @@ class Walker:
                         nested.append((value, (t.RANGE, whole, 0 if is_key else 1)))
                     elif not is_key or kind != "identifier":
                         self.visit(value)
-                    elif (name := self.text(value)) not in self._locals:
+                    elif (name := text(value)) not in self._locals:
                         self._step((t.KEY, whole, name), t.USED, value)
             todo += reversed(nested)
 
@@ -253,7 +247,7 @@ class Walker:
             if one.type == "variadic_parameter_declaration":
                 term = (t.SLICE, term)
             names = one.children_by_field_name("name")
-            declared += [(self.text(name), term) for name in names]
+            declared += [(text(name), term) for name in names]
             types += [term] * (len(names) or 1)
         return tuple(types)
 
@@ -276,9 +270,9 @@ class Walker:
         for one in (one for listed in parts(node) for one in parts(listed)):
             declared = one.child_by_field_name("type")
             if names := one.children_by_field_name("name"):
-                fields |= dict.fromkeys(map(self.text, names), self.visit(declared))
+                fields |= dict.fromkeys(map(text, names), self.visit(declared))
             elif declared:
-                name = self.text(declared).partition("[")[0].rpartition(".")[2].strip()
+                name = text(declared).partition("[")[0].rpartition(".")[2].strip()
                 fields[name] = self._as(t.EMBEDDED if symbol else t.USED, declared)
                 embedded.append(name)
         return (t.STRUCT, fields, tuple(embedded))
@@ -287,7 +281,7 @@ class Walker:
         methods, embedded = {}, []
         for one in parts(node):
             if one.type == "method_elem":
-                methods[self.text(one.child_by_field_name("name"))] = self.function(one)
+                methods[text(one.child_by_field_name("name"))] = self.function(one)
             else:
                 embedded.append(self._as(t.EMBEDDED if symbol else t.USED, one))
         return (t.INTERFACE, methods, tuple(embedded), symbol)
@@ -297,11 +291,11 @@ class Walker:
         listed = parts(node.child_by_field_name("type_parameters"))
         named = [(name, one) for one in listed for name in one.children_by_field_name("name")]
         for position, (name, _) in enumerate(named):
-            self.bind(self.text(name), (t.PARAMETER, position, symbol))
+            self.bind(text(name), (t.PARAMETER, position, symbol))
         return tuple(self.field(one, "type") for _, one in named)
 
     def _local_type(self, node: Node) -> None:
-        name = self.text(node.child_by_field_name("name"))
+        name = text(node.child_by_field_name("name"))
         self.bind(name, None)
         mark = self.enter()
         self.type_parameters(node, None)
@@ -329,39 +323,42 @@ class Walker:
             declared.update(name for name, _ in self._hidden[before:])
         self.leave(mark)
 
-    def values(self, node: Node | None, count: int) -> list[Term]:
+    def _values(self, node: Node | None, count: int) -> list[Term]:
         """What each of `count` names is given by a list of expressions."""
         found = [self.visit(one) for one in parts(node)]
         if len(found) == 1 and count > 1:
             return [(t.NTH, found[0], n) for n in range(count)]
         return (found + [None] * count)[:count]
 
-    def _assign(self, names: Sequence[Node], terms: Sequence[Term], kept: set[str] | None) -> None:
+    def _assign(self, names: list[Node], terms: list[Term], kept: Container[str] = ()) -> None:
         for node, term in zip(names, terms, strict=False):
-            name = self.text(node)
-            if kept and name in kept:
+            if (name := text(node)) in kept:
                 continue
             self._variable(name, term)
             match term:
                 case (t.VALUE, (t.FUNC, *_)):
                     self._closures.add(len(self.steps) - 1)
 
-    def _define(self, node: Node, kept: set[str] | None = None) -> None:
+    def _define(self, node: Node, kept: Container[str] = ()) -> None:
         names = parts(node.child_by_field_name("left"))
-        self._assign(names, self.values(node.child_by_field_name("right"), len(names)), kept)
+        self._assign(names, self._values(node.child_by_field_name("right"), len(names)), kept)
+
+    def declared_types(self, spec: Node, count: int) -> list[Term]:
+        """Return a term for each name of a `var` or `const` line: its type, or else its value."""
+        terms = self._values(spec.child_by_field_name("value"), count)
+        declared = spec.child_by_field_name("type")
+        return [self.visit(declared)] * count if declared else terms
 
     def _var(self, node: Node) -> None:
         names = [name for name in node.children_by_field_name("name") if name.is_named]
-        declared = node.child_by_field_name("type")
-        terms = self.values(node.child_by_field_name("value"), len(names))
-        self._assign(names, [self.visit(declared)] * len(names) if declared else terms, None)
+        self._assign(names, self.declared_types(node, len(names)))
 
     def _clause(self, node: Node) -> None:
         """`range x` or a receive in `select`, either of which may declare variables."""
         right, left = self.field(node, "right"), node.child_by_field_name("left")
         if any(child.type == ":=" for child in node.children):
             operation = t.RANGE if node.type == "range_clause" else t.NTH
-            self._assign(parts(left), [(operation, right, n) for n in (0, 1)], None)
+            self._assign(parts(left), [(operation, right, n) for n in (0, 1)])
         else:
             self.visit(left)
 
@@ -375,7 +372,7 @@ class Walker:
                 types = [self.visit(one) for one in listed]
                 mark = self.enter()
                 narrowed = len(types) == 1 and types[0] != "nil"
-                self._assign(alias, types if narrowed else [value], None)
+                self._assign(alias, types if narrowed else [value])
                 for child in case.named_children:
                     if child.type == "statement_list":
                         self.visit(child)

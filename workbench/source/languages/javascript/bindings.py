@@ -232,14 +232,10 @@ def shadowed(start: Scope, name: str) -> bool:
     scope: Scope | None = start
     while scope and not scope.top:
         if name in scope.names:
-            return not _is_wrapper(scope)
+            # The parameters of `define(function (require, exports) {...})` are the real ones too.
+            return not ("exports" in scope.names and "require" in scope.names)
         scope = scope.parent
     return False
-
-
-def _is_wrapper(scope: Scope) -> bool:
-    """As in `define(function (require, exports, module) {...})`."""
-    return "exports" in scope.names and "require" in scope.names
 
 
 def _augmented(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -252,9 +248,8 @@ def _augmented(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 
 
 HANDLERS: dict[str, Handler] = {
-    **dict.fromkeys(
-        ("lexical_declaration", "variable_declaration", "using_declaration"), _variables
-    ),
+    **dict.fromkeys(("lexical_declaration", "variable_declaration"), _variables),
+    "using_declaration": _variables,
     "assignment_expression": _assignment,
     "augmented_assignment_expression": _augmented,
 }

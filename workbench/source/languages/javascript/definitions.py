@@ -118,7 +118,7 @@ def statements(w: Walker, node: Node, scope: Scope, exported: bool = False) -> N
 
 
 def _declared(w: Walker, node: Node, scope: Scope, hint: Hint, meaning: int) -> tuple[str, Hint]:
-    """Declare, and maybe export, the name of a declaration. Gives its key."""
+    """Declare, and maybe export, a declaration's name. Return its key and its Symbol's hint."""
     name = text(node.child_by_field_name("name"))
     key = w.table.declare(scope, name, meaning)
     if hint.exported:
@@ -367,10 +367,8 @@ def _constructor_type(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(FUNCTIONS, function),
-    **dict.fromkeys(
-        ("function_declaration", "generator_function_declaration", "function_signature"),
-        _function_declaration,
-    ),
+    **dict.fromkeys(("function_declaration", "function_signature"), _function_declaration),
+    "generator_function_declaration": _function_declaration,
     **dict.fromkeys(("class", "class_declaration", "abstract_class_declaration"), _class),
     **dict.fromkeys(("internal_module", "module"), _namespace),
     "function_type": lambda w, node, scope, hint: function(w, node, scope, Hint()),

@@ -107,25 +107,21 @@ class Evaluator:
                 return Value(t.TUPLE, parts=tuple(self._values(items, path, bound)))
             case t.PRIMITIVE:
                 return EXTERNAL
-            case t.SELF:
-                return UNKNOWN  # `_result` handles it, as only a call knows the receiver
-        tag, operand, *details = term
-        value = self.value(operand, path, bound)
-        match tag, *details:
-            case (t.AWAIT,):
-                return library.awaited(value)
-            case (t.EACH,):
-                return library.each(value)
-            case (t.ITEM, position):
-                return union([self._item(one, position) for one in options_of(value)])
-            case (t.PARAMETER, position):
-                return anonymous(self._parameter(value, position))
-            case (t.RESULT,):
-                return self._returned(value)
-            case (t.GUARD,):
-                return Value(t.GUARD, parts=(value,))
-            case (t.GUARDED, tested, is_call):
-                before = self.value(tested, path, bound)
+            case (t.AWAIT, inner):
+                return library.awaited(self.value(inner, path, bound))
+            case (t.EACH, inner):
+                return library.each(self.value(inner, path, bound))
+            case (t.ITEM, inner, position):
+                containers = options_of(self.value(inner, path, bound))
+                return union([self._item(one, position) for one in containers])
+            case (t.PARAMETER, function, position):
+                return anonymous(self._parameter(self.value(function, path, bound), position))
+            case (t.RESULT, function):
+                return self._returned(self.value(function, path, bound))
+            case (t.GUARD, inner):
+                return Value(t.GUARD, parts=(self.value(inner, path, bound),))
+            case (t.GUARDED, test, tested, is_call):
+                value, before = self.value(test, path, bound), self.value(tested, path, bound)
                 if is_call:
                     value = part(value, 0) if value.kind == t.GUARD else UNKNOWN
                 return value if value.kind in (t.OBJECT, t.EITHER) else before
@@ -277,11 +273,10 @@ class Evaluator:
         return self._result(signatures[0], signatures[0].bound) if signatures else UNKNOWN
 
     def _result(self, function: Value, bound: Bound) -> Value:
-        match result := function.signature.result:
-            case t.SELF:
-                return anonymous(part(function, 0))
-            case (t.EITHER, options) if t.SELF in options:
-                return anonymous(part(function, 0))
+        result = function.signature.result
+        _, options = result if t.tag_of(result) == t.EITHER else (None, [result])
+        if t.SELF in options:
+            return anonymous(part(function, 0))
         value = self.value(result, function.path, bound)
         # A function that returns a declared function hands over that very one.
         return value if value.kind == t.FUNCTION else anonymous(value)

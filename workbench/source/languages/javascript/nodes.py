@@ -29,9 +29,8 @@ def string(node: Node | None) -> str | None:
     """The text of a string literal."""
     if node is None or node.type not in ("string", "template_string"):
         return None
-    if any(child.type == "template_substitution" for child in node.named_children):
-        return None
-    return text(node)[1:-1]
+    is_constant = all(child.type != "template_substitution" for child in node.named_children)
+    return text(node)[1:-1] if is_constant else None
 
 
 def property_name(node: Node | None) -> str | None:

@@ -17,13 +17,8 @@ from workbench.source.languages.javascript import (
 from workbench.source.languages.javascript.walker import Walker
 from workbench.source.languages.tree import end_line, first_line, line, syntax_tree, text
 
-_HANDLERS = {
-    **annotations.HANDLERS,
-    **bindings.HANDLERS,
-    **definitions.HANDLERS,
-    **expressions.HANDLERS,
-    **statements.HANDLERS,
-}
+_READERS = (annotations, bindings, definitions, expressions, statements)
+_HANDLERS = {kind: handler for one in _READERS for kind, handler in one.HANDLERS.items()}
 _TYPESCRIPT = dict.fromkeys(("ts", "mts", "cts"), tree_sitter_typescript.language_typescript)
 _TYPESCRIPT["tsx"] = tree_sitter_typescript.language_tsx
 _OVERVIEW = re.compile(r"@(?:file|fileoverview|overview)\s")
