@@ -29,7 +29,7 @@ _GENERIC = (t.FOREIGN, True)  # how the shape of a foreign generic starts
 _LONGEST_CHAIN = 100  # of embedded types, or of types defined by one another
 
 
-class _Needs(Exception):
+class _Dependency(Exception):
     """A declaration has to be worked out before the one in hand."""
 
 
@@ -84,7 +84,7 @@ class Checker:
         return self.meaning(term, scope).type
 
     def _written(self, term: Term, scope: Scope) -> Type | None:
-        """A term in the place of a type. Refusing expressions here stops `type A A.x` looping."""
+        """Resolve a term written as a type. Refusing expressions stops `type A A.x` looping."""
         match term:
             case (t.INDEX, name, arguments):
                 generic = self._written(name, scope)
@@ -126,14 +126,14 @@ class Checker:
         return Meaning(type_, kind in (t.TYPE, t.ALIAS), found, confidence)
 
     def _settle(self, wanted: Declaration) -> Type | None:
-        """The type of a variable or an alias, which may hang on a long chain of others.
+        """Resolve the type of a variable or an alias, which may depend on a long chain of others.
 
         All that depends on a cycle is unknown, wherever the cycle was entered.
         """
         if wanted in self._settled:
             return self._settled[wanted]
         if self._settling:
-            raise _Needs(wanted)
+            raise _Dependency(wanted)
         if wanted in self._cyclic:
             return None
         waiting = {wanted: None}
@@ -144,7 +144,7 @@ class Checker:
             try:
                 self._settled[current] = self._type(term, Scope(current.file))
                 waiting.popitem()
-            except _Needs as needs:
+            except _Dependency as needs:
                 (needed,) = needs.args
                 if needed in waiting or needed in self._cyclic:
                     self._cyclic.update(waiting)
@@ -156,7 +156,7 @@ class Checker:
     # Types
 
     def _underlying(self, type_: Type | None, core: bool = False) -> Type | None:
-        """With `core`, a constraint such as `interface{ ~[]E }` gives way to its only type."""
+        """Return the underlying type; with `core`, also the only type of `interface{ ~[]E }`."""
         for _ in range(_LONGEST_CHAIN):
             if type_ is None:
                 break
@@ -180,7 +180,7 @@ class Checker:
         match under := self._underlying(container, core=True):
             case Type((t.SLICE | t.MAP | t.CHANNEL, element, *_), scope):
                 return self._written(element, scope)
-        return under and _out_of(under)
+        return under and _foreign_result(under)
 
     def _range(self, ranged: Type | None, position: int) -> Type | None:
         if (under := self._underlying(ranged, core=True)) is None:
@@ -234,7 +234,7 @@ class Checker:
             case (t.BUILTIN, name) if name in _TYPED_BY_ARGUMENT:
                 return self._type(_at(arguments, 0), at)
         if function.kind != t.FUNC:
-            return _out_of(function)
+            return _foreign_result(function)
         _, _, written, _ = shape
         if bounds := _constraints(callee):
             given = [self._type(argument, at) for argument in arguments]
@@ -245,7 +245,7 @@ class Checker:
     def _infer(
         self, function: Type, bounds: Sequence[Term], given: Sequence[Type | None]
     ) -> tuple[Type | None, ...]:
-        """The type arguments of a call: those written, then those that the arguments imply."""
+        """Return a call's type arguments: those written, then those that its arguments imply."""
         found = [*(function.scope.arguments or ()), *[None] * len(bounds)][: len(bounds)]
         _, (*parameters,), _, is_variadic = function.shape
         if is_variadic and parameters:
@@ -288,7 +288,7 @@ class Checker:
         return self._declared(found, operand.confidence) if found else UNKNOWN
 
     def _member(self, start: Type, name: str, viewer: File) -> Meaning:
-        """The field or method at the least depth of embedding, if only one lies there."""
+        """Find the field or method at the least depth of embedding, if only one lies there."""
         level: list[Type] = [start]
         seen: set[int] = set()
         outside: list[Type | None] = []  # embedded types whose members cannot be seen
@@ -365,7 +365,7 @@ def _may_use(viewer: File, name: str, declaring: File) -> bool:
 
 
 def _constraints(meaning: Meaning) -> tuple[Term, ...]:
-    """Those of the type parameters, if a generic declaration is meant."""
+    """Return the constraints of a generic declaration's type parameters, if one is meant."""
     for target in () if meaning.is_field else meaning.targets[:1]:
         if target.name in target.file.surface:  # the methods of an interface are not
             _, _, constraints = target.entry
@@ -373,7 +373,7 @@ def _constraints(meaning: Meaning) -> tuple[Term, ...]:
     return ()
 
 
-def _out_of(type_: Type) -> Type | None:
+def _foreign_result(type_: Type) -> Type | None:
     """Return the result of calling or indexing something from outside the project."""
     return foreign(type_.scope) if is_foreign(type_) and type_.shape[:2] != _GENERIC else None
 

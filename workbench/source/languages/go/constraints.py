@@ -22,14 +22,14 @@ Tags = frozenset[str]
 
 
 def constraint_of(path: str, expression: str) -> Constraint:
-    """A file's constraint, from its `go:build` line and its name."""
+    """Return a file's constraint, from its `go:build` line and its name."""
     words = posixpath.basename(path).partition(".")[0].removesuffix("_test").split("_")[1:]
     implied = [words.pop() for known in (_PROCESSORS, _SYSTEMS) if words and words[-1] in known]
     return (*_postfix(expression), *implied)
 
 
 def _postfix(expression: str) -> list[str]:
-    """Nothing for a malformed expression, which then excludes no build."""
+    """Convert an expression to postfix. A malformed one gives nothing, and excludes no build."""
     done: list[str] = []
     waiting: list[str] = []
     wants_operand = True
@@ -57,7 +57,7 @@ def _usual(tag: str) -> bool:
 
 
 def holds(constraint: Constraint, changed: Tags) -> bool:
-    """`changed` names the platform, and the tags that are not as they usually are."""
+    """Evaluate a constraint. `changed` has the platform, and the tags that differ from usual."""
     stack: list[bool] = []
     for token in constraint:
         if token == "!":
@@ -72,7 +72,7 @@ def holds(constraint: Constraint, changed: Tags) -> bool:
 
 @lru_cache(maxsize=4096)
 def build_for(constraint: Constraint) -> Tags | None:
-    """The build nearest to linux/amd64 in which a constraint holds; None if there is none."""
+    """Find the build nearest to linux/amd64 in which a constraint holds, if there is one."""
     named = set(constraint)
     systems = [one for one in _SYSTEMS if one in named or one in ("linux", "darwin", "windows")]
     systems += [one for one in _SYSTEMS if one not in systems][:1]

@@ -40,7 +40,7 @@ def _doc(node: Node) -> str:
 
 
 def _constraint(header: str) -> str:
-    """The build constraint, with the older `+build` lines put in the `go:build` form."""
+    """Return the build constraint, with the older `+build` lines put in the `go:build` form."""
     if found := _GO_BUILD.search(header):
         return found[1].strip()
     lines = (" || ".join(one.split()).replace(",", " && ") for one in _PLUS_BUILD.findall(header))
@@ -148,7 +148,7 @@ class _Reader:
                     self.surface[symbol] = (t.VARIABLE, self._standalone(term), ())
 
     def _standalone(self, term: Term, depth: int = _INITIALIZER_DEPTH) -> Term:
-        """A term with the steps that it refers to written out, as other files cannot read those."""
+        """Inline the steps that a term refers to, as other files cannot read those."""
         if isinstance(term, int):
             term, *_ = self.walker.steps[term]
         match term:

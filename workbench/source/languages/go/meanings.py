@@ -1,4 +1,4 @@
-"""What a term can turn out to mean."""
+"""The types and declarations that terms resolve to."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from workbench.source.languages.go.packages import Declaration, File
 
 
 class Scope(NamedTuple):
-    """Where a term is read."""
+    """The file and type arguments with which a term is read."""
 
     file: File
     # None inside the generic declaration itself, where a type parameter stands for its constraint.
@@ -18,7 +18,7 @@ class Scope(NamedTuple):
 
 
 class Type(NamedTuple):
-    """The parts of the shape are terms, which are only worked out when they are needed."""
+    """A type. The parts of its shape are terms, which are resolved only when needed."""
 
     shape: tuple[Any, ...]
     scope: Scope

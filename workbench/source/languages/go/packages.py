@@ -62,7 +62,7 @@ class Package:
         return declared
 
     def find(self, name: str, viewer: File) -> tuple[Declaration, ...]:
-        """The declaration in the viewer's usual build, and after it those of its other builds."""
+        """Find a name's declaration in the viewer's usual build, then those in other builds."""
         declared = self._declared.get(name, ())
         if own := [one for one in declared if one.file is viewer]:
             return (own[0],)
@@ -109,7 +109,7 @@ class Packages:
         return self._files(folder_of(path))[path]
 
     def _imported(self, folder: str) -> Package:
-        """The package that importing a folder gives; scripts and tests may lie beside it."""
+        """Return the package that importing a folder gives; scripts and tests may lie beside it."""
         if folder not in self._importable:
             weights: Counter[Package] = Counter()
             for file in self._files(folder).values():

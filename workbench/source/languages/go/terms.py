@@ -1,4 +1,4 @@
-"""What the Go parser hands to the resolver.
+"""Terms: the plain values in which the Go parser describes code for the resolver.
 
 A term is an expression or a type, cut down to what decides which declaration a name means.
 Pointers are left out, as `p.M` and `(*p).M` select the same thing.

@@ -69,14 +69,14 @@ class Walker:
 
     def _variable(self, name: str, term: Term) -> None:
         if name != "_":
-            self.bind(name, None if term is None else self._silent((t.VALUE, term)))
+            self.bind(name, None if term is None else self._local_step((t.VALUE, term)))
 
-    def _silent(self, term: Term) -> int:
+    def _local_step(self, term: Term) -> int:
         self.steps.append((term, None, None, 0))
         return len(self.steps) - 1
 
     def _step(self, term: Term, role: str, node: Node) -> int:
-        """Every call is a step; any other use only the first time in its symbol."""
+        """Record a use and return its step. Only a call is recorded twice in one symbol."""
         _, operand, _ = (None, term, None) if isinstance(term, str) else term
         if role != t.CALLED and isinstance(operand, str | int):
             known = self._known.setdefault((term, role, self.owner), len(self.steps))
@@ -122,7 +122,7 @@ class Walker:
         step = self._step(term, role, name)
         return term if isinstance(operand, str) else step
 
-    def _as(self, role: str, node: Node | None) -> Term:
+    def _visit_as(self, role: str, node: Node | None) -> Term:
         """Visit a node whose name, if it comes down to one, has the given role."""
         while node and node.type in ("parenthesized_expression", "type_elem", "pointer_type"):
             if len(inner := parts(node)) != 1:
@@ -147,12 +147,12 @@ class Walker:
             rest = parts(rest[0])
         if not rest:
             return None
-        operand = self.visit(first) if role == t.USED else self._as(role, first)
+        operand = self.visit(first) if role == t.USED else self._visit_as(role, first)
         return (t.INDEX, operand, tuple(self.visit(index) for index in rest))
 
     def _call(self, node: Node) -> Term:
         function = node.child_by_field_name("function")
-        callee = self._as(t.CALLED, function)
+        callee = self._visit_as(t.CALLED, function)
         if types := node.child_by_field_name("type_arguments"):
             callee = (t.INDEX, callee, tuple(self.visit(one) for one in parts(types)))
         arguments = [self.visit(one) for one in parts(node.child_by_field_name("arguments"))]
@@ -160,8 +160,8 @@ class Walker:
         return (t.CALL, callee, () if isinstance(callee, int) else tuple(arguments[:_ARGUMENTS]))
 
     def _conversion(self, node: Node) -> Term:
-        """The grammar cannot tell `T[X](v)` from a call of a generic function."""
-        callee = self._as(t.CALLED, node.child_by_field_name("type"))
+        """Read `T[X](v)` as a call, as the grammar cannot tell it from a generic one."""
+        callee = self._visit_as(t.CALLED, node.child_by_field_name("type"))
         return (t.CALL, callee, (self.field(node, "operand"),))
 
     def _assertion(self, node: Node) -> Term:
@@ -189,7 +189,7 @@ class Walker:
         return (t.ELEMENT, self._inner(node))
 
     def _literal(self, node: Node) -> Term:
-        built = self._as(t.BUILT, node.child_by_field_name("type"))
+        built = self._visit_as(t.BUILT, node.child_by_field_name("type"))
         if body := node.child_by_field_name("body"):
             self._elements(body, built)
         return (t.VALUE, built)
@@ -200,7 +200,7 @@ class Walker:
             body, built = todo.pop()
             if not (elements := parts(body)):
                 continue
-            whole = built if isinstance(built, str) else self._silent(built)
+            whole = built if isinstance(built, str) else self._local_step(built)
             nested = []
             for element in elements:
                 keyed = element.type == "keyed_element"
@@ -217,7 +217,7 @@ class Walker:
             todo += reversed(nested)
 
     def function(self, node: Node) -> Term:
-        """The type of a function, of a literal or of a bare signature. Walks the body, if any."""
+        """Return the type of a function, a literal or a signature, and walk its body, if any."""
         declared: list[tuple[str, Term]] = []
         listed = node.child_by_field_name("parameters")
         parameters = self.parameters(listed, declared)
@@ -273,7 +273,7 @@ class Walker:
                 fields |= dict.fromkeys(map(text, names), self.visit(declared))
             elif declared:
                 name = text(declared).partition("[")[0].rpartition(".")[2].strip()
-                fields[name] = self._as(t.EMBEDDED if symbol else t.USED, declared)
+                fields[name] = self._visit_as(t.EMBEDDED if symbol else t.USED, declared)
                 embedded.append(name)
         return (t.STRUCT, fields, tuple(embedded))
 
@@ -283,7 +283,7 @@ class Walker:
             if one.type == "method_elem":
                 methods[text(one.child_by_field_name("name"))] = self.function(one)
             else:
-                embedded.append(self._as(t.EMBEDDED if symbol else t.USED, one))
+                embedded.append(self._visit_as(t.EMBEDDED if symbol else t.USED, one))
         return (t.INTERFACE, methods, tuple(embedded), symbol)
 
     def type_parameters(self, node: Node, symbol: str | None) -> tuple[Term, ...]:
@@ -301,13 +301,13 @@ class Walker:
         self.type_parameters(node, None)
         term = self.field(node, "type")
         self.leave(mark)
-        self.bind(name, self._silent(term))
+        self.bind(name, self._local_step(term))
         self._closures.add(len(self.steps) - 1)  # a conversion to it is no call either
 
     # Statements
 
     def _statements(self, node: Node, declared: set[str] | None = None) -> None:
-        """A list of statements, in which `:=` only assigns to the names that it has declared."""
+        """Walk a list of statements, in which `:=` only assigns to the names that it has declared."""
         declared = set() if declared is None else declared
         mark = self.enter()
         for statement in node.named_children:
@@ -324,7 +324,7 @@ class Walker:
         self.leave(mark)
 
     def _values(self, node: Node | None, count: int) -> list[Term]:
-        """What each of `count` names is given by a list of expressions."""
+        """Return the term that a list of expressions gives to each of `count` names."""
         found = [self.visit(one) for one in parts(node)]
         if len(found) == 1 and count > 1:
             return [(t.NTH, found[0], n) for n in range(count)]
@@ -354,7 +354,7 @@ class Walker:
         self._assign(names, self.declared_types(node, len(names)))
 
     def _clause(self, node: Node) -> None:
-        """`range x` or a receive in `select`, either of which may declare variables."""
+        """Walk `range x` or a receive in `select`, either of which may declare variables."""
         right, left = self.field(node, "right"), node.child_by_field_name("left")
         if any(child.type == ":=" for child in node.children):
             operation = t.RANGE if node.type == "range_clause" else t.NTH

@@ -1,4 +1,4 @@
-"""The type expressions of TypeScript."""
+"""Reads TypeScript's type expressions."""
 
 from tree_sitter import Node
 
@@ -27,7 +27,7 @@ def type_arguments(w: Walker, node: Node, scope: Scope) -> tuple[Term, ...]:
 
 
 def named_type(w: Walker, node: Node, scope: Scope, kind: str) -> Term:
-    """A type that is given by its name, and is used as `kind`."""
+    """Read a type that is given by name, and record a use of it as `kind`."""
     arguments: tuple[Term, ...] = ()
     if node.type == "generic_type":
         arguments = type_arguments(w, node, scope)
@@ -75,7 +75,7 @@ def _tuple(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 
 
 def _query(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    return t.copy(w.quietly(first_part(node), scope, "type"))
+    return t.copy(w.visit_as(first_part(node), scope, "type"))
 
 
 def _lookup(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
@@ -94,7 +94,7 @@ def _conditional(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
 
 
 def _binder(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
-    """`infer U` and `[K in T]` declare a name."""
+    """Declare the type variable of `infer U` or `[K in T]`."""
     inner = parts(node)
     if inner:
         w.table.define(scope, text(inner[0]), (t.VARIABLE, None), TYPE)

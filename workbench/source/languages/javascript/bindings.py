@@ -1,4 +1,4 @@
-"""Variables, patterns and assignments: how a value comes by a name."""
+"""Reads variables, destructuring patterns and assignments."""
 
 import re
 
@@ -8,9 +8,9 @@ from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.nodes import (
     DEFINITIONS,
     FUNCTIONS,
-    core,
     property_name,
     string,
+    unwrap,
 )
 from workbench.source.languages.javascript.scopes import VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
@@ -29,7 +29,7 @@ def define(w: Walker, value: Node | None, scope: Scope, hint: Hint, kind: str | 
 
     A function or class is a Symbol by itself; anything else is one if a `kind` is given.
     """
-    inner = core(value)
+    inner = unwrap(value)
     if inner and inner.type in DEFINITIONS:
         term = w.visit(value, scope, hint)
         if hint.expected and inner.type != "class" and t.tag_of(term) == t.FUNCTION:
@@ -45,7 +45,7 @@ def define(w: Walker, value: Node | None, scope: Scope, hint: Hint, kind: str | 
 
 
 def is_alias(value: Node | None) -> bool:
-    inner = core(value)
+    inner = unwrap(value)
     return bool(inner and (inner.type in _ALIASES or _is_import(inner)))
 
 
@@ -55,7 +55,7 @@ def _is_import(value: Node | None) -> bool:
 
 
 def bind(w: Walker, pattern: Node | None, term: Term, scope: Scope, home: Scope) -> list[Node]:
-    """Declare in `home` the names of a pattern that takes `term` apart, and give them."""
+    """Declare in `home` the names of a pattern that destructures `term`, and return them."""
     names = []
     todo = [(pattern, term, 0)]
     while todo:
@@ -148,8 +148,8 @@ def _variable(w: Walker, node: Node, scope: Scope, home: Scope, hint: Hint) -> N
 
 
 def assign_exports(w: Walker, value: Node | None, scope: Scope, hint: Hint, key: str) -> Term:
-    """The value of `module.exports =`, `export =` or `export default`."""
-    inner = core(value)
+    """Read the value of `module.exports =`, `export =` or `export default`."""
+    inner = unwrap(value)
     name, kind = hint.name, None
     if inner and not name:
         if inner.type in DEFINITIONS:
@@ -169,7 +169,7 @@ def assign_exports(w: Walker, value: Node | None, scope: Scope, hint: Hint, key:
 
 
 def _member_name(path: str, scope: Scope) -> tuple[str | None, bool]:
-    """The Symbol for what is assigned to `a.b.c`, and whether it is an export."""
+    """Return the Symbol for what is assigned to `a.b.c`, and whether it is an export."""
     if not _PATH.fullmatch(path):
         return None, False
     for prefix in ("module.exports.", "exports."):
@@ -203,9 +203,9 @@ def _assignment(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     elif left.type != "member_expression":
         w.visit(left, scope)
         return w.visit(right, scope)
-    target = w.quietly(left, scope, "")
+    target = w.visit_as(left, scope, "")
     name, exported = _member_name(path, scope)
-    inner = core(right)
+    inner = unwrap(right)
     if inner and inner.end_byte - inner.start_byte < 10 and _NOTHING.fullmatch(inner.text or b""):
         w.visit(right, scope)
         exported, right = False, None

@@ -1,4 +1,4 @@
-"""Functions, classes, object literals, interfaces, type aliases, enums and namespaces."""
+"""Reads functions, classes, object literals, interfaces, type aliases, enums and namespaces."""
 
 from tree_sitter import Node
 
@@ -6,7 +6,7 @@ from workbench.source.languages.javascript import annotations
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.bindings import bind, define, export, is_alias
 from workbench.source.languages.javascript.jsdoc import Tags
-from workbench.source.languages.javascript.nodes import FUNCTIONS, core, first_part, property_name
+from workbench.source.languages.javascript.nodes import FUNCTIONS, first_part, property_name, unwrap
 from workbench.source.languages.javascript.scopes import BOTH, TYPE, VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.walker import Handler, Hint, Walker
@@ -21,7 +21,7 @@ _DATA |= {"predefined_type", "array_type", "literal_type", "tuple_type", "new_ex
 def _parameters(
     w: Walker, node: Node, scope: Scope, tags: Tags, expected: Term
 ) -> tuple[tuple[Term, ...], int, int]:
-    """Declare a function's parameters. Gives their types, and the least and most arguments."""
+    """Declare a function's parameters. Return their types, and the least and most arguments."""
     only = node.child_by_field_name("parameter")
     documented = [term for name, term in tags.parameters.items() if "." not in name]
     types: list[Term] = []
@@ -87,7 +87,7 @@ def function(w: Walker, node: Node, scope: Scope, hint: Hint, key: str = "") -> 
         else:
             returned(w, body, inner)
         if not result and not written:
-            result = _inferred(node, inner)
+            result = _inferred_result(node, inner)
     term = (t.FUNCTION, key, name, variables, parameters, result, least, most)
     if own_name:
         w.table.define(named, own_name, term)
@@ -95,13 +95,13 @@ def function(w: Walker, node: Node, scope: Scope, hint: Hint, key: str = "") -> 
 
 
 def returned(w: Walker, value: Node, scope: Scope, doc: str = "") -> None:
-    """The methods of a returned object literal are named after the function."""
-    inner = core(value)
+    """Read a returned value. The methods of an object literal are named after the function."""
+    inner = unwrap(value)
     name = scope.owner if inner and inner.type == "object" else None
     scope.returns.append(w.visit(value, scope, Hint(name, doc, expected=scope.expected)))
 
 
-def _inferred(node: Node, scope: Scope) -> Term:
+def _inferred_result(node: Node, scope: Scope) -> Term:
     result = t.either([t.SELF if one and one is scope.this else one for one in scope.returns[:6]])
     if result and "async" in _modifiers(node):
         return (t.BUILTIN, "Promise", ((t.AWAIT, result),))
@@ -133,7 +133,7 @@ def _function_declaration(w: Walker, node: Node, scope: Scope, hint: Hint) -> Te
 
 
 def _overload(w: Walker, owner: str, key: str, node: Node, term: Term) -> None:
-    """Callers see the signatures of an overloaded function, not its implementation."""
+    """Store a function. Of an overloaded one, callers see only the signatures."""
     if not node.child_by_field_name("body"):
         w.table.add(owner, key, term)
     elif not w.typescript or not w.table.entries.get(key):
@@ -176,7 +176,7 @@ def _heritage(w: Walker, node: Node, scope: Scope, key: str) -> None:
         if value is None:
             continue
         name = text(value.child_by_field_name("property") or value)[:80]
-        base = w.quietly(value, scope, "extends", name)
+        base = w.visit_as(value, scope, "extends", name)
         w.table.inherit(key, base)
         instance = base and (t.TYPE, base, annotations.type_arguments(w, clause, scope))
         w.table.inherit(key + t.PROTOTYPE, instance)
@@ -187,7 +187,7 @@ def _heritage(w: Walker, node: Node, scope: Scope, key: str) -> None:
 def _members(
     w: Walker, body: Node, scope: Scope, name: str | None, this: Term, cls: Term = None
 ) -> None:
-    """The members of a class, an interface or an object type."""
+    """Read the members of a class, an interface or an object type."""
     key = t.holder_key(this)
     for node, doc in w.documented(body, scope):
         kind = node.type
@@ -217,7 +217,7 @@ def _key_of(w: Walker, node: Node, scope: Scope) -> str | None:
 
 
 def _symbol_name(owner: str | None, name: str | None) -> str | None:
-    """Members are Symbols only if what holds them has a name, and theirs is a plain one."""
+    """Return a member's Symbol. It has one only if its owner is named and its name is plain."""
     plain = name and name.replace("$", "_").lstrip("#").isidentifier()
     return dotted(owner, name) if plain and owner is not None else None
 
@@ -247,7 +247,7 @@ def _field(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     symbol = _symbol_name(hint.name, name)
     written, value = node.child_by_field_name("type"), node.child_by_field_name("value")
     # Only a field that may be called is worth a Symbol.
-    shown = first_part(written) or core(value)
+    shown = first_part(written) or unwrap(value)
     kind = "property" if shown and shown.type not in _DATA else None
     if shown and shown.type == "function_type":
         kind = "method"
@@ -275,7 +275,7 @@ def _object(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
             name, value = _key_of(w, child, scope), child.child_by_field_name("value")
             expected = w.table.member(hint.expected, name) if name else None
             mine = Hint(_symbol_name(hint.name, name), doc, child, expected, this)
-            inner = core(value)
+            inner = unwrap(value)
             made = inner is not None and inner.type == "call_expression" and scope.top
             if mine.name and (made or hint.name == "") and not is_alias(value):
                 term = define(w, value, scope, mine._replace(expected=None), "property")

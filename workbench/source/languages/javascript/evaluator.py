@@ -1,4 +1,4 @@
-"""Evaluating terms, across files."""
+"""Evaluates terms, following them across files."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -26,7 +26,7 @@ _HOLDERS = (t.OBJECT, t.CLASS, t.FUNCTION)
 
 
 class Evaluator:
-    """Serves one file. What it remembers depends on the order of questions, so none is shared."""
+    """Evaluates the uses of one file. Its cache depends on their order, so it is not shared."""
 
     def __init__(self, exports: Exports, path: str, private: dict[str, Term]) -> None:
         self._exports = exports
@@ -35,7 +35,7 @@ class Evaluator:
         self._known: dict[tuple[int, str, bool], Value] = {}
         self._depth = self._steps = 0
 
-    def ask(self, term: Term, as_type: bool = False) -> Value:
+    def evaluate(self, term: Term, as_type: bool = False) -> Value:
         self._steps = _STEPS
         return self.value(term, self._path, None, as_type)
 
@@ -43,7 +43,7 @@ class Evaluator:
         return self._own if path == self._path else self._exports.surface(path)
 
     def value(self, term: Term, path: str, bound: Bound = None, as_type: bool = False) -> Value:
-        """`as_type` prefers the type, where a type and a value have the same name."""
+        """Evaluate a term. `as_type` prefers the type where a type and a value share a name."""
         if not term:
             return UNKNOWN
         memo = (id(term), path, as_type)
@@ -153,7 +153,7 @@ class Evaluator:
         if owner.kind == "external":
             return Value("external", key=f"{owner.key}.{name}") if owner.key else EXTERNAL
         outside = False
-        for one in self._lineage(owner):
+        for one in self._ancestry(owner):
             found = None
             if one.kind == t.MODULE:
                 found = self._exported(one, name, as_type)
@@ -171,7 +171,7 @@ class Evaluator:
         return EXTERNAL if outside or name in library.OBJECT_METHODS else UNKNOWN
 
     def _attached(self, found: Value, owner: Value) -> Value:
-        """A member as seen on its owner: a method knows what it is called on."""
+        """Bind a member to its owner, so that a method knows its receiver."""
         kind, path, key, term, bound, parts, target, inferred = found  # _replace is slower
         if kind == t.EITHER:
             parts = tuple(self._attached(one, owner) for one in parts)
@@ -189,13 +189,13 @@ class Evaluator:
             return found
         if name == "default":
             return None
-        status, path = self._exports.behind_stars(module.path, name)
+        status, path = self._exports.find_reexport(module.path, name)
         if status == modules.FILE:
             return self.member(self._module(path, None, False, False), name, as_type)
         return EXTERNAL if status == modules.EXTERNAL else None
 
-    def _lineage(self, value: Value) -> Iterator[Value]:
-        """A value, and then all that it takes members from, nearest first."""
+    def _ancestry(self, value: Value) -> Iterator[Value]:
+        """Yield a value and then all that it inherits from, nearest first."""
         todo, seen = [value], set()
         while todo:
             one = todo.pop()
@@ -211,8 +211,8 @@ class Evaluator:
                     bases = self.table(one.path).get(key + t.BASES, ())
                     todo += [self.value(base, one.path, one.bound) for base in reversed(bases)]
 
-    def _special(self, value: Value, ending: str) -> Value:
-        for one in self._lineage(value):
+    def _signature_member(self, value: Value, ending: str) -> Value:
+        for one in self._ancestry(value):
             if one.kind == t.FUNCTION and ending != t.INDEXED:
                 return one
             if one.kind in _HOLDERS and (
@@ -226,10 +226,14 @@ class Evaluator:
             return part(value, position)
         if library.is_builtin(value, "Record"):
             return part(value, 1)
-        return self._special(value, t.INDEXED) if value.kind == t.OBJECT else library.each(value)
+        return (
+            self._signature_member(value, t.INDEXED)
+            if value.kind == t.OBJECT
+            else library.each(value)
+        )
 
     def _instance(self, named: Value, arguments: list[Value]) -> Value:
-        """A value of the type that a name stands for."""
+        """Return an instance of the type that a name stands for."""
         for _ in range(_DEPTH):
             if named.kind != t.MODULE or not named.parts:
                 break
@@ -251,17 +255,20 @@ class Evaluator:
             return (library.awaited if named.key == "Awaited" else self._returned)(arguments[0])
         if kind == t.EITHER:
             return union([self._instance(one, arguments) for one in named.parts])
-        if kind == t.OBJECT and (maker := self._special(named, t.CONSTRUCTED)) is not UNKNOWN:
+        if (
+            kind == t.OBJECT
+            and (maker := self._signature_member(named, t.CONSTRUCTED)) is not UNKNOWN
+        ):
             return self._returned(maker)
         return named if kind == t.MODULE else UNKNOWN
 
     def _signatures(self, callee: Value, count: int = -1, new: bool = False) -> list[Value]:
-        """The functions that a call may run; of overloads, those that take so many arguments."""
+        """List the functions that a call may run, preferring those that take `count` arguments."""
         ending = t.CONSTRUCTED if new else t.CALLED
         found = [
             signature
             for one in options_of(callee)
-            for signature in options_of(self._special(one, ending))
+            for signature in options_of(self._signature_member(one, ending))
             if signature.kind == t.FUNCTION
         ]
         if count < 0 or len(found) < 2:
@@ -289,8 +296,8 @@ class Evaluator:
                 return self.value(declared[position], one.path, one.bound)
         return UNKNOWN
 
-    def _inferred(self, function: Value, call: Term, path: str, bound: Bound) -> Bound:
-        """The type parameters of a function in a call: as written, or as its arguments show."""
+    def _infer(self, function: Value, call: Term, path: str, bound: Bound) -> Bound:
+        """Bind a call's type parameters, as written or as inferred from its arguments."""
         _, _, arguments, written = call
         variables = (signature := function.signature).variables
         if not variables or written:
@@ -300,11 +307,11 @@ class Evaluator:
         found: dict[str, Value] = {}
         for declared, given in zip(signature.parameters, arguments, strict=False):
             if declared and given:
-                self._match(declared, self.value(given, path, bound), variables, found)
+                self._unify(declared, self.value(given, path, bound), variables, found)
         mine = {(function.path, key): anonymous(value) for key, value in found.items()}
         return (function.bound or {}) | mine or None
 
-    def _match(self, term: Term, value: Value, variables: Any, found: dict[str, Value]) -> None:
+    def _unify(self, term: Term, value: Value, variables: Any, found: dict[str, Value]) -> None:
         inner: list[tuple[Term, Value]] = []
         match term if value.kind not in ("unknown", "external") else None:
             case (t.TYPE, (t.REF, key), _) if key in variables:
@@ -321,7 +328,7 @@ class Evaluator:
             case (t.OBJECT, *_) if value.kind == t.CLASS and len(variables) == 1:  # new () => T
                 found.setdefault(variables[0], self._instance(value, []))
         for one, its in inner:
-            self._match(one, its, variables, found)
+            self._unify(one, its, variables, found)
 
     def _call(self, call: Term, path: str, bound: Bound) -> Value:
         tag, called, arguments, types = call
@@ -339,7 +346,7 @@ class Evaluator:
                 receiver, callee.term, lambda: self._returned(self.value(first, path, bound))
             )
         for function in self._signatures(callee, len(arguments))[:4]:
-            result = self._result(function, self._inferred(function, call, path, bound))
+            result = self._result(function, self._infer(function, call, path, bound))
             if result.kind != "unknown":
                 return result
         return UNKNOWN
@@ -354,7 +361,7 @@ class Evaluator:
         for function in self._signatures(callee, count, tag == t.NEW)[:4]:
             declared = function.signature.parameters
             if position < len(declared) or (declared and function.signature.most > len(declared)):
-                bound = self._inferred(function, call, path, None)
+                bound = self._infer(function, call, path, None)
                 parameter = declared[min(position, len(declared) - 1)]
                 options.append(self.value(parameter, function.path, bound))
         return union(options)

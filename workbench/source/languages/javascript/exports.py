@@ -1,4 +1,4 @@
-"""What the files of a project export. Nothing kept here depends on the order of questions."""
+"""Looks up what files export. Nothing cached here depends on the order of lookups."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ _ENDINGS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 
 def declarations(path: str) -> str:
-    """Where the types of a JavaScript file may be written down."""
+    """Return the path of the .d.ts file that would describe a JavaScript file."""
     stem, _, ending = path.rpartition(".")
     return f"{stem}.d.{ending.replace('j', 't').removesuffix('x')}"
 
@@ -23,15 +23,15 @@ class Exports:
         self._starred: dict[str, list[Found]] = {}
 
     def surface(self, path: str) -> dict[str, Any]:
-        """Empty for a file of another language."""
+        """Return a file's surface, which is empty for a file of another language."""
         # Kept, since the evaluator knows terms by their identity.
         if path not in self._surfaces:
             ours = path.lower().endswith(_ENDINGS) and path in self._project.files
             self._surfaces[path] = (ours and self._project.surface(path)) or {}
         return self._surfaces[path]
 
-    def behind_stars(self, path: str, name: str) -> Found:
-        """The file that a name comes from through `export *`."""
+    def find_reexport(self, path: str, name: str) -> Found:
+        """Find the file that a name comes from through `export *`."""
         key = t.member_key(t.EXPORTS, name)
         fallback = Found(UNRESOLVED)
         for found in self._stars(path):

@@ -1,4 +1,4 @@
-"""Expressions: names, members, calls and JSX."""
+"""Reads expressions: names, members, calls and JSX."""
 
 from tree_sitter import Node
 
@@ -7,10 +7,10 @@ from workbench.source.languages.javascript.annotations import type_arguments
 from workbench.source.languages.javascript.bindings import shadowed
 from workbench.source.languages.javascript.nodes import (
     FUNCTIONS,
-    core,
     first_part,
     property_name,
     string,
+    unwrap,
 )
 from workbench.source.languages.javascript.scopes import Scope
 from workbench.source.languages.javascript.terms import Term
@@ -62,8 +62,8 @@ def _callee(w: Walker, node: Node | None, scope: Scope, kind: str) -> Term:
         return None
     last = node.child_by_field_name("property") or node
     name = text(last) if last.type.endswith("identifier") else ""
-    term = w.quietly(node, scope, "")
-    inner = node if name else core(node)
+    term = w.visit_as(node, scope, "")
+    inner = node if name else unwrap(node)
     if not name and inner and inner.type == "sequence_expression":  # (0, a.b)()
         name = text(inner).rpartition(".")[2][:80]
     if name or (inner and inner.type not in FUNCTIONS):
@@ -110,7 +110,7 @@ def _is_path(node: Node) -> bool:
 
 
 def _loaded(w: Walker, path: str, given: list[Node], scope: Scope) -> Term:
-    """The module that a call loads or names."""
+    """Record the module that a call loads or names, and return the call's term if it loads one."""
     if path not in ("require", "import", "module.require", "URL") and path not in _MENTIONS:
         return None
     specifier, at = string(given[0]), line(given[0])
@@ -138,7 +138,7 @@ def _loaded(w: Walker, path: str, given: list[Node], scope: Scope) -> Term:
 
 
 def _reflection(w: Walker, path: str, given: list[Node], terms: list[Term], scope: Scope) -> Term:
-    """Calls of the standard library that build objects and classes."""
+    """Apply a call of the standard library that builds objects and classes."""
     table = w.table
     first, *rest = terms
     if path in _SAME:
@@ -203,7 +203,7 @@ def _last(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 def _brackets(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     term = _last(w, node, scope, hint)
     if not w.typescript and (doc := w.casts.get(node.start_byte)):
-        inner = core(node)
+        inner = unwrap(node)
         cast = w.tags(doc, Scope(scope), node).type
         return term if inner and inner.type in FUNCTIONS else t.copy(cast) or term
     return term
@@ -226,10 +226,10 @@ def _cast(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 
 
 def narrowed(w: Walker, test: Node | None, scope: Scope) -> Scope:
-    """The scope in which a test has held: `x instanceof A` and type guards say what x is."""
+    """Return the scope in which a test holds: `x instanceof A` and type guards narrow x."""
     inner, todo = scope, [test]
     for _ in range(12):
-        node = core(todo.pop()) if todo else None
+        node = unwrap(todo.pop()) if todo else None
         if node is None:
             break
         subject = checker = None

@@ -1,4 +1,4 @@
-"""Types in the documentation comments of JavaScript files."""
+"""Reads the types in the JSDoc comments of JavaScript files."""
 
 import re
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ NO_TAGS = Tags({})
 
 
 def _tags(doc: str, start: int) -> Iterator[tuple[str, str, int, int]]:
-    """Each tag with the text in its braces, the offset after them, and its line."""
+    """Yield each tag with the text in its braces, the offset after them, and its line."""
     done = counted = 0
     for tag in _TAG.finditer(doc):
         if tag.start() < done:
@@ -68,7 +68,7 @@ def _templates(w: Recorder, doc: str, offset: int, bound: Term, scope: Scope) ->
 
 
 def read(w: Recorder, doc: str, start: int, scope: Scope) -> Tags:
-    """What a comment says of the declaration below it. Its templates go into `scope`."""
+    """Read what a comment says of the declaration below it. Its templates go into `scope`."""
     if "@typedef" in doc or "@callback" in doc:
         return NO_TAGS
     parameters: dict[str, Term] = {}
@@ -93,7 +93,7 @@ def read(w: Recorder, doc: str, start: int, scope: Scope) -> Tags:
 
 
 def declare(w: Recorder, doc: str, start: int, scope: Scope) -> None:
-    """The types that a comment defines or imports."""
+    """Declare the types that a comment defines or imports."""
     if "@typedef" not in doc and "@callback" not in doc and "@import" not in doc:
         return
     inner = Scope(scope)
@@ -126,7 +126,7 @@ def declare(w: Recorder, doc: str, start: int, scope: Scope) -> None:
 
 
 def _shape(w: Recorder, tag: str, rest: list[tuple[str, str, str, int]], scope: Scope) -> Term:
-    """The function or object that the tags after a @callback or @typedef describe."""
+    """Build the function or object that the tags after a @callback or @typedef describe."""
     key = w.table.fresh(scope, "{}")
     parameters, result, members = [], None, False
     for part, inside, name, at in rest:
@@ -204,7 +204,7 @@ class _Reader:
         return term
 
     def _list(self, end: str) -> list[tuple[str, Term]]:
-        """Types up to a closing bracket, each with its label if it has one."""
+        """Read types up to a closing bracket, each with its label if it has one."""
         found = []
         while self._tokens and not self._take(end):
             before = len(self._tokens)

@@ -1,4 +1,4 @@
-"""What is known of the standard library: its names, and how its containers pass values on."""
+"""A model of the standard library: its names, and how its containers pass values on."""
 
 from collections.abc import Callable
 
@@ -53,8 +53,8 @@ COMPUTED = _words("ReturnType InstanceType Awaited")
 _CONTAINERS = _LISTS | _MAPS | _PROMISES | {"Record", "WeakRef"}
 _KNOWN = _GLOBALS | _CONTAINERS | _SAME | COMPUTED
 
-_ONE = _words("at find findLast pop shift deref")
-_SOME = _words("concat filter reverse slice sort splice toReversed toSorted values add")
+_RETURN_ITEM = _words("at find findLast pop shift deref")
+_RETURN_LIST = _words("concat filter reverse slice sort splice toReversed toSorted values add")
 _VISITS = _words("every filter find findIndex findLast findLastIndex flatMap forEach map some")
 OBJECT_METHODS = _words("hasOwnProperty isPrototypeOf propertyIsEnumerable toString valueOf")
 
@@ -69,7 +69,7 @@ def global_value(name: str) -> Value:
 
 
 def generic(name: str, arguments: list[Value]) -> Value:
-    """A value of a global type."""
+    """Return an instance of a global type."""
     if name in _SAME:
         return arguments[0] if arguments else UNKNOWN
     if name == "Object":  # in JSDoc, any object; or Object<K, V>
@@ -81,7 +81,7 @@ def generic(name: str, arguments: list[Value]) -> Value:
 
 
 def each(value: Value) -> Value:
-    """What iterating gives."""
+    """Return the item that iterating over a value yields."""
     if value.kind == t.EITHER:
         return union([each(one) for one in value.parts])
     if value.kind == t.TUPLE:
@@ -97,7 +97,7 @@ def awaited(value: Value) -> Value:
 
 
 def callback(receiver: Value, method: str) -> list[Value]:
-    """The values with which a method of a container calls its first argument."""
+    """Return the values with which a method of a container calls its first argument."""
     if receiver.key == "Promise":
         return [part(receiver, 0)] if method == "then" else []
     if receiver.key == "Map":
@@ -111,7 +111,7 @@ def callback(receiver: Value, method: str) -> list[Value]:
 
 
 def result(receiver: Value, method: str, called: Callable[[], Value]) -> Value:
-    """What a method of a container returns. `called` gives the result of its first argument."""
+    """Return the result of a container's method. `called` gives that of its callback."""
     if receiver.key == "Promise":
         return builtin("Promise", awaited(called())) if method == "then" else receiver
     if receiver.key == "Map":
@@ -120,9 +120,9 @@ def result(receiver: Value, method: str, called: Callable[[], Value]) -> Value:
         if method == "get":
             return part(receiver, 1)
         return receiver if method in ("entries", "set") else EXTERNAL
-    if method in _ONE:
+    if method in _RETURN_ITEM:
         return part(receiver, 0) if receiver.key == "WeakRef" else each(receiver)
-    if method in _SOME:
+    if method in _RETURN_LIST:
         return builtin("Array", each(receiver))
     if method == "map":
         return builtin("Array", called())
@@ -143,7 +143,7 @@ def call(name: str, first: Value, types: list[Value], new: bool) -> Value:
 
 
 def _static_result(name: str, first: Value) -> Value | None:
-    """What a function such as Array.from returns, given its first argument."""
+    """Return the result of a function such as Array.from, given its first argument."""
     if name in ("Array.from", "Set"):
         return builtin("Array", each(first))
     if name == "Promise.resolve":

@@ -13,8 +13,8 @@ def first_part(node: Node | None) -> Node | None:
     return next(iter(parts(node)), None)
 
 
-def core(node: Node | None) -> Node | None:
-    """An expression without the brackets, casts and further assignments around it."""
+def unwrap(node: Node | None) -> Node | None:
+    """Strip the brackets, casts and further assignments around an expression."""
     for _ in range(60):  # tsc chains up to 50 exports in one statement
         if node and node.type in _WRAPPERS:
             node = first_part(node)
@@ -26,7 +26,7 @@ def core(node: Node | None) -> Node | None:
 
 
 def string(node: Node | None) -> str | None:
-    """The text of a string literal."""
+    """Return the content of a string literal, or None for any other node."""
     if node is None or node.type not in ("string", "template_string"):
         return None
     is_constant = all(child.type != "template_substitution" for child in node.named_children)

@@ -1,4 +1,4 @@
-"""From the text of a file to its symbols, surface and body."""
+"""Parses a file into its symbols, surface and body."""
 
 import re
 
@@ -36,9 +36,9 @@ def parse(path: str, source: str) -> Parsed:
     root = syntax_tree(typed_grammar or tree_sitter_javascript.language, source)
     if root.has_error:
         # Flow's annotations in a .js file are near enough to TypeScript's.
-        second = syntax_tree(typed_grammar or _TYPESCRIPT["tsx"], _eased(source))
+        second = syntax_tree(typed_grammar or _TYPESCRIPT["tsx"], _patch_syntax(source))
         may_be_typed = typescript or "@flow" in source[:2000]
-        if not second.has_error or (may_be_typed and _errors(second) < _errors(root)):
+        if not second.has_error or (may_be_typed and _error_bytes(second) < _error_bytes(root)):
             root, typescript = second, True
     walker = Walker(_HANDLERS, typescript)
     if not typescript and "@type" in source:
@@ -55,8 +55,8 @@ def parse(path: str, source: str) -> Parsed:
     )
 
 
-def _eased(source: str) -> str:
-    """TypeScript without what the grammar trips over. Every line keeps its place."""
+def _patch_syntax(source: str) -> str:
+    """Rewrite valid TypeScript that the grammar rejects. Every line keeps its number."""
     rows = _NEWER.sub(lambda found: " " * len(found[0]), source).split("\n")
     last = ""
     for number, row in enumerate(rows):
@@ -69,8 +69,8 @@ def _eased(source: str) -> str:
     return "\n".join(rows)
 
 
-def _errors(root: Node) -> int:
-    """How many bytes could not be read."""
+def _error_bytes(root: Node) -> int:
+    """Count the bytes that could not be parsed."""
     count, todo = 0, [root]
     while todo:
         node = todo.pop()
@@ -82,7 +82,7 @@ def _errors(root: Node) -> int:
 
 
 def _doc(root: Node) -> str:
-    """The opening comment, unless it belongs to the first declaration."""
+    """Return the file's opening comment, unless it belongs to the first declaration."""
     first = root.named_child(0) if root.named_child_count else None
     if first and first.type == "hash_bang_line":
         first = first.next_named_sibling

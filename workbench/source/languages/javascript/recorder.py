@@ -37,11 +37,11 @@ class Recorder:
         self.table.put(t.EXPORTS, t.STARS, (*self.table.entries.get(t.STARS, ()), specifier))
 
     def inheritance(self, scope: Scope, at: int, child: str, base: Term) -> None:
-        """A constructor function extends another, by a statement outside it."""
+        """Record that a constructor function extends another by a statement outside it."""
         self._inheritance.append((dotted(scope.owner, child) or "", at, base))
 
     def uses(self) -> list[Use]:
-        """Every use that may lead somewhere; of equal values read in one Symbol, the first."""
+        """Return the uses that may become edges. A value that a Symbol reads twice counts once."""
         entries = self.table.entries
         kept, seen = [], set()
         for use in self._uses:

@@ -1,4 +1,4 @@
-"""From the imports and uses of a file to its edges."""
+"""Turns the imports and uses of a file into edges."""
 
 import posixpath
 
@@ -32,7 +32,7 @@ class Resolver:
         mentioned = set()
         for kind, owner, line, term, name in uses:
             predicate = _PREDICATES[kind]
-            value = evaluator.ask(term, kind in ("type", "implements", "extends"))
+            value = evaluator.evaluate(term, kind in ("type", "implements", "extends"))
             targets = _targets(value, predicate)
             for (to_path, symbol), inferred in targets.items():
                 if predicate == base.REFERENCES:
@@ -69,7 +69,7 @@ class Resolver:
 
 
 def _targets(value: Value, predicate: str) -> dict[tuple[str, str], bool]:
-    """The Symbols that a use leads to, each with whether that was inferred."""
+    """Return the Symbols that a use leads to, each with whether that was inferred."""
     if value.target:
         return {value.target: value.inferred}
     if value.kind == METHOD and value.term != "bind" and predicate == base.CALLS:

@@ -49,7 +49,7 @@ class Table:
         self._extensions: list[tuple[Term, Term]] = []
 
     def fresh(self, scope: Scope, name: str) -> str:
-        """A new key. It is counted within its Symbol, so that edits elsewhere leave it alone."""
+        """Make a new key. It is numbered within its Symbol, so that edits elsewhere leave it alone."""
         stem = f"{scope.owner or ''}/{name}"
         self._counts[stem] += 1
         return f"{scope.owner or ''}/{self._counts[stem]}.{name}"
@@ -67,7 +67,7 @@ class Table:
         return key
 
     def name(self, scope: Scope, name: str, meaning: int = VALUE) -> Term:
-        """A use of a name. Declarations are hoisted, so `finish` binds it, in place."""
+        """Return the term for a use of a name. Names are hoisted, so `finish` binds it later."""
         term = scope.used.get((name, meaning))
         if term is None:
             term = scope.used[name, meaning] = [t.GLOBAL, name]
@@ -86,7 +86,7 @@ class Table:
         self.put(owner, f"{owner}.{name}", term)
 
     def add(self, owner: str, key: str, term: Term) -> None:
-        """Put one more possibility, such as an overload."""
+        """Add an alternative to an entry, such as an overload."""
         match self.entries.get(key):
             case (t.EITHER, options):
                 term = t.either([*options, term])
@@ -140,7 +140,7 @@ class Table:
             self.add(owner, key, value)
 
     def _owner(self, term: Term, steps: int = _ALIAS_STEPS) -> str | None:
-        """The key under which an object of this file keeps its members."""
+        """Find the key under which an object of this file keeps its members."""
         match term if steps else None:
             case (t.OBJECT | t.CLASS | t.FUNCTION, key, *_):
                 return str(key) or None
@@ -165,7 +165,7 @@ class Table:
         return None
 
     def reachable(self) -> set[str]:
-        """The keys that the exports lead to."""
+        """Return the keys that the exports lead to."""
         keys: set[str] = set()
         seen: set[int] = set()
         todo: list[Any] = [(t.OBJECT, t.EXPORTS)]

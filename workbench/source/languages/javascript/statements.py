@@ -1,4 +1,4 @@
-"""Statements: blocks, loops, imports and exports."""
+"""Reads statements: blocks, loops, imports and exports."""
 
 import re
 
@@ -36,7 +36,7 @@ def _block(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
 
 
 def _wrapper(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    """A statement that passes its comment on to what it holds."""
+    """Read a statement that passes its comment on to what it holds."""
     term = None
     for child in parts(node):
         if child.type == "assignment_expression" and not w.typescript:
@@ -84,7 +84,7 @@ def _return(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
 
 
 def _names(specifier: Node) -> tuple[str, str]:
-    """The two names of `a as b`."""
+    """Return the two names of `a as b`."""
     name = property_name(specifier.child_by_field_name("name")) or "default"
     if alias := specifier.child_by_field_name("alias"):
         return name, property_name(alias) or "default"

@@ -1,4 +1,4 @@
-"""What the parser tells the resolver.
+"""Terms: the plain tuples in which the parser describes values for the resolver.
 
 A term says where a value comes from; the term of a type stands for a value of that type. None is
 a value that nothing is known of. A file is a table of terms by key. A variable's key ends in its
@@ -82,7 +82,7 @@ def member_key(owner: str, name: str) -> str:
 
 
 def either(terms: list[Term]) -> Term:
-    """Primitives are left out where there is more, as no edge leads to their members."""
+    """Join alternatives. Primitives give way to other terms, as no edge leads to their members."""
     known = [term for term in terms if term and term is not PRIMITIVE]
     if not known:
         return PRIMITIVE if terms and all(terms) else None

@@ -1,4 +1,4 @@
-"""What a term evaluates to."""
+"""The values that terms evaluate to."""
 
 from typing import Any, NamedTuple
 
@@ -43,7 +43,7 @@ def options_of(value: Value) -> tuple[Value, ...]:
 
 
 def anonymous(value: Value) -> Value:
-    """A value of the same type that stands for no Symbol. A class stays itself."""
+    """Return a value of the same type that stands for no Symbol. A class stays itself."""
     if value.kind == t.EITHER:
         return Value(t.EITHER, parts=tuple(map(anonymous, value.parts)))
     kind, path, key, term, bound, parts, target, _ = value  # _replace is slow, and this is hot

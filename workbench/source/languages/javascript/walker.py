@@ -71,11 +71,11 @@ class Walker(Recorder):
     def type(self, node: Node | None, scope: Scope, hint: Hint = PLAIN) -> Term:
         """Read a type. Only an object type takes the hint, to name its members."""
         if node and node.type in ("member_expression", "call_expression"):  # import("./a").B
-            return (t.TYPE, self.quietly(node, scope, "type"), ())
+            return (t.TYPE, self.visit_as(node, scope, "type"), ())
         return self.visit(node, scope, hint if node and node.type == "object_type" else PLAIN)
 
-    def quietly(self, node: Node | None, scope: Scope, kind: str, name: str = "") -> Term:
-        """Read an expression that is used as `kind`, not as a plain value. No kind is no use."""
+    def visit_as(self, node: Node | None, scope: Scope, kind: str, name: str = "") -> Term:
+        """Read an expression and record its use as `kind`, not as a value; "" records none."""
         count = len(self._uses)
         before, self.in_type = self.in_type, self.in_type or kind == "type"
         term = self.visit(node, scope)
@@ -89,7 +89,7 @@ class Walker(Recorder):
         return term
 
     def documented(self, node: Node, scope: Scope) -> Iterator[tuple[Node, str]]:
-        """The children of a node, each with the comment above it."""
+        """Yield the children of a node, each with the comment above it."""
         doc, doc_end, code_end = "", -1, -1
         for child in node.named_children:
             kind = child.type
