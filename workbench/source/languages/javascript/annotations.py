@@ -3,11 +3,11 @@
 from tree_sitter import Node
 
 from workbench.source.languages.javascript import terms as t
-from workbench.source.languages.javascript.nodes import first_part, string
+from workbench.source.languages.javascript.nodes import first_part, parts, string
 from workbench.source.languages.javascript.scopes import BOTH, TYPE, Scope
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.walker import Handler, Hint, Walker
-from workbench.source.languages.tree import line, parts, text
+from workbench.source.languages.tree import line, text
 
 
 def type_parameters(w: Walker, node: Node, scope: Scope) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.nodes import (
     DEFINITIONS,
     FUNCTIONS,
+    parts,
     property_name,
     string,
     unwrap,
@@ -15,7 +16,7 @@ from workbench.source.languages.javascript.nodes import (
 from workbench.source.languages.javascript.scopes import VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.walker import Handler, Hint, Walker
-from workbench.source.languages.tree import line, parts, text
+from workbench.source.languages.tree import line, text
 
 _ALIASES = {"identifier", "member_expression"}
 _NOTHING = re.compile(rb"void 0|undefined|null")

@@ -8,6 +8,7 @@ from workbench.source.languages.javascript.bindings import shadowed
 from workbench.source.languages.javascript.nodes import (
     FUNCTIONS,
     first_part,
+    parts,
     property_name,
     string,
     unwrap,
@@ -15,7 +16,7 @@ from workbench.source.languages.javascript.nodes import (
 from workbench.source.languages.javascript.scopes import Scope
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.walker import PLAIN, Handler, Hint, Walker
-from workbench.source.languages.tree import line, parts, text
+from workbench.source.languages.tree import line, text
 
 # Calls that name a module without loading it here.
 _MENTIONS = {"require.resolve", "import.meta.resolve"} | {

@@ -2,11 +2,16 @@
 
 from tree_sitter import Node
 
-from workbench.source.languages.tree import parts, text
+from workbench.source.languages.tree import text
 
 FUNCTIONS = {"arrow_function", "function_expression", "generator_function"}
 DEFINITIONS = {*FUNCTIONS, "class"}
 _WRAPPERS = {"parenthesized_expression", "as_expression", "satisfies_expression"}
+
+
+def parts(node: Node | None) -> list[Node]:
+    """Return the named children, without comments. `tree.parts` would also drop broken code."""
+    return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def first_part(node: Node | None) -> Node | None:

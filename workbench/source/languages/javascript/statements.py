@@ -8,11 +8,11 @@ from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.bindings import assign_exports, bind, export
 from workbench.source.languages.javascript.definitions import returned, statements
 from workbench.source.languages.javascript.expressions import narrowed
-from workbench.source.languages.javascript.nodes import first_part, property_name, string
+from workbench.source.languages.javascript.nodes import first_part, parts, property_name, string
 from workbench.source.languages.javascript.scopes import BOTH, Scope
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.walker import Handler, Hint, Walker
-from workbench.source.languages.tree import line, parts, text
+from workbench.source.languages.tree import line, text
 
 _REFERENCE = re.compile(r"""///\s*<reference\s+path\s*=\s*["']([^"']+)["']""")
 _INHERITS = re.compile(
