@@ -23,7 +23,7 @@ _BUILTIN = re.compile(
     r"|uintptr|true|false|iota|nil|append|cap|clear|close|copy|delete|imag|len|make|max|min|new"
     r"|panic|print|println|real|recover"
 )
-_TYPED_BY_ARGUMENT = {"append", "make", "max", "min", "new"}
+_TYPED_BY_ARGUMENT = [(t.BUILTIN, name) for name in ("append", "make", "max", "min", "new")]
 _GENERIC_PACKAGES = {"cmp", "iter", "maps", "slices", "unique", "weak"}
 _GENERIC = (t.FOREIGN, True)  # how the shape of a foreign generic starts
 _LONGEST_CHAIN = 100  # of embedded types, or of types defined by one another
@@ -110,9 +110,8 @@ class Checker:
                     return self._declared(found, confidence)
             if any(one.package is None for one in imports["."]):
                 return Meaning(foreign(Scope(file)))
-        return (
-            Meaning(Type((t.BUILTIN, name), Scope(file))) if _BUILTIN.fullmatch(name) else UNKNOWN
-        )
+        builtin = Type((t.BUILTIN, name), Scope(file))
+        return Meaning(builtin) if _BUILTIN.fullmatch(name) else UNKNOWN
 
     def _declared(self, found: tuple[Declaration, ...], confidence: float = CERTAIN) -> Meaning:
         first = found[0]
@@ -230,9 +229,8 @@ class Checker:
         if (function := self._underlying(callee.type, core=True)) is None:
             return None
         shape, scope = function
-        match shape:
-            case (t.BUILTIN, name) if name in _TYPED_BY_ARGUMENT:
-                return self._type(_at(arguments, 0), at)
+        if shape in _TYPED_BY_ARGUMENT:
+            return self._type(_at(arguments, 0), at)
         if function.kind != t.FUNC:
             return _foreign_result(function)
         _, _, written, _ = shape
@@ -263,9 +261,7 @@ class Checker:
             case (t.PARAMETER, position, _), _:
                 if position < len(found) and found[position] is None:
                     found[position] = actual
-            case (t.INDEX, (t.MEMBER, _, name) | name, parts), (t.NAMED, named) if (
-                named.name == name
-            ):
+            case (t.INDEX, (t.MEMBER, _, name) | name, parts), (t.NAMED, own) if own.name == name:
                 for part, argument in zip(parts, actual.scope.arguments or (), strict=False):
                     self._unify(part, argument, found)
             case (kind, *_), _ if (under := self._underlying(actual, True)) and under.kind == kind:
@@ -331,13 +327,12 @@ class Checker:
                 return Meaning(Type(signature, scope), targets=methods)
         if (under := self._underlying(type_)) is None:
             return None
-        match under.shape:
+        shape, scope = under
+        match shape:
             case (t.INTERFACE, *_):
                 return self._interface_method(under, name, viewer, outside)
-            case (t.STRUCT, fields, _) if name in fields and _may_use(
-                viewer, name, under.scope.file
-            ):
-                field = self._written(fields[name], under.scope)
+            case (t.STRUCT, fields, _) if name in fields and _may_use(viewer, name, scope.file):
+                field = self._written(fields[name], scope)
                 return Meaning(field, targets=(named,) if named else (), is_field=True)
         return None
 

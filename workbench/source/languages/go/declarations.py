@@ -152,12 +152,11 @@ class _Reader:
         if isinstance(term, int):
             term, *_ = self.walker.steps[term]
         match term:
+            case (operation, *_) if operation not in t.SHAPES and not depth:
+                return None
+            case (t.CALL | t.INDEX | t.EITHER as operation, operand, others):
+                others = tuple(self._standalone(one, depth - 1) for one in others)
+                return (operation, self._standalone(operand, depth - 1), others)
             case (operation, operand, *rest) if operation not in t.SHAPES:
-                if not depth:
-                    return None
-                if operation in (t.CALL, t.INDEX, t.EITHER):
-                    rest = [
-                        tuple(self._standalone(one, depth - 1) for one in some) for some in rest
-                    ]
                 return (operation, self._standalone(operand, depth - 1), *rest)
         return term

@@ -41,9 +41,8 @@ class Resolver:
                 key = (kind, owner, file, name, line if predicate == base.CALLS else None)
                 if key not in seen:
                     seen.add(key)
-                    links.add(
-                        Edge(predicate, kind, owner, file.path, name, line, meaning.confidence)
-                    )
+                    edge = Edge(predicate, kind, owner, file.path, name, line, meaning.confidence)
+                    links.add(edge)
                 predicate, kind = base.REFERENCES, "variant"
             if is_foreign(meaning.type) and not meaning.targets and not meaning.is_field:
                 links.external += 1

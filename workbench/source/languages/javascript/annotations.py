@@ -109,9 +109,8 @@ def _predicate(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(("type_identifier", "nested_type_identifier", "generic_type"), _reference),
     **dict.fromkeys(("type_annotation", "type_predicate_annotation", "constraint"), _inner),
-    **dict.fromkeys(
-        ("opting_type_annotation", "omitting_type_annotation", "optional_type"), _inner
-    ),
+    **dict.fromkeys(("opting_type_annotation", "omitting_type_annotation"), _inner),
+    "optional_type": _inner,
     **dict.fromkeys(("parenthesized_type", "readonly_type", "default_type"), _inner),
     **dict.fromkeys(("union_type", "intersection_type"), _union),
     **dict.fromkeys(("infer_type", "mapped_type_clause"), _binder),

@@ -5,19 +5,13 @@ import re
 from tree_sitter import Node
 
 from workbench.source.languages.javascript import terms as t
-from workbench.source.languages.javascript.nodes import (
-    DEFINITIONS,
-    FUNCTIONS,
-    parts,
-    property_name,
-    string,
-    unwrap,
-)
+from workbench.source.languages.javascript.nodes import parts, property_name, string, unwrap
 from workbench.source.languages.javascript.scopes import VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import Handler, Hint, Walker
+from workbench.source.languages.javascript.walker import FUNCTIONS, Handler, Hint, Walker
 from workbench.source.languages.tree import line, text
 
+_DEFINITIONS = {*FUNCTIONS, "class"}
 _ALIASES = {"identifier", "member_expression"}
 _NOTHING = re.compile(rb"void 0|undefined|null")
 _REQUIRE = re.compile(rb"(?:_\w+\(|\(?await\s+)?(?:require|import)\s*\([^()]*\)\)?[\w$.]*")
@@ -31,7 +25,7 @@ def define(w: Walker, value: Node | None, scope: Scope, hint: Hint, kind: str | 
     A function or class is a Symbol by itself; anything else is one if a `kind` is given.
     """
     inner = unwrap(value)
-    if inner and inner.type in DEFINITIONS:
+    if inner and inner.type in _DEFINITIONS:
         term = w.visit(value, scope, hint)
         if hint.expected and inner.type != "class" and t.tag_of(term) == t.FUNCTION:
             function = t.Function(*term)
@@ -153,7 +147,7 @@ def assign_exports(w: Walker, value: Node | None, scope: Scope, hint: Hint, key:
     inner = unwrap(value)
     name, kind = hint.name, None
     if inner and not name:
-        if inner.type in DEFINITIONS:
+        if inner.type in _DEFINITIONS:
             name = text(inner.child_by_field_name("name")) or "default"
         elif inner.type == "object" and key == t.ASSIGNED:
             name = ""

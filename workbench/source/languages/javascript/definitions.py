@@ -6,16 +6,10 @@ from workbench.source.languages.javascript import annotations
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.bindings import bind, define, export, is_alias
 from workbench.source.languages.javascript.jsdoc import Tags
-from workbench.source.languages.javascript.nodes import (
-    FUNCTIONS,
-    first_part,
-    parts,
-    property_name,
-    unwrap,
-)
+from workbench.source.languages.javascript.nodes import first_part, parts, property_name, unwrap
 from workbench.source.languages.javascript.scopes import BOTH, TYPE, VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import Handler, Hint, Walker
+from workbench.source.languages.javascript.walker import FUNCTIONS, Handler, Hint, Walker
 from workbench.source.languages.tree import line, text
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}

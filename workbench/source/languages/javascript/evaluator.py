@@ -211,7 +211,8 @@ class Evaluator:
                     bases = self.table(one.path).get(key + t.BASES, ())
                     todo += [self.value(base, one.path, one.bound) for base in reversed(bases)]
 
-    def _signature_member(self, value: Value, ending: str) -> Value:
+    def _special(self, value: Value, ending: str) -> Value:
+        """Find the call, construct or index signature of a value."""
         for one in self._ancestry(value):
             if one.kind == t.FUNCTION and ending != t.INDEXED:
                 return one
@@ -226,11 +227,9 @@ class Evaluator:
             return part(value, position)
         if library.is_builtin(value, "Record"):
             return part(value, 1)
-        return (
-            self._signature_member(value, t.INDEXED)
-            if value.kind == t.OBJECT
-            else library.each(value)
-        )
+        if value.kind == t.OBJECT:
+            return self._special(value, t.INDEXED)
+        return library.each(value)
 
     def _instance(self, named: Value, arguments: list[Value]) -> Value:
         """Return an instance of the type that a name stands for."""
@@ -255,10 +254,7 @@ class Evaluator:
             return (library.awaited if named.key == "Awaited" else self._returned)(arguments[0])
         if kind == t.EITHER:
             return union([self._instance(one, arguments) for one in named.parts])
-        if (
-            kind == t.OBJECT
-            and (maker := self._signature_member(named, t.CONSTRUCTED)) is not UNKNOWN
-        ):
+        if kind == t.OBJECT and (maker := self._special(named, t.CONSTRUCTED)) is not UNKNOWN:
             return self._returned(maker)
         return named if kind == t.MODULE else UNKNOWN
 
@@ -268,7 +264,7 @@ class Evaluator:
         found = [
             signature
             for one in options_of(callee)
-            for signature in options_of(self._signature_member(one, ending))
+            for signature in options_of(self._special(one, ending))
             if signature.kind == t.FUNCTION
         ]
         if count < 0 or len(found) < 2:
@@ -298,12 +294,10 @@ class Evaluator:
 
     def _infer(self, function: Value, call: Term, path: str, bound: Bound) -> Bound:
         """Bind a call's type parameters, as written or as inferred from its arguments."""
-        _, _, arguments, written = call
-        variables = (signature := function.signature).variables
-        if not variables or written:
-            return _bind(
-                function.bound, function.path, variables, self._values(written, path, bound)
-            )
+        _, _, arguments, types = call
+        signature, written = function.signature, self._values(types, path, bound)
+        if written or not (variables := signature.variables):
+            return _bind(function.bound, function.path, signature.variables, written)
         found: dict[str, Value] = {}
         for declared, given in zip(signature.parameters, arguments, strict=False):
             if declared and given:

@@ -6,7 +6,6 @@ from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.annotations import type_arguments
 from workbench.source.languages.javascript.bindings import shadowed
 from workbench.source.languages.javascript.nodes import (
-    FUNCTIONS,
     first_part,
     parts,
     property_name,
@@ -15,7 +14,7 @@ from workbench.source.languages.javascript.nodes import (
 )
 from workbench.source.languages.javascript.scopes import Scope
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import PLAIN, Handler, Hint, Walker
+from workbench.source.languages.javascript.walker import FUNCTIONS, PLAIN, Handler, Hint, Walker
 from workbench.source.languages.tree import line, text
 
 # Calls that name a module without loading it here.

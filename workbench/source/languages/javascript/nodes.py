@@ -4,8 +4,6 @@ from tree_sitter import Node
 
 from workbench.source.languages.tree import text
 
-FUNCTIONS = {"arrow_function", "function_expression", "generator_function"}
-DEFINITIONS = {*FUNCTIONS, "class"}
 _WRAPPERS = {"parenthesized_expression", "as_expression", "satisfies_expression"}
 
 

@@ -50,9 +50,8 @@ def parse(path: str, source: str) -> Parsed:
     surface = {key: term for key, term in entries.items() if key in public}
     private = {key: term for key, term in entries.items() if key not in public}
     symbols = sorted(walker.symbols, key=lambda symbol: symbol.line)
-    return Parsed(
-        symbols, surface, (private, walker.imports, walker.uses()), root.has_error, _doc(root)
-    )
+    body = (private, walker.imports, walker.uses())
+    return Parsed(symbols, surface, body, root.has_error, _doc(root))
 
 
 def _patch_syntax(source: str) -> str:

@@ -15,6 +15,7 @@ from workbench.source.languages.tree import end_line, line, text
 # Deeper nodes are read later, as if nothing were known of their value. That bounds both the stack
 # and the depth of terms.
 _DEPTH = 80
+FUNCTIONS = {"arrow_function", "function_expression", "generator_function"}
 
 
 class Hint(NamedTuple):
