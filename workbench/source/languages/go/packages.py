@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from workbench.source.languages.base import Project
@@ -43,6 +43,7 @@ class Package:
         self.folder = folder
         self.name = name
         self.files: list[File] = []
+        self.find = cache(self._find)
 
     @cached_property
     def _declared(self) -> dict[str, list[Declaration]]:
@@ -61,7 +62,7 @@ class Package:
                 declared[f"{aliases[receiver]}.{method}"] += declared[name]
         return declared
 
-    def find(self, name: str, viewer: File) -> tuple[Declaration, ...]:
+    def _find(self, name: str, viewer: File) -> tuple[Declaration, ...]:
         """Find a name's declaration in the viewer's usual build, then those in other builds."""
         declared = self._declared.get(name, ())
         if own := [one for one in declared if one.file is viewer]:

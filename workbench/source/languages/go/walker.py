@@ -16,6 +16,7 @@ _ARGUMENTS = 8  # enough to infer type arguments from
 _NOT_LOCAL = object()
 _NAMES = {"identifier", "type_identifier"}
 _SELECTORS = {"selector_expression": ("operand", "field"), "qualified_type": ("package", "name")}
+_WRAPPERS = {"parenthesized_expression", "type_elem", "pointer_type"}
 _COMPARISONS = {"==", "!=", "<", "<=", ">", ">=", "&&", "||"}
 
 
@@ -78,7 +79,7 @@ class Walker:
     def _step(self, term: Term, role: str, node: Node) -> int:
         """Record a use and return its step. Only a call is recorded twice in one symbol."""
         _, operand, _ = (None, term, None) if isinstance(term, str) else term
-        if role != t.CALLED and isinstance(operand, str | int):
+        if role != t.CALLED and isinstance(operand, (str, int)):
             known = self._known.setdefault((term, role, self.owner), len(self.steps))
             if known < len(self.steps):
                 return known
@@ -124,10 +125,8 @@ class Walker:
 
     def _visit_as(self, role: str, node: Node | None) -> Term:
         """Visit a node whose name, if it comes down to one, has the given role."""
-        while node and node.type in ("parenthesized_expression", "type_elem", "pointer_type"):
-            if len(inner := parts(node)) != 1:
-                break
-            node = inner[0]
+        while node and node.type in _WRAPPERS and len(inner := parts(node)) == 1:
+            (node,) = inner
         if node is None:
             return None
         kind = node.type
@@ -320,7 +319,8 @@ class Walker:
                 self._define(statement, declared)
             else:
                 self.visit(statement)
-            declared.update(name for name, _ in self._hidden[before:])
+            for name, _ in self._hidden[before:]:
+                declared.add(name)
         self.leave(mark)
 
     def _values(self, node: Node | None, count: int) -> list[Term]:

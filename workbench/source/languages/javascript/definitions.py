@@ -9,7 +9,7 @@ from workbench.source.languages.javascript.jsdoc import Tags
 from workbench.source.languages.javascript.nodes import first_part, parts, property_name, unwrap
 from workbench.source.languages.javascript.scopes import BOTH, TYPE, VALUE, Scope, dotted
 from workbench.source.languages.javascript.terms import Term
-from workbench.source.languages.javascript.walker import FUNCTIONS, Handler, Hint, Walker
+from workbench.source.languages.javascript.walker import FUNCTIONS, PLAIN, Handler, Hint, Walker
 from workbench.source.languages.tree import line, text
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
@@ -114,7 +114,7 @@ def _modifiers(node: Node) -> set[str]:
 
 def statements(w: Walker, node: Node, scope: Scope, exported: bool = False) -> None:
     for child, doc in w.documented(node, scope):
-        w.visit(child, scope, Hint(None, doc, exported=exported))
+        w.visit(child, scope, Hint(doc=doc, exported=exported) if doc or exported else PLAIN)
 
 
 def _declared(w: Walker, node: Node, scope: Scope, hint: Hint, meaning: int) -> tuple[str, Hint]:

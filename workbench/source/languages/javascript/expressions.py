@@ -227,6 +227,8 @@ def _cast(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
 
 def narrowed(w: Walker, test: Node | None, scope: Scope) -> Scope:
     """Return the scope in which a test holds: `x instanceof A` and type guards narrow x."""
+    if not w.typescript and test and b"instanceof" not in (test.text or b""):
+        return scope
     inner, todo = scope, [test]
     for _ in range(12):
         node = unwrap(todo.pop()) if todo else None

@@ -51,13 +51,14 @@ class Recorder:
                 while (tag := t.tag_of(root)) == t.MEMBER:
                     _, root, name = root
                     names.append(name)
-                _, key = root if tag == t.REF else (tag, str(id(root)))
-                held = t.tag_of(entries.get(key))
-                if tag == t.REF and (not held or (not names and held in _NAMELESS)):
+                if tag == t.REF:
+                    _, key = root
+                    held = entries.get(key)
+                    if not held or (not names and t.tag_of(held) in _NAMELESS):
+                        continue
+                elif tag in (t.GLOBAL, "primitive"):
                     continue
-                if tag in (t.GLOBAL, "primitive"):
-                    continue
-                mention = (owner, key, *names)
+                mention = (owner, key if tag == t.REF else id(root), *names)
                 if mention in seen:
                     continue
                 seen.add(mention)

@@ -91,13 +91,13 @@ class Walker(Recorder):
 
     def documented(self, node: Node, scope: Scope) -> Iterator[tuple[Node, str]]:
         """Yield the children of a node, each with the comment above it."""
-        doc, doc_end, code_end = "", -1, -1
+        doc, doc_end, code = "", -1, None
         for child in node.named_children:
             kind = child.type
             if kind == "comment":
                 words, start = text(child), line(child)
                 self.comment(words, start, scope)
-                if start == code_end and not words.startswith("/**"):
+                if code and start == end_line(code) and not words.startswith("/**"):
                     continue
                 if not (words.startswith("//") and doc and start == doc_end + 1):
                     doc = words
@@ -109,7 +109,7 @@ class Walker(Recorder):
                 doc_end = end_line(child)
             else:
                 yield child, doc if doc and line(child) <= doc_end + 1 else ""
-                doc, code_end = "", end_line(child)
+                doc, code = "", child
 
     def comment(self, words: str, start: int, scope: Scope) -> None:
         if not self.typescript and words.startswith("/**") and "@" in words:
