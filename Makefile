@@ -17,6 +17,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 # The figures in docs/, one table after another. It takes about half an hour.
+# ANSWERS=FOLDER adds accuracy and recall, and CORPORA=FOLDER says where their packages are kept.
 bench: setup
 	$(BIN)/python -m pip install --quiet matplotlib
 	$(BIN)/python benchmarks/memory.py --plot docs/performance.svg
@@ -28,6 +29,10 @@ bench: setup
 	$(BIN)/python benchmarks/soak.py sqlite
 	.ci/postgres $(BIN)/python benchmarks/soak.py postgres
 	.ci/falkordb $(BIN)/python benchmarks/mirroring.py 10000 100000 300000
+ifdef ANSWERS
+	$(BIN)/python benchmarks/accuracy.py "$(ANSWERS)/code" $(if $(CORPORA),--corpora "$(CORPORA)")
+	$(BIN)/python benchmarks/recall.py "$(ANSWERS)/bugs-hadoop.json" --semantic
+endif
 
 # Bytecode is compiled here because start-up time depends on it, even where Python may not write it.
 setup: .venv/installed

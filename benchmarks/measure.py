@@ -1,4 +1,4 @@
-"""Timing whole processes, which is what users and agents wait for."""
+"""What the benchmarks share: scratch checkouts, and the timing of whole processes."""
 
 import json
 import os
@@ -6,6 +6,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +28,16 @@ class Run(NamedTuple):
     @property
     def result(self) -> Any:
         return json.loads(self.output)["result"]
+
+
+@contextmanager
+def scratch_checkout() -> Iterator[Path]:
+    """Yield an empty git repository. The variables that would name another store are unset."""
+    for name in ("GRAPH_DATABASE_URL", "GRAPH_HOME"):
+        os.environ.pop(name, None)
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "init", "--quiet", folder], check=True)
+        yield Path(folder)
 
 
 def measure(command: list[str], folder: Path, stdin: bytes = b"") -> Run:
