@@ -1,6 +1,5 @@
 """From the bytes that people and models save to a JSON value."""
 
-import codecs
 import json
 import re
 from typing import Any, NoReturn
@@ -11,34 +10,19 @@ from plans.model import Json
 MAX_PAYLOAD_BYTES = 25 * 1024 * 1024
 MAX_NESTING = 64
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
 
 def unreadable(message: str, suggestion: str) -> Invalid:
     return Invalid("validation_error", None, message, suggestion)
 
 
-def encoding_of(start: bytes) -> str:
-    for mark, name in _BOMS:
-        if start.startswith(mark):
-            return name
-    if len(start) >= 2 and start[:2].count(0) == 1:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8"
-
-
 def to_text(data: bytes) -> str:
-    encoding = encoding_of(data[:4])
+    """Decode a payload or a config file. Bytes that are no text raise Invalid, with their line."""
+    encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
-        raise undecodable(encoding, data.count(b"\n", 0, error.start) + 1) from None
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        raise undecodable(encoding, before.count("\n") + 1) from None
 
 
 def undecodable(encoding: str, line: int) -> Invalid:

@@ -14,7 +14,7 @@ from plans.secrets import find_secret
 from workbench.builders.context import Context, Gap, Statements
 from workbench.source.checkout import Checkout
 from workbench.source.languages.table import ending
-from workbench.source.text import Unreadable
+from workbench.source.text import LOSSY, Unreadable
 
 if TYPE_CHECKING:
     from workbench.source.documents.pages import Page
@@ -102,6 +102,8 @@ class _Documents:
             if path in self.checkout.files:
                 page = parse(path, self.checkout.must_read(path))
                 gaps = [Gap("problem", path, reason, line) for line, reason in page.problems]
+                if path in self.checkout.lossy:
+                    gaps.append(Gap("problem", path, LOSSY))
         except Unreadable as reason:
             gaps = [Gap("skipped", path, str(reason))]
         except ImportError:

@@ -1,15 +1,15 @@
 """The files that setup touches: read as they were saved, and changed all together or not at all."""
 
+import json
 import os
 import shutil
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from plans.decode import encoding_of
+from plans.decode import to_text
+from plans.issues import Invalid
 from workbench.errors import GraphError, file_errors
-
-_BOM = "\ufeff"
 
 
 def refusal(message: str) -> GraphError:
@@ -17,7 +17,7 @@ def refusal(message: str) -> GraphError:
 
 
 class TextFile:
-    """`text` is None if there is no such file."""
+    """A file that is written back as it was saved. `text` is None if there is no such file."""
 
     def __init__(self, root: Path, name: str) -> None:
         self.name, self.path = name, Path(os.path.realpath(root / name))
@@ -27,20 +27,20 @@ class TextFile:
         with file_errors(name), suppress(FileNotFoundError):
             self.data = self.path.read_bytes()
         data = self.data or b""
-        self.encoding = encoding_of(data[:4]).removesuffix("-sig")
-        if self.encoding in ("utf-16", "utf-32"):
-            self.encoding += "-le" if data[0] == 0xFF else "-be"
+        self.encoding = json.detect_encoding(data)
         try:
-            text = data.decode(self.encoding)
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise refusal(f"Line {line} of {name} is not UTF-8 text. Save it as that.") from None
-        self._mark = _BOM if text.startswith(_BOM) else ""
-        self.text = None if self.data is None else text.removeprefix(_BOM)
+            text = to_text(data)
+        except Invalid as fault:
+            raise refusal(f"{name}: {fault} Save it as UTF-8.") from None
+        self.text = None if self.data is None else text
         self.newline = "\r\n" if "\r\n" in text else "\n"
 
     def encoded(self, text: str | None) -> bytes | None:
-        return None if text is None else (self._mark + text).encode(self.encoding)
+        if text is None:
+            return None
+        if self.encoding in ("utf-16", "utf-32") and self.data and self.data[0] != 0xFF:
+            return f"\ufeff{text}".encode(f"{self.encoding}-be")  # keep the order of its bytes
+        return text.encode(self.encoding)
 
 
 def apply(changes: Mapping[TextFile, str | None], root: Path, stay: Collection[str]) -> None:

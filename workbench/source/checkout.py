@@ -37,6 +37,7 @@ class Checkout:
         self.added: set[str] = self.files - self._before.keys()
         self.removed: set[str] = self._before.keys() - self.files
         self.edited: set[str] = set()
+        self.lossy: set[str] = set()  # the files read so far that had undecodable bytes
         for path, stamp in self.listing.stamps.items():
             known = self._now[path] = self._before.get(path)
             if known and (stamp is None or stamp != known[0]):
@@ -108,7 +109,10 @@ class Checkout:
                 self._now[path] = None, known[1]
             if content[0] == "?":
                 raise Unreadable(content[1:])
-        return source_text(self._data[path]).text
+        text, is_lossy = source_text(path, self._data[path])
+        if is_lossy:
+            self.lossy.add(path)
+        return text
 
     def parse(self, progress: Callable[[int, int], None] | None) -> None:
         """Fill the cache with the parses that it lacks."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ontology.keys import fold
 from plans.secrets import find_secret, mask
-from workbench.source.text import Unreadable, source_text
+from workbench.source.text import LOSSY, Text, Unreadable, source_text
 
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # the first one found counts
 MAX_BYTES = 3 * 1024 * 1024
@@ -39,11 +39,13 @@ class Rules:
         # By the folder to which each is confined, since a big repository has thousands.
         self.within: dict[str, list[tuple[Rule, _Pattern]]] = {}
         try:
-            text = _text(found) if found else ""
+            text, is_lossy = _text(found) if found else ("", False)
         except Unreadable as reason:
             self.faults.append((None, f"{reason}, so no file has an owner"))
             return
-        for number, line in enumerate(text.split("\n"), 1):
+        if is_lossy:
+            self.faults.append((None, LOSSY))
+        for number, line in enumerate(unicodedata.normalize("NFC", text).split("\n"), 1):
             if words := _words(line):
                 try:
                     pattern = _Pattern(words[0])
@@ -83,12 +85,12 @@ def find(root: Path) -> Found | None:
     return None
 
 
-def _text(found: Found) -> str:
+def _text(found: Found) -> Text:
     if found.error:
         raise Unreadable(found.error)
     if len(found.data) >= MAX_BYTES:
         raise Unreadable("it is over GitHub's limit of 3 MB")
-    return unicodedata.normalize("NFC", source_text(found.data).text)
+    return source_text(found.path, found.data)
 
 
 def _words(line: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Evidence that is watched: pinning the text that a `file:` ref cites, and finding it again."""
 
+import codecs
 import re
 from bisect import bisect_left
 from functools import cached_property
@@ -7,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from plans.decode import encoding_of
 from plans.issues import near
 from plans.model import Cited, Json, digest
 from workbench.source import paths
+from workbench.source.text import Unreadable, source_text, split_lines
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
 _BYTES_KEPT = 32 * 1024 * 1024  # of files that were read; past that, all are dropped
@@ -38,9 +39,18 @@ class Ref(NamedTuple):
 class _Text:
     """The lines of a file, indexed as pins ask for them, so that no pin scans them again."""
 
-    def __init__(self, lines: list[str]) -> None:
-        self.lines = lines
+    def __init__(self, path: str, data: bytes) -> None:
+        self._path, self._data = path, data
+        self.lines = _format_1_lines(data)
         self._places: dict[tuple[int, int], dict[str, list[int]]] = {}
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The lines as people are shown them. Those of a file that is no text are blank."""
+        try:
+            return split_lines(source_text(self._path, self._data).text)
+        except Unreadable:
+            return ["" for _ in self.lines]
 
     @cached_property
     def _starts(self) -> dict[int, list[int]]:
@@ -77,20 +87,21 @@ class Sources:
         return Ref(inside, fragment)
 
     def lines(self, path: str) -> list[str]:
-        return self._text(path).lines
+        return self._text(path).shown
 
     def _text(self, path: str) -> _Text:
         if path not in self._files:
             data = self._read(path)
             if self._bytes > _BYTES_KEPT:
                 self._files, self._hashes, self._bytes = {}, {}, 0
-            self._files[path] = _Text(_lines(data))
+            self._files[path] = _Text(path, data)
             self._bytes += len(data)
         return self._files[path]
 
-    def _hash_of(self, ref: Ref, lines: list[str]) -> str:
-        """The hash of the lines that a ref cites. Many claims may cite one whole file."""
+    def _hash_of(self, ref: Ref) -> str:
+        """Hash the lines that a ref cites, once: many claims may cite one whole file."""
         if ref not in self._hashes:
+            _, lines = self._select(ref, self._text(ref.path).lines)
             self._hashes[ref] = _hash(lines)
         return self._hashes[ref]
 
@@ -107,12 +118,15 @@ class Sources:
 
     def cited(self, ref: Ref) -> tuple[int, list[str]]:
         """The number of the first line that a ref cites, and those lines."""
-        lines = self.lines(ref.path)
+        return self._select(ref, self.lines(ref.path))
+
+    def _select(self, ref: Ref, lines: list[str]) -> tuple[int, list[str]]:
         if not ref.fragment:
             return 1, lines
         if ref.span is None:
             spans = self._spans(ref)
-            return spans[0][0], [line for first, last in spans for line in lines[first - 1 : last]]
+            start, _ = spans[0]
+            return start, [line for first, last in spans for line in lines[first - 1 : last]]
         first, last = ref.span
         if not 1 <= first <= last <= len(lines):
             raise Missing(f"the file has lines 1 to {len(lines)}")
@@ -142,10 +156,10 @@ class Sources:
         try:
             ref = self.ref(source_ref)
             source_ref = str(ref)
-            _, lines = self.cited(ref)
+            _, lines = self._select(ref, self._text(ref.path).lines)
         except Missing as missing:
             return Cited(source_ref, None, str(missing))
-        pin: Json = {"hash": self._hash_of(ref, lines)}
+        pin: Json = {"hash": self._hash_of(ref)}
         if ref.span:
             pin |= {"lines": len(lines), "first": _mark(lines[0])}
             pin["copies"] = len(self._text(ref.path).places(pin))
@@ -153,25 +167,27 @@ class Sources:
 
     def find(self, source_ref: str, pin: Json) -> tuple[int, list[str]]:
         """Like `cited`, for pinned text that may have moved. Raises Missing if it has changed."""
+        return self.cited(self._locate(source_ref, pin))
+
+    def _locate(self, source_ref: str, pin: Json) -> Ref:
         ref = self.ref(source_ref)
         if ref.span is None or "lines" not in pin:
-            first, lines = self.cited(ref)
-            if self._hash_of(ref, lines) == pin["hash"]:
-                return first, lines
+            if self._hash_of(ref) == pin["hash"]:
+                return ref
             raise Missing("the cited text has changed")
-        wanted, places = ref.span[0], self._text(ref.path).places(pin)
+        (wanted, _), places = ref.span, self._text(ref.path).places(pin)
         after = bisect_left(places, wanted)
         nearest = places[max(after - 1, 0) : after + 1]
         # Where the file had the same text twice, the other copy must not vouch for the cited one.
         if wanted not in nearest and len(places) < max(pin.get("copies", 1), 1):
             raise Missing("the cited text was edited or removed")
         first = min(nearest, key=lambda place: abs(place - wanted))
-        return first, self.lines(ref.path)[first - 1 : first - 1 + pin["lines"]]
+        return Ref(ref.path, f"L{first}-L{first + pin['lines'] - 1}")
 
     def change(self, evidence: Json) -> str | None:
         """Why a pinned item of evidence no longer holds, if it does not."""
         try:
-            self.find(evidence["source_ref"], evidence["pin"])
+            self._locate(evidence["source_ref"], evidence["pin"])
         except Missing as missing:
             return f"{evidence['source_ref']}: {missing}"
         return None
@@ -181,13 +197,20 @@ def is_watched(source_ref: str) -> bool:
     return source_ref[:5].lower() == "file:"
 
 
-def _lines(data: bytes) -> list[str]:
+def _format_1_lines(data: bytes) -> list[str]:
+    """Decode a file for its pins. This is part of format 1: any change makes stored pins stale."""
+    encoding = "utf-8-sig"
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif len(data) >= 2 and data[:2].count(0) == 1:
+        encoding = "utf-16-be" if data.startswith(b"\0") else "utf-16-le"
     try:
-        text = data.decode(encoding_of(data[:4]))
+        text = data.decode(encoding)
     except UnicodeDecodeError:
         text = data.decode("latin-1")
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    return lines if lines[-1] else lines[:-1]
+    return split_lines(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _hash(lines: list[str]) -> str:

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from workbench.source.languages.table import ending, language_of
 from workbench.source.roles import role_in_text
-from workbench.source.text import Unreadable, source_text
+from workbench.source.text import LOSSY, Unreadable, source_text
 
 _WORTH_WORKERS = 150_000  # bytes; starting one costs as much as parsing about a third of this
 _MINIFIABLE = (".js", ".mjs", ".cjs", ".css")
@@ -44,12 +44,13 @@ def parse(job: Job) -> Parts:
     language = language_of(job.path)
     assert language is not None
     try:
-        text, guessed = source_text(job.data, language.name == "python")
+        text, is_lossy = source_text(job.path, job.data)
         if not job.forced and ending(job.path) in _MINIFIABLE and _is_minified(text):
             raise Unreadable(f"it is minified; {FORCE_HINT}")
         parsed = language.parse(job.path, text)
-        notes = ["it has syntax errors, so parts may be missing"] * parsed.has_errors
-        notes += ["it is undecodable as UTF-8, and was read as Windows-1252"] * guessed
+        notes = ["it has syntax errors, so parts may be missing"] if parsed.has_errors else []
+        if is_lossy:
+            notes.append(LOSSY)
         outline = Outline(
             None,
             "; ".join(notes) or None,

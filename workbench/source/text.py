@@ -1,40 +1,47 @@
-"""From the bytes of a source file to its text."""
+"""From the bytes of a file of the checkout to its text."""
 
+import json
 import re
+import tokenize
 from typing import NamedTuple
 
-from plans.decode import encoding_of
+from workbench.source.languages.table import LANGUAGES, language_of
 
-_CODING = re.compile(rb"(?:[ \t\f]*(?:#[^\n]*)?\r?\n)?[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
+LOSSY = "it is undecodable as UTF-8, so some of its characters were replaced"
 _CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _SAMPLE = 8000
 
 
 class Unreadable(Exception):
-    pass
+    """A file cannot be used. The message says why, as in "it is binary"."""
 
 
 class Text(NamedTuple):
     text: str  # its lines end in \n
-    guessed: bool  # it names no encoding and is not UTF-8
+    is_lossy: bool  # some bytes were not UTF-8, and became U+FFFD
 
 
-def source_text(data: bytes, is_python: bool = False) -> Text:
-    encoding, guessed = encoding_of(data[:4]), False
-    if is_python and encoding == "utf-8" and (declared := _CODING.match(data[:2000])):
-        encoding = declared[1].decode()
-    elif encoding == "utf-8" and not data.isascii():
-        encoding = ""
+def source_text(path: str, data: bytes) -> Text:
+    """Decode a file, whether it is read as code, as a document or as cited evidence."""
+    encoding = json.detect_encoding(data)
     try:
-        text = data.decode(encoding or "utf-8")
-    except LookupError:
-        raise Unreadable(f"it is undecodable: there is no encoding {encoding}") from None
-    except ValueError:
-        if encoding and encoding != "utf-8-sig":
-            raise Unreadable(f"it is binary, or undecodable as {encoding}") from None
+        if encoding == "utf-8" and language_of(path) is LANGUAGES["python"]:
+            # tokenize refuses a line that is not UTF-8, even one above the coding line.
+            head = data[:_SAMPLE].decode(errors="replace").encode().splitlines()
+            encoding, _ = tokenize.detect_encoding(iter(head).__next__)
         # Code's own syntax is ASCII in every legacy encoding, so its structure comes out right.
-        text, guessed = data.removeprefix(b"\xef\xbb\xbf").decode("cp1252", "replace"), True
+        text = data.decode(encoding, "replace" if encoding.startswith("utf-8") else "strict")
+    except (SyntaxError, LookupError) as error:
+        raise Unreadable(f"it is undecodable: {error}") from None
+    except ValueError:
+        raise Unreadable(f"it is binary, or undecodable as {encoding}") from None
     sample = text[:_SAMPLE]
     if "\0" in sample or len(_CONTROLS.findall(sample)) > len(sample) // 20 + 2:
         raise Unreadable("it is binary")
-    return Text(text.replace("\r\n", "\n").replace("\r", "\n"), guessed)
+    is_lossy = "\ufffd" in text and text != data.decode(encoding, "ignore")
+    return Text(text.replace("\r\n", "\n").replace("\r", "\n"), is_lossy)
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at `\\n` alone, as parsers count lines."""
+    return text.removesuffix("\n").split("\n") if text else []

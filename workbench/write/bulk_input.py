@@ -1,6 +1,7 @@
 """A file of ops or batches, cut into chunks without holding it in memory."""
 
 import io
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -54,7 +55,7 @@ class BulkInput:
     def __init__(self, file: IO[bytes], chunk_size: int) -> None:
         self._file, self._chunk_size = file, chunk_size
         self._headers: dict[int, Json] = {}  # of batches too big to hold; one may follow its ops
-        self._encoding = decode.encoding_of(file.read(4))
+        self._encoding = json.detect_encoding(file.read(4))
         self.fenced = False
         try:
             self._unfence()

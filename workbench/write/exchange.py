@@ -12,7 +12,6 @@ from typing import IO, NamedTuple, TextIO
 from inbox.item import OPEN
 from plans.adoption import unreviewed_risks
 from plans.batch import BadBatch, fact_of
-from plans.decode import encoding_of
 from plans.entry import batch_of
 from plans.model import Json, Snapshot, phrase
 from plans.times import brief, shift
@@ -121,7 +120,7 @@ def import_(session: Session, path: Path) -> Imported:
 
 def _lines(path: Path) -> TextIO:
     file = path.open("rb")
-    return io.TextIOWrapper(file, encoding_of(file.peek(4)[:4]), "replace")
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "replace")
 
 
 class _Import:

@@ -9,9 +9,12 @@ from filelock import FileLock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plans.model import digest
 from workbench import Workbench
 from workbench.builders import report
 from workbench.source import parsing
+from workbench.source.evidence import Sources
+from workbench.source.text import LOSSY
 from workbench.store import cache
 
 from helpers import (
@@ -263,7 +266,7 @@ def test_what_cannot_be_read_is_listed_and_stops_nothing(bench, root, tmp_path):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("cp1252"),
+        lambda text: text.replace("# Sizes.", "# -*- coding: utf-8-unix -*-").encode(),
         lambda text: text.replace("# Sizes.", "# -*- coding: mac-roman -*-").encode("mac-roman"),
     ],
 )
@@ -271,6 +274,34 @@ def test_a_file_as_people_save_it(bench, root, save):
     write(root, {"a.py": save("# Sizes.\ndef größe(): pass\n\ngröße()\n")})
     (edge,) = bench.edges(predicates="CALLS")
     assert (edge["to_symbol"], edge["line"]) == ("größe", 4)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "# größe\ndef f(): pass\n"),
+        ("a.md", "# größe"),
+        ("package.json", '{"name": "a", "description": "größe"}'),
+        ("CODEOWNERS", "# größe\n* @one"),
+    ],
+)
+def test_a_legacy_file_is_indexed_and_reported(bench, root, path, text):
+    write(root, {path: text.encode("cp1252")})
+    built = bench.build()
+    assert reasons(built.problems) == {path: LOSSY}
+    assert built.symbols + built.documents + built.components + built.owned_files == 1
+    write(root, {path: text.replace("ö", "\ufffd")})
+    assert not bench.build().problems
+
+
+@pytest.mark.parametrize(("encoding", "shown"), [("mac-roman", "größe"), (None, "gr\ufffd\ufffde")])
+def test_a_cited_file_is_shown_as_code_is_and_pinned_as_in_format_1(root, encoding, shown):
+    data = f"# coding: {encoding or 'utf-8'}\nx = 'größe'\n".encode(encoding or "cp1252")
+    write(root, {"a.py": data})
+    sources = Sources(root)
+    _, pin, _ = sources.cite("file:a.py#L2")
+    assert pin["hash"] == digest(data.decode("latin-1").split("\n")[1], 16)
+    assert sources.find("file:a.py#L2", pin) == (2, [f"x = '{shown}'"])
 
 
 def test_a_decomposed_file_name_has_the_composed_key(bench, root):

@@ -76,7 +76,6 @@ span`, and
         str.encode,
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("cp1252"),
     ],
 )
 def test_a_document_has_sections_text_and_front_matter(bench, root, save):

@@ -255,7 +255,7 @@ def test_odd_text_is_masked_or_replaced(bench, root):
     assert problems(bench) == [("package.json", 7)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_manifests_as_people_save_them(bench, root, encoding):
     files = {
         "pyproject.toml": PYPROJECT + "# größe", "requirements.txt": "# größe\nsix", "pom.xml": POM,

@@ -70,7 +70,7 @@ def test_bad_lines_are_skipped_and_listed(bench, root):
     assert owners(bench, "a.py") == {"person:all"} and token not in built.model_dump_json()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_file_as_people_save_it(root, encoding):
     write(root, {"CODEOWNERS": "größe.py @one\r\n\r\nb @two".encode(encoding)})
     rules = read_rules(root)

@@ -12,7 +12,7 @@ from workbench.source.diff import blobs
 from workbench.source.diff.blobs import LINK, SUBMODULE, TOO_LARGE, fields, path_of
 from workbench.source.evidence import MAX_FILE_BYTES
 from workbench.source.git import git, must_git
-from workbench.source.text import Unreadable, source_text
+from workbench.source.text import Unreadable, source_text, split_lines
 
 # Looking into a submodule would run git there, under that repository's own config.
 _RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=dirty")
@@ -29,10 +29,7 @@ class Version(NamedTuple):
     problem: str | None = None
 
     def lines(self) -> list[str]:
-        if self.data is None:
-            return []
-        lines = source_text(self.data, self.path.endswith(".py")).text.split("\n")
-        return lines if lines[-1] else lines[:-1]
+        return split_lines(source_text(self.path, self.data or b"").text)
 
 
 class Change(NamedTuple):
@@ -201,7 +198,7 @@ def _with(version: Version, content: bytes | str) -> Version:
     if version.mode == LINK:
         return version._replace(problem="it is a symbolic link")
     try:
-        source_text(content, version.path.endswith(".py"))
+        source_text(version.path, content)
     except Unreadable as reason:
         return version._replace(problem=str(reason))
     return version._replace(data=content)

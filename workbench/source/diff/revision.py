@@ -135,7 +135,7 @@ class _Project:
     def read(self, path: str) -> str | None:
         data = self._revision.read(path) if path in self.files else ""
         with suppress(Unreadable):
-            return None if isinstance(data, str) else source_text(data).text
+            return None if isinstance(data, str) else source_text(path, data).text
         return None
 
     def problem(self, path: str, message: str) -> None:

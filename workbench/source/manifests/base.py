@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from workbench.source.checkout import Checkout
+from workbench.source.text import LOSSY
 
 RUNTIME = "runtime"
 
@@ -43,7 +44,10 @@ class Reading:
 
     def text(self, path: str) -> str:
         self.read.add(path)
-        return self._checkout.must_read(path)
+        text = self._checkout.must_read(path)
+        if path in self._checkout.lossy:
+            self.problem(path, LOSSY)
+        return text
 
     def problem(self, path: str, reason: str, line: int | None = None) -> None:
         self.problems.append((path, reason, line))
