@@ -4,6 +4,8 @@ import marshal
 from textwrap import dedent
 
 from workbench.source.languages.table import LANGUAGES, language_of
+from workbench.source.manifests.formats import parse_manifest
+from workbench.source.text import Unreadable, source_text
 
 
 class Linked:
@@ -49,7 +51,15 @@ class Linked:
         return self.parsed[path].body
 
     def read(self, path):
-        return self.files.get(path)
+        return source_text(path, self.files[path].encode()).text if path in self.files else None
+
+    def manifest(self, path):
+        try:
+            if path in self.files:
+                return parse_manifest(path, source_text(path, self.files[path].encode()).text)
+        except Unreadable as reason:
+            self.problem(path, str(reason))
+        return None
 
     def problem(self, path, message):
         self.problems[path] = message

@@ -1,7 +1,6 @@
 """Imports, calls, inheritance and references."""
 
 import marshal
-from functools import cache
 from hashlib import sha256
 
 from plans.derived import Claim, Statement
@@ -9,8 +8,7 @@ from plans.model import Json
 from workbench.builders.context import Context, Gap, Statements, cite
 from workbench.source.languages.base import Edge, Links
 from workbench.source.languages.table import LANGUAGES
-from workbench.source.linking import Linker
-from workbench.source.paths import folders_of
+from workbench.source.linking import Linker, outdated
 
 _MOST_LINES = 20
 
@@ -26,22 +24,25 @@ class _Code:
         self.context, self.checkout = context, context.checkout
         # A hash of each file's last links. Most come out the same, and need no ops.
         self.marks: dict[str, bytes] = self.checkout.cache.get("state", "links", {})
-        self.symbols = cache(self._symbols)
-        self.folders = cache(
-            lambda: {one for path in self.checkout.files for one in folders_of(path)}
-        )
 
     def statements(self) -> Statements:
         checkout = self.checkout
         for path in sorted(checkout.changed & self.marks.keys()):
-            if checkout.part("surface", path) is None:
+            if checkout.part("surface", checkout.content(path)) is None:
                 del self.marks[path]
-                yield self._stated(path, Links(path))
+                yield self._statement(path, Links(path))
         for language in LANGUAGES.values():
             linker = Linker(checkout, language)
-            for path, links in linker.links():
+            configs = checkout.cache.get("read", language.name, set())
+            paths = outdated(checkout, language, configs)
+            if is_whole := paths is None:
+                configs = set()
+            for path, links in linker.links(
+                linker.sources(language.name) if paths is None else paths
+            ):
                 yield from self._if_changed(path, links)
-            if linker.is_whole:
+            checkout.cache.put("read", language.name, configs | linker.configs)
+            if is_whole:
                 gaps = [Gap("problem", *problem) for problem in sorted(linker.problems.items())]
                 self.context.report(f"config:{language.name}", gaps)
         checkout.cache.put("state", "links", self.marks)
@@ -49,29 +50,21 @@ class _Code:
     def _if_changed(self, path: str, links: Links | Exception) -> Statements:
         if isinstance(links, Exception):
             self.marks[path] = b""
-            yield self._stated(
+            yield self._statement(
                 path, Links(path), f"its references could not be resolved ({links!r})"
             )
             return
-        links.keep_existing(self._exists)
         lists = links.edges, links.unresolved, links.dangling
         plain = links.external, [list(map(tuple, items)) for items in lists]
         # Version 2 of marshal does not depend on the identity of objects.
         mark = sha256(marshal.dumps(plain, 2)).digest()[:12]
         if self.marks.get(path) != mark:
             self.marks[path] = mark
-            yield self._stated(path, links)
+            yield self._statement(path, links)
 
-    def _symbols(self, path: str) -> set[str]:
-        outline = self.checkout.outline(path)
-        return {symbol[0] for symbol in outline.symbols} if outline else set()
-
-    def _exists(self, path: str, symbol: str | None) -> bool:
-        if symbol:
-            return symbol in self.symbols(path)
-        return path in self.checkout.files or path in self.folders()
-
-    def _stated(self, path: str, links: Links, failure: str | None = None) -> tuple[str, Statement]:
+    def _statement(
+        self, path: str, links: Links, failure: str | None = None
+    ) -> tuple[str, Statement]:
         context, source = self.context, f"links:{path}"
         facts: dict[tuple[str | None, str, str, str | None], list[Edge]] = {}
         for edge in links.edges:
@@ -89,7 +82,8 @@ class _Code:
             )
 
         gaps = [Gap("dangling", path, name, line) for name, line in dict.fromkeys(links.dangling)]
-        gaps += [Gap("problem", path, failure)] if failure else []
+        if failure:
+            gaps.append(Gap("problem", path, failure))
         context.report(
             source,
             gaps,

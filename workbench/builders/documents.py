@@ -100,7 +100,7 @@ class _Documents:
         page, gaps = None, []
         try:
             if path in self.checkout.files:
-                page = parse(path, self.checkout.must_read(path))
+                page = parse(path, self.checkout.text(path))
                 gaps = [Gap("problem", path, reason, line) for line, reason in page.problems]
                 if path in self.checkout.lossy:
                     gaps.append(Gap("problem", path, LOSSY))

@@ -53,7 +53,7 @@ def _keys(names: dict[str, str]) -> dict[str, str]:
 
 def _needs(found: Components, component: Component, keys: dict[str, str]) -> Iterator[Claim]:
     for need in component.needs:
-        other, confidence = found.meeting(component, need)
+        other, confidence = found.provider(component, need)
         constraint = one_line(_LOGIN.sub("", need.constraint))
         metadata = {"constraint": constraint} if constraint else {}
         metadata["group"] = one_line(need.group)

@@ -1,8 +1,11 @@
 """Who looks after each file, by CODEOWNERS."""
 
+from contextlib import suppress
+
 from plans.derived import Claim, Statement
 from workbench.builders.context import Context, Gap, Statements, cite
 from workbench.source.codeowners import Rules, winning_rule
+from workbench.source.text import Unreadable
 
 
 def statements(context: Context) -> Statements:
@@ -10,9 +13,10 @@ def statements(context: Context) -> Statements:
     is_whole = "owners" in checkout.moved
     if not is_whole and not (checkout.codeowners and checkout.is_reshaped):
         return
-    rules, where = Rules(checkout.codeowners), ""
-    if rules.path:
-        checkout.read(where := rules.path)  # so that an edit of it counts as a changed file
+    rules = Rules(checkout.codeowners)
+    where = rules.path or ""
+    with suppress(Unreadable):
+        checkout.text(where)  # so that an edit of it counts as a changed file
     owned: set[str] = checkout.cache.get("state", "owned", set())
     for path in sorted(checkout.removed | set(checkout.files if is_whole else checkout.added)):
         rule = winning_rule(rules, path) if where and path in checkout.files else None

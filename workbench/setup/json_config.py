@@ -9,11 +9,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from plans.decode import DECODER
+from plans.jsonc import to_strict, without_comments
 from plans.model import Json
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)", re.DOTALL)
-_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
 _GAP = re.compile(r"[\s,:]*")
 _REST_OF_LINE = re.compile(r"[ \t]*(?://[^\r\n]*)?(?=\r?\n)")
 
@@ -29,14 +27,14 @@ class JsonConfig(NamedTuple):
     name: str
 
     def parse(self, text: str) -> Any:
-        plain = _plain(text)
+        plain = to_strict(text)
         return DECODER.decode(plain) if plain.strip() else {}
 
     def shown(self, entry: Json) -> str:
         return json.dumps({self.table: {self.name: entry}}, indent=2)
 
     def added(self, text: str, entry: Json, newline: str) -> str:
-        if not (plain := _plain(text)).strip():
+        if not (plain := to_strict(text)).strip():
             gap = newline if text and not text.endswith("\n") else ""
             return text + gap + (self.shown(entry) + "\n").replace("\n", newline)
         root = plain.index("{")
@@ -46,15 +44,15 @@ class JsonConfig(NamedTuple):
 
     def removed(self, text: str, newline: str) -> Iterator[str]:
         """Each text that `added` may have started from, with the barest last."""
-        plain = _plain(text)
+        plain = to_strict(text)
         root = plain.index("{")
         table = _members(plain, root)[self.table].value
         for brace, name in ((table, self.name), (root, self.table)):
-            start, _, end = _members(_plain(text), brace)[name]
-            if _blanked(_COMMENT, text[start:end]) != text[start:end]:
+            start, _, end = _members(to_strict(text), brace)[name]
+            if without_comments(text[start:end]) != text[start:end]:
                 return  # someone's comment would go with it
             yield (text := _without(text, start, end))
-            if _members(_plain(text), brace):
+            if _members(to_strict(text), brace):
                 return
             head, tail = text[: brace + 1], text[brace + 1 :]
             yield head + tail.removeprefix(newline + _indent(text, brace))
@@ -63,17 +61,6 @@ class JsonConfig(NamedTuple):
         before, after = text[:root], tail.lstrip()[1:].removeprefix(newline)
         yield before.removesuffix(newline) + after
         yield before + after
-
-
-def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(
-        lambda found: re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0], text
-    )
-
-
-def _plain(text: str) -> str:
-    """Strict JSON in which everything is where it was."""
-    return _blanked(_LAST_COMMA, _blanked(_COMMENT, text))
 
 
 def _members(plain: str, brace: int) -> dict[str, _Member]:
@@ -97,7 +84,7 @@ def _indent(text: str, at: int) -> str:
 
 def _inserted(text: str, brace: int, name: str, value: Json, newline: str) -> str:
     """As the first member, so that no line that is there needs a comma."""
-    others = _members(_plain(text), brace)
+    others = _members(to_strict(text), brace)
     rest = _REST_OF_LINE.match(text, brace + 1)
     at = rest.end() if rest else brace + 1
     if others and not rest:
@@ -111,7 +98,7 @@ def _inserted(text: str, brace: int, name: str, value: Json, newline: str) -> st
 
 def _without(text: str, start: int, end: int) -> str:
     """A member goes with one comma, and with its line if it has one to itself."""
-    bare = _blanked(_COMMENT, text)
+    bare = without_comments(text)
     before, after = bare[:start].rstrip(), bare[end:].lstrip()
     head, tail = text[:start], text[end:]
     if after.startswith(","):

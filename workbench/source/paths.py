@@ -30,6 +30,10 @@ def on_disk(root: Path, path: str) -> Path | None:
     return None
 
 
+def folder_of(path: str) -> str:
+    return posixpath.dirname(path) or "."
+
+
 def folders_of(path: str) -> list[str]:
     """The folders that hold a path, nearest first. The root is "."."""
     parts = [] if path == "." else path.split("/")
@@ -37,7 +41,7 @@ def folders_of(path: str) -> list[str]:
 
 
 def folders_above(path: str) -> list[str]:
-    """The same for resolvers, to which the root is ""."""
+    """Like `folders_of`, but the root is "", as resolvers spell it."""
     found = []
     while path:
         path = path.rpartition("/")[0]

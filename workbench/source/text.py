@@ -23,7 +23,7 @@ class Text(NamedTuple):
 
 def source_text(path: str, data: bytes) -> Text:
     """Decode a file, whether it is read as code, as a document or as cited evidence."""
-    encoding = json.detect_encoding(data)
+    encoding: str = json.detect_encoding(data)
     try:
         if encoding == "utf-8" and language_of(path) is LANGUAGES["python"]:
             # tokenize refuses a line that is not UTF-8, even one above the coding line.

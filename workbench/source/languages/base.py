@@ -107,6 +107,9 @@ class Project(Protocol):
     def read(self, path: str) -> str | None:
         """The text of a listed config file, such as go.mod. Editing it resolves the language again."""
 
+    def manifest(self, path: str) -> Any:
+        """A config file as `parse_manifest` gives it. None if missing, or broken and so reported."""
+
     def problem(self, path: str, message: str) -> None:
         """Report a config file that cannot be used."""
 

@@ -1,17 +1,18 @@
 """What a reader of manifests is given, and what it finds."""
 
-import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from workbench.source.checkout import Checkout
-from workbench.source.text import LOSSY
+from workbench.source.text import LOSSY, Unreadable
 
 RUNTIME = "runtime"
 
 
 class Need(NamedTuple):
+    """A declared dependency."""
+
     name: str  # in the ecosystem's normal form
     constraint: str
     group: str
@@ -44,23 +45,24 @@ class Reading:
 
     def text(self, path: str) -> str:
         self.read.add(path)
-        text = self._checkout.must_read(path)
+        text = self._checkout.text(path)
         if path in self._checkout.lossy:
             self.problem(path, LOSSY)
         return text
 
+    def manifest(self, path: str) -> Any:
+        """Return a parsed manifest, or None after reporting why it cannot be used."""
+        try:
+            self.text(path)
+            return self._checkout.manifest(path)
+        except Unreadable as reason:
+            self.problem(path, str(reason))
+            return None
+
     def problem(self, path: str, reason: str, line: int | None = None) -> None:
         self.problems.append((path, reason, line))
 
-    def enter_at(self, candidates: Iterable[str]) -> None:
-        """The first that exists is an entry point. Often none does, being the output of a build."""
+    def add_entry_point(self, candidates: Iterable[str]) -> None:
+        """Record the first path that exists. Often none does, being the output of a build."""
         if found := next((path for path in candidates if path in self.files), None):
             self.entry_points.add(found)
-
-
-def folder_of(path: str) -> str:
-    return posixpath.dirname(path) or "."
-
-
-def join(folder: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))

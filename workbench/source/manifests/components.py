@@ -56,11 +56,9 @@ class Components(Reading):
             yield from maven.read(self, paths["pom.xml"])
         for name, module in _SINGLE.items():
             for path in paths[name]:
-                try:
-                    if component := import_module(f"{__package__}.{module}").read(self, path):
-                        yield component
-                except Unreadable as reason:
-                    self.problem(path, str(reason))
+                is_valid = self.manifest(path) is not None
+                if is_valid and (one := import_module(f"{__package__}.{module}").read(self, path)):
+                    yield one
 
     @cached_property
     def _in_folder(self) -> dict[tuple[str, str], Component]:
@@ -73,8 +71,8 @@ class Components(Reading):
             found.setdefault((one.ecosystem, one.identity), []).append(one)
         return found
 
-    def meeting(self, user: Component, need: Need) -> tuple[Component | None, float]:
-        """The component that a need stands for, if any, and how sure that is."""
+    def provider(self, user: Component, need: Need) -> tuple[Component | None, float]:
+        """Return the component that satisfies a need, if any, and how sure that is."""
         if need.folder is not None:
             return self._in_folder.get((user.ecosystem, need.folder)), CERTAIN
         named = self._named.get((user.ecosystem, need.name), []) if need.name else []

@@ -1,13 +1,14 @@
 """composer.json."""
 
-from workbench.source.manifests.base import RUNTIME, Component, Need, Reading, folder_of, join
+from workbench.source.manifests.base import RUNTIME, Component, Need, Reading
 from workbench.source.manifests.tables import Tables
+from workbench.source.paths import folder_of, join
 
 
 def read(reading: Reading, path: str) -> Component:
     tables, folder = Tables(reading, path), folder_of(path)
     for entry in tables.texts("bin"):
-        reading.enter_at([join(folder, entry)])
+        reading.add_entry_point([join(folder, entry)])
     needs = [
         Need(
             name.lower(), tables.expect(str, section, name), group, path, tables.line(section, name)

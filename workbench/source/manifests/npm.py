@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from workbench.source.manifests.base import RUNTIME, Component, Need, Reading, folder_of, join
+from workbench.source.manifests.base import RUNTIME, Component, Need, Reading
 from workbench.source.manifests.tables import Tables
+from workbench.source.paths import folder_of, join
 
 _GROUPS = {
     "dependencies": RUNTIME,
@@ -23,7 +24,7 @@ def read(reading: Reading, path: str) -> Component | None:
     entries += tables.texts("exports") if isinstance(tables.get("exports"), str) else []
     entries += [entry for script in tables.texts("scripts") for entry in _RUN.findall(script)]
     for entry in entries:
-        reading.enter_at(_spellings(join(folder, entry)))
+        reading.add_entry_point(_spellings(join(folder, entry)))
     name = tables.expect(str, "name").strip()
     needs = [need for section in _GROUPS for need in _needs(tables, section)]
     if not name and not needs:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from workbench.source.manifests.base import RUNTIME, Component, Need, Reading, folder_of, join
-from workbench.source.manifests.tables import Place, Tables
-from workbench.source.paths import folders_of
+from workbench.source.manifests.base import RUNTIME, Component, Need, Reading
+from workbench.source.manifests.tables import Tables
+from workbench.source.paths import folder_of, folders_of, join
 from workbench.source.text import Unreadable
 
 # The requirements in such a folder serve the component around it.
@@ -25,11 +25,9 @@ def read(reading: Reading, projects: list[str], requirements: list[str]) -> list
     found: dict[str, Component] = {}
     lists: dict[str, dict[str, str]] = {}  # by folder, its requirements files with their groups
     for path in projects:
-        try:
-            tables = Tables(reading, path)
-        except Unreadable as reason:
-            reading.problem(path, str(reason))
+        if reading.manifest(path) is None:
             continue
+        tables = Tables(reading, path)
         if component := _project(reading, tables):
             found[component.folder] = component
             lists[component.folder] = dict(_dynamic(tables))
@@ -55,7 +53,7 @@ def _project(reading: Reading, tables: Tables) -> Component | None:
         module = "/" + script.partition(":")[0].strip().replace(".", "/")
         endings, within = (f"{module}.py", f"{module}/__init__.py"), f"{folder}/".removeprefix("./")
         fitting = [p for p in reading.files if p.startswith(within) and f"/{p}".endswith(endings)]
-        reading.enter_at(sorted(fitting, key=lambda path: (path.count("/"), path)))
+        reading.add_entry_point(sorted(fitting, key=lambda path: (path.count("/"), path)))
     about = ("project",) if tables.get("project", "name") else ("tool", "poetry")
     name, needs = tables.expect(str, *about, "name").strip(), [*_listed(tables), *_poetry(tables)]
     if not name and not needs:
@@ -66,7 +64,7 @@ def _project(reading: Reading, tables: Tables) -> Component | None:
 
 
 def _listed(tables: Tables) -> Iterator[Need]:
-    groups: dict[Place, str] = {("project", "dependencies"): RUNTIME}
+    groups: dict[tuple[str, ...], str] = {("project", "dependencies"): RUNTIME}
     for table in (
         "project.optional-dependencies",
         "dependency-groups",
@@ -84,12 +82,15 @@ def _listed(tables: Tables) -> Iterator[Need]:
             if need is None:
                 tables.problem(f"{text!r} is left out: it is no requirement", *place, index)
             else:
-                yield _from(need, sources.get(need.name))
+                yield _with_source(need, sources.get(need.name))
 
 
 def _poetry(tables: Tables) -> Iterator[Need]:
     top = "tool", "poetry"
-    groups: dict[Place, str] = {(*top, "dependencies"): RUNTIME, (*top, "dev-dependencies"): "dev"}
+    groups: dict[tuple[str, ...], str] = {
+        (*top, "dependencies"): RUNTIME,
+        (*top, "dev-dependencies"): "dev",
+    }
     for group in tables.expect(dict, *top, "group"):
         groups[*top, "group", group, "dependencies"] = group
     for place, group in groups.items():
@@ -99,13 +100,13 @@ def _poetry(tables: Tables) -> Iterator[Need]:
             constraint = " || ".join(one for one in versions if isinstance(one, str))
             if name.lower() != "python":
                 line = tables.line(*place, name)
-                yield _from(
+                yield _with_source(
                     Need(canonicalize_name(name), constraint, group, tables.path, line), value
                 )
 
 
-def _from(need: Need, source: object) -> Need:
-    """Poetry and uv say alike where a package comes from."""
+def _with_source(need: Need, source: object) -> Need:
+    """Add where a package comes from, which Poetry and uv say alike."""
     match source:
         case {"path": str(path)}:
             return need._replace(folder=join(folder_of(need.path), path))
@@ -170,7 +171,7 @@ def _requirements(reading: Reading, groups: dict[str, str]) -> Iterator[Need]:
 
 
 def _rows(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments, and with continued lines joined."""
+    """Yield numbered lines without comments, and with continued lines joined."""
     first, row = 0, ""
     for line, piece in enumerate([*text.split("\n"), ""], 1):
         first, row = first or line, row + re.sub(r"(?:^|\s)#.*", "", piece).rstrip()

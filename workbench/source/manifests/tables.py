@@ -1,12 +1,11 @@
 """A JSON or TOML manifest, with the line of each value, which neither parser gives."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from workbench.source.manifests.base import Reading
-from workbench.source.text import Unreadable
+from workbench.source.manifests.values import at, strings
 
 Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
@@ -21,19 +20,8 @@ _KINDS: dict[type, str] = {dict: "a table", list: "a list", str: "text"}
 class Tables:
     def __init__(self, reading: Reading, path: str) -> None:
         self._reading, self.path = reading, path
-        text, is_json = reading.text(path), path.endswith(".json")
-        try:
-            if is_json:
-                self._data = json.loads(text, strict=False)
-            else:
-                import tomllib
-
-                self._data = tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise Unreadable(f"it is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
-        if not isinstance(self._data, dict):
-            raise Unreadable("it is not a JSON object")
-        self._lines = dict(_places(text))
+        self._data = reading.manifest(path)
+        self._lines = dict(_places(reading.text(path)))
 
     def line(self, *place: str | int) -> int | None:
         return self._lines.get(place)
@@ -41,32 +29,24 @@ class Tables:
     def problem(self, reason: str, *place: str | int) -> None:
         self._reading.problem(self.path, reason, self.line(*place))
 
-    def get(self, *place: str | int) -> Any:
-        value = self._data
-        for step in place:
-            if isinstance(value, list) and isinstance(step, int):
-                value = value[step]
-            else:
-                value = value.get(step) if isinstance(value, dict) else None
-        return value
+    def get(self, *place: str) -> Any:
+        return at(self._data, *place)
 
-    def expect(self, kind: type, *place: str | int) -> Any:
-        """A value of another kind is reported, and counts as empty."""
+    def expect(self, kind: type, *place: str) -> Any:
+        """Return a value of this kind. One of another kind is reported, and counts as empty."""
         value = self.get(*place)
         if value and not isinstance(value, kind):
-            name = ".".join(map(str, place))
-            self.problem(f"{name} is left out: it must be {_KINDS[kind]}", *place)
+            self.problem(f"{'.'.join(place)} is left out: it must be {_KINDS[kind]}", *place)
         return value if isinstance(value, kind) else kind()
 
     def texts(self, *place: str) -> list[str]:
         """One text, or those in a list or table."""
         value = self.get(*place)
-        values = list(value.values()) if isinstance(value, dict) else value
-        return [v for v in (values if isinstance(values, list) else [values]) if isinstance(v, str)]
+        return strings(list(value.values()) if isinstance(value, dict) else value)
 
 
 def _places(text: str) -> Iterator[tuple[Place, int]]:
-    """The text is known to be valid. JSON reads like one inline table of TOML."""
+    """Yield the line of each key and item of a valid text. JSON reads like one inline table of TOML."""
     line = 1
     table: Place = ()  # of the last [header]
     key: list[str] = []

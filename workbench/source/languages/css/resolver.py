@@ -1,11 +1,11 @@
 """Resolves imports the way browsers, Sass and Less do."""
 
-import json
 import posixpath
 import re
 
 from workbench.source.languages.base import CERTAIN, CONVENTION, Links, Project
 from workbench.source.languages.css.assets import Assets, Miss, Outcome, is_url, record, url_path
+from workbench.source.manifests.values import at, mapping
 from workbench.source.paths import folders_above, join
 
 _COMPUTED = re.compile(r"[#@]\{|\{[{%]|\$|^@[\w-]+$|^var$")
@@ -37,7 +37,6 @@ class Resolver:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._assets = Assets(project)
-        self._installed: dict[str, set[str]] = {}
 
     def links(self, path: str) -> Links:
         links = Links(path)
@@ -94,17 +93,5 @@ class Resolver:
 
     def _is_package(self, path: str, name: str) -> bool:
         package = "/".join(name.split("/")[: 2 if name.startswith("@") else 1])
-        return any(package in self._dependencies(folder) for folder in folders_above(path))
-
-    def _dependencies(self, folder: str) -> set[str]:
-        if folder not in self._installed:
-            manifest = posixpath.join(folder, "package.json")
-            text = self._project.read(manifest) if manifest in self._project.files else None
-            try:
-                data = json.loads((text or "{}").removeprefix("\ufeff"))
-                names = {name for key in _DEPENDENCIES for name in data.get(key) or ()}
-            except (ValueError, AttributeError, TypeError, RecursionError):
-                self._project.problem(manifest, "its dependencies cannot be read")
-                names = set()
-            self._installed[folder] = names
-        return self._installed[folder]
+        manifests = (self._project.manifest(join(up, "package.json")) for up in folders_above(path))
+        return any(package in mapping(at(one, key)) for one in manifests for key in _DEPENDENCIES)

@@ -4,15 +4,14 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from workbench.source.languages.base import CERTAIN, CONVENTION, Project
 from workbench.source.languages.go.terms import IMPORTED, PACKAGE
-from workbench.source.paths import join
+from workbench.source.manifests.formats import GoModule
+from workbench.source.paths import folder_of, join
 
-_WORD = re.compile(r'//.*|"[^"]*"|`[^`]*`|=>|[()]|(?:(?!//|=>)[^\s()"`])+')
 _STANDARD = re.compile(
     r"(archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding"
     r"|errors|expvar|flag|fmt|go|hash|html|image|index|io|iter|log|maps|math|mime|net|os|path"
@@ -26,21 +25,6 @@ class Place(NamedTuple):
     folder: str | None = None
     confidence: float = CERTAIN
     missing: bool = False
-
-
-@dataclass
-class _Config:
-    """A go.mod or a go.work."""
-
-    folder: str
-    module: str | None = None
-    required: set[str] = field(default_factory=set)
-    replaced: dict[str, str | None] = field(default_factory=dict)  # None: by a remote module
-    used: list[str] = field(default_factory=list)
-
-
-def folder_of(path: str) -> str:
-    return posixpath.dirname(path) or "."
 
 
 def usual_name(path: str) -> str:
@@ -63,24 +47,12 @@ def _splits(path: str) -> Iterator[tuple[str, str]]:
         yield "/".join(pieces[:count]), "/".join(pieces[count:])
 
 
-def _directives(text: str) -> Iterator[list[str]]:
-    block: list[str] = []
-    for row in text.removeprefix("\ufeff").splitlines():
-        words = [word.strip('"`') for word in _WORD.findall(row) if not word.startswith("//")]
-        if words[-1:] == ["("]:
-            block = words[:1]
-        elif words == [")"]:
-            block = []
-        elif words:
-            yield block + [word for word in words if word not in ("(", ")")]
-
-
 class Modules:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._folders: set[str] = set()
-        self._modules: dict[str, _Config] = {}
-        self._workspaces: dict[str, _Config] = {}
+        self._modules: dict[str, GoModule] = {}
+        self._workspaces: dict[str, GoModule] = {}
         self._named: dict[str, list[str]] = defaultdict(list)
         self._places: dict[tuple[str, str], Place] = {}
         for path in sorted(p for p in project.files if p.endswith((".go", "go.mod", "go.work"))):
@@ -96,23 +68,10 @@ class Modules:
             elif name.endswith(".go"):
                 self._folders.add(folder)
 
-    def _read(self, path: str) -> _Config:
-        config = _Config(folder_of(path))
-        for words in _directives(self._project.read(path) or ""):
-            match words:
-                case ["module", name]:
-                    config.module = name
-                case ["require", name, *_]:
-                    config.required.add(name)
-                case ["use", folder]:
-                    config.used.append(join(config.folder, folder.replace("\\", "/")))
-                case ["replace", name, *rest] if "=>" in rest[:-1]:
-                    target = rest[rest.index("=>") + 1].replace("\\", "/")
-                    local = target.partition("/")[0] in (".", "..")
-                    config.replaced[name] = join(config.folder, target) if local else None
-        return config
+    def _read(self, path: str) -> GoModule:
+        return self._project.manifest(path) or GoModule(folder_of(path))
 
-    def _module_of(self, folder: str) -> _Config | None:
+    def _module_of(self, folder: str) -> GoModule | None:
         return next((self._modules[up] for up in _upwards(folder) if up in self._modules), None)
 
     def find(self, folder: str, path: str) -> Place:
@@ -135,7 +94,7 @@ class Modules:
                 return Place(target)
         return place if module and module.module else self._without_module(folder, path)
 
-    def _roots(self, module: _Config) -> dict[str, str | None]:
+    def _roots(self, module: GoModule) -> dict[str, str | None]:
         """The modules that a module's build takes from a folder, or from a named other place."""
         roots = dict(module.replaced)
         work = next(filter(None, map(self._workspaces.get, _upwards(module.folder))), None)
@@ -146,7 +105,7 @@ class Modules:
             roots |= {one.module: one.folder for one in members if one.module}
         return roots | {module.module or "": module.folder}
 
-    def _in_modules(self, module: _Config, path: str) -> Place:
+    def _in_modules(self, module: GoModule, path: str) -> Place:
         if module.module == "std" and (target := join(module.folder, path)) in self._folders:
             return Place(target)  # the standard library's paths have no prefix
         roots = self._roots(module)
@@ -166,7 +125,7 @@ class Modules:
                     return Place(target, confidence)
             elif root and (target := join(root, rest)) in self._folders:
                 return Place(target)
-            elsewhere |= prefix in module.required or prefix in roots
+            elsewhere |= prefix in module.required_names or prefix in roots
         return Place(missing=missing)
 
     def _has_folder(self, root: str, rest: str) -> bool:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from workbench.source.languages.base import Project
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.constraints import build_for, constraint_of, holds
-from workbench.source.languages.go.modules import Modules, folder_of, usual_name
+from workbench.source.languages.go.modules import Modules, usual_name
+from workbench.source.paths import folder_of
 
 
 class File:

@@ -4,10 +4,10 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
 
 from workbench.source.languages.base import Project
+from workbench.source.manifests.pom import read_poms
+from workbench.source.paths import join
 
 
 class Need(NamedTuple):
@@ -23,7 +23,7 @@ class Module:
 
 
 def read_builds(project: Project) -> dict[str, Module]:
-    """By folder; the root is the empty string."""
+    """Return the modules by folder. The root is the empty string."""
     paths = sorted(p for p in project.files if p.endswith(("pom.xml", ".gradle", ".gradle.kts")))
     modules: dict[str, Module] = {}
     _maven(project, [path for path in paths if posixpath.basename(path) == "pom.xml"], modules)
@@ -31,90 +31,28 @@ def read_builds(project: Project) -> dict[str, Module]:
     return modules
 
 
-def _joined(folder: str, relative: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if path == "." else path
-
-
-def _pom(project: Project, path: str) -> Element | None:
-    source = (project.read(path) or "").lstrip("\ufeff \t\r\n")
-    # Maven allows HTML's entities, and the text is already decoded. No entity is ever expanded.
-    source = re.sub(r"^<\?xml[^>]*>|&(?!lt;|gt;|amp;|#)[^;&\s]+;", "", source)
-    try:
-        root = ElementTree.fromstring(source)
-    except (ElementTree.ParseError, ValueError) as error:
-        project.problem(path, f"not valid XML: {error}")
-        return None
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
-    return root
-
-
 def _maven(project: Project, paths: list[str], modules: dict[str, Module]) -> None:
-    poms: dict[str, Element] = {}
+    poms = {posixpath.dirname(pom.path): pom for pom in read_poms(paths, project.manifest)}
+    modules |= {one: Module(unclear=one not in poms) for one in map(posixpath.dirname, paths)}
     by_artifact: dict[str, list[str]] = {}
-    for path in paths:
-        folder, pom = posixpath.dirname(path), _pom(project, path)
-        modules[folder] = Module(unclear=pom is None)
-        if pom is not None:
-            poms[folder] = pom
+    for folder, pom in poms.items():
+        by_artifact.setdefault(pom.value(pom.root, "artifactId"), []).append(folder)
 
-    def said(element: Element, tag: str, values: dict[str, str]) -> str:
-        words = element.findtext(tag, "").strip()
-        for _ in range(3):
-            words = re.sub(r"\$\{([^}]*)\}", lambda m: values.get(m[1], m[0]), words)[:500]
-        return words
-
-    def group(pom: Element) -> str:
-        return said(pom, "groupId", {}) or said(pom, "parent/groupId", {})
-
-    def find(user: str, wanted_group: str, artifact: str) -> str | None:
+    def find(user: str, group: str, artifact: str) -> str | None:
         found = [
             folder
             for folder in by_artifact.get(artifact, ())
-            if (own := group(poms[folder])) == wanted_group
-            or "$" in own + wanted_group
-            or not (own and wanted_group)
+            if (own := poms[folder].group) == group or "$" in own + group or not (own and group)
         ]
         return max(found, key=lambda one: len(posixpath.commonpath([user, one])), default=None)
 
     for folder, pom in poms.items():
-        by_artifact.setdefault(said(pom, "artifactId", {}), []).append(folder)
-    lines: dict[str, tuple[list[str], dict[str, str]]] = {}
-    for folder, pom in poms.items():
-        line = [folder]
-        while True:
-            child = poms[line[-1]]
-            parent = find(
-                folder, *(said(child, f"parent/{t}Id", {}) for t in ("group", "artifact"))
-            )
-            if parent is None or parent in line or child.find("parent") is None:
-                break
-            line.append(parent)
-        values = {
-            one.tag: (one.text or "").strip()
-            for owner in reversed(line)
-            for one in poms[owner].iterfind("properties/*")
-        }
-        values["project.groupId"] = group(pom)
-        for tag in ("artifactId", "parent/artifactId", "parent/groupId"):
-            values[f"project.{tag.replace('/', '.')}"] = said(pom, tag, {})
-        lines[folder] = (line, values)
-    for folder, (_, values) in lines.items():
-        if "$" in said(poms[folder], "artifactId", {}):
-            by_artifact.setdefault(said(poms[folder], "artifactId", values), []).append(folder)
-    for folder, (line, values) in lines.items():
-        for owner in line:
-            for within in ("", "profiles/profile/"):
-                for one in poms[owner].iterfind(f"{within}dependencies/dependency"):
-                    artifact = said(one, "artifactId", values)
-                    modules[folder].unclear |= "$" in artifact
-                    if (other := find(folder, said(one, "groupId", values), artifact)) is not None:
-                        tests = "test" in said(one, "type", values) + said(
-                            one, "classifier", values
-                        )
-                        need = Need(other, said(one, "scope", values) == "test", tests)
-                        modules[folder].needs.append(need)
+        for one in (one for path in pom.lineage for one in pom.dependencies(path)):
+            artifact = pom.value(one, "artifactId")
+            modules[folder].unclear |= "$" in artifact
+            if (other := find(folder, pom.value(one, "groupId"), artifact)) is not None:
+                tests = "test" in pom.value(one, "type") + pom.value(one, "classifier")
+                modules[folder].needs.append(Need(other, pom.value(one, "scope") == "test", tests))
 
 
 _COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
@@ -127,7 +65,7 @@ _TOKEN = re.compile(
 )
 
 
-def _plain(name: str) -> str:
+def _normalize(name: str) -> str:
     """A project's path as both `:a:my-lib` and the accessor `a.myLib` spell it."""
     return re.sub("[-_]", "", re.sub("[:/]", ".", name)).strip(".").lower()
 
@@ -151,12 +89,13 @@ def _gradle(project: Project, paths: list[str], modules: dict[str, Module]) -> N
             if stem == "settings":
                 settings += scripts[path]
             elif stem in ("build", posixpath.basename(folder)):
-                owners[path] = names[_plain(folder[len(root) :])] = folder
+                owners[path] = names[_normalize(folder[len(root) :])] = folder
         for included in _INCLUDE.findall(settings):
             for name in re.findall(r"""["']([^"'$]+)["']""", included):
-                names[_plain(name)] = _joined(root, name.strip(":/").replace(":", "/"))
+                names[_normalize(name)] = join(root, name.strip(":/").replace(":", "/"), root="")
         for name, folder in _MOVED.findall(settings):
-            names[_plain(name)] = _joined(root, re.sub(r"^\$[\w{}.]+/", "", folder).lstrip("/"))
+            moved = re.sub(r"^\$[\w{}.]+/", "", folder).lstrip("/")
+            names[_normalize(name)] = join(root, moved, root="")
         everyone = sorted({*names.values(), *owners.values()})
         for folder in everyone:
             # An included build stands in for libraries, which are named like any other.
@@ -183,7 +122,7 @@ def _script(
             elif len(stack) > 1:
                 stack.pop()
             continue
-        name = _plain(token["path"] or token["accessor"] or "?")
+        name = _normalize(token["path"] or token["accessor"] or "?")
         other = names.get(name)
         before = script[max(token.start() - 200, 0) : token.start()]
         before = re.split(r"[\n{;]", before)[-1].strip()

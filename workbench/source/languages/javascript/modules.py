@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 from workbench.source.languages.base import Project
 from workbench.source.languages.javascript.configs import (
-    Configs,
     best_pattern,
     join,
-    mapping,
     matches,
-    strings,
+    workspace_globs,
 )
+from workbench.source.manifests.values import mapping, strings
 from workbench.source.paths import folders_above
 
 FILE, EXTERNAL, UNRESOLVED, DANGLING = "file", "external", "unresolved", "dangling"
@@ -75,7 +74,6 @@ class Modules:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._files = project.files
-        self._configs = Configs(project)
         self._found: dict[tuple[str, str, bool, bool, str], Found] = {}
         self._config_of: dict[str, str] = {}
         self._options: dict[str, Options] = {}
@@ -175,7 +173,7 @@ class Modules:
         return self._index(folder, typed)
 
     def _manifest(self, folder: str) -> dict[str, Any]:
-        return self._configs.json(join(folder, "package.json"))
+        return mapping(self._project.manifest(join(folder, "package.json")))
 
     def _manifest_folder(self, path: str) -> str | None:
         found = (one for one in folders_above(path) if join(one, "package.json") in self._files)
@@ -217,7 +215,7 @@ class Modules:
     def _members(self, root: str) -> dict[str, str]:
         """The folders of a workspace's packages, by name."""
         if root not in self._workspaces:
-            globs = self._configs.workspace_globs(root)
+            globs = workspace_globs(self._project, root)
             wanted = [join(root, glob) for glob in globs if not glob.startswith("!")]
             unwanted = [join(root, glob[1:]) for glob in globs if glob.startswith("!")]
             members = self._workspaces[root] = {}
@@ -299,7 +297,7 @@ class Modules:
             covers = any(matches(join(glob, "**"), path) for glob in include)
             if covers and (one != config or self._merged(one).paths):
                 return one
-            listed = self._configs.json(one).get("references")
+            listed = mapping(self._project.manifest(one)).get("references")
             for reference in listed if isinstance(listed, list) else ():
                 for target in strings(mapping(reference).get("path")):
                     other = join(posixpath.dirname(one), target)
@@ -319,7 +317,7 @@ class Modules:
                 if one not in seen:
                     seen.add(one)
                     values = self._own_options(one, posixpath.dirname(config)) | values
-                    bases = strings(self._configs.json(one).get("extends"))
+                    bases = strings(mapping(self._project.manifest(one)).get("extends"))
                     todo += filter(None, (self._base(one, name) for name in bases))
             self._options[config] = Options(**values)
         return self._options[config]
@@ -331,7 +329,7 @@ class Modules:
             rest = path.removeprefix("${configDir}")
             return join(folder, path) if rest == path else join(home, rest.lstrip("/"))
 
-        whole = self._configs.json(config)
+        whole = mapping(self._project.manifest(config))
         compiler = mapping(whole.get("compilerOptions"))
         values: dict[str, Any] = {}
         for field, name in (("base", "baseUrl"), ("out", "outDir"), ("root", "rootDir")):

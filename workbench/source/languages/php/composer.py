@@ -1,13 +1,13 @@
 """Where composer.json says that classes live."""
 
-import json
 import posixpath
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from workbench.source.languages.base import Project
-from workbench.source.paths import folders_above, join
+from workbench.source.manifests.values import at, mapping
+from workbench.source.paths import folder_of, folders_above, join
 
 
 class Rule(NamedTuple):
@@ -26,11 +26,6 @@ class Rule(NamedTuple):
         return join(self.folder, relative.lstrip("\\/") + ".php")
 
 
-def _table(value: Any, key: str) -> dict[str, Any]:
-    found = value.get(key) if isinstance(value, dict) else None
-    return found if isinstance(found, dict) else {}
-
-
 class Composer:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -41,31 +36,17 @@ class Composer:
                 self._read(path)
         self._rules.sort(key=lambda rule: -len(rule.prefix))
 
-    def _load(self, path: str) -> dict[str, Any]:
-        text = self._project.read(path) if path in self._project.files else None
-        if text is None:
-            return {}
-        try:
-            config = json.loads(text.lstrip("\ufeff"), strict=False)
-        except (ValueError, RecursionError) as error:
-            self._project.problem(path, f"not valid JSON: {error}")
-            return {}
-        if not isinstance(config, dict):
-            self._project.problem(path, "not a JSON object")
-            return {}
-        return config
-
     def _read(self, path: str) -> None:
-        config, package = self._load(path), posixpath.dirname(path)
+        config, package = mapping(self._project.manifest(path)), posixpath.dirname(path)
         vendors = {
             name.partition("/")[0].replace("-", "").lower()
             for key in ("require", "require-dev", "suggest", "conflict")
-            for name in _table(config, key)
+            for name in mapping(config.get(key))
         }
         own_vendor = str(config.get("name", "")).partition("/")[0].replace("-", "").lower()
         for section in ("autoload", "autoload-dev"):
             for standard in ("psr-4", "psr-0"):
-                for prefix, folders in _table(_table(config, section), standard).items():
+                for prefix, folders in mapping(at(config, section, standard)).items():
                     prefix = prefix.lstrip("\\")
                     vendor = prefix.partition("\\")[0].rstrip("_").lower()
                     shared = vendor in vendors or (own_vendor in vendors and vendor != "app")
@@ -77,11 +58,11 @@ class Composer:
                             )
                         else:
                             self._project.problem(path, f"{standard} gives no folder for {prefix}")
-        lock = self._load(join(package, "composer.lock"))
+        lock = mapping(self._project.manifest(join(package, "composer.lock")))
         for listed in (lock.get("packages"), lock.get("packages-dev")):
             for dependency in listed if isinstance(listed, list) else ():
                 for standard in ("psr-4", "psr-0"):
-                    self._locked.update(_table(_table(dependency, "autoload"), standard))
+                    self._locked.update(mapping(at(dependency, "autoload", standard)))
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -112,6 +93,6 @@ class Composer:
             path = rule.file(name)
             if path.removesuffix(".php") in self._folders:
                 return False  # a namespace
-            if not rule.shared or (posixpath.dirname(path) or ".") in self._folders:
+            if not rule.shared or folder_of(path) in self._folders:
                 return True
         return False

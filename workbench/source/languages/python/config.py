@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from workbench.source.languages.base import Project
+from workbench.source.manifests.values import at, mapping, strings
+from workbench.source.paths import join
 
 # A package name ("" for any) and the folder that holds its modules.
 Root = tuple[str, str]
@@ -28,46 +30,31 @@ _PAIR = re.compile(r"""["']([\w.]*)["']\s*:\s*["']([^"'\n]*)["']""")
 
 
 def declared_roots(project: Project, folder: str) -> list[Root]:
-    found = []
+    roots = list(_pyproject(at(project.manifest(join(folder, "pyproject.toml")), "tool")))
     for name, reader in _READERS.items():
-        path = posixpath.join(folder, name)
+        path = join(folder, name)
         if path in project.files and (text := project.read(path)):
             try:
-                roots = list(reader(text.removeprefix("\ufeff")))
-            except (ValueError, RecursionError) as error:
+                roots += reader(text)
+            except ValueError as error:
                 project.problem(path, f"its source folders cannot be read: {error}")
-                continue
-            for package, place in roots:
-                place = posixpath.normpath(posixpath.join(folder, place.replace("\\", "/")))
-                found.append((package, "" if place == "." else place))
-    return found
+    return [(package, join(folder, place, root="")) for package, place in roots]
 
 
-def _at(table: Any, dotted: str) -> Any:
-    for name in dotted.split("."):
-        table = table.get(name) if isinstance(table, dict) else None
-    return table
+def _pyproject(tool: Any) -> Iterator[Root]:
+    def listed(setting: str) -> list[str]:
+        value = at(tool, *setting.split("."))
+        return strings(list(value) if isinstance(value, dict) else value)
 
-
-def _strings(value: Any) -> list[str]:
-    values = value if isinstance(value, list | dict) else [value]
-    return [one for one in values if isinstance(one, str)]
-
-
-def _pyproject(text: str) -> Iterator[Root]:
-    import tomllib
-
-    tool = tomllib.loads(text).get("tool")
-    if isinstance(folders := _at(tool, "setuptools.package-dir"), dict):
-        yield from ((name, place) for name, place in folders.items() if isinstance(place, str))
+    for name, place in mapping(at(tool, "setuptools", "package-dir")).items():
+        if isinstance(place, str):
+            yield name, place
     for setting in _FOLDER_LISTS:
-        yield from (("", place) for place in _strings(_at(tool, setting)))
+        yield from (("", place) for place in listed(setting))
     for setting in _PACKAGE_LISTS:
-        yield from (
-            ("", posixpath.dirname(one.rstrip("/"))) for one in _strings(_at(tool, setting))
-        )
-    if isinstance(packages := _at(tool, "poetry.packages"), list):
-        yield from (("", place) for one in packages for place in _strings(_at(one, "from")))
+        yield from (("", posixpath.dirname(one.rstrip("/"))) for one in listed(setting))
+    if isinstance(packages := at(tool, "poetry", "packages"), list):
+        yield from (("", place) for one in packages for place in strings(at(one, "from")))
 
 
 def _ini(text: str) -> Iterator[Root]:
@@ -91,10 +78,4 @@ def _setup(text: str) -> Iterator[Root]:
         yield from _PAIR.findall(table)
 
 
-_READERS = {
-    "pyproject.toml": _pyproject,
-    "setup.cfg": _ini,
-    "setup.py": _setup,
-    "pytest.ini": _ini,
-    "tox.ini": _ini,
-}
+_READERS = {"setup.cfg": _ini, "setup.py": _setup, "pytest.ini": _ini, "tox.ini": _ini}
