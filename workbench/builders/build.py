@@ -1,15 +1,13 @@
 """Bring the index in step with the checkout: one plan, one transaction, one build at a time."""
 
 import gc
-import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from plans.batch import BadBatch
-from plans.model import digest
+from workbench.builders.recipe import recipe
 from workbench.errors import IndexUnusable, StoreUnavailable
 from workbench.session import INDEX_POT, Session
 from workbench.source.checkout import Checkout
@@ -17,7 +15,6 @@ from workbench.source.repo import repo_name
 from workbench.store.cache import Cache
 from workbench.store.sqlite import IndexFile
 from workbench.store.store import Store
-from workbench.version import __version__
 from workbench.workspace import make_folder
 
 
@@ -54,11 +51,11 @@ def build(session: Session, options: Options) -> Outcome:
 
 
 def survey(session: Session, db: IndexFile, repo: str, rebuild: bool = False) -> Checkout:
-    """What has changed since the last build. An index that another recipe made counts for nothing."""
-    cache, recipe = Cache(db), _recipe(session, repo)
-    if rebuild or cache.get("state", "recipe") != recipe:
+    """Find what has changed since the last build. An index that another recipe made counts for nothing."""
+    cache, wanted = Cache(db), recipe(repo, session.config)
+    if rebuild or cache.get("state", "recipe") != wanted:
         cache = Cache(None)
-        cache.put("state", "recipe", recipe)
+        cache.put("state", "recipe", wanted)
     return Checkout(session.workspace, session.config, cache)
 
 
@@ -131,21 +128,6 @@ def _save_stamps(db: IndexFile, checkout: Checkout, seen: list[bytes | None]) ->
                 checkout.cache.save(db)
     except StoreUnavailable:
         pass
-
-
-def _recipe(session: Session, repo: str) -> str:
-    """All but the files that decides what the index holds. The sizes tell development versions apart."""
-    home = Path(__file__).parent
-    sizes = sorted(
-        os.path.getsize(os.path.join(folder, name))
-        for top in (home, home.parent / "source")
-        for folder, _, names in os.walk(top)
-        for name in names
-        if name.endswith(".py")
-    )
-    return digest(
-        repr((__version__, sys.version_info[:2], sizes, repo, session.config.build_force))
-    )
 
 
 @contextmanager

@@ -1,0 +1,57 @@
+"""The index's cache key: all but the checkout's files that decides what the index holds."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from plans.model import digest
+from workbench.config import Config
+from workbench.version import __version__
+
+_HOME = Path(__file__).parents[2]
+_CODE = (
+    "ontology",
+    "plans",
+    "workbench/builders",
+    "workbench/source",
+    "workbench/store",
+    "workbench/write",
+)
+
+
+def recipe(repo: str, config: Config) -> str:
+    return digest(repr((_installation(), repo, config.build_force)))
+
+
+@cache
+def _installation() -> tuple[object, ...]:
+    """Once a process, since the code that it has loaded stays the same."""
+    code = code_checksum(_HOME / folder for folder in _CODE)
+    return __version__, sys.version_info[:2], code, sorted(set(grammars(sys.path)))
+
+
+def code_checksum(tops: Iterable[Path]) -> str:
+    """Hash the content of the Python files and tree-sitter queries below some folders."""
+    hasher = sha256()
+    for top in tops:
+        for folder, inner, names in os.walk(top):
+            inner[:] = sorted(set(inner) - {"__pycache__"})
+            for name in sorted(name for name in names if name.endswith((".py", ".scm"))):
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:
+                    hasher.update(file.read())
+    return hasher.hexdigest()
+
+
+def grammars(folders: Iterable[str]) -> Iterator[str]:
+    """Yield the metadata folders of tree-sitter and its grammars, whose names hold their versions.
+
+    Every read asks, and importing `importlib.metadata` alone would take longer than this.
+    """
+    for folder in folders:
+        with suppress(OSError):
+            names = os.listdir(folder)
+            yield from (one for one in names if one.startswith("tree_sitter") and "-info" in one)
