@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from workbench.errors import IndexUnusable, StoreUnavailable
 from workbench.session import INDEX_POT, Session
 from workbench.source.checkout import Checkout
 from workbench.source.repo import repo_name
+from workbench.store import index_check
 from workbench.store.cache import Cache
 from workbench.store.sqlite import IndexFile
 from workbench.store.store import Store
@@ -62,6 +63,7 @@ def survey(session: Session, db: IndexFile, repo: str, rebuild: bool = False) ->
 def _build(session: Session, options: Options) -> Outcome:
     path, repo = session.workspace.index_file, repo_name(session, save=not options.dry_run)
     with IndexFile.open(path, create=not options.dry_run) as db:
+        index_check.check(db, remember=not options.dry_run)
         with db.reading():
             checkout = survey(session, db, repo, options.rebuild)
             seen = _basis(db)
@@ -78,7 +80,9 @@ def _build(session: Session, options: Options) -> Outcome:
                 checkout = survey(session, db, repo, options.rebuild)
             if not checkout.is_outdated:
                 return Outcome(checkout, checkout.cache.get("state", "findings"))
-            return _run(session, checkout, repo, Store(db, INDEX_POT), options)
+            outcome = _run(session, checkout, repo, Store(db, INDEX_POT), options)
+            index_check.mark_sound(db)
+            return outcome
 
 
 def _basis(db: IndexFile) -> list[bytes | None]:
@@ -120,14 +124,13 @@ def _run(
 
 
 def _save_stamps(db: IndexFile, checkout: Checkout, seen: list[bytes | None]) -> None:
-    """Files were touched but not changed. Saving that spares reading them again, and is never waited for."""
-    try:
-        with _locked(db.path, 0), db.writing(INDEX_POT):
+    """Save the times of files that were only touched, to spare reading them again. Never waits."""
+    with suppress(StoreUnavailable), _locked(db.path, 0):
+        with db.writing(INDEX_POT):
             if _basis(db) == seen:
                 checkout.remember()
                 checkout.cache.save(db)
-    except StoreUnavailable:
-        pass
+        index_check.mark_sound(db)
 
 
 @contextmanager

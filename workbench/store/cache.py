@@ -56,7 +56,7 @@ class Cache:
         self._pending[kind, name] = marshal.dumps(value)
 
     def put_raw(self, kind: str, name: str, blob: bytes | None) -> None:
-        """None drops it."""
+        """Set a value that is already marshalled. None deletes it."""
         self._pending[kind, name] = blob
 
     def save(self, db: "Database") -> None:
@@ -72,3 +72,12 @@ class Cache:
             "INSERT OR REPLACE INTO cache VALUES (?, ?, ?)",
             ((*key, blob) for key, blob in changes if blob is not None),
         )
+        counts = marshal.dumps(row_counts(db))
+        db.execute("INSERT OR REPLACE INTO cache VALUES ('state', 'rows', ?)", (counts,))
+
+
+def row_counts(db: "Database") -> list[int]:
+    """Count the rows that builds write. Each save keeps the counts, so that a loss shows."""
+    tables = ["entities", "claims", "entities_words_docsize", "claims_words_docsize"]
+    tables.append("cache WHERE (kind, name) != ('state', 'rows')")
+    return [count for table in tables for (count,) in db.rows(f"SELECT COUNT(*) FROM {table}")]

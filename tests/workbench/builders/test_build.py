@@ -2,6 +2,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -15,7 +16,7 @@ from workbench.builders import report
 from workbench.source import parsing
 from workbench.source.evidence import Sources
 from workbench.source.text import LOSSY
-from workbench.store import cache
+from workbench.store import cache, index_check
 
 from helpers import (
     GRAPH,
@@ -397,7 +398,7 @@ def test_a_running_build_holds_up_no_commit_and_a_read_says_so(bench, root, monk
 def test_verify_finds_damage_and_a_broken_index_is_replaced(bench, root):
     write(root, TILL)
     bench.build()
-    index_sql(bench, "DELETE FROM claims WHERE predicate = 'CALLS'")
+    index_sql(bench, "UPDATE claims SET confidence = 0.1 WHERE predicate = 'CALLS'")
     code, reply = envelope(root, "build", "--verify")
     assert (code, reply["recommended_next_action"]) == (3, "graph build --rebuild")
     assert reply["result"]["verification"]["total"] == 2
@@ -405,6 +406,46 @@ def test_verify_finds_damage_and_a_broken_index_is_replaced(bench, root):
     assert "left out" in bench.propose(link()).warnings[0]
     assert "built anew" in bench.impact("rate").warnings[0]
     assert len(pairs(bench, "CALLS")) == 2
+
+
+def overwrite_the_middle(path):
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 2)
+        file.write(b"\xaa" * 3 * 8192)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        overwrite_the_middle,
+        lambda path: os.truncate(path, path.stat().st_size - 8192),
+        "DELETE FROM claims WHERE predicate = 'CALLS'",
+        "DELETE FROM entities",
+        "DELETE FROM claims_words",
+        "DELETE FROM cache WHERE kind = 'surface'",
+    ],
+)
+def test_a_damaged_index_is_not_up_to_date(bench, root, damage):
+    write(root, TILL)
+    whole = contents(bench)
+    time.sleep(0.02)  # file times tick every few milliseconds
+    if isinstance(damage, str):
+        index_sql(bench, damage)
+    else:
+        damage(root / ".graph/index.db")
+    assert "built anew" in bench.build().warnings[0]
+    assert contents(bench) == whole
+
+
+def test_only_an_index_that_was_touched_is_checked(bench, root, monkeypatch):
+    checks = []
+    monkeypatch.setattr(
+        index_check, "row_counts", lambda db: checks.append(db) or cache.row_counts(db)
+    )
+    write(root, TILL)
+    assert [bench.build().status for _ in range(2)] == ["built", "up_to_date"] and not checks
+    os.utime(root / ".graph/index.db", (1, 1))
+    assert {bench.build().status for _ in range(2)} == {"up_to_date"} and len(checks) == 1
 
 
 def test_worktrees_share_memory_and_have_an_index_each(bench, root):
