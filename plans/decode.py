@@ -64,7 +64,7 @@ def broken(error: Exception, line: int = 1, column: int = 0) -> Invalid:
 
 
 def unfence(text: str) -> tuple[str, int] | None:
-    """The JSON inside a Markdown fence, and the line that it starts on.
+    """Return the JSON inside a Markdown fence, and the line that it starts on.
 
     A JSON string cannot hold a line break, so a fence at the start of a line is never inside one.
     """
@@ -84,7 +84,7 @@ def unfence(text: str) -> tuple[str, int] | None:
             opened = 0
     if opened:
         blocks.append(("\n".join(lines[opened:]), opened + 1))
-    blocks = [block for block in blocks if block[0].lstrip().startswith(("{", "["))]
+    blocks = [(body, line) for body, line in blocks if body.lstrip().startswith(("{", "["))]
     if len(blocks) > 1:
         starts = " and ".join(str(line) for _, line in blocks[:5])
         raise unreadable(f"There are JSON blocks at lines {starts}.", "Send only one of them.")
@@ -92,7 +92,7 @@ def unfence(text: str) -> tuple[str, int] | None:
 
 
 def read_json(data: bytes | str) -> tuple[Any, bool]:
-    """The value in a payload, and whether it was taken out of a Markdown fence."""
+    """Return the value in a payload, and whether it was taken out of a Markdown fence."""
     if len(data) > MAX_PAYLOAD_BYTES:
         raise unreadable("The payload is larger than 25 MiB.", "Use `graph bulk apply`.")
     text = (data if isinstance(data, str) else to_text(data)).lstrip("\ufeff").rstrip("\x1a")

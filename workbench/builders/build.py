@@ -4,9 +4,10 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from plans.batch import BadBatch
+from workbench.builders.findings import Findings, read_findings
 from workbench.builders.recipe import recipe
 from workbench.errors import IndexUnusable, StoreUnavailable
 from workbench.session import INDEX_POT, Session
@@ -28,7 +29,7 @@ class Options(NamedTuple):
 
 class Outcome(NamedTuple):
     checkout: Checkout
-    findings: Any  # the gaps and counts of every source
+    findings: Findings
     diff: dict[str, int] | None = None  # None when the index was up to date
     is_new: bool = False
     note: str | None = None
@@ -68,7 +69,7 @@ def _build(session: Session, options: Options) -> Outcome:
             checkout = survey(session, db, repo, options.rebuild)
             seen = _basis(db)
             if not checkout.is_outdated:
-                outcome = Outcome(checkout, checkout.cache.get("state", "findings"))
+                outcome = Outcome(checkout, read_findings(checkout.cache))
             elif options.dry_run:
                 return _run(session, checkout, repo, Store(db, INDEX_POT), options)
         if not checkout.is_outdated:
@@ -79,7 +80,7 @@ def _build(session: Session, options: Options) -> Outcome:
             if _basis(db) != seen:
                 checkout = survey(session, db, repo, options.rebuild)
             if not checkout.is_outdated:
-                return Outcome(checkout, checkout.cache.get("state", "findings"))
+                return Outcome(checkout, read_findings(checkout.cache))
             outcome = _run(session, checkout, repo, Store(db, INDEX_POT), options)
             index_check.mark_sound(db)
             return outcome
@@ -120,7 +121,7 @@ def _run(
     context.remember()
     checkout.remember()
     diff = plan.commit(options.dry_run)
-    return Outcome(checkout, checkout.cache.get("state", "findings"), diff, checkout.cache.is_blank)
+    return Outcome(checkout, read_findings(checkout.cache), diff, checkout.cache.is_blank)
 
 
 def _save_stamps(db: IndexFile, checkout: Checkout, seen: list[bytes | None]) -> None:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from ontology.keys import code_key
 from plans.derived import Statement
 from plans.secrets import mask
+from plans.text import clip
+from workbench.builders.findings import Findings, read_findings, save_findings
+from workbench.builders.findings import Gap as Gap
 from workbench.source.checkout import Checkout
 from workbench.source.manifests.components import Components
 
@@ -16,22 +18,10 @@ Statements = Iterator[tuple[str, Statement]]
 _UNSTORABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class Gap(NamedTuple):
-    """Something that the index lacks, and why."""
-
-    kind: str  # skipped, problem, dangling, or note for a warning of the whole build
-    path: str
-    reason: str
-    line: int | None = None
-
-
 class Context:
     def __init__(self, checkout: Checkout, repo: str) -> None:
         self.checkout, self.repo = checkout, repo
-        # Both are by source, and stand until that source is built again.
-        self.gaps: dict[str, list[tuple[str, str, str, int | None]]]
-        self.counts: dict[str, dict[str, int]]
-        self.gaps, self.counts = checkout.cache.get("state", "findings", ({}, {}))
+        self.gaps, self.counts = read_findings(checkout.cache)
 
     @cached_property
     def components(self) -> Components | None:
@@ -47,30 +37,30 @@ class Context:
         return code_key(self.repo, path, symbol)
 
     def report(self, source: str, gaps: list[Gap], **counts: int) -> None:
-        self.gaps[source] = [(*gap,) for gap in gaps]
+        self.gaps[source] = gaps
         self.counts[source] = {name: count for name, count in counts.items() if count}
 
     def left_out(self, source: str, faults: list[str]) -> None:
         """Note the ops of a source that were not valid."""
         path = source.partition(":")[2] or "."
         self.gaps[f"invalid {source}"] = [
-            ("problem", path, f"left out: {fault}", None) for fault in faults
+            Gap("problem", path, f"left out: {one}") for one in faults
         ]
 
     def remember(self) -> None:
-        kept = [
-            {name: value for name, value in found.items() if value}
-            for found in (self.gaps, self.counts)
-        ]
-        self.checkout.cache.put("state", "findings", kept)
+        save_findings(self.checkout.cache, Findings(self.gaps, self.counts))
 
 
 def one_line(text: str, width: int = 300) -> str:
-    """Outside text that is safe to store. It is masked before it is cut, which could hide a secret's form."""
+    """Make outside text safe to store. Masking comes first, as cutting could hide a secret's form."""
     text = " ".join(mask(text).split())
     if not text.isprintable():
         text = _UNSTORABLE.sub("\ufffd", text)
-    return text if len(text) <= width else text[: width - 3] + "..."
+    return clip(text, width)
+
+
+def and_more(first: str, total: int) -> str:
+    return f"{first} and {total - 1:,} more" if total > 1 else first
 
 
 def cite(path: str, line: int | None = None) -> str:

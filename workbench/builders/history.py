@@ -9,7 +9,7 @@ from ontology.truth import EVENT_TRUTH
 from plans.derived import Claim, Statement, Upsert
 from plans.model import Json
 from plans.times import instant
-from workbench.builders.context import Context, Gap, Statements, one_line
+from workbench.builders.context import Context, Gap, Statements, and_more, one_line
 from workbench.errors import GraphError
 from workbench.source.checkout import Checkout
 from workbench.source.history import Commit, read_history
@@ -45,7 +45,7 @@ def statements(context: Context) -> Statements:
     ahead = [commit.time for commit in commits if commit.time and commit.time > now]
     checkout.cache.put("state", "history due", min(ahead, default=None))
     if capped:
-        which = f"Commit {capped[-1]}" + f" and {len(capped) - 1:,} more" * (len(capped) > 1)
+        which = and_more(f"Commit {capped[-1]}", len(capped))
         notes.append(f"{which} touched over {MOST_FILES} files; only that many are linked.")
     gaps = [Gap("note", ".", note) for note in notes]
     context.report("history", gaps, commits=len(commits), history_truncated=int(has_more))
@@ -88,7 +88,7 @@ def _instant(seconds: int | None) -> str | None:
 
 
 def _person(commit: Commit) -> str | None:
-    """By address, or by the handle in GitHub's private one, so that CODEOWNERS names the same key."""
+    """Key an author by address, or by the handle in GitHub's private one, as CODEOWNERS does."""
     handle = _GITHUB.fullmatch(commit.email)
     name = fold(one_line(handle[1] if handle else commit.email or commit.name, 200))
     return f"person:{name}" if name else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ontology.keys import fold
 from plans.derived import Claim, Statement, Upsert
 from plans.model import digest
-from workbench.builders.context import Context, Gap, Statements, cite, one_line
+from workbench.builders.context import Context, Gap, Statements, and_more, cite, one_line
 from workbench.source.manifests.base import Component
 from workbench.source.manifests.components import Components
 
@@ -26,7 +26,8 @@ def statements(context: Context) -> Statements:
         upserts.append(Upsert(key, names[one.manifest], one_line(one.summary), properties))
         claims.append(Claim(key, "DEFINED_IN", f"repo:{context.repo}", ref))
         # Of two needs of one package on one line, the first stands.
-        claims += {c[:4]: c for c in reversed(list(_needs(found, one, keys)))}.values()
+        needs = reversed(list(_needs(found, one, keys)))
+        claims += {(c.predicate, c.object, c.source_ref): c for c in needs}.values()
     gaps = [
         Gap("problem", path, one_line(_LOGIN.sub("", why)), at) for path, why, at in found.problems
     ]
@@ -42,7 +43,7 @@ def _name(context: Context, component: Component) -> str:
 
 
 def _keys(names: dict[str, str]) -> dict[str, str]:
-    """By manifest. The first of a name has the plain key, and the others add their manifest's path."""
+    """Give each manifest a key. The first of a name has the plain one, and others add their path."""
     manifests: dict[str, str] = {}
     for manifest, name in names.items():
         endings = "", f"@{one_line(manifest, 100)}", f"@{digest(manifest, 12)}"
@@ -72,7 +73,7 @@ def _needs(found: Components, component: Component, keys: dict[str, str]) -> Ite
 
 def _notes(found: Components) -> Iterator[str]:
     def some(paths: list[str]) -> str:
-        return one_line(paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
+        return and_more(one_line(paths[0]), len(paths))
 
     if found.unsupported:
         yield f"No dependencies are read from {some(found.unsupported)}: the format is not supported."

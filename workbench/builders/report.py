@@ -1,11 +1,13 @@
-"""What a build says of itself, to the one who ran it and to a read that needed it."""
+"""The result of a build, and the freshness of the index for a read."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from workbench.builders.build import Options, Outcome, build, survey
+from workbench.builders.findings import Gap, read_findings
 from workbench.errors import GraphError
-from workbench.results.code import Build, Files, Freshness, Gap
+from workbench.results.code import Build, Files, Freshness
+from workbench.results.code import Gap as ListedGap
 from workbench.session import Session
 from workbench.source.repo import repo_name
 from workbench.store.sqlite import IndexFile
@@ -16,20 +18,12 @@ _FIRST_OF_A_FILE = 3  # its other gaps come last, so that one bundled script can
 
 def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Build:
     checkout, counts = outcome.checkout, Counter[str]()
-    for counted in outcome.findings[1].values():
+    for counted in outcome.findings.counts.values():
         counts.update(counted)
-    gaps: dict[str, list[Gap]] = {"skipped": [], "problem": [], "dangling": []}
-    totals, in_file = Counter[str](), Counter[tuple[str, str]]()
-    found = sorted(_gaps(outcome), key=lambda gap: (gap[1], gap[3] or 0, gap[2]))
-    notes = [reason for kind, _, reason, _ in found if kind == "note"]
-    turns: list[tuple[bool, int, tuple[str, str, str, int | None]]] = []
-    for gap in (gap for gap in found if gap[0] in gaps):
-        in_file[gap[:2]] += 1
-        turns.append((in_file[gap[:2]] > _FIRST_OF_A_FILE, len(turns), gap))
-    for *_, (kind, path, reason, line) in sorted(turns):
-        totals[kind] += 1
-        if totals[kind] <= limit:
-            gaps[kind].append(Gap(path=path, line=line, reason=reason))
+    found = sorted(_gaps(outcome), key=lambda gap: (gap.path, gap.line or 0, gap.reason))
+    notes = [gap.reason for gap in found if gap.kind == "note"]
+    gaps = {kind: _listed(found, kind, limit) for kind in ("skipped", "problem", "dangling")}
+    totals = Counter(gap.kind for gap in found if gap.kind in gaps)
     inside = counts["resolved"] + counts["unresolved"] + totals["dangling"]
     status = "up_to_date" if outcome.diff is None else "built" if outcome.is_new else "updated"
     return Build(
@@ -65,19 +59,30 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
     )
 
 
-def _gaps(outcome: Outcome) -> Iterator[tuple[str, str, str, int | None]]:
+def _listed(gaps: list[Gap], kind: str, limit: int) -> list[ListedGap]:
+    first: list[Gap] = []
+    later: list[Gap] = []
+    in_file = Counter[str]()
+    for gap in gaps:
+        if gap.kind == kind:
+            in_file[gap.path] += 1
+            (later if in_file[gap.path] > _FIRST_OF_A_FILE else first).append(gap)
+    return [ListedGap(path=g.path, line=g.line, reason=g.reason) for g in (first + later)[:limit]]
+
+
+def _gaps(outcome: Outcome) -> Iterator[Gap]:
     for path, reason in outcome.checkout.listing.skipped.items():
-        yield "skipped", path, reason, None
-    by_source = outcome.findings[0]
+        yield Gap("skipped", path, reason)
+    by_source = outcome.findings.gaps
     # A language's resolver reads manifests too, and one complaint about a broken one is enough.
-    faulty = {path for _, path, *_ in by_source.get("manifests", ())}
+    faulty = {gap.path for gap in by_source.get("manifests", ())}
     for source, gaps in by_source.items():
         is_config = source.startswith("config:")
-        yield from (gap for gap in gaps if not (is_config and gap[1] in faulty))
+        yield from (gap for gap in gaps if not (is_config and gap.path in faulty))
 
 
 def refresh(session: Session, allowed: bool = True) -> Freshness:
-    """Before a read. Where the index cannot be refreshed, the old one answers, and the reply says so."""
+    """Update the index before a read. If that fails, the old one answers, and the reply says so."""
     why = "--no-refresh was given"
     if allowed:
         try:
@@ -93,7 +98,7 @@ def refresh(session: Session, allowed: bool = True) -> Freshness:
         with IndexFile.open(session.workspace.index_file, create=False) as db, db.reading():
             checkout = survey(session, db, repo_name(session))
             changed = len(checkout.changed)
-            findings = checkout.cache.get("state", "findings", ({}, {}))
+            findings = read_findings(checkout.cache)
         if not checkout.is_outdated:
             return _refreshed(session, Outcome(checkout, findings))
     except GraphError:

@@ -44,7 +44,7 @@ class TextFile:
 
 
 def apply(changes: Mapping[TextFile, str | None], root: Path, stay: Collection[str]) -> None:
-    """None deletes a file, with the folders that this empties, but for those in `stay`."""
+    """Write all files or none. None deletes a file, and the emptied folders not in `stay`."""
     done: list[TextFile] = []
     try:
         for file, text in changes.items():

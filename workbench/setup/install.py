@@ -145,7 +145,7 @@ def _split(agent: Agent, text: str) -> tuple[Any, Json]:
 
 
 def _runs_graph(entry: Any) -> bool:
-    """Also by a full path or through a launcher, such as `uv run graph mcp`."""
+    """Whether an entry starts our server, also by a path or a launcher such as `uv run`."""
     if not isinstance(entry, dict):
         return False
     words = json.dumps([entry.get("command"), entry.get("args")], default=str)

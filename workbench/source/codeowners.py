@@ -31,7 +31,7 @@ class Rule(NamedTuple):
 
 
 class Rules:
-    """`path` is None where there is no file. A fault has its line, unless it is the whole file's."""
+    """The rules of a CODEOWNERS file, and its faults with their lines. `path` is None without one."""
 
     def __init__(self, found: Found | None) -> None:
         self.path = found.path if found else None
@@ -146,6 +146,6 @@ class _Pattern:
 
 @cache
 def _glob(part: str) -> Callable[[str], object]:
-    """fnmatch's expressions take no exponential time, however many stars there are."""
+    """Compile one name of a pattern with fnmatch, which takes no exponential time on many stars."""
     quoted = re.sub(r"\\(.)", lambda one: f"[{one[1]}]" if one[1] in "*?[" else one[1], part)
     return re.compile(translate(quoted)).match

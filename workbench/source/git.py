@@ -11,7 +11,7 @@ _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 def must_git(root: Path, *args: str, stdin: bytes = b"") -> bytes:
-    """What git printed."""
+    """Run git and return what it printed. A failure raises GraphError."""
     # A checkout's own config may name a program to run for file monitoring.
     command = ["git", "-c", "core.fsmonitor=false", *args]
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}

@@ -1,4 +1,4 @@
-"""Where history stands. Every command asks, so git's files are read, which is quicker than running it."""
+"""The commit that is checked out. Every command asks, so git's files are read and git is not run."""
 
 import os
 import re
@@ -19,7 +19,7 @@ class Head(NamedTuple):
 
 
 def find_head(workspace: Workspace, depth: int) -> Head | None:
-    """None where there is no history, or none is wanted."""
+    """Return what history depends on, or None if there is none or none is wanted."""
     root, common = workspace.root, workspace.git_common
     if not depth or common is None or not (commit := head_commit(workspace)):
         return None

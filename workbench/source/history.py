@@ -106,18 +106,21 @@ def _diffs(root: Path, pairs: list[tuple[str, str]], renames: str) -> Diffs:
         if len(word) >= 40:  # a commit's id begins each answer
             found.append(([], {}))
             continue
-        path = next(words)
-        if word[0] == "R":
+        path, (paths, renamed) = next(words), found[-1]
+        if word.startswith("R"):
             old, path = path, next(words)
-            found[-1][1][old] = path
-        found[-1][0].append(path)
+            renamed[old] = path
+        paths.append(path)
     if len(found) != len(pairs):
         raise GraphError("git_failed", "git left commits out.")
     return dict(zip(pairs, found, strict=True))
 
 
 def _with_paths(commits: list[Commit], diffs: Diffs) -> list[Commit]:
-    """Renames are handed from child to parent, since dates say nothing of order across branches."""
+    """Give each commit its files, under the names that they have at HEAD.
+
+    Renames are handed from child to parent, since dates say nothing of order across branches.
+    """
     by_id = {commit.id: commit for commit in commits}
     later: dict[str, dict[str, str]] = {}  # for a commit, the names at HEAD of its renamed files
     order = TopologicalSorter({one.id: one.parents for one in commits}).static_order()

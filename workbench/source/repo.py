@@ -8,12 +8,12 @@ from workbench.session import Session
 
 
 def repo_name(session: Session, save: bool = False) -> str:
-    """Once it is saved in the store, renaming the folder or the remote changes no key."""
+    """Return the name. Once it is saved, renaming the folder or the remote changes no key."""
     if configured := _as_name(session.config.repo_name or ""):
         return configured
     if saved := session.memory.setting("repo"):
         return saved
-    name = _as_name(_found(session)) or "repo"
+    name = _as_name(_name_from_git(session)) or "repo"
     if save:
         with session.memory.db.writing(session.pot):
             name = session.memory.setting("repo") or name
@@ -25,7 +25,7 @@ def _as_name(text: str) -> str:
     return fold("".join(filter(str.isprintable, text))).replace(":", "_")[:100]
 
 
-def _found(session: Session) -> str:
+def _name_from_git(session: Session) -> str:
     from workbench.source.git import git
 
     root, common = session.workspace.root, session.workspace.git_common

@@ -27,7 +27,7 @@ class ReviewSettings(NamedTuple):
 
 
 def review_settings(session: Session, to_approve: bool = False) -> ReviewSettings:
-    """If git cannot read HEAD, that is an error for an approval, and a warning for all else."""
+    """Return the settings. An unreadable HEAD is an error for an approval, and else a warning."""
     own, committed = session.config, _config_at_head(session, to_approve)
     named = (committed.review_signers, own.review_signers)
     return ReviewSettings(
@@ -118,5 +118,5 @@ def _path_matcher(*lists: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def _anchored(pattern: str) -> str:
-    """In .gitignore `./src` matches nothing, but people mean `/src` by it."""
+    """Read `./src` as `/src`: in .gitignore it matches nothing, but that is what people mean."""
     return pattern.removeprefix(".") if pattern.startswith("./") else pattern

@@ -46,7 +46,7 @@ def is_requirements(path: str) -> bool:
 
 
 def is_setup_script(text: str) -> bool:
-    """Many a `setup.py` is an ordinary module, so its name does not tell."""
+    """Whether a text builds a package. Many a `setup.py` is an ordinary module."""
     return "setup(" in text and bool(_BUILD_TOOL.search(text))
 
 
@@ -61,7 +61,7 @@ def role_in_text(language: str, text: str) -> str | None:
 
 
 def role(path: str, in_text: str | None = None) -> str:
-    """`other` is for what is none of these, such as data and pictures."""
+    """Return a file's role. `other` is for data, pictures and the like."""
     name = path.rpartition("/")[2]
     if _LOCKS.fullmatch(name):
         return "lock"

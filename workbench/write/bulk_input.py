@@ -104,7 +104,8 @@ class BulkInput:
             block = None if text.read(1) else decode.unfence(whole)
         if block:
             # Blank lines stand in for the prose, so that errors give the file's line numbers.
-            self._file = io.BytesIO(("\n" * (block[1] - 1) + block[0]).encode())
+            body, line = block
+            self._file = io.BytesIO(("\n" * (line - 1) + body).encode())
             self._encoding, self.fenced = "utf-8", True
 
     def __iter__(self) -> Iterator[InputChunk]:

@@ -106,11 +106,13 @@ class Edit:
 
     @property
     def note(self) -> str | None:
-        """What changed, where its lines do not show it."""
+        """Describe a change that the lines do not show."""
         old, new = self.change
         if not old or not new:
             return None
-        notes = [f"its mode went from {old.mode:o} to {new.mode:o}"] * (old.mode != new.mode)
+        notes = []
+        if old.mode != new.mode:
+            notes.append(f"its mode went from {old.mode:o} to {new.mode:o}")
         if self.is_counted and self.before.lines == self.after.lines and old.data != new.data:
             notes.append("only its line ends or encoding differ")
         return "; ".join(notes) or None
@@ -132,7 +134,7 @@ def edits(changes: list[Change], parses: Parses) -> list[Edit]:
 
 
 def _counts(old: list[str], new: list[str]) -> tuple[int, int]:
-    """The lines added and removed."""
+    """Count the lines added and removed."""
     is_huge = len(old) * len(new) > _MOST_CELLS  # then a line that only moved counts as kept
     kept = (Counter(old) & Counter(new)).total() if is_huge else LCSseq.similarity(old, new)
     return len(new) - kept, len(old) - kept

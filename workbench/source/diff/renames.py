@@ -12,7 +12,7 @@ _MOST_LINES = 20_000
 
 
 def with_renames(changes: list[Change]) -> list[Change]:
-    """A rename that is not found stays a deleted and an added file."""
+    """Pair up renamed files. One that is not found stays a deleted and an added file."""
     gone = {old.name: old for old, new in changes if old and not new}
     came = {new.name: new for old, new in changes if new and not old}
     found = [change for change in changes if change.before and change.after]
