@@ -63,69 +63,70 @@ class _Job:
         file = self.skill
         text = skill.stamped(self.configs, self.folders).replace("\n", file.newline)
         if file.text is not None and not self.is_intact:
-            return self._told(file, "kept", reason=_EDITED)
+            return self._report(file, "kept", reason=_EDITED)
         if file.text == text:
-            return self._told(file, "unchanged")
+            return self._report(file, "unchanged")
         self.changes[file] = text
-        return self._told(file, "added" if file.text is None else "updated", skill.template())
+        return self._report(file, "added" if file.text is None else "updated", skill.template())
 
     def _add_server(self) -> SetupFile:
         file, agent = self.config, self.agent
         if self.entry == agent.entry:
-            return self._told(file, "unchanged")
+            return self._report(file, "unchanged")
         if self.entry is not None:
-            return self._told(file, "kept", reason=_EDITED)
+            return self._report(file, "kept", reason=_EDITED)
         text = agent.format.added(file.text or "", agent.entry, file.newline)
-        if not self._says(text, agent.entry):
+        if not self._holds(text, agent.entry):
             entry = " ".join(agent.format.shown(agent.entry).split())
             raise refusal(f"The layout of {file.name} takes no new entry. Add it by hand: {entry}.")
         self.changes[file] = text
-        return self._told(file, "added", agent.format.shown(agent.entry))
+        return self._report(file, "added", agent.format.shown(agent.entry))
 
     def _remove_skill(self) -> SetupFile:
         file = self.skill
         if file.text is None:
-            return self._told(file, "absent")
+            return self._report(file, "absent")
         if not self.is_intact:
-            return self._told(file, "kept", reason=_EDITED if self.stamp else _FOREIGN)
-        if other := self._sharer():
-            return self._told(file, "kept", reason=f"{other} uses the same file")
+            return self._report(file, "kept", reason=_EDITED if self.stamp else _FOREIGN)
+        if other := self._other_user():
+            return self._report(file, "kept", reason=f"{other} uses the same file")
         self.changes[file] = None
-        return self._told(file, "removed")
+        return self._report(file, "removed")
 
     def _remove_server(self) -> SetupFile:
         file, before = self.config, self.configs.get(self.config.name)
         if file.text is None or self.entry is None:
-            return self._told(file, "absent")
+            return self._report(file, "absent")
         if skill.fingerprint(file.text) == before or not _runs_graph(self.entry):
-            return self._told(file, "kept", reason=_FOREIGN)
+            return self._report(file, "kept", reason=_FOREIGN)
         if self.entry != self.agent.entry:
-            return self._told(file, "kept", reason=_EDITED)
+            return self._report(file, "kept", reason=_EDITED)
         earlier = self.agent.format.removed(file.text, file.newline)
-        if not (texts := [text for text in earlier if self._says(text, None)]):
-            return self._told(file, "kept", reason=_EDITED)
+        if not (texts := [text for text in earlier if self._holds(text, None)]):
+            return self._report(file, "kept", reason=_EDITED)
         # An empty table or file goes too, unless it was there before.
         text = next((text for text in texts if skill.fingerprint(text) == before), texts[-1])
         self.changes[file] = text if text.strip() or skill.fingerprint(text) == before else None
-        return self._told(file, "removed")
+        return self._report(file, "removed")
 
-    def _says(self, text: str, entry: Json | None) -> bool:
+    def _holds(self, text: str, entry: Json | None) -> bool:
         """Whether an edited config has this entry, and all else that it had."""
         try:
             return _split(self.agent, text) == (entry, self.rest)
         except GraphError:
             return False
 
-    def _sharer(self) -> str | None:
-        """Projects often link one agent's folder of skills to another's."""
+    def _other_user(self) -> str | None:
+        """Return another agent that uses the same skill. Projects often link their folders."""
         for name, other in AGENTS.items():
             if other is not self.agent and (self.root / other.skill).resolve() == self.skill.path:
                 config = TextFile(self.root, other.config)
-                if _split(other, config.text or "")[0] is not None:
+                entry, _ = _split(other, config.text or "")
+                if entry is not None:
                     return name
         return None
 
-    def _told(
+    def _report(
         self, file: TextFile, action: str, text: str | None = None, reason: str | None = None
     ) -> SetupFile:
         holds = "skill" if file is self.skill else "server"
@@ -133,7 +134,7 @@ class _Job:
 
 
 def _split(agent: Agent, text: str) -> tuple[Any, Json]:
-    """The entry under the server's name, and everything else."""
+    """Return the entry under the server's name, and everything else."""
     table = agent.format.table
     try:
         settings = agent.format.parse(text)

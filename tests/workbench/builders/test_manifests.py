@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from test_build import assert_edits_equal_clean_builds, index_sql
 
+from workbench.source.manifests import formats
+
 from helpers import objects, run, write
 
 PYPROJECT = '''[build-system]
@@ -265,6 +267,24 @@ def test_manifests_as_people_save_them(bench, root, encoding):
     clean = [needs(bench, name) for name in ("shop", "top", "m", "größe")]
     write(root, {path: text.replace("\n", "\r\n").encode(encoding) for path, text in files.items()})
     assert [needs(bench, name) for name in ("shop", "top", "m", "größe")] == clean and all(clean)
+
+
+def test_a_manifest_is_parsed_once_for_resolvers_and_dependencies(bench, root, monkeypatch):
+    parsed, parse = [], formats.parse_manifest
+    monkeypatch.setattr(
+        formats, "parse_manifest", lambda *args: parsed.append(args[0]) or parse(*args)
+    )
+    manifests = {
+        "package.json": package(name="a"), "go.mod": "module m", "pom.xml": POM,
+        "composer.json": "{}", "pyproject.toml": PYPROJECT,
+    }  # fmt: skip
+    code = {
+        "a.js": "import 'b'", "a.css": "@import 'b';", "a.go": "package a", "a.py": "import b",
+        "A.java": "import b.B; class A {}", "a.php": "<?php new B;",
+    }  # fmt: skip
+    write(root, manifests | code)
+    bench.build()
+    assert sorted(parsed) == sorted(manifests)
 
 
 def test_what_is_not_read_is_said(bench, root):

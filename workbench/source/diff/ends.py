@@ -19,8 +19,8 @@ class Ends(NamedTuple):
 def ends(root: Path, from_ref: str | None, to_ref: str | None) -> Ends:
     must_git(root, "rev-parse", "--git-dir")  # where git refuses to work, it says why
     head = _commit(root, "HEAD")
-    start = head if from_ref is None else _named(root, from_ref, "--from")
-    target = None if to_ref is None else _named(root, to_ref, "--to")
+    start = head if from_ref is None else _resolve(root, from_ref, "--from")
+    target = None if to_ref is None else _resolve(root, to_ref, "--to")
     tip = target or head
     if start is None or tip is None or (start == tip and (from_ref or not target)):
         return Ends(start, target, head)
@@ -41,7 +41,7 @@ def ends(root: Path, from_ref: str | None, to_ref: str | None) -> Ends:
 
 
 def tree_of(root: Path, commit: str | None) -> str:
-    """A name for the files of a commit. Git knows the empty tree without having stored it."""
+    """Return a name for the files of a commit. Git knows the empty tree without having stored it."""
     return commit or _text(must_git(root, "hash-object", "-t", "tree", "--stdin"))
 
 
@@ -57,7 +57,7 @@ def _commit(root: Path, ref: str) -> str | None:
     return _text(git(root, "rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")) or None
 
 
-def _named(root: Path, typed: str, flag: str) -> str:
+def _resolve(root: Path, typed: str, flag: str) -> str:
     ref = typed.strip()
     if not ref or ref.startswith("-") or not ref.isprintable():
         message = f"{flag} takes a branch, tag or commit, and {typed!r} cannot be one."

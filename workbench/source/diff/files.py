@@ -54,7 +54,9 @@ class Change(NamedTuple):
 
 
 def between(root: Path, base: str, target: str) -> list[Change]:
-    return _loaded(root, list(_raw(must_git(root, "diff-tree", "-r", *_RAW, base, target))))
+    return _load_contents(
+        root, list(_parse_raw(must_git(root, "diff-tree", "-r", *_RAW, base, target)))
+    )
 
 
 def is_sparse(root: Path) -> bool:
@@ -79,12 +81,14 @@ class WorkingTree:
         return must_git(self._root, *(word for one in off for word in ("-c", one)), *args)
 
     def since(self, base: str) -> list[Change]:
-        found = {one.last.name: one for one in _raw(self._git("diff-index", *_RAW, base, "--"))}
+        found = {
+            one.last.name: one for one in _parse_raw(self._git("diff-index", *_RAW, base, "--"))
+        }
         for listed in fields(self._git("ls-files", "-z", "-o", "--exclude-standard")):
             name = listed.rstrip("/")
             before = found[name].before if name in found else None  # after `git rm --cached`
             found[name] = Change(before, Version(name, path_of(name), self._mode(listed)))
-        changes = _loaded(self._root, list(found.values()))
+        changes = _load_contents(self._root, list(found.values()))
         # Git names every file whose times differ from those in its index, changed or not.
         unsure = {
             after.name: (before, after)
@@ -102,9 +106,10 @@ class WorkingTree:
             some = names[start : start + _NAMES_A_CALL]
             # As git would store them, with line ends and encodings converted.
             oids = self._git("hash-object", "--", *some).decode().split()
-            same |= {
-                name for name, oid in zip(some, oids, strict=True) if oid == unsure[name][0].oid
-            }
+            for name, oid in zip(some, oids, strict=True):
+                old, _ = unsure[name]
+                if oid == old.oid:
+                    same.add(name)
             filtered |= self._filtered(some)
         return [
             Change(one.before, one.last._replace(data=None, problem=filtered[one.last.name]))
@@ -116,7 +121,7 @@ class WorkingTree:
 
     def staged(self, base: str) -> set[str]:
         printed = self._git("diff-index", "--cached", *_RAW, base, "--")
-        return {change.last.path for change in _raw(printed)}
+        return {change.last.path for change in _parse_raw(printed)}
 
     def _mode(self, listed: str) -> int:
         if listed.endswith("/"):
@@ -137,12 +142,12 @@ class WorkingTree:
             return f"oid sha256:{file_digest(file, 'sha256').hexdigest()}" in before.lines()
 
     def _filtered(self, names: list[str]) -> dict[str, str]:
-        said = (
+        printed = (
             fields(self._git("check-attr", "-z", "filter", "--", *names)) if self._filters else []
         )
         return {
             name: f"its git filter {path_of(used)} was not run, so it may be unchanged"
-            for name, used in zip(said[::3], said[2::3], strict=True)
+            for name, used in zip(printed[::3], printed[2::3], strict=True)
             if used in self._filters
         }
 
@@ -151,7 +156,7 @@ def _was_opened(version: Version) -> bool:
     return bool(version.digest) or version.problem == TOO_LARGE
 
 
-def _raw(printed: bytes) -> Iterator[Change]:
+def _parse_raw(printed: bytes) -> Iterator[Change]:
     parts = fields(printed)
     for about, name in zip(parts[::2], parts[1::2], strict=True):
         old_mode, new_mode, old, new, _ = about[1:].split()
@@ -163,7 +168,7 @@ def _raw(printed: bytes) -> Iterator[Change]:
             yield Change(before if before.mode else None, after if after.mode else None)
 
 
-def _loaded(root: Path, changes: list[Change]) -> list[Change]:
+def _load_contents(root: Path, changes: list[Change]) -> list[Change]:
     versions = [one for change in changes for one in change if one]
     stored: dict[str, list[Version]] = {}
     full: dict[Version | None, Version] = {}
@@ -173,9 +178,9 @@ def _loaded(root: Path, changes: list[Change]) -> list[Change]:
         elif one.oid:
             stored.setdefault(one.oid, []).append(one)
         else:
-            full[one] = _with(one, _from_disk(root / one.name))
+            full[one] = _with_content(one, _from_disk(root / one.name))
     for oid, content in blobs.read(root, stored):
-        full |= {one: _with(one, content) for one in stored[oid]}
+        full |= {one: _with_content(one, content) for one in stored[oid]}
     return [Change(full.get(before), full.get(after)) for before, after in changes]
 
 
@@ -191,7 +196,7 @@ def _from_disk(file: Path) -> bytes | str:
         return f"it cannot be read ({error.strerror})"
 
 
-def _with(version: Version, content: bytes | str) -> Version:
+def _with_content(version: Version, content: bytes | str) -> Version:
     if isinstance(content, str):
         return version._replace(digest=version.oid, problem=content)
     version = version._replace(digest=sha256(content).hexdigest())
