@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
+from zlib import crc32
 
 from plans.model import digest
 from workbench.config import Config
@@ -34,16 +34,16 @@ def _installation() -> tuple[object, ...]:
     return __version__, sys.version_info[:2], code, sorted(set(grammars(sys.path)))
 
 
-def code_checksum(tops: Iterable[Path]) -> str:
+def code_checksum(tops: Iterable[Path]) -> int:
     """Hash the content of the Python files and tree-sitter queries below some folders."""
-    hasher = sha256()
+    checksum = 0  # every read waits for this, and SHA-256 takes six times as long
     for top in tops:
         for folder, inner, names in os.walk(top):
             inner[:] = sorted(set(inner) - {"__pycache__"})
             for name in sorted(name for name in names if name.endswith((".py", ".scm"))):
                 with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                    hasher.update(file.read())
-    return hasher.hexdigest()
+                    checksum = crc32(file.read(), checksum)
+    return checksum
 
 
 def grammars(folders: Iterable[str]) -> Iterator[str]:

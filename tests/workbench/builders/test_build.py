@@ -421,7 +421,7 @@ def overwrite_the_middle(path):
         lambda path: os.truncate(path, path.stat().st_size - 8192),
         "DELETE FROM claims WHERE predicate = 'CALLS'",
         "DELETE FROM entities",
-        "DELETE FROM claims_words",
+        "DELETE FROM entities_words",
         "DELETE FROM cache WHERE kind = 'surface'",
     ],
 )
