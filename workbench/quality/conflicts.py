@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from ontology.truth import TRUTH_CLASSES
-from plans.model import RETRACTED, Assertion, Fact, phrase
+from plans.model import Assertion, Fact, phrase
 from plans.times import FOREVER
 from workbench.quality.finding import Finding, fact_op
 from workbench.read.graph import Graph
@@ -16,13 +16,9 @@ def scan(graph: Graph) -> Iterator[Finding]:
         for row in graph.session.ontology.predicates.values()
         if row.singleton or row.contradicts
     ]
-    sql = (
-        f"SELECT {', '.join(Fact._fields)} FROM claims WHERE {graph.memory.known} AND status <> '{RETRACTED}'"
-        " AND (valid_until IS NULL OR valid_until > ?) AND predicate IN"
-    )
     families: dict[tuple[str, ...], set[Fact]] = defaultdict(set)
-    for row in graph.memory.store.among(sql, names, graph.as_of):
-        if fact := graph.fact_of(Fact._make(row)):
+    for row in graph.memory.unended(graph.as_of).among(Fact, "predicate", names):
+        if fact := graph.fact_of(row):
             families[_family(graph, fact)].add(fact)
     return among(graph, (min(facts) for facts in families.values() if len(facts) > 1))
 

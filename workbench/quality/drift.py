@@ -1,7 +1,6 @@
 """Where the log was altered, or the tables or the search index differ from it."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 
 from ontology.keys import skeleton
@@ -11,9 +10,8 @@ from plans.model import Assertion, Entity, differing, phrase
 from plans.overlay import Overlay
 from workbench.quality.finding import Finding
 from workbench.read.graph import Graph
-from workbench.store import log
+from workbench.store import integrity, log
 from workbench.store.row_checksum import TABLES, row_checksum
-from workbench.store.schema import OPEN
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
 from workbench.store.words import claim_words, entity_words
@@ -43,37 +41,21 @@ def chain_breaks(store: Store, trust_ids: bool) -> Iterator[Finding]:
                 f"The log's chain breaks at entry {entry.seq}: it was altered, or one before it removed."
             )
         previous = entry
-    sql = (
-        "SELECT id FROM plans WHERE pot = ? AND status = 'committed'"
-        " AND NOT EXISTS (SELECT 1 FROM log WHERE log.pot = plans.pot AND log.plan_id = plans.id)"
-    )
-    for (plan_id,) in store.rows(sql):
+    for plan_id in integrity.unlogged_plans(store):
         yield broken(f"{plan_id} was committed, but its entry is gone from the log.")
 
 
 def table_drift(store: Store, trust_checksums: bool) -> Iterator[Finding]:
-    checksums = dict(store.rows("SELECT seq, seal FROM log WHERE pot = ?"))
-    replaced: Counter[int] = Counter()
+    checksums, replaced = integrity.checksums(store), integrity.replaced_rows(store)
     for table in TABLES:
-        sql = f"SELECT known_to, COUNT(*) FROM {table} WHERE pot = ? AND known_to <> {OPEN} GROUP BY known_to"
-        replaced.update(dict(store.rows(sql)))
-        sql = f"SELECT COUNT(*) FROM {table} WHERE pot = ? AND known_from"
-        if strays := store.value(f"{sql} < 1") + store.value(
-            f"{sql} > ?", max(checksums, default=0)
-        ):
+        if strays := integrity.stray_rows(store, table, max(checksums, default=0)):
             yield _drift(f"{strays} rows of {table} come from no commit.")
         if strays := store.db.stray_words(table, store.pot):
             yield _drift(f"The search index has {strays} entries that belong to no row of {table}.")
     if strays := sum(count for seq, count in replaced.items() if seq not in checksums):
         yield _drift(f"{strays} rows were closed by no commit.")
-    sql = (
-        "SELECT plan_id FROM log WHERE pot = ? AND NOT EXISTS"
-        " (SELECT 1 FROM plans WHERE plans.pot = log.pot AND plans.id = log.plan_id AND mutation_id = log.id)"
-    )
-    yield from (
-        _drift(f"{plan_id} is in the log, but is not marked as committed.")
-        for (plan_id,) in store.rows(sql)
-    )
+    for plan_id in integrity.unmarked_plans(store):
+        yield _drift(f"{plan_id} is in the log, but is not marked as committed.")
     for seq, checksum in sorted(checksums.items()):
         if not trust_checksums or row_checksum(store, seq, replaced[seq]) != checksum:
             try:
@@ -93,9 +75,7 @@ def _replay(store: Store, seq: int, replaced: int) -> Iterator[Finding]:
         **{row.id: row for row in claims},
     }
     words = snapshot.indexed_words("entities", "key") | snapshot.indexed_words("claims", "id")
-    skeletons = dict(
-        store.rows("SELECT key, skeleton FROM entities WHERE pot = ? AND known_from = ?", seq)
-    )
+    skeletons = integrity.skeletons(store, seq)
     if len(found) < len(entities) + len(claims):
         yield _drift(f"A row of commit {seq} is there twice.")
     changes: list[tuple[object, Entity | Assertion]] = [*effects.entities, *effects.assertions]

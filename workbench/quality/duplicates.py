@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 from ontology.keys import fold, skeleton
 from plans.model import external_ids, to_json
@@ -18,15 +19,19 @@ _DIGITS, _WORDS = re.compile("[0-9]+"), re.compile(r"[-_.:/]+")
 _LEAST_LETTERS = 5  # of a word in which one edit is taken for a typo
 
 
+class _Names(NamedTuple):
+    key: str
+    type: str
+    skeleton: str
+    name: str | None
+    properties: str  # JSON, which is parsed only if it holds an external id
+
+
 def scan(graph: Graph) -> Iterator[Finding]:
-    sql = (
-        f"SELECT key, type, skeleton, name, properties FROM entities WHERE {graph.memory.known}"
-        " AND retracted = 0 AND merged_into IS NULL"
-    )
     spellings: dict[str, list[str]] = defaultdict(list)
     ids: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     numbered: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for key, kind, bones, name, properties in graph.memory.store.rows(sql):
+    for key, kind, bones, name, properties in graph.memory.live_entities.rows(_Names):
         if '"external_id' in properties:
             for system, value in external_ids(json.loads(properties)).items():
                 ids[kind, system, fold(value if isinstance(value, str) else to_json(value))].append(

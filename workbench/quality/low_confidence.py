@@ -10,9 +10,8 @@ THRESHOLD = 0.5
 
 
 def scan(graph: Graph, threshold: float = THRESHOLD) -> Iterator[Finding]:
-    return among(
-        graph, graph.memory.live_claims(graph.as_of, "confidence < ?", threshold), threshold
-    )
+    rows = graph.memory.live(graph.as_of).below("confidence", threshold).rows(Assertion)
+    return among(graph, rows, threshold)
 
 
 def among(

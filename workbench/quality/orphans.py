@@ -10,18 +10,9 @@ from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 
 
 def scan(graph: Graph) -> Iterator[Finding]:
-    memory = graph.memory
-    held = (
-        f"SELECT 1 FROM claims WHERE {memory.known} AND status <> '{RETRACTED}'"
-        " AND (valid_until IS NULL OR valid_until > ?)"
-    )
-    sql = (
-        f"SELECT key FROM entities e WHERE {memory.known} AND retracted = 0 AND merged_into IS NULL"
-        f" AND NOT EXISTS ({held} AND subject = e.key) AND NOT EXISTS ({held} AND object = e.key)"
-    )
-    keys = [key for (key,) in memory.store.rows(sql, *(memory.store.pot, graph.as_of) * 2)]
+    keys = graph.memory.unlinked_keys(graph.as_of)
     # A winner's only fact may be with its own loser, and so hidden.
-    return among(graph, {*keys, *map(graph.state.canonical, memory.merged_keys)})
+    return among(graph, {*keys, *map(graph.state.canonical, graph.memory.merged_keys)})
 
 
 def among(graph: Graph, keys: Iterable[str]) -> Iterator[Finding]:

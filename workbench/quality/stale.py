@@ -10,10 +10,7 @@ from workbench.read.graph import Graph, deciding
 
 def scan(graph: Graph) -> Iterator[Finding]:
     soonest = min(kind.fresh_days for kind in graph.session.ontology.types.values())
-    condition = "(observed_at < ? OR evidence LIKE ?)"
-    rows = graph.memory.live_claims(
-        graph.as_of, condition, shift(graph.as_of, -soonest * 86400), '%"pin":%'
-    )
+    rows = graph.memory.perishable_claims(graph.as_of, shift(graph.as_of, -soonest * 86400))
     seen = set()
     # In order of source, each cited file is read once.
     rows.sort(key=lambda row: row.source)

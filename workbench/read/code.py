@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from ontology import keys
@@ -17,11 +18,12 @@ from workbench.session import Session
 from workbench.source import paths
 from workbench.source.evidence import Missing, Sources
 from workbench.source.repo import repo_name
+from workbench.store.query import Query
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 
 DEPENDENCIES = ("CALLS", "EXTENDS", "REFERENCES", "IMPORTS")  # the most telling first
 PREDICATES = (*DEPENDENCIES, "CONTAINS")
-_COLUMNS = "subject, predicate, object, confidence, evidence"
+CODE_RANGE = "code:", "code;"  # all code keys lie between these
 _MOST_CANDIDATES = 20
 _TEXT_WIDTH = 100
 
@@ -75,6 +77,8 @@ class Code:
             raise GraphError("not_found", message, next_action=session.command("build"))
         self.session, self.store = session, session.index
         self.snapshot = StoreSnapshot(self.store, INDEX_SEQ)
+        self._entities, self._claims = Query(self.store, "entities"), Query(self.store, "claims")
+        self._code = self._entities.between("key", *CODE_RANGE)
         self.repo = repo_name(session)
         self.sources = Sources(session.workspace.root)
 
@@ -83,28 +87,25 @@ class Code:
 
     def rows(self, end: str, key: str, within: bool = True) -> list[Row]:
         """The dependencies whose `end`, subject or object, is the key or lies within it."""
-        sql = (
-            f"SELECT {_COLUMNS} FROM claims WHERE pot = ? AND {end} >= ? AND {end} <= ?"
-            f" AND predicate IN {DEPENDENCIES}"
-        )
-        at, other = (0, 2) if end == "subject" else (2, 0)
-        found = self.store.rows(sql, *(key_range(key) if within else (key, key)))
+        bounds = key_range(key) if within else (key, key)
+        query = self._claims.between(end, *bounds, inclusive=True).one_of("predicate", DEPENDENCIES)
+        near_end, far_end = attrgetter(end), attrgetter("object" if end == "subject" else "subject")
         return [
-            Row._make(row) for row in found if row[other][:5] == keys.CODE and holds(key, row[at])
+            row
+            for row in query.rows(Row)
+            if far_end(row).startswith(keys.CODE) and holds(key, near_end(row))
         ]
 
     def keys_within(self, key: str) -> list[str]:
-        sql = "SELECT key FROM entities WHERE pot = ? AND key >= ? AND key < ?"
-        return [one for (one,) in self.store.rows(sql, *key_range(key)) if holds(key, one)]
+        found = self._entities.between("key", *key_range(key)).column("key")
+        return [one for one in found if holds(key, one)]
 
     def all_rows(self, predicates: list[str], within: str) -> Iterator[Row]:
-        sql = (
-            f"SELECT {_COLUMNS} FROM claims WHERE pot = ? AND subject >= ? AND subject < ?"
-            " ORDER BY subject, predicate, object"
-        )
-        for row in self.store.db.execute(sql, (self.store.pot, *key_range(within))):
-            if row[1] in predicates and row[2][:5] == keys.CODE and holds(within, row[0]):
-                yield Row._make(row)
+        query = self._claims.between("subject", *key_range(within))
+        for row in query.stream(Row, "subject", "predicate", "object"):
+            is_wanted = row.predicate in predicates and row.object.startswith(keys.CODE)
+            if is_wanted and holds(within, row.subject):
+                yield row
 
     def cited(self, row: Row) -> results.CitedEdge:
         edge = results.CitedEdge.model_validate(row.plain() | {"text": None})
@@ -198,8 +199,7 @@ class Code:
         name = text.removesuffix("()").replace("::", ".").replace("\\", ".").replace("->", ".")
         name = name.replace("#", ".").strip(".")
         last = name.rpartition(".")[2]
-        sql = "SELECT key FROM entities WHERE pot = ? AND key > 'code:' AND key < 'code;' AND substr(key, ?) = ?"
-        found = [key for (key,) in self.store.rows(sql, -len(last), last)]
+        found = self._code.ending("key", last).column("key") if last else []
         symbols = [key for key in found if key.partition("#")[2] == name]
         symbols += [key for key in found if key.partition("#")[2].endswith(f".{name}")]
         dotted = [key for key in found if f".{_dotted(key)}".endswith(f".{name.replace('/', '.')}")]
@@ -207,8 +207,7 @@ class Code:
         return sorted(symbols or files or [key for key in dotted if "#" in key])
 
     def _near(self, text: str) -> list[str]:
-        sql = "SELECT key FROM entities WHERE pot = ? AND key > 'code:' AND key < 'code;'"
-        known = [short(key) for (key,) in self.store.rows(sql)]
+        known = list(map(short, self._code.column("key")))
         if "#" in text:
             return near(text, known, cutoff=80)
         by_name = {one.rpartition("#")[2]: one for one in known}

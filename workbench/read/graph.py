@@ -136,9 +136,7 @@ class Graph:
     ) -> list[str]:
         found: list[str] = []
         for side in sides or self.sides:
-            sql = f"SELECT key FROM entities WHERE {side.known} AND key >= ? AND key < ?"
-            sql += " AND retracted = 0" + (f" LIMIT {most:d}" if most else "")
-            found += [key for (key,) in side.store.rows(sql, low, high)]
+            found += side.unretracted.between("key", low, high).column("key", most)
         return list(dict.fromkeys(found))
 
     def keys_of(
@@ -187,20 +185,18 @@ class Graph:
 
     def approved_facts(self, end: str, of: Collection[str]) -> set[Fact]:
         """The live facts that a person approved, whose `end` is one of these entities."""
-        live, times = self.memory.live(self.as_of)
-        sql = f"SELECT {', '.join(Fact._fields)} FROM claims WHERE {live} AND approved_by <> ''"
-        rows = self.memory.store.among(f"{sql} AND {end} IN", self.all_names(of), *times)
-        return set(filter(None, map(self.fact_of, map(Fact._make, rows))))
+        approved = self.memory.live(self.as_of).filled("approved_by")
+        return set(filter(None, map(self.fact_of, approved.among(Fact, end, self.all_names(of)))))
 
     @cached_property
     def _settled_places(self) -> dict[str, dict[Fact, Precedence]]:
         found: dict[str, dict[Fact, Precedence]] = {}
         for side in self.sides:
-            condition = "subject >= ? AND subject < ?"
+            claims = side.live(self.as_of)
             if side is self.memory:
-                condition += " AND approved_by <> ''"
+                claims = claims.filled("approved_by")
             for prefix in RULE_PREFIXES:
-                for row in side.live_claims(self.as_of, condition, prefix, f"{prefix[:-1]};"):
+                for row in claims.between("subject", prefix, f"{prefix[:-1]};").rows(Assertion):
                     fact, rank = self.fact_of(row), precedence(row)
                     if fact and fact.predicate in PLACE_PREDICATES and rank < Precedence.UNREVIEWED:
                         found.setdefault(fact.subject, {}).setdefault(fact, rank)

@@ -9,13 +9,14 @@ from workbench.read import arguments
 from workbench.results.review import Inbox, InboxItem
 from workbench.session import Session
 from workbench.store import inbox_table
+from workbench.store.query import Query
 
 
 def stored_item(session: Session, item_id: str) -> Item:
     wanted = "graph-inbox:" + item_id.strip().lower().removeprefix("graph-inbox:")
-    for item in inbox_table.select(session.memory, "id = ?", wanted):
+    for item in inbox_table.select(session.memory, id=wanted):
         return item.at(session.now())
-    ids = [one for (one,) in session.memory.rows("SELECT id FROM inbox WHERE pot = ?")]
+    ids = Query(session.memory, "inbox").column("id")
     message = (
         f"There is no inbox item {item_id!r}. {did_you_mean(near(wanted, ids, cutoff=88), '')}"
     )

@@ -101,11 +101,10 @@ def _is_knowledge(graph: Graph, entity: Entity) -> bool:
 
 def _known_within(graph: Graph, key: str) -> list[str]:
     """The keys inside this one that memory speaks of, even if their code is gone."""
-    sql = f"SELECT key FROM entities WHERE {graph.memory.known} AND key >= ? AND key < ?"
-    found = [one for (one,) in graph.memory.store.rows(sql, *key_range(key))]
+    found = graph.memory.entity_rows.between("key", *key_range(key)).column("key")
     if graph.index:
-        sql = "SELECT object FROM claims WHERE pot = ? AND object >= ? AND object < ? AND predicate = 'AFFECTS'"
-        found += [one for (one,) in graph.index.store.rows(sql, *key_range(key))]
+        inside = graph.index.claim_rows.between("object", *key_range(key))
+        found += inside.equal(predicate="AFFECTS").column("object")
     return [one for one in found if holds(key, one)]
 
 
@@ -113,11 +112,8 @@ def _documents_naming(graph: Graph, key: str) -> list[Fact]:
     """The sections that speak of a target may have to change with it."""
     if graph.index is None or not graph.keys_of("document", 1, [graph.index]):
         return []
-    sql = (
-        "SELECT subject, predicate, object, environment FROM claims WHERE pot = ? AND object >= ?"
-        " AND object < ? AND predicate = 'REFERENCES' AND substr(subject, 1, 9) = 'document:'"
-    )
-    facts = map(Fact._make, graph.index.store.rows(sql, *key_range(key)))
+    inside = graph.index.claim_rows.between("object", *key_range(key))
+    facts = inside.equal(predicate="REFERENCES").starting("subject", "document:").rows(Fact)
     return [fact for fact in facts if holds(key, fact.object)]
 
 

@@ -21,7 +21,6 @@ from workbench.source.evidence import Missing, Sources, is_watched
 from workbench.store import plan_table
 
 _MOST_CITED, _MOST_LINES, _LINE_WIDTH = 50, 40, 2000
-_COMMIT_NUMBER = "(SELECT seq FROM log WHERE pot = plans.pot AND plan_id = plans.id)"
 
 
 def list_plans(
@@ -34,23 +33,17 @@ def list_plans(
 ) -> PlanList:
     warnings: list[str] = []
     limit, offset = arguments.capped(limit, warnings), arguments.at_least(0, offset, "--offset")
-    now, where, values = session.now(), "pot = ?", []
     if status is not None:
-        where += f" AND {plan_table.STATUS_AT} = ?"
         status = arguments.choice(status, STATUSES, "plan status")
-        values += [now, status]
     if risk is not None:
-        where += " AND risk = ?"
-        values.append(arguments.choice(risk, RISKS, "risk"))
-    if proposer is not None:
-        where += " AND LOWER(proposer) = ?"
-        values.append(proposer.strip().encode().lower().decode())  # LOWER knows only ASCII
-    total = session.memory.value(f"SELECT COUNT(*) FROM plans WHERE {where}", *values)
+        risk = arguments.choice(risk, RISKS, "risk")
+    now = session.now()
+    selected = plan_table.select(session.memory, now, status, risk, proposer and proposer.strip())
+    total = selected.count()
+    offset = min(offset, total)  # the database's integers are small
     # Commits are undone from the last one back, and may have been proposed in another order.
-    order = _COMMIT_NUMBER if status == "committed" else "created_at"
-    sql = f"SELECT {plan_table.COLUMNS} FROM plans WHERE {where} ORDER BY {order} DESC LIMIT ? OFFSET ?"
-    page = session.memory.rows(sql, *values, limit, min(offset, total))  # SQL's integers are small
-    found = [plan_table.plan_of(row).at(now) for row in page]
+    page = plan_table.page(selected, limit, offset, by_commit=status == "committed")
+    found = [plan.at(now) for plan in page]
     rows = [
         PlanRow.model_validate(
             plan._asdict()

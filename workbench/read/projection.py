@@ -5,20 +5,15 @@ finds.
 """
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from itertools import islice
 
 from plans.model import RETRACTED, Assertion, Entity, Json, digest, to_json
 from plans.overlay import Overlay
 from workbench.read.relations import source_refs
 from workbench.store import log
 from workbench.store.mirror import START, Changes, Edge, Position
-from workbench.store.snapshot import (
-    CLAIM_COLUMNS,
-    ENTITY_COLUMNS,
-    StoreSnapshot,
-    assertion_of,
-    entity_of,
-)
+from workbench.store.query import Row
+from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
 
 SPAN_CHARACTERS = 1_000_000
@@ -34,7 +29,7 @@ def spans(store: Store, since: int, until: int) -> Iterator[tuple[int, int]]:
     """The commits after one and up to another, in runs that are small enough to hold at once."""
     size = 0
     for seq in range(since + 1, until + 1):
-        size += store.value("SELECT LENGTH(body) FROM log WHERE pot = ? AND seq = ?", seq) or 0
+        size += log.body_length(store, seq)
         if size >= SPAN_CHARACTERS or seq == until:
             yield since, seq
             since, size = seq, 0
@@ -48,9 +43,8 @@ class Projection:
     def changes_since(self, seq: int) -> Changes:
         """What turns the mirror of an earlier commit into that of this one."""
         before, state = Overlay(StoreSnapshot(self._store, seq)), Overlay(self._snapshot)
-        entities = list(map(entity_of, self._written("entities", ENTITY_COLUMNS, seq, self._seq)))
-        rows = self._written("claims", CLAIM_COLUMNS, seq, self._seq)
-        claims = {row.id: row for row in map(assertion_of, rows)}
+        entities = list(self._snapshot.written_between(Entity, seq, self._seq))
+        claims = {row.id: row for row in self._snapshot.written_between(Assertion, seq, self._seq)}
         before.load(entity.key for entity in entities)
         for entity in entities:
             # A merge and its undoing rewrite no claim, and yet they move edges.
@@ -65,25 +59,18 @@ class Projection:
         )
 
     def node_pages(self) -> Iterator[list[Json]]:
-        for rows in self._pages("entities", ENTITY_COLUMNS):
-            yield [self._node(one) for one in map(entity_of, rows) if not one.retracted]
+        for page in self._pages(Entity):
+            yield [self._node(one) for one in page if not one.retracted]
 
     def edge_pages(self) -> Iterator[list[tuple[Assertion, Edge]]]:
-        for rows in self._pages("claims", CLAIM_COLUMNS):
-            yield list(self._edges(list(map(assertion_of, rows))))
+        for page in self._pages(Assertion):
+            yield list(self._edges(page))
 
-    def _written(self, table: str, columns: str, since: int, until: int) -> list[Any]:
-        """The rows from these commits that no later one has replaced."""
-        sql = (
-            f"SELECT {columns} FROM {table} WHERE pot = ? AND known_from > ? AND known_from <= ?"
-            " AND known_to > ? ORDER BY known_from, num"
-        )
-        return self._store.rows(sql, since, until, self._seq)
-
-    def _pages(self, table: str, columns: str) -> Iterator[list[Any]]:
-        for old, new in spans(self._store, 0, self._seq):
-            rows = self._written(table, columns, old, new)
-            yield from (rows[start : start + _PAGE] for start in range(0, len(rows), _PAGE))
+    def _pages(self, shape: type[Row]) -> Iterator[list[Row]]:
+        for since, until in spans(self._store, 0, self._seq):
+            rows = self._snapshot.written_between(shape, since, until)
+            while page := list(islice(rows, _PAGE)):
+                yield page
 
     def _uuid(self, name: str) -> str:
         return digest(f"{self._store.pot}\0{name}", 32)

@@ -17,6 +17,7 @@ from workbench.session import Session
 from workbench.source import ssh
 from workbench.source.review_settings import file_at_head, review_settings
 from workbench.store import log
+from workbench.store.query import Query
 from workbench.store.snapshot import StoreSnapshot
 
 
@@ -76,12 +77,13 @@ class Signers:
     def countersigned(self, incoming: Iterable[Json] = ()) -> set[str]:
         """The ids under a good countersignature, in the store or among `incoming` properties."""
         # Every version counts, so overwriting or retracting the event takes nothing back.
-        sql = "SELECT properties FROM entities WHERE pot = ? AND key > ? AND key < ?"
-        rows = self._session.memory.rows(
-            sql, COUNTERSIGNATURE_PREFIX, f"{COUNTERSIGNATURE_PREFIX}~"
+        events = Query(self._session.memory, "entities").between(
+            "key", COUNTERSIGNATURE_PREFIX, f"{COUNTERSIGNATURE_PREFIX}~"
         )
         ids: set[str] = set()
-        for found in (*(json.loads(text) for (text,) in rows), *incoming) if self.paths else ():
+        for found in (
+            (*map(json.loads, events.column("properties")), *incoming) if self.paths else ()
+        ):
             match found:
                 case {
                     "by": str(by),

@@ -1,38 +1,22 @@
 """What the store holds."""
 
-from plans.model import STATED, Json
+from plans.model import Json
 from plans.plan import OPEN
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.results.status import Backend, Pot, Pots, Status
 from workbench.session import Session
 from workbench.source.repo import repo_name
-from workbench.store import log
+from workbench.store import log, plan_table
+from workbench.store.query import Query
 from workbench.store.schema import MIGRATIONS
 from workbench.version import __version__
 
 
 def status(session: Session) -> Status:
     store, graph, head = session.memory, Graph.of_memory(session), log.head(session.memory)
-    known = graph.memory.known
-    live, values = graph.memory.live(graph.as_of)
-    claims, predicates = store.rows(
-        f"SELECT COUNT(DISTINCT claim_key), COUNT(DISTINCT predicate) FROM claims WHERE {live}",
-        *values,
-    )[0]
-    counts = {
-        "entities": store.value(
-            f"SELECT COUNT(*) FROM entities WHERE {known} AND retracted = 0 AND merged_into IS NULL"
-        ),
-        "claims": claims,
-        "predicates": predicates,
-        "invalidated": store.value(
-            f"SELECT COUNT(*) FROM claims WHERE {known} AND status <> '{STATED}'"
-        ),
-        "mutations": head.seq,
-    }
-    sql = "SELECT COUNT(*) FROM plans WHERE pot = ? AND status = ? AND expires_at > ?"
-    plans = {name: store.value(sql, name, graph.as_of) for name in OPEN}
+    counts = graph.memory.counts(graph.as_of) | {"mutations": head.seq}
+    plans = {name: plan_table.select(store, graph.as_of, name).count() for name in OPEN}
     workspace, warnings = session.workspace, []
     if workspace.server:
         if not head.seq and workspace.memory.exists():
@@ -71,10 +55,7 @@ def status(session: Session) -> Status:
 def _index(session: Session) -> Json | None:
     if (index := session.index) is None:
         return None
-    counts = {
-        name: index.value(f"SELECT COUNT(*) FROM {name} WHERE pot = ?")
-        for name in ("entities", "claims")
-    }
+    counts = {name: Query(index, name).count() for name in ("entities", "claims")}
     about = {"location": str(index.db.path), "built_at": index.setting("built_at")}
     return about | {"repo": repo_name(session)} | counts
 
@@ -82,8 +63,10 @@ def _index(session: Session) -> Json | None:
 def pots(session: Session, limit: int) -> Pots:
     warnings: list[str] = []
     limit = arguments.capped(limit, warnings)
-    names = {name for (name,) in session.memory.db.execute("SELECT DISTINCT pot FROM plans")}
-    listed = sorted(names | {session.pot}, key=lambda name: (name != session.pot, name))
+    listed = sorted(
+        plan_table.pots(session.memory) | {session.pot},
+        key=lambda name: (name != session.pot, name),
+    )
     heads = {name: log.head(session.memory._replace(pot=name)) for name in listed[:limit]}
     return Pots(
         pots=[

@@ -23,15 +23,12 @@ from plans.preconditions import Clash, overwritten
 from plans.recheck import Checkout, recheck
 from plans.times import shift
 from workbench.store import log, plan_table
+from workbench.store.query import CLAIM_COLUMNS, ENTITY_COLUMNS, assertion_of, entity_of
 from workbench.store.row_checksum import row_checksum
 from workbench.store.schema import OPEN
 from workbench.store.snapshot import (
-    CLAIM_COLUMNS,
-    ENTITY_COLUMNS,
     INDEX_SEQ,
     StoreSnapshot,
-    assertion_of,
-    entity_of,
 )
 from workbench.store.sqlite import SQLite
 from workbench.store.store import Store

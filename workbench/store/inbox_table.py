@@ -4,12 +4,8 @@ import json
 
 from inbox.item import Item
 from plans.model import to_json
+from workbench.store.query import Query
 from workbench.store.store import Store
-
-
-def by_fingerprint(store: Store, fingerprint: str) -> Item | None:
-    text = store.value("SELECT item FROM inbox WHERE pot = ? AND fingerprint = ?", fingerprint)
-    return text and Item(**json.loads(text))
 
 
 def save(store: Store, item: Item) -> None:
@@ -20,6 +16,11 @@ def save(store: Store, item: Item) -> None:
     )
 
 
-def select(store: Store, condition: str = "1 = 1", *values: object) -> list[Item]:
-    sql = f"SELECT item FROM inbox WHERE pot = ? AND {condition} ORDER BY created_at DESC, id"
-    return [Item(**json.loads(text)) for (text,) in store.rows(sql, *values)]
+def select(store: Store, **values: str) -> list[Item]:
+    """Return the items with these values in their columns, newest first."""
+    rows = Query(store, "inbox").equal(**values).fetch("item", order="created_at DESC, id")
+    return [Item(**json.loads(text)) for (text,) in rows]
+
+
+def by_fingerprint(store: Store, fingerprint: str) -> Item | None:
+    return next(iter(select(store, fingerprint=fingerprint)), None)

@@ -140,3 +140,7 @@ def intact_text(store: Store, entry: Entry) -> str | None:
     """An entry's body, or None if it is missing or was altered."""
     found = text(store, entry.seq)
     return found if found and follows(by_seq(store, entry.seq - 1), entry, found) else None
+
+
+def body_length(store: Store, seq: int) -> int:
+    return store.value("SELECT LENGTH(body) FROM log WHERE pot = ? AND seq = ?", seq) or 0

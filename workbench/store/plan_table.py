@@ -14,6 +14,7 @@ from plans.plan import DEAD, OPEN, Plan, Work
 from plans.preconditions import Preconditions
 from plans.risk import RiskReason
 from workbench.store import log
+from workbench.store.query import Query
 from workbench.store.store import Store
 
 _COLUMNS = Plan._fields[: Plan._fields.index("content")]
@@ -157,3 +158,31 @@ def from_log(body: Json, entry: log.Entry) -> Plan:
 
 # An open plan expires without being written to, so its status in SQL depends on the time.
 STATUS_AT = f"CASE WHEN status IN {OPEN} AND expires_at <= ? THEN 'expired' ELSE status END"
+
+
+def select(
+    store: Store, now: str, status: str | None, risk: str | None = None, proposer: str | None = None
+) -> Query:
+    """Select plans by their status at a time, their risk and their proposer. None stands for any."""
+    plans = Query(store, "plans").equal(risk=risk)
+    if status in OPEN:  # unlike STATUS_AT, this can use the index by status
+        plans = plans.where("status = ? AND expires_at > ?", status, now)
+    elif status is not None:
+        plans = plans.where(f"{STATUS_AT} = ?", now, status)
+    if proposer is not None:
+        # LOWER knows only ASCII.
+        plans = plans.where("LOWER(proposer) = ?", proposer.encode().lower().decode())
+    return plans
+
+
+def page(plans: Query, limit: int, offset: int, *, by_commit: bool) -> list[Plan]:
+    """Return some of the selected plans, the last proposed or the last committed first."""
+    commit = "(SELECT seq FROM log WHERE pot = plans.pot AND plan_id = plans.id)"
+    order = commit if by_commit else "created_at"
+    sql = f"{plans.sql(COLUMNS)} ORDER BY {order} DESC LIMIT ? OFFSET ?"
+    return list(map(plan_of, plans.store.rows(sql, *plans.values, limit, offset)))
+
+
+def pots(store: Store) -> set[str]:
+    """Return the names of all pots in the store's database that have a plan."""
+    return {name for (name,) in store.db.execute("SELECT DISTINCT pot FROM plans")}

@@ -1,36 +1,26 @@
 """The tables as they were known at one log entry."""
 
-import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from ontology.keys import skeleton
 from plans.issues import near
-from plans.model import RETRACTED, Assertion, Entity, Fact
+from plans.model import RETRACTED, STATED, Assertion, Entity, Fact
+from workbench.store.query import CLAIM_COLUMNS, Query, Row, assertion_of, layout
 from workbench.store.store import Store
 
 if TYPE_CHECKING:
     from workbench.store.read_ahead import ReadAhead
 
-ENTITY_COLUMNS = ", ".join(Entity._fields)
-CLAIM_COLUMNS = ", ".join(Assertion._fields)
 INDEX_SEQ = 1  # the index has no log: all its rows are known from this one entry
 _NEAR_CANDIDATES = 20_000
 _MANY_KEYS = 100  # for more, it pays to ask first whether anything was ever merged
 _PREDICATE = Assertion._fields.index("predicate")
 
 
-def entity_of(row: Sequence[Any]) -> Entity:
-    *plain, retracted, properties, approved = row
-    properties = {} if properties == "{}" else json.loads(properties)
-    approved = tuple(json.loads(approved)) if approved else ()
-    return Entity._make((*plain, bool(retracted), properties, approved))
-
-
-def assertion_of(row: Sequence[Any]) -> Assertion:
-    evidence = () if row[-2] == "[]" else json.loads(row[-2])
-    return Assertion._make((*row[:-2], evidence, {} if row[-1] == "{}" else json.loads(row[-1])))
+class _Key(NamedTuple):
+    key: str
 
 
 class StoreSnapshot:
@@ -39,6 +29,11 @@ class StoreSnapshot:
         self.seq = seq
         # The plus signs keep the planner off the index by commit, which would scan the pot.
         self.known = f"pot = ? AND +known_from <= {seq:d} AND +known_to > {seq:d}"
+        self.entity_rows = Query(store, "entities", self.known)
+        self.claim_rows = Query(store, "claims", self.known)
+        self.unretracted = self.entity_rows.where("retracted = 0")
+        self.live_entities = self.unretracted.where("merged_into IS NULL")
+        self._merged = self.entity_rows.where("merged_into > ''")
         self._keys_by_prefix: dict[str, list[str]] = {}
         self._ahead: dict[str, ReadAhead] = {}
         if store.db.is_remote:
@@ -47,53 +42,40 @@ class StoreSnapshot:
             for end in ("subject", "object"):
                 self._ahead[end] = read_ahead.ReadAhead(store, self.known, CLAIM_COLUMNS, end)
 
-    def _entities(self, column: str, values: Collection[str]) -> list[Entity]:
-        sql = f"SELECT {ENTITY_COLUMNS} FROM entities WHERE {self.known} AND {column} IN"
-        return [entity_of(row) for row in self.store.among(sql, values)]
-
     def entities(self, keys: Collection[str]) -> list[Entity]:
         for ahead in self._ahead.values():
             ahead.expect(keys)
-        return self._entities("key", keys)
+        return self.entity_rows.among(Entity, "key", keys)
 
     def merged_into(self, keys: Collection[str]) -> list[Entity]:
         if len(keys) > _MANY_KEYS and not self._has_merges:
             return []
-        return self._entities("merged_into IS NOT NULL AND merged_into", keys)
+        return self.entity_rows.where("merged_into IS NOT NULL").among(Entity, "merged_into", keys)
 
     @cached_property
     def _has_merges(self) -> bool:
-        sql = f"SELECT 1 FROM entities WHERE {self.known} AND merged_into > '' LIMIT 1"
-        return bool(self.store.rows(sql))
+        return bool(self._merged.column("key", 1))
 
     @cached_property
     def merged_keys(self) -> set[str]:
-        sql = f"SELECT key FROM entities WHERE {self.known} AND merged_into > ''"
-        return {key for (key,) in self.store.rows(sql)}
+        return set(self._merged.column("key"))
 
     def spelled_like(self, keys: Collection[str]) -> list[str]:
-        sql = (
-            f"SELECT key FROM entities WHERE {self.known}"
-            " AND retracted = 0 AND merged_into IS NULL AND skeleton IN"
-        )
-        return sorted(key for (key,) in self.store.among(sql, set(map(skeleton, keys))))
+        found = self.live_entities.among(_Key, "skeleton", set(map(skeleton, keys)))
+        return sorted(row.key for row in found)
 
     def assertions(
         self, subject: str | None, predicate: str | None, object: str | None
     ) -> list[Assertion]:
         if self._ahead and (found := self._fetched(subject, predicate, object)) is not None:
             return found
-        sql, values = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {self.known}", []
-        for column, value in (("subject", subject), ("predicate", predicate), ("object", object)):
-            if value is not None:
-                sql += f" AND {column} = ?"
-                values.append(value)
-        return [assertion_of(row) for row in self.store.rows(sql, *values)]
+        query = self.claim_rows.equal(subject=subject, predicate=predicate, object=object)
+        return query.rows(Assertion)
 
     def _fetched(
         self, subject: str | None, predicate: str | None, object: str | None
     ) -> list[Assertion] | None:
-        """The same from what was read ahead, unless only hubs are named."""
+        """Answer `assertions` from what was read ahead, or return None if only hubs are named."""
         for end, key, other in (("subject", subject, object), ("object", object, subject)):
             if key is None:
                 continue
@@ -104,29 +86,49 @@ class StoreSnapshot:
         return None
 
     def with_claim_key(self, claim_key: str) -> list[Assertion]:
-        sql = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {self.known} AND claim_key = ?"
-        return list(map(assertion_of, self.store.rows(sql, claim_key)))
+        return self.claim_rows.equal(claim_key=claim_key).rows(Assertion)
 
     def near_keys(self, key: str) -> list[str]:
         prefix, colon, _ = key.partition(":")
         start = f"{prefix}:" if colon else ""
         if start not in self._keys_by_prefix:
-            sql = (
-                f"SELECT key FROM entities WHERE {self.known} AND retracted = 0"
-                f" AND key > ? AND key < ? LIMIT {_NEAR_CANDIDATES}"
-            )
-            rows = self.store.rows(sql, start, f"{prefix};" if colon else "~")
-            self._keys_by_prefix[start] = [one for (one,) in rows]
+            same_type = self.unretracted.between("key", start, f"{prefix};" if colon else "~")
+            self._keys_by_prefix[start] = same_type.column("key", _NEAR_CANDIDATES)
         bodies = {one.removeprefix(start): one for one in self._keys_by_prefix[start] if one != key}
         matches = [bodies[body] for body in near(key.removeprefix(start), bodies, cutoff=60)]
         return [one for one in dict.fromkeys(self.spelled_like([key]) + matches) if one != key][:3]
 
-    def live(self, at: str) -> tuple[str, tuple[str, str]]:
-        """The condition for claims that hold at a time, and its parameters after the pot."""
-        return (
-            f"{self.known} AND status <> '{RETRACTED}' AND valid_from <= ?"
-            " AND (valid_until IS NULL OR valid_until > ?)"
-        ), (at, at)
+    def unended(self, at: str) -> Query:
+        """Select the claims that hold at a time, or will later."""
+        condition = f"status <> '{RETRACTED}' AND (valid_until IS NULL OR valid_until > ?)"
+        return self.claim_rows.where(condition, at)
+
+    def live(self, at: str) -> Query:
+        """Select the claims that hold at a time."""
+        return self.unended(at).where("valid_from <= ?", at)
+
+    def perishable_claims(self, at: str, observed_before: str = "") -> list[Assertion]:
+        """Return the live claims that pin their evidence, or were last observed before a time."""
+        condition = "(observed_at < ? OR evidence LIKE ?)"
+        return self.live(at).where(condition, observed_before, '%"pin":%').rows(Assertion)
+
+    def unlinked_keys(self, at: str) -> list[str]:
+        """Return the keys of the live entities that no unended claim names."""
+        query, claims = self.live_entities, self.unended(at)
+        for end in ("subject", "object"):
+            condition = f"NOT EXISTS ({claims.sql('1')} AND {end} = entities.key)"
+            query = query.where(condition, self.store.pot, *claims.values)
+        return query.column("key")
+
+    def counts(self, at: str) -> dict[str, int]:
+        distinct = "COUNT(DISTINCT claim_key), COUNT(DISTINCT predicate)"
+        [(claims, predicates)] = self.live(at).fetch(distinct)
+        return {
+            "entities": self.live_entities.count(),
+            "claims": claims,
+            "predicates": predicates,
+            "invalidated": self.claim_rows.where(f"status <> '{STATED}'").count(),
+        }
 
     def links(
         self,
@@ -137,14 +139,9 @@ class StoreSnapshot:
         predicates: Collection[str] = (),
     ) -> list[Fact]:
         """The live claims whose `end`, subject or object, is one of the keys."""
-        live, times = self.live(at)
-        values = *times, *predicates
-        if predicates:
-            live += f" AND predicate IN ({','.join('?' * len(predicates))})"
-        sql = f"SELECT {', '.join(Fact._fields)} FROM claims WHERE {live} AND {end}"
+        live = self.live(at).one_of("predicate", predicates)
         if most is None:
-            return list(map(Fact._make, self.store.among(f"{sql} IN", keys, *values)))
-        sql += f" = ? LIMIT {most:d}"
+            return live.among(Fact, end, keys)
         found: list[Fact] = []
         if ahead := self._ahead.get(end):
             ahead.expect(keys)
@@ -156,28 +153,23 @@ class StoreSnapshot:
                     if row.live(at) and (not predicates or row.predicate in predicates)
                 ][:most]
             else:
-                found += map(Fact._make, self.store.rows(sql, *values, key))
+                found += live.equal(**{end: key}).rows(Fact, most)
         return found
-
-    def by_num(self, sql: str) -> str:
-        """A statement that finds or orders rows by `num`. SQLite would rather read the whole pot."""
-        return sql if self.store.db.is_remote else sql.replace("pot = ?", "+pot = ?", 1)
-
-    def claims_numbered(self, nums: Collection[int]) -> dict[int, Assertion]:
-        sql = self.by_num(f"SELECT num, {CLAIM_COLUMNS} FROM claims WHERE {self.known} AND num IN")
-        return {row[0]: assertion_of(row[1:]) for row in self.store.among(sql, nums)}
 
     def written(self) -> tuple[list[Entity], list[Assertion]]:
         """The rows that this snapshot's last commit wrote."""
-        where = "WHERE pot = ? AND known_from = ? ORDER BY num"
-        entities = self.store.rows(f"SELECT {ENTITY_COLUMNS} FROM entities {where}", self.seq)
-        claims = self.store.rows(f"SELECT {CLAIM_COLUMNS} FROM claims {where}", self.seq)
-        return list(map(entity_of, entities)), list(map(assertion_of, claims))
+        entities, claims = (
+            Query(self.store, table).equal(known_from=self.seq) for table in ("entities", "claims")
+        )
+        return entities.rows(Entity, order="num"), claims.rows(Assertion, order="num")
 
-    def live_claims(self, at: str, condition: str, *values: object) -> list[Assertion]:
-        live, times = self.live(at)
-        sql = f"SELECT {CLAIM_COLUMNS} FROM claims WHERE {live} AND {condition}"
-        return list(map(assertion_of, self.store.rows(sql, *times, *values)))
+    def written_between(self, shape: type[Row], since: int, until: int) -> Iterator[Row]:
+        """Yield this snapshot's entities or claims from the commits after one and up to another."""
+        columns, make = layout(shape)
+        query = Query(self.store, "entities" if shape is Entity else "claims").where(
+            "known_from > ? AND known_from <= ? AND known_to > ?", since, until, self.seq
+        )
+        return map(make, query.fetch(columns, order="known_from, num"))
 
     def indexed_words(self, table: str, column: str) -> dict[str, str]:
         """What the text index holds for the rows that this snapshot's last commit wrote."""

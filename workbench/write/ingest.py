@@ -11,7 +11,8 @@ from workbench.read.graph import Graph
 from workbench.results.bulk import BulkResult, IngestResult, Omission, ReviewPlan, Tally
 from workbench.session import Session
 from workbench.store import inbox_table
-from workbench.store.snapshot import ENTITY_COLUMNS, StoreSnapshot, entity_of
+from workbench.store.query import ENTITY_COLUMNS, entity_of
+from workbench.store.snapshot import StoreSnapshot
 from workbench.write import bulk, ingest_review
 from workbench.write.bulk_input import ListedOps
 from workbench.write.extraction import RATIONALE, SOURCE, Doubt, Extraction, Said
@@ -171,7 +172,7 @@ class _Difference:
 
     def gone(self) -> list[Assertion]:
         """The live claims of the extracted files that they no longer state."""
-        rows = self.graph.memory.live_claims(self.now, "evidence LIKE ?", f'%"{SOURCE}%')
+        rows = self.graph.memory.live(self.now).containing("evidence", f'"{SOURCE}').rows(Assertion)
         sources = {SOURCE + path for path in self.extraction.covered}
         return [
             row

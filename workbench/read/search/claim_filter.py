@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from plans.model import to_json
 from plans.times import FOREVER
-
-# LIKE differs between the databases in letter case, and takes wildcards.
-_CITES = "replace(evidence, ?, '') <> evidence"
+from workbench.store.query import Query
 
 
 class ClaimFilter(NamedTuple):
@@ -24,34 +22,29 @@ class ClaimFilter(NamedTuple):
     @property
     def given(self) -> list[str]:
         """The conditions that are set, by name."""
-        defaults = self._field_defaults | {"predicates": (), "with_unqualified": self[6]}
+        defaults = self._field_defaults | {
+            "predicates": (),
+            "with_unqualified": self.with_unqualified,
+        }
         values = self._replace(predicates=tuple(self.predicates))._asdict()
         return [name for name, value in values.items() if value != defaults[name]]
 
-    def sql(self) -> tuple[str, list[object]]:
-        """Text to follow a condition, and its parameters."""
-        parts: list[tuple[str, Sequence[object]]] = []
-        if self.predicates:
-            parts.append(
-                (f"predicate IN ({','.join('?' * len(self.predicates))})", self.predicates)
-            )
-        parts += [
-            (f"{name} = ?", [value])
-            for name in ("subgraph", "truth")
-            if (value := getattr(self, name))
-        ]
+    def narrow(self, claims: Query) -> Query:
+        """Keep the claims that pass."""
+        claims = claims.one_of("predicate", self.predicates)
+        claims = claims.equal(subgraph=self.subgraph or None, truth=self.truth or None)
         if self.environment:
             other = "" if self.with_unqualified else self.environment
-            parts.append(("environment IN (?, ?)", [self.environment, other]))
+            claims = claims.one_of("environment", (self.environment, other))
         if self.source_system:
-            parts.append((_CITES, [_cited(f"{self.source_system}:")]))
+            claims = claims.containing("evidence", _cited(f"{self.source_system}:"))
         if self.source_ref:
             # A file's ref takes in those to its lines and symbols.
-            starts = [_cited(self.source_ref) + '"', _cited(self.source_ref) + "#"]
-            parts.append((f"({_CITES} OR {_CITES})", starts))
+            start = _cited(self.source_ref)
+            claims = claims.containing("evidence", f'{start}"', f"{start}#")
         if self.since or self.until != FOREVER:
-            parts.append(("valid_from >= ? AND valid_from <= ?", [self.since, self.until]))
-        return "".join(f" AND {text}" for text, _ in parts), [v for _, some in parts for v in some]
+            claims = claims.between("valid_from", self.since, self.until, inclusive=True)
+        return claims
 
 
 def _cited(start: str) -> str:

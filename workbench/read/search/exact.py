@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from ontology import keys
-from plans.model import Entity, external_ids, to_json
+from plans.model import Entity, external_ids
 from workbench.read.graph import Graph
 from workbench.source import paths
 from workbench.source.repo import repo_name
@@ -38,14 +38,8 @@ def has_id(entity: Entity, wanted: str) -> bool:
 
 def with_id(graph: Graph, wanted: str) -> list[str]:
     """All that have an external id, or whose key is made of it. It reads every entity that has any."""
-    sql = (
-        f"SELECT key FROM entities WHERE {graph.memory.known}"
-        " AND replace(properties, ?, '') <> properties"
-    )
-    rows = graph.memory.store.rows(sql, to_json("external_id")[:-1])
-    found = [
-        one.key for one in graph.state.entities([key for (key,) in rows]) if has_id(one, wanted)
-    ]
+    having = graph.memory.entity_rows.containing("properties", '"external_id').column("key")
+    found = [one.key for one in graph.state.entities(having) if has_id(one, wanted)]
     ending = f":{keys.fold(wanted)}"
     for kind in graph.session.ontology.types.values():
         if kind.identity == "external_id":

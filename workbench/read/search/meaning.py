@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
 
 from plans.model import Assertion, Entity
 from workbench.errors import GraphError
@@ -14,14 +13,13 @@ from workbench.read.search.model import Model, ModelUnavailable, load
 from workbench.read.search.selection import Selection
 from workbench.results.search import SemanticIndex
 from workbench.store import log
-from workbench.store.snapshot import CLAIM_COLUMNS, ENTITY_COLUMNS, assertion_of, entity_of
+from workbench.store.query import Query
 from workbench.store.store import Store
 from workbench.store.vectors import CacheUnavailable, Holder, Vectors, text_hash
 
 _TOP_UP_SECONDS = 3.0
 _LEAST = 0.25  # unrelated sentences score below this
 _AS_OBJECT = 0.8  # a claim says more about its subject
-_PAGE = 5000
 
 
 def entity_text(entity: Entity) -> str:
@@ -52,22 +50,11 @@ def _cache(graph: Graph, model: Model) -> Iterator[Vectors]:
 
 
 def _texts(store: Store, after: int) -> Iterator[tuple[Holder, str]]:
-    for entity in map(entity_of, _written(store, "entities", ENTITY_COLUMNS, after)):
+    for entity in Query(store, "entities").written_after(Entity, after):
         if text := entity_text(entity):
             yield Holder(entity.key, ""), text
-    told = " AND description <> ''"
-    for row in map(assertion_of, _written(store, "claims", CLAIM_COLUMNS, after, told)):
+    for row in Query(store, "claims").filled("description").written_after(Assertion, after):
         yield Holder("", row.claim_key), row.description or ""
-
-
-def _written(store: Store, table: str, columns: str, after: int, more: str = "") -> Iterator[Any]:
-    start = f"SELECT MIN(num) FROM {table} WHERE pot = ? AND known_from > ?"
-    sql = f"SELECT num, {columns} FROM {table} WHERE (pot || '') = ? AND num >= ?{more}"
-    first = store.value(start, after)
-    while first is not None:
-        rows = store.rows(f"{sql} ORDER BY num LIMIT {_PAGE}", first)
-        yield from (row[1:] for row in rows)
-        first = rows[-1][0] + 1 if len(rows) == _PAGE else None
 
 
 def _embed(vectors: Vectors, model: Model, texts: list[str]) -> None:
@@ -156,10 +143,7 @@ class Meaning:
                 taken.add(hits[key].key)
             live: list[Assertion] = []
             for side in graph.sides:
-                sql, values = selection.select(side, CLAIM_COLUMNS)
-                live += map(
-                    assertion_of, side.store.among(f"{sql} AND claim_key IN", claim_keys, *values)
-                )
+                live += selection.passing(side).among(Assertion, "claim_key", claim_keys)
             selection.admit(key for row in live for key in (row.subject, row.object))
             for row in sorted(live, key=lambda row: -self._nearness(row.description)):
                 for key in selection.admit((row.subject, row.object)) if graph.fact_of(row) else ():

@@ -1,17 +1,33 @@
 """The candidates that share words with a query. Its cost follows the query, not the graph."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, islice
+from typing import NamedTuple
 
+from plans.model import Assertion
 from workbench.read.search.hit import MOST_CLAIMS, Hits
 from workbench.read.search.query import COMMON, Channel, Query
-from workbench.read.search.selection import Selection
+from workbench.read.search.selection import MOST_TIES, Selection
 from workbench.store.matching import Term
 from workbench.store.snapshot import StoreSnapshot
 
 _MOST_ROWS = 20_000  # that the rare words of a query are followed to, in one table
 _FEW = 500
+
+
+class _Key(NamedTuple):
+    key: str
+
+
+class _Ends(NamedTuple):
+    subject: str
+    object: str
+
+
+class _Numbered(NamedTuple):
+    num: int
+    subject: str
 
 
 class Recall:
@@ -50,16 +66,17 @@ class Recall:
 
     def _take(self, channel: Channel, nums: Iterable[int], wanted: int) -> None:
         selection, side, taken = self._selection, channel.side, set[str]()
-        if channel.table == "entities":
-            sql, values = f"SELECT num, key FROM entities WHERE {side.known}", list[object]()
-        else:
-            sql, values = selection.select(side, "num, subject, object")
-        sql, stream, size = side.by_num(f"{sql} AND num IN"), iter(nums), wanted
+        rows, shape = (
+            (side.entity_rows, _Key)
+            if channel.table == "entities"
+            else (selection.passing(side), _Ends)
+        )
+        stream, size = iter(nums), wanted
         while batch := list(islice(stream, size)):
             if len(taken) >= wanted:
                 self.is_whole = False
                 return
-            found = {row[0]: row[1:] for row in side.store.among(sql, batch, *values)}
+            found: Mapping[int, tuple[str, ...]] = rows.numbered(shape, batch)
             self.passed_over += len(batch) - len(found)
             ends = [(num, key) for num in batch for key in found.get(num, ())]
             admitted = set(selection.admit(key for _, key in ends))
@@ -81,15 +98,18 @@ class Recall:
             chosen, ranks = self._claims[side], self._ranks[side]
             own = [key for key in self._hits if len(chosen.get(key, ())) < MOST_CLAIMS]
             if side is graph.index:
-                own = [
-                    key for key in own if not key.startswith("code:")
-                ]  # those claims have no text
-            told = " AND description IS NOT NULL"
-            rows = selection.at(side, "num, subject", "subject", graph.all_names(own), told)
-            for num, key in sorted(rows, key=lambda row: (ranks.get(row[0], _MOST_ROWS), -row[0])):
+                # The index's claims about code have no text.
+                own = [key for key in own if not key.startswith("code:")]
+            described = selection.passing(side).filled("description")
+            rows = described.sample(_Numbered, "subject", graph.all_names(own), MOST_TIES)
+            for num, key in sorted(
+                rows, key=lambda row: (ranks.get(row.num, _MOST_ROWS), -row.num)
+            ):
                 chosen.setdefault(graph.winner(key), []).append(num)
             kept = {key: list(dict.fromkeys(nums))[:MOST_CLAIMS] for key, nums in chosen.items()}
-            loaded = side.claims_numbered({num for nums in kept.values() for num in nums})
+            loaded = side.claim_rows.numbered(
+                Assertion, {num for nums in kept.values() for num in nums}
+            )
             for key, nums in kept.items():
                 for num in nums:
                     if graph.fact_of(loaded[num]):

@@ -2,21 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ontology import keys
 from plans.approved import RULE_PREFIXES
 from plans.model import Entity, Fact
-from workbench.read.code import key_range
+from workbench.read.code import CODE_RANGE, key_range
 from workbench.read.graph import Graph
 from workbench.read.search.claim_filter import ClaimFilter
 from workbench.read.search.places import Places
+from workbench.store.query import Query
 from workbench.store.snapshot import StoreSnapshot
 
 NOT_LIVE, FILTERED = "not_live", "filtered"
 OUT_OF_SCOPE = FILTERED, "no live fact that passes the filters ties it to the scope"
 ENDS = {"subject": "object", "object": "subject"}
-_MOST_TIES, _BATCH_ROWS, _MOST_UNTYPED = 30, 3000, 5000
+MOST_TIES = 30  # that are read of an entity with very many
+_MOST_UNTYPED = 5000
 
 
 class Tie(NamedTuple):
@@ -35,7 +37,6 @@ class Tie(NamedTuple):
 
 
 Ties = dict[str, list[Tie]]
-_COLUMNS = ", ".join(Tie._fields)
 
 
 class Selection:
@@ -72,37 +73,9 @@ class Selection:
 
     # Reading claims
 
-    def select(self, side: StoreSnapshot, columns: str) -> tuple[str, list[object]]:
-        """The start of a statement over the claims that count, and its parameters after the pot."""
-        (live, times), (passing, values) = side.live(self.graph.as_of), self.claims.sql()
-        return f"SELECT {columns} FROM claims WHERE {live}{passing}", [*times, *values]
-
-    def at(
-        self, side: StoreSnapshot, columns: str, end: str, of: Collection[str], more: str = ""
-    ) -> list[Any]:
-        """Rows whose `end` is one of the keys. Of a hub's many, only some are read."""
-        sql, values = self.select(side, columns)
-        sql, listed, found = f"{sql}{more} AND {end}", list(of), []
-        for start in range(0, len(listed), 500):
-            part = listed[start : start + 500]
-            marks = ",".join("?" * len(part))
-            rows = side.store.rows(f"{sql} IN ({marks}) LIMIT {_BATCH_ROWS}", *values, *part)
-            if len(rows) == _BATCH_ROWS:
-                each = f"{sql} = ? LIMIT {_MOST_TIES}"
-                rows = [row for key in part for row in side.store.rows(each, *values, key)]
-            found += rows
-        return found
-
-    def _among(self, side: StoreSnapshot, end: str, of: Collection[str]) -> Iterator[Tie]:
-        sql, values = self.select(side, _COLUMNS)
-        return map(Tie._make, side.store.among(f"{sql} AND {end} IN", of, *values))
-
-    def _between(
-        self, side: StoreSnapshot, end: str, low: str, high: str, more: str = ""
-    ) -> Iterator[Tie]:
-        sql, values = self.select(side, _COLUMNS)
-        sql += f" AND {end} >= ? AND {end} < ?{more}"
-        return map(Tie._make, side.store.rows(sql, *values, low, high))
+    def passing(self, side: StoreSnapshot) -> Query:
+        """Select the live claims that pass the filter."""
+        return self.claims.narrow(side.live(self.graph.as_of))
 
     def _facts(self, ties: Iterable[Tie]) -> Iterator[tuple[Tie, dict[str, str]]]:
         """Each tie with its two ends, merges followed."""
@@ -123,13 +96,13 @@ class Selection:
         pool: Ties = defaultdict(list)
         for end, other in ENDS.items():
             for side in self.graph.sides:
-                found = set(self._among(side, end, self.graph.all_names(places.exact)))
-                # Inside the code, its own structure ties nothing in that is not there already.
-                outside = f" AND ({other} < 'code:' OR {other} > 'code;')" * (
-                    side is self.graph.index
-                )
+                claims = self.passing(side)
+                found = set(claims.among(Tie, end, self.graph.all_names(places.exact)))
+                if side is self.graph.index:
+                    # Inside the code, its own structure ties nothing in that is not there already.
+                    claims = claims.outside(other, *CODE_RANGE)
                 for root in places.roots:
-                    found.update(self._between(side, end, *key_range(root), outside))
+                    found.update(claims.between(end, *key_range(root)).rows(Tie))
                 for tie, ends in self._facts(found):
                     overlap = places.overlap(ends[end]) or places.overlap(getattr(tie, end))
                     if overlap and (key := ends[other]).startswith(self.starts):
@@ -141,10 +114,11 @@ class Selection:
         """Make the pool of what lies within some steps of the start."""
         pool: Ties = {key: [] for key in start}
         self.overlaps, frontier, seen = dict.fromkeys(start, 1.0), list(start), set[Tie]()
+        sides = list(map(self.passing, self.graph.sides))
         for level in range(1, depth + 1):
             names, frontier = self.graph.all_names(frontier), []
             found = {
-                t for end in ends for s in self.graph.sides for t in self._among(s, end, names)
+                tie for end in ends for claims in sides for tie in claims.among(Tie, end, names)
             }
             for tie, both in self._facts(sorted(found - seen)):
                 for key in set(both.values()):
@@ -167,10 +141,8 @@ class Selection:
         else:
             # With no type to go by it would be the whole graph.
             for side in graph.sides:
-                sql, values = self.select(side, _COLUMNS)
-                newest = side.by_num(f"{sql} ORDER BY num DESC LIMIT {_MOST_UNTYPED}")
-                rows = side.store.rows(newest, *values)
-                found += [key for row in rows for key in (row[0], row[2])]
+                rows = self.passing(side).newest(Fact, _MOST_UNTYPED)
+                found += [key for row in rows for key in (row.subject, row.object)]
                 self.is_whole &= len(rows) < _MOST_UNTYPED
         return self.admit(found)
 
@@ -243,8 +215,9 @@ class Selection:
             return
         wanted, names = set(rest), self.graph.all_names(rest)
         for end in ENDS if rest else ():
-            rows = (row for side in self.graph.sides for row in self.at(side, _COLUMNS, end, names))
-            for tie, ends in self._facts(map(Tie._make, rows)):
+            sides = map(self.passing, self.graph.sides)
+            ties = (tie for claims in sides for tie in claims.sample(Tie, end, names, MOST_TIES))
+            for tie, ends in self._facts(ties):
                 if ends[end] in wanted:
                     self.ties.setdefault(ends[end], []).append(tie)
         for key in rest:

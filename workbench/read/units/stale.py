@@ -22,7 +22,7 @@ def made_stale(graph: Graph, sides: Sides, pieces: Pieces) -> Iterator[tuple[int
     if not numbers:
         return
     before, after = sides.sources_before(), graph.staleness.sources
-    rows = graph.memory.live_claims(graph.as_of, "evidence LIKE ?", '%"pin":%')
+    rows = graph.memory.perishable_claims(graph.as_of)
     pins = [
         (item, row) for row in graph.without_backing(rows) for item in row.evidence if "pin" in item
     ]
