@@ -1,17 +1,13 @@
-"""The few questions that search asks of a text index. Each has a bounded cost.
+"""The queries that search runs on a text index. Each has a bounded cost.
 
-They only recall rows, by `num`. The caller checks that a row is live and in its pot, and scores it.
+They only find rows, by `num`. The caller checks that a row is live and in its pot, and scores it.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from workbench.store.store import Store
-
-
-class Term(NamedTuple):
-    word: str  # one token of `words()`, not stemmed: stemming twice may give another stem
-    stem: str
+from workbench.store.words import Term
 
 
 class Matcher(Protocol):

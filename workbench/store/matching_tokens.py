@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from workbench.store.matching import Term
+from workbench.store.words import Term
 
 _PLAIN = "unicode61 remove_diacritics 2 categories 'L* N* M* Co'"
 

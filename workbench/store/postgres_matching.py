@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from workbench.store.matching import Term
 from workbench.store.postgres import Postgres
 from workbench.store.postings import STEM_LENGTH
 from workbench.store.store import Store
+from workbench.store.words import Term
 
 _K1, _B = 1.2, 0.75  # as in FTS5's bm25()
 _SAMPLE_ROWS = 2000  # from which the usual length of a text is taken

@@ -4,12 +4,17 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from plans.model import TEXT_FIELDS, Assertion, Entity
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[A-Za-z0-9]+")
+
+
+class Term(NamedTuple):
+    word: str  # one token of `words()`, not stemmed: stemming twice may give another stem
+    stem: str
 
 
 @cache

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.store import matching_tokens as tokens
-from workbench.store.matching import Matcher, Term, matcher
+from workbench.store.matching import Matcher, matcher
 from workbench.store.snapshot import StoreSnapshot
-from workbench.store.words import words
+from workbench.store.words import Term, words
 
 COMMON = 4000  # a word in this many rows of a table is never followed to all of them
 GUESSED = 0.7  # what a word counts for that stands in for a misspelt one

@@ -9,8 +9,8 @@ from plans.model import Assertion
 from workbench.read.search.hit import MOST_CLAIMS, Hits
 from workbench.read.search.query import COMMON, Channel, Query
 from workbench.read.search.selection import MOST_TIES, Selection
-from workbench.store.matching import Term
 from workbench.store.snapshot import StoreSnapshot
+from workbench.store.words import Term
 
 _MOST_ROWS = 20_000  # that the rare words of a query are followed to, in one table
 _FEW = 500
