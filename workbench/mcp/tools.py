@@ -12,6 +12,7 @@ from plans.ops import OPS
 from workbench.api import Workbench
 from workbench.mcp import vocabulary
 from workbench.mcp.tool import Tool, bad, field, text, texts
+from workbench.report_table import REPORTS
 from workbench.results.base import Result
 
 _MOST_TOKENS = 6000  # a larger pack would not fit a reply
@@ -148,10 +149,7 @@ def quality(
     bench: Workbench,
     report: Annotated[
         str,
-        text(
-            "summary (default), duplicate-candidates, stale-facts, conflicting-claims,"
-            " orphan-entities, low-confidence or projection-drift."
-        ),
+        text(f"summary (default), {', '.join(report.name for report in REPORTS)}."),
     ] = "summary",
     limit: Limit = 10,
     offset: Offset = 0,

@@ -1,16 +1,16 @@
 """Facts that cannot both be true: two values of a singleton, or a predicate and its opposite."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ontology.truth import TRUTH_CLASSES
 from plans.model import Assertion, Fact, phrase
 from plans.times import FOREVER
-from workbench.quality.finding import Finding, fact_op
+from workbench.quality.finding import Finding, Options, fact_op
 from workbench.read.graph import Graph
 
 
-def scan(graph: Graph) -> Iterator[Finding]:
+def scan(graph: Graph, options: Options) -> Iterator[Finding]:
     names = [
         row.name
         for row in graph.session.ontology.predicates.values()
@@ -20,7 +20,11 @@ def scan(graph: Graph) -> Iterator[Finding]:
     for row in graph.memory.unended(graph.as_of).among(Fact, "predicate", names):
         if fact := graph.fact_of(row):
             families[_family(graph, fact)].add(fact)
-    return among(graph, (min(facts) for facts in families.values() if len(facts) > 1))
+    return _conflicts(graph, (min(facts) for facts in families.values() if len(facts) > 1))
+
+
+def among(graph: Graph, keys: Collection[str], claims: Collection[Assertion]) -> Iterator[Finding]:
+    return _conflicts(graph, filter(None, map(graph.fact_of, claims)))
 
 
 def _family(graph: Graph, fact: Fact) -> tuple[str, ...]:
@@ -31,7 +35,7 @@ def _family(graph: Graph, fact: Fact) -> tuple[str, ...]:
     return (subject, environment, "", name) if predicate and predicate.singleton else ()
 
 
-def among(graph: Graph, facts: Iterable[Fact]) -> Iterator[Finding]:
+def _conflicts(graph: Graph, facts: Iterable[Fact]) -> Iterator[Finding]:
     for subject, environment, target, *names in filter(
         None, {_family(graph, fact) for fact in facts}
     ):

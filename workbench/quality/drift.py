@@ -8,7 +8,7 @@ from plans.batch import BadBatch
 from plans.entry import has_id, replay
 from plans.model import Assertion, Entity, differing, phrase
 from plans.overlay import Overlay
-from workbench.quality.finding import Finding
+from workbench.quality.finding import Finding, Options
 from workbench.read.graph import Graph
 from workbench.store import integrity, log
 from workbench.store.row_checksum import TABLES, row_checksum
@@ -17,13 +17,25 @@ from workbench.store.store import Store
 from workbench.store.words import claim_words, entity_words
 
 
-def scan(graph: Graph) -> Iterator[Finding]:
+def scan(graph: Graph, options: Options) -> Iterator[Finding]:
     yield from chain_breaks(graph.session.memory, trust_ids=True)
     yield from table_drift(graph.session.memory, trust_checksums=True)
+    if options.mirror:  # it copies the tables, so their findings and their remedy come first
+        from workbench.quality.mirror import compare
+
+        yield from compare(graph.session, options.mirror)
 
 
 def _drift(summary: str, *keys: str) -> Finding:
-    return Finding("projection-drift", (summary,), "error", summary, "Run `graph repair`.", keys)
+    return Finding(
+        "projection-drift",
+        (summary,),
+        "error",
+        summary,
+        "Run `graph repair`.",
+        keys,
+        remedy=("check",),
+    )
 
 
 def chain_breaks(store: Store, trust_ids: bool) -> Iterator[Finding]:

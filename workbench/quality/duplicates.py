@@ -8,8 +8,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ontology.keys import fold, skeleton
-from plans.model import external_ids, to_json
-from workbench.quality.finding import Finding
+from plans.model import Assertion, external_ids, to_json
+from workbench.quality.finding import Finding, Options
 from workbench.read.graph import Graph
 
 # Their keys are paths, dates or hashes, and many of them share a name by right.
@@ -27,7 +27,7 @@ class _Names(NamedTuple):
     properties: str  # JSON, which is parsed only if it holds an external id
 
 
-def scan(graph: Graph) -> Iterator[Finding]:
+def scan(graph: Graph, options: Options) -> Iterator[Finding]:
     spellings: dict[str, list[str]] = defaultdict(list)
     ids: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     numbered: dict[tuple[str, ...], list[str]] = defaultdict(list)
@@ -61,7 +61,7 @@ def scan(graph: Graph) -> Iterator[Finding]:
             yield _finding(graph, pair, "have nearly the same key", "info")
 
 
-def among(graph: Graph, keys: Collection[str]) -> Iterator[Finding]:
+def among(graph: Graph, keys: Collection[str], claims: Collection[Assertion]) -> Iterator[Finding]:
     groups = defaultdict(list)
     for key in graph.memory.spelled_like(keys):
         groups[skeleton(key)].append(key)

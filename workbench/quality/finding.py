@@ -1,11 +1,20 @@
-"""What every report yields."""
+"""What every report takes and yields."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from plans.model import Assertion, Fact, Json, digest
 
+if TYPE_CHECKING:
+    from workbench.store.falkor import Address
+
 SEVERITIES = ("info", "warning", "error")
+THRESHOLD = 0.5
+
+
+class Options(NamedTuple):
+    threshold: float = THRESHOLD  # a confidence below this is low
+    mirror: "Address | None" = None
 
 
 class Finding(NamedTuple):
@@ -18,6 +27,8 @@ class Finding(NamedTuple):
     claims: Sequence[Assertion] = ()
     ops: Sequence[Json] = ()  # they repair it
     classification: str | None = None
+    # For damage, which no ops repair and nobody may dismiss: the arguments of the command to run.
+    remedy: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:

@@ -1,22 +1,22 @@
 """Facts that no source is sure of."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from plans.model import Assertion, phrase
-from workbench.quality.finding import Finding, fact_op
+from workbench.quality.finding import THRESHOLD, Finding, Options, fact_op
 from workbench.read.graph import Graph
 
-THRESHOLD = 0.5
+
+def scan(graph: Graph, options: Options) -> Iterator[Finding]:
+    unsure = graph.memory.live(graph.as_of).below("confidence", options.threshold)
+    return _findings(graph, unsure.rows(Assertion), options.threshold)
 
 
-def scan(graph: Graph, threshold: float = THRESHOLD) -> Iterator[Finding]:
-    rows = graph.memory.live(graph.as_of).below("confidence", threshold).rows(Assertion)
-    return among(graph, rows, threshold)
+def among(graph: Graph, keys: Collection[str], claims: Collection[Assertion]) -> Iterator[Finding]:
+    return _findings(graph, claims, THRESHOLD)
 
 
-def among(
-    graph: Graph, rows: Iterable[Assertion], threshold: float = THRESHOLD
-) -> Iterator[Finding]:
+def _findings(graph: Graph, rows: Iterable[Assertion], threshold: float) -> Iterator[Finding]:
     for fact in filter(None, {graph.fact_of(row) for row in rows if row.confidence < threshold}):
         claims = graph.claims(fact)
         if claims and (best := max(claim.confidence for claim in claims)) < threshold:

@@ -18,10 +18,7 @@ from workbench.store.store import Store
 MOST_LISTED = 1000
 
 
-def compare(session: Session, address: Address) -> tuple[list[Finding], str]:
-    """The findings, and the command that mends them."""
-    catch_up = session.command("mirror", address.shown)
-    rebuild = session.command("mirror", address.shown, "--rebuild")
+def compare(session: Session, address: Address) -> list[Finding]:
     # A session of its own: the mirror may be ahead of the state that the other reports read.
     with connect(address) as db, open_session(session.caller) as fresh:
         mirror = Mirror(db, session.pot)
@@ -32,13 +29,12 @@ def compare(session: Session, address: Address) -> tuple[list[Finding], str]:
         if mirror.position() != position:
             message = f"The mirror {address.shown} was written to during the audit. Try again."
             raise GraphError("mirror_changed", message, retryable=True)
-    if wrong:
-        return [one._replace(action=f"Run `{rebuild}`.") for one in wrong], rebuild
-    if not behind:
-        return [], catch_up
-    late = _drift(f"The mirror is behind the log, by {behind:,} of its commits.")
-    late = late._replace(identity=("mirror", "behind"), severity="warning")
-    return [late._replace(action=f"Run `{catch_up}`.")], catch_up
+    remedy = ("mirror", address.shown, "--rebuild") if wrong else ("mirror", address.shown)
+    if behind and not wrong:
+        late = _drift(f"The mirror is behind the log, by {behind:,} of its commits.")
+        wrong = [late._replace(identity=("mirror", "behind"), severity="warning")]
+    action = f"Run `{session.command(*remedy)}`."
+    return [one._replace(action=action, remedy=remedy) for one in wrong]
 
 
 def _drift(summary: str, *keys: str) -> Finding:

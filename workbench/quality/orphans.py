@@ -1,21 +1,21 @@
 """Entities that no fact ties to the rest of the graph."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from plans.approved import DISMISSAL_PREFIX
-from plans.model import RETRACTED
-from workbench.quality.finding import Finding
+from plans.model import RETRACTED, Assertion
+from workbench.quality.finding import Finding, Options
 from workbench.read.graph import Graph
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 
 
-def scan(graph: Graph) -> Iterator[Finding]:
+def scan(graph: Graph, options: Options) -> Iterator[Finding]:
     keys = graph.memory.unlinked_keys(graph.as_of)
     # A winner's only fact may be with its own loser, and so hidden.
-    return among(graph, {*keys, *map(graph.state.canonical, graph.memory.merged_keys)})
+    return among(graph, {*keys, *map(graph.state.canonical, graph.memory.merged_keys)}, ())
 
 
-def among(graph: Graph, keys: Iterable[str]) -> Iterator[Finding]:
+def among(graph: Graph, keys: Collection[str], claims: Collection[Assertion]) -> Iterator[Finding]:
     for entity in graph.state.entities(sorted(keys)):
         key = entity.key
         # An event is worth keeping by itself.

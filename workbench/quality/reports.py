@@ -1,28 +1,20 @@
-"""The table of reports, and running them over the whole graph."""
+"""Run reports over the whole graph."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from workbench.errors import GraphError
-from workbench.quality import conflicts, drift, duplicates, low_confidence, orphans, stale
 from workbench.quality.dismissals import dismissed_ids
-from workbench.quality.finding import SEVERITIES, Finding
+from workbench.quality.finding import SEVERITIES, Finding, Options
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.read.relations import source_refs
+from workbench.report_table import REPORTS, Report
 from workbench.results import upkeep
 from workbench.session import Session
 from workbench.store.falkor import Address, parse_url
 
-REPORTS: dict[str, Callable[[Graph], Iterator[Finding]]] = {
-    "duplicate-candidates": duplicates.scan,
-    "stale-facts": stale.scan,
-    "conflicting-claims": conflicts.scan,
-    "orphan-entities": orphans.scan,
-    "low-confidence": low_confidence.scan,
-    "projection-drift": drift.scan,
-}
 _RISK_WORDS = dict(zip(("low", "medium", "high"), SEVERITIES, strict=True))
 _MOST_KEYS = 50
 
@@ -36,41 +28,42 @@ def find_finding(graph: Graph, finding_id: str) -> Finding:
     """The finding with this id, among those that can be dismissed."""
     wanted = "finding:" + finding_id.strip().lower().removeprefix("finding:")
     # Any threshold may have brought a finding of low confidence up.
-    for name, scan in _scans(threshold=1.0).items():
-        for finding in (one for one in scan(graph) if one.id == wanted):
-            if name != "projection-drift":
+    for report in REPORTS:
+        findings: Iterator[Finding] = report.load().scan(graph, Options(threshold=1.0))
+        for finding in (one for one in findings if one.id == wanted):
+            if not finding.remedy:
                 return finding
             message = f"{wanted} is damage to the store, which cannot be dismissed."
             raise GraphError(
-                "validation_error", message, next_action=graph.session.command("check")
+                "validation_error", message, next_action=graph.session.command(*finding.remedy)
             )
     message = f"No report has a finding {finding_id[:80]!r} now."
     raise GraphError("not_found", message, next_action=graph.session.command("quality"))
-
-
-def _scans(threshold: float) -> dict[str, Callable[[Graph], Iterator[Finding]]]:
-    return REPORTS | {"low-confidence": lambda graph: low_confidence.scan(graph, threshold)}
 
 
 def run_reports(
     session: Session,
     report: str,
     subgraph: str | None = None,
-    threshold: float = low_confidence.THRESHOLD,
+    options: Options = Options(),  # noqa: B008
 ) -> Audit:
-    report = arguments.choice(report, ("summary", *REPORTS), "quality report")
-    if not 0 <= threshold <= 1:
-        raise arguments.bad(f"--threshold must be from 0 to 1, not {threshold}.")
+    chosen = _chosen(report)
+    if not 0 <= options.threshold <= 1:
+        raise arguments.bad(f"--threshold must be from 0 to 1, not {options.threshold}.")
     graph = Graph.of_memory(session)
     found = {
-        name: _within(session, subgraph, list(scan(graph)))
-        for name, scan in _scans(threshold).items()
-        if report in ("summary", name)
+        one.name: _within(session, subgraph, list(one.load().scan(graph, options)))
+        for one in chosen
     }
-    dismissible = (one for name in found if name != "projection-drift" for one in found[name])
-    dismissed = dismissed_ids(graph, list(dismissible))
+    dismissible = [one for findings in found.values() for one in findings if not one.remedy]
+    dismissed = dismissed_ids(graph, dismissible)
     kept = {name: [one for one in found[name] if one.id not in dismissed] for name in found}
     return Audit(kept, len(dismissed))
+
+
+def _chosen(typed: str) -> list[Report]:
+    name = arguments.choice(typed, ("summary", *(one.name for one in REPORTS)), "quality report")
+    return [one for one in REPORTS if name in ("summary", one.name)]
 
 
 def _within(session: Session, subgraph: str | None, findings: list[Finding]) -> list[Finding]:
@@ -113,17 +106,9 @@ def quality(
         fail_on = _RISK_WORDS.get(fail_on, fail_on)
     if "://" in report:
         raise arguments.bad("A mirror's URL goes after --mirror.")  # it may hold a password
-    address, mending = None if mirror is None else _address(mirror, report), None
-    found, dismissed = run_reports(session, report, subgraph, threshold)
-    if found.get("projection-drift"):
-        mending = session.command("check")  # a mirror copies the tables, so they come first
-    if address:
-        from workbench.quality.mirror import compare
-
-        differences, command = compare(session, address)
-        differences = _within(session, subgraph, differences)
-        found["projection-drift"] += differences
-        mending = mending or (command if differences else None)
+    address = None if mirror is None else _address(mirror, report)
+    found, dismissed = run_reports(session, report, subgraph, Options(threshold, address))
+    remedy = next((one.remedy for findings in found.values() for one in findings if one.remedy), ())
     findings = sorted(
         (finding for findings in found.values() for finding in findings),
         key=lambda finding: (-SEVERITIES.index(finding.severity), finding.summary),
@@ -151,7 +136,7 @@ def quality(
         total=len(findings),
         truncated=len(listed) < len(findings),
         warnings=warnings,
-        recommended_next_action=mending or session.command(*step),
+        recommended_next_action=session.command(*(remedy or step)),
     )
     if fail_on and (
         failing := sum(severities[name] for name in SEVERITIES[SEVERITIES.index(fail_on) :])
@@ -164,9 +149,10 @@ def quality(
 
 
 def _address(url: str, report: str) -> Address:
-    report = arguments.choice(report, ("summary", *REPORTS), "quality report")
-    if report not in ("summary", "projection-drift"):
-        raise arguments.bad(f"--mirror goes with projection-drift or summary, not with {report}.")
+    chosen = _chosen(report)
+    if not any(one.takes_mirror for one in chosen):
+        takers = ", ".join(one.name for one in REPORTS if one.takes_mirror)
+        raise arguments.bad(f"--mirror goes with {takers} or summary, not with {chosen[0].name}.")
     return parse_url(url)
 
 

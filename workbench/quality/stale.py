@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from plans.model import Assertion, Fact, Json, phrase
 from plans.times import shift
-from workbench.quality.finding import Finding, fact_op
+from workbench.quality.finding import Finding, Options, fact_op
 from workbench.read.graph import Graph, deciding
 
 
-def scan(graph: Graph) -> Iterator[Finding]:
+def scan(graph: Graph, options: Options) -> Iterator[Finding]:
     soonest = min(kind.fresh_days for kind in graph.session.ontology.types.values())
     rows = graph.memory.perishable_claims(graph.as_of, shift(graph.as_of, -soonest * 86400))
     seen = set()

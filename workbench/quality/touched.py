@@ -1,8 +1,8 @@
 """Findings among the rows that one commit touched. The cost follows the plan, not the graph."""
 
 from plans.batch import Effects
-from workbench.quality import conflicts, duplicates, low_confidence, orphans
 from workbench.read.graph import Graph
+from workbench.report_table import REPORTS
 
 
 def findings_around(graph: Graph, effects: Effects) -> dict[str, dict[str, str]]:
@@ -12,12 +12,8 @@ def findings_around(graph: Graph, effects: Effects) -> dict[str, dict[str, str]]
         key for row in rows for key in (row.subject, row.object)
     }
     graph.state.load(keys)
-    reports = {
-        "duplicate_candidates": duplicates.among(graph, keys),
-        "conflicting_claims": conflicts.among(graph, filter(None, map(graph.fact_of, rows))),
-        "orphan_entities": orphans.among(graph, keys),
-        "low_confidence": low_confidence.among(graph, rows),
-    }
     return {
-        name: {finding.id: finding.summary for finding in found} for name, found in reports.items()
+        report.name.replace("-", "_"): {one.id: one.summary for one in among(graph, keys, rows)}
+        for report in REPORTS
+        if (among := getattr(report.load(), "among", None))
     }

@@ -1,6 +1,12 @@
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 from workbench import Workbench
+from workbench.quality import reports
+from workbench.quality.finding import Finding
+from workbench.report_table import REPORTS, Report
 
 from helpers import (
     BOTH_STORES,
@@ -204,3 +210,14 @@ def test_a_broken_log_is_never_rebuilt_from(bench, damage):
     assert not bench.check().chain_ok
     assert refused(bench.repair).code == "store_damaged"
     assert sql(bench, "SELECT COUNT(*) FROM claims") == [(2,)]
+
+
+def test_a_report_is_one_module_and_one_row(bench, monkeypatch):
+    def scan(graph, options):
+        yield Finding("odd", ("one",), "info", f"Below {options.threshold}.", "Look.")
+
+    monkeypatch.setitem(sys.modules, "workbench.quality.odd", SimpleNamespace(scan=scan))
+    monkeypatch.setattr(reports, "REPORTS", (*REPORTS, Report("odd-things", "odd", "odd things")))
+    (finding,) = bench.quality("odd-things", threshold=0.25).findings
+    assert finding.summary == "Below 0.25."
+    assert bench.quality().metrics["quality_counts"]["odd_things"] == 1
