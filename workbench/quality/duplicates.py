@@ -31,7 +31,7 @@ def scan(graph: Graph, options: Options) -> Iterator[Finding]:
     spellings: dict[str, list[str]] = defaultdict(list)
     ids: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     numbered: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for key, kind, bones, name, properties in graph.memory.live_entities.rows(_Names):
+    for key, kind, spelling, name, properties in graph.memory.live_entities.rows(_Names):
         if '"external_id' in properties:
             for system, value in external_ids(json.loads(properties)).items():
                 ids[kind, system, fold(value if isinstance(value, str) else to_json(value))].append(
@@ -39,8 +39,8 @@ def scan(graph: Graph, options: Options) -> Iterator[Finding]:
                 )
         if kind in _UNNAMED:
             continue
-        spellings[bones].append(key)
-        if name and (named := skeleton(f"{key.partition(':')[0]}:{fold(name)}")) != bones:
+        spellings[spelling].append(key)
+        if name and (named := skeleton(f"{key.partition(':')[0]}:{fold(name)}")) != spelling:
             spellings[named].append(key)
         numbered[kind, *_DIGITS.findall(key)].append(key)
 
@@ -56,9 +56,10 @@ def scan(graph: Graph, options: Options) -> Iterator[Finding]:
         yield _finding(graph, group, reason, "warning")
     grouped = {key: group for group in groups for key in group}
     # Only keys with the same numbers meet: migration 41 is not migration 42.
-    for pair in {pair for keys in numbered.values() if len(keys) > 1 for pair in _near_pairs(keys)}:
-        if pair[1] not in grouped.get(pair[0], ()):
-            yield _finding(graph, pair, "have nearly the same key", "info")
+    pairs = {pair for keys in numbered.values() if len(keys) > 1 for pair in _near_pairs(keys)}
+    for key, other in pairs:
+        if other not in grouped.get(key, ()):
+            yield _finding(graph, (key, other), "have nearly the same key", "info")
 
 
 def among(graph: Graph, keys: Collection[str], claims: Collection[Assertion]) -> Iterator[Finding]:
@@ -92,10 +93,9 @@ def _typos(bucket: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     from rapidfuzz.distance import OSA
 
     shortened: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for item in bucket:
-        word = item[0]
+    for word, key in bucket:
         for variant in {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}:
-            shortened[variant].append(item)
+            shortened[variant].append((word, key))
     for group in shortened.values():
         if len(group) > 1:
             for (one, key), (other, other_key) in combinations(group, 2):
@@ -110,7 +110,7 @@ def _finding(graph: Graph, group: Collection[str], reason: str, severity: str) -
         keys,
         key=lambda key: sum(len(graph.facts(end, [key], 100)) for end in ("subject", "object")),
     )
-    summary = f"{', '.join(keys[:5])}{' and others' * (len(keys) > 5)} {reason}."
+    summary = f"{', '.join(keys[:5])}{' and others' if len(keys) > 5 else ''} {reason}."
     ops = [
         {
             "op": "merge_duplicate_entities",

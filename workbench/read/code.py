@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
     def plain(self) -> Json:
         item = json.loads(self.evidence)[0]
-        line = item["source_ref"].partition("#L")[2]
+        _, _, line = item["source_ref"].partition("#L")
         (from_path, from_symbol), (to_path, to_symbol) = map(
             keys.code_place, (self.subject, self.object)
         )
@@ -126,15 +126,16 @@ class Code:
             return found[0]
         command = self.session.command
         if found:
+            is_cut = len(found) > _MOST_CANDIDATES
             candidates = [place(key).model_dump() for key in found[:_MOST_CANDIDATES]]
             listed = ", ".join(map(short, found[:_MOST_CANDIDATES]))
             raise GraphError(
                 "ambiguous",
-                f"{text} fits {len(found):,} things: {listed}{', ...' * (len(found) > _MOST_CANDIDATES)}",
+                f"{text} fits {len(found):,} things: {listed}{', ...' if is_cut else ''}",
                 detail={
                     "candidates": candidates,
                     "total": len(found),
-                    "truncated": len(found) > _MOST_CANDIDATES,
+                    "truncated": is_cut,
                 },
                 next_action=command("impact", short(found[0])),
             )

@@ -79,13 +79,14 @@ def _ranked(walks: dict[str, Reach]) -> dict[str, str]:
     """Each node with its direction: the nearest first, then those with most uses, taking turns."""
     places = []
     for way, walk in walks.items():
-        steps = sorted(walk.steps.items(), key=lambda item: (-item[1].uses, item[0]))
         turns: dict[tuple[int, bool], int] = {}
-        for key, step in steps:
+        for key, step in walk.most_used():
             # Tests get one place in four, so that neither they nor the code crowds the other out.
-            group = step.depth, is_test(keys.code_place(key)[0])
-            turns[group] = turns.get(group, 0) + (3 if group[1] else 1)
-            places.append((step.depth, turns[group], group[1], key, way))
+            path, _ = keys.code_place(key)
+            in_test = is_test(path)
+            group = step.depth, in_test
+            turns[group] = turns.get(group, 0) + (3 if in_test else 1)
+            places.append((step.depth, turns[group], in_test, key, way))
     ranked: dict[str, str] = {}
     for *_, key, way in sorted(places):
         ranked.setdefault(key, way)

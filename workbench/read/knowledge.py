@@ -57,34 +57,32 @@ def attached(
 
     mentions = {fact for key in targets for fact in _documents_naming(graph, key)}
     distance |= {fact.object: (0, 0) for fact in mentions}
-    ties = [
-        (fact, *ends)
-        for fact in (*_facts(graph, distance), *mentions)
-        for ends in (fact.ends, (fact.object, fact.subject))
-    ]
+    facts = *_facts(graph, distance), *mentions
     # A key that was merged after a rename stands for its winner.
     distance = {graph.state.canonical(key): far for key, far in distance.items()} | distance
-    ties = [tie for tie in ties if tie[2] in distance and not tie[1].startswith(keys.CODE)]
-    graph.state.load(key for _, key, _ in ties)
+    ties = [
+        (key, fact, code)
+        for fact in facts
+        for key, code in (fact.ends, (fact.object, fact.subject))
+        if code in distance and not key.startswith(keys.CODE)
+    ]
+    graph.state.load(key for key, _, _ in ties)
     found = [
         (entity, fact, code)
-        for fact, key, code in ties
+        for key, fact, code in ties
         if (entity := graph.state.entity(key)) and _is_knowledge(graph, entity)
     ]
-    found.sort(
-        key=lambda tie: (
-            tie[1] in mentions,  # there may be many, and they must not crowd a folder's policy out
-            distance[tie[2]][0] == _REACHED,
-            graph.place_precedence(tie[0].key, tie[1]),
-            distance[tie[2]][0],
-            _order(tie[0]),
-            distance[tie[2]][1],
-            tie[1],
-        )
-    )
+
+    def rank(tie: tuple[Entity, Fact, str]) -> tuple[bool, bool, int, int, int, int, Fact]:
+        entity, fact, code = tie
+        ring, step = distance[code]
+        precedence = graph.place_precedence(entity.key, fact)
+        # There may be many mentions, and they must not crowd a folder's policy out.
+        return fact in mentions, ring == _REACHED, precedence, ring, _order(entity), step, fact
+
     first: dict[str, tuple[Entity, Fact, str]] = {}
-    for tie in found:
-        first.setdefault(tie[0].key, tie)
+    for entity, fact, code in sorted(found, key=rank):
+        first.setdefault(entity.key, (entity, fact, code))
     return list(first.values())
 
 
@@ -151,7 +149,7 @@ def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
         source_refs=source_refs(*rows)[:3],
         stale=stale is not None,
         stale_reason=stale,
-        fixes=sorted(fix[0] for fix in fixes)[:5],
+        fixes=sorted(fix.subject for fix in fixes)[:5],
     )
 
 

@@ -33,7 +33,7 @@ def walk(
             for fact in graph.approved_facts(end, frontier)
         }
         # An entity's own statements come before the many that may point at it.
-        ordered = sorted(reached, key=lambda f: (f[0] not in frontier, f not in approved, f))
+        ordered = sorted(reached, key=lambda f: (f.subject not in frontier, f not in approved, f))
         found += [(level, fact) for fact in ordered]
         frontier = {key for fact in reached for key in fact.ends} - seen
         seen |= frontier

@@ -44,7 +44,7 @@ class Reach:
                 if not target and node not in self.steps:
                     found[node, by_file].append((row, key))
         for (node, _), rows in found.items():
-            row, after = min(rows, key=lambda pair: (_rank(pair[0]), pair))
+            _, row, after = min((_rank(row), row, after) for row, after in rows)
             self.steps.setdefault(node, Step(self.depth, row, after, len(rows)))
         self.frontier = list(found)
         return bool(found)
@@ -82,6 +82,11 @@ class Reach:
             rows = self.code.rows("subject", one, False)
             found += [r.object for r in rows if r.predicate == "EXTENDS" and r.object not in found]
         return found[1:]
+
+    def most_used(self) -> list[tuple[str, Step]]:
+        """Return the nodes with their steps, those with the most uses first."""
+        nodes = sorted(self.steps, key=lambda node: (-self.steps[node].uses, node))
+        return [(node, self.steps[node]) for node in nodes]
 
     def chain(self, node: str) -> list[Row]:
         rows = []
@@ -130,9 +135,11 @@ def _components(links: dict[str, dict[str, Row]]) -> Iterator[list[str]]:
         stack = [] if start in seen else [(start, iter(others))]
         seen.add(start)
         while stack:
-            node = next((one for one in stack[-1][1] if one not in seen), None)
+            current, unvisited = stack[-1]
+            node = next((one for one in unvisited if one not in seen), None)
             if node is None:
-                finished.append(stack.pop()[0])
+                stack.pop()
+                finished.append(current)
             else:
                 seen.add(node)
                 stack.append((node, iter(links.get(node, ()))))

@@ -25,7 +25,9 @@ def place_ref(graph: Graph, entity: Entity) -> list[str]:
     path = keys.code_place(entity.key)[0] if is_code else entity.properties.get("path")
     line = entity.properties.get("line")
     is_written = is_code or entity.type in ("Document", "Decision")
-    return [f"file:{path}" + f"#L{line}" * bool(line)] if path and is_written else []
+    if not (path and is_written):
+        return []
+    return [f"file:{path}#L{line}" if line else f"file:{path}"]
 
 
 def source_system(row: Assertion) -> str | None:
@@ -34,7 +36,7 @@ def source_system(row: Assertion) -> str | None:
 
 
 def strength(truth: str, confidence: float) -> float:
-    return (TRUTH_CLASSES[truth].rank[0] + 1) / len(STRENGTHS) * confidence
+    return (STRENGTHS.index(TRUTH_CLASSES[truth].strength) + 1) / len(STRENGTHS) * confidence
 
 
 def fact_text(fact: Fact, rows: list[Assertion]) -> str:

@@ -20,8 +20,8 @@ def scope_pairs(texts: Iterable[str]) -> list[tuple[str, str]]:
             raise arguments.bad(
                 f"The scope {part!r} is not kind:value, such as service:checkout or path:src/pay.py."
             )
-        kind = found[1].lower()
-        pairs.append(("path" if kind in ("file", "file_path") else kind, found[2]))
+        kind, value = found[1].lower(), found[2]
+        pairs.append(("path" if kind in ("file", "file_path") else kind, value))
     return pairs
 
 

@@ -149,8 +149,8 @@ class Gathering:
         if view.is_events:
             search.reorder(lambda hit: occurred_at(selection, hit.key) or "", reverse=True)
         for place, hit in enumerate(search.hits):
-            matched = found.get(hit.key)
-            hit.claims = matched[1].claims if matched else []
+            _, matched = found.get(hit.key, (None, None))
+            hit.claims = matched.claims if matched else []
             # Every record holds for the whole repository, so that alone does not put one first.
             is_near = selection.overlaps[hit.key] > _EVERYWHERE
             if hit.precedence is Precedence.RECORD and not (matched or is_near):

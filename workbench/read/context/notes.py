@@ -1,6 +1,5 @@
 """Turn search hits into the items of a context pack."""
 
-import json
 import re
 from typing import NamedTuple
 
@@ -177,8 +176,8 @@ def _origin(entry: Entry, passages: list[_Passage], shown: list[Assertion]) -> s
 
 
 def use(row: Row) -> str:
-    line = json.loads(row.evidence)[0]["source_ref"].partition("#L")[2]
-    where = keys.code_place(row.subject)[0] + f":{line}" * bool(line)
+    edge = row.plain()
+    where = f"{edge['from_path']}:{edge['line']}" if edge["line"] else edge["from_path"]
     return f"{where} {row.predicate.lower()} {short(row.object)}"
 
 

@@ -38,7 +38,8 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
     items, used, is_full = _packed(candidates, budget)
     omitted = Counter(one.kind for one in candidates) - Counter(item.kind for item in items)
     partial = next((search.partial for search in gathering.searches if search.partial), None)
-    graph.warnings += [f"The answer is partial: {partial}"] * bool(partial)
+    if partial:
+        graph.warnings.append(f"The answer is partial: {partial}")
     if graph.index is None:
         graph.warnings.append("There is no index, so the code is left out. `graph build` makes it.")
     why = "Nothing stored matches the task well, or holds where the work is."

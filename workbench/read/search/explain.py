@@ -58,11 +58,13 @@ def breakdown(hit: Hit) -> dict[str, float]:
 def why_empty(search: Search) -> str:
     if search.hits:
         return f"--offset skips all {len(search.hits):,} results."
-    return _why_none(search) + _unbuilt(search.graph)
+    return _why_none(search) + _index_hint(search.graph)
 
 
-def _unbuilt(graph: Graph) -> str:
-    return " There is no index of the checkout; `graph build` makes it." * (not graph.session.index)
+def _index_hint(graph: Graph) -> str:
+    if graph.session.index:
+        return ""
+    return " There is no index of the checkout; `graph build` makes it."
 
 
 def _why_none(search: Search) -> str:
@@ -161,7 +163,7 @@ def _unknown(graph: Graph, key: str) -> Expected:
         stage, why = FILTERED, "Only the index has it, and --known-at covers memory alone."
     else:
         help_ = did_you_mean(graph.state.near_keys(key), "")
-        stage, why = "never_stored", f"No entity has this key. {help_}".strip() + _unbuilt(graph)
+        stage, why = "never_stored", f"No entity has this key. {help_}".strip() + _index_hint(graph)
     return Expected(key=key, stage=stage, reason=why, ranks={})
 
 
@@ -203,5 +205,5 @@ def _unrecalled(search: Search, key: str) -> tuple[str, str]:
         return "not_recalled", f"it has {', '.join(found)}, but likelier rows took all the places"
     if found := shared(False):
         return NOT_LIVE, f"only a claim that does not hold at that time has {', '.join(found)}"
-    far = ", and is not near it in meaning" * (search.mode == "hybrid")
+    far = ", and is not near it in meaning" if search.mode == "hybrid" else ""
     return "not_recalled", f"it shares no word with the query{far}"

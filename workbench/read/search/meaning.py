@@ -132,7 +132,8 @@ class Meaning:
         selection, graph, taken = self._selection, self._graph, set[str]()
         near = (self._similarities >= _LEAST).nonzero()[0]
         stream = (self._hashes[row] for row in near[(-self._similarities[near]).argsort()])
-        sides = [f"memory:{graph.session.pot}", *["index"] * bool(graph.index)]
+        memory = f"memory:{graph.session.pot}"
+        sides = [memory, "index"] if graph.index else [memory]
         while batch := list(islice(stream, wanted)):
             if len(taken) >= wanted:
                 self.is_whole = False

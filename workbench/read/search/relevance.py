@@ -56,11 +56,12 @@ def score(selection: Selection, query: Query, hits: Collection[Hit]) -> None:
                 _Scored(one, _WEIGHTS[one.kind] / (1 - _B + _B * length), found[one.text])
             )
         own = [one for one in scored if not one.field.claim]
-        claims = [(_score(query, idfs, [*own, one]), one) for one in scored if one.field.claim]
-        claims.sort(key=lambda pair: -pair[0])
-        hit.claims = [one.field.claim for _, one in claims if one.field.claim]
-        hit.text = claims[0][0] if claims else _score(query, idfs, own)
-        hit.stems = {stem for one in own + [one for _, one in claims[:1]] for stem in one.found}
+        claims = [one for one in scored if one.field.claim]
+        scores = [_score(query, idfs, [*own, one]) for one in claims]
+        claims = [claims[at] for at in sorted(range(len(claims)), key=lambda at: -scores[at])]
+        hit.claims = [one.field.claim for one in claims if one.field.claim]
+        hit.text = max(scores) if claims else _score(query, idfs, own)
+        hit.stems = {stem for one in own + claims[:1] for stem in one.found}
         hit.coverage = sum(idfs[stem] for stem in hit.stems) / (sum(idfs.values()) or 1)
         hit.text *= _boost(selection, query, hit, scored)
 
@@ -72,7 +73,8 @@ def _score(query: Query, idfs: dict[str, float], fields: list[_Scored]) -> float
         for stem, places in found.items():
             counts[stem] += weight * len(places)
         for pair in query.pairs if len(found) > 1 else ():
-            if any(at + 1 in found.get(pair[1], ()) for at in found.get(pair[0], ())):
+            first, second = pair
+            if any(at + 1 in found.get(second, ()) for at in found.get(first, ())):
                 adjacent[pair] = max(adjacent.get(pair, 0), min(_WEIGHTS[field.kind], 1))
     total = sum(idfs[stem] * count * (_K1 + 1) / (count + _K1) for stem, count in counts.items())
     return total + _PAIR * sum(

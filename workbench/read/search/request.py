@@ -83,10 +83,11 @@ def check(graph: Graph, request: Request) -> Checked:
         until,
     )
     start = min(arguments.at_least(0, request.offset, "--offset"), _MOST_OFFSET)
+    not_places = *_PROPERTIES, _UNQUALIFIED, "environment"
     return Checked(
         None if request.query is None else Query(graph, request.query),
         claims,
-        [pair for pair in pairs if pair[0] not in (*_PROPERTIES, _UNQUALIFIED, "environment")],
+        [(kind, value) for kind, value in pairs if kind not in not_places],
         {name: settings[name] for name in _PROPERTIES if name in settings},
         slice(start, start + arguments.capped(request.limit, graph.warnings)),
     )

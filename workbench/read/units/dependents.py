@@ -64,7 +64,7 @@ def users(sides: Sides, pieces: list[Piece], former: list[Dependent]) -> Users:
             walk.advance()
         if walk.frontier and deepest == _TESTS_DEPTH:
             stopped.append(start + walk.depth)
-        for key, step in sorted(walk.steps.items(), key=lambda item: (-item[1].uses, item[0])):
+        for key, step in walk.most_used():
             if key not in found or start + step.depth < found[key].depth:
                 found[key] = Found(start + step.depth, key, step.row)
     changed = {sides.key(one.edit.path, part.symbol) for one in kept for part in one.parts}

@@ -1,5 +1,6 @@
 """Putting changed symbols together: by the file that holds them, then by calls and imports."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -108,7 +109,7 @@ def _ties(sides: Sides, pieces: Pieces, earlier: Iterable[Row]) -> list[tuple[in
     """Pairs of pieces, the closest first: a changed symbol that calls another comes before an import."""
     paths = (edit.path for edit in sides.edits if edit.change.after and language_of(edit.path))
     rows = (row for path in paths for row in sides.after.rows("subject", sides.key(path)))
-    ties: dict[tuple[int, int], tuple[int, int, int]] = {}
+    ranks: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for row in (*rows, *earlier):
         first, second = pieces.number(row.subject), pieces.number(row.object)
         if first is None or second is None or first == second:
@@ -116,6 +117,5 @@ def _ties(sides: Sides, pieces: Pieces, earlier: Iterable[Row]) -> list[tuple[in
         if language_of(code_place(row.subject)[0]):
             untouched = 2 - pieces.is_changed(row.subject) - pieces.is_changed(row.object)
             rank, pair = (untouched, DEPENDENCIES.index(row.predicate)), (first, second)
-            best = ties.get(pair, (*rank, 0))
-            ties[pair] = (*min(best[:2], rank), best[2] - 1)
-    return sorted(ties, key=lambda pair: (ties[pair], pair))
+            ranks[pair].append(rank)
+    return sorted(ranks, key=lambda pair: (min(ranks[pair]), -len(ranks[pair]), pair))

@@ -131,7 +131,11 @@ class Describer:
             lines = {line for name in symbols for line in edit.after.numbers.get(name, ())}
             own += sum(line in lines for _, line in self._sides.unresolved.get(edit.path, ()))
             names |= {(name.rpartition(".")[2], language_of(edit.path)) for name in symbols}
-        same = sorted((*place, name[0]) for name in names for place in self._by_name.get(name, ()))
+        same = sorted(
+            (*place, name)
+            for name, language in names
+            for place in self._by_name.get((name, language), ())
+        )
         examples = [f"{path}:{line} {name}" for path, line, name in same[:_MOST_EXAMPLES]]
         return Unresolved(in_targets=own, same_name=len(same), examples=examples)
 

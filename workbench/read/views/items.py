@@ -171,11 +171,11 @@ class Entry:
             occurred_at=occurred_at,
             verb=None if verb is None else str(verb),
             fact=self.summary,
-            predicate=about[1] if about else None,
+            predicate=about.predicate if about else None,
             actor_key=next(
                 (fact.subject for fact in self.facts if fact.predicate in _ACTING), None
             ),
-            target_key=about[2] if about in aimed and about else None,
+            target_key=about.object if about in aimed and about else None,
             related_key=other.key if other else None,
             related_name=display_name(other) if other else None,
             target_keys=[fact.object for fact in aimed[:_MOST_SOURCES]],

@@ -104,10 +104,12 @@ def _selection(
     narrowed = asked.query or asked.properties or asked.claims.source_ref
     if view.needs and not (asked.places or (narrowed and "query" in view.needs)):
         example = ("--scope", "service:NAME" if view.reach == "walk" else "path:FILE")
+        message = f"The view {view.name} needs a {view.needs.replace(' or ', ' or a ')}."
+        if asked.claims.environment:
+            message += " An environment only narrows one."
         raise GraphError(
             "missing_required_scope",
-            f"The view {view.name} needs a {view.needs.replace(' or ', ' or a ')}."
-            + " An environment only narrows one." * bool(asked.claims.environment),
+            message,
             next_action=graph.session.command("read", "--view", view.name, *example),
         )
     ladders = [ladder(graph, *pair) for pair in asked.places]
