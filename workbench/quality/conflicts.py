@@ -11,11 +11,8 @@ from workbench.read.graph import Graph
 
 
 def scan(graph: Graph, options: Options) -> Iterator[Finding]:
-    names = [
-        row.name
-        for row in graph.session.ontology.predicates.values()
-        if row.singleton or row.contradicts
-    ]
+    predicates = graph.session.ontology.predicates.values()
+    names = [row.name for row in predicates if row.singleton or row.contradicts]
     families: dict[tuple[str, ...], set[Fact]] = defaultdict(set)
     for row in graph.memory.unended(graph.as_of).among(Fact, "predicate", names):
         if fact := graph.fact_of(row):
@@ -36,13 +33,11 @@ def _family(graph: Graph, fact: Fact) -> tuple[str, ...]:
 
 
 def _conflicts(graph: Graph, facts: Iterable[Fact]) -> Iterator[Finding]:
-    for subject, environment, target, *names in filter(
-        None, {_family(graph, fact) for fact in facts}
-    ):
+    families = {_family(graph, fact) for fact in facts} - {()}
+    for subject, environment, target, *names in families:
         sides: dict[Fact, list[Assertion]] = defaultdict(list)
-        for row in (
-            row for name in names for row in graph.state.about(subject, name, target or None)
-        ):
+        rows = (row for name in names for row in graph.state.about(subject, name, target or None))
+        for row in rows:
             if (
                 row.environment == environment
                 and row.overlaps(graph.as_of, FOREVER)
@@ -98,10 +93,8 @@ def _finding(graph: Graph, sides: dict[Fact, list[Assertion]], are_opposites: bo
         f"The payload keeps the stronger or later one, {phrase(winner)}. Check that it is right."
     )
     if standing(losers[-1]) == standing(winner):
-        ops, action = (
-            [],
-            "They are as strong and as old as each other. Find out which holds, and retract the rest.",
-        )
+        ops = []
+        action = "They are as strong and as old as each other. Find out which holds, and retract the rest."
     return Finding(
         "conflicting-claim",
         tuple(map(phrase, sides)),

@@ -40,12 +40,5 @@ class Finding(NamedTuple):
 
 
 def fact_op(name: str, fact: Fact, **fields: object) -> Json:
-    op = {
-        "op": name,
-        "subject": fact.subject,
-        "predicate": fact.predicate,
-        "object": fact.object,
-        "environment": fact.environment,
-        **fields,
-    }
+    op = {"op": name, **fact._asdict(), **fields}
     return {field: value for field, value in op.items() if value}

@@ -23,9 +23,9 @@ def among(graph: Graph, keys: Collection[str], claims: Collection[Assertion]) ->
             continue
         if key.startswith(DISMISSAL_PREFIX):
             continue
-        if any(graph.facts(end, [key], 20) for end in ("subject", "object")):
-            continue
-        if _is_indexed(graph, key):
+        if any(graph.facts(end, [key], 20) for end in ("subject", "object")) or _is_indexed(
+            graph, key
+        ):
             continue
         rows = [
             row
@@ -37,10 +37,8 @@ def among(graph: Graph, keys: Collection[str], claims: Collection[Assertion]) ->
         summary, action = f"{key} has no live fact.", "Link it, or retract it with the payload."
         ops = [{"op": "retract_claim", "subject": key, "reason": "Nothing refers to it."}]
         if rows:
-            action, ops = (
-                "Its facts have all ended. Leave it, since retracting it would deny them.",
-                [],
-            )
+            ops = []
+            action = "Its facts have all ended. Leave it, since retracting it would deny them."
         yield Finding("orphan-entity", (key,), "info", summary, action, [key], ops=ops)
 
 

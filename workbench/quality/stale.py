@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from plans.model import Assertion, Fact, Json, phrase
+from plans.model import Assertion, phrase
 from plans.times import shift
 from workbench.quality.finding import Finding, Options, fact_op
 from workbench.read.graph import Graph, deciding
@@ -22,10 +22,9 @@ def scan(graph: Graph, options: Options) -> Iterator[Finding]:
         if row.claim_key in seen or not (fact := graph.fact_of(row)):
             continue
         seen.add(row.claim_key)
-        op, action = (
-            _restatement(row, fact),
-            "Check that it still holds, then state it again with the payload.",
-        )
+        refs = [item["source_ref"] for item in row.evidence]
+        op = fact_op("assert_claim", fact, evidence=refs, description=row.description)
+        action = "Check that it still holds, then state it again with the payload."
         if row.approved_by and not changed:
             # Saying the same again leaves an approved claim as it is. A new date renews it.
             op["observed_at"] = graph.as_of[:10]
@@ -44,11 +43,6 @@ def scan(graph: Graph, options: Options) -> Iterator[Finding]:
             [op],
             "evidence_changed" if changed else "age",
         )
-
-
-def _restatement(row: Assertion, fact: Fact) -> Json:
-    refs = [item["source_ref"] for item in row.evidence]
-    return fact_op("assert_claim", fact, evidence=refs, description=row.description)
 
 
 def _cites_anything(graph: Graph, row: Assertion) -> bool:

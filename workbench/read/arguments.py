@@ -1,7 +1,7 @@
 """Checking what a caller asks for. A bad value is refused by name, never read as "nothing"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from plans.issues import Invalid, did_you_mean, near, pick
 from plans.plan import Plan
@@ -22,6 +22,11 @@ def choice(word: str, choices: Iterable[str], what: str, code: str = "validation
         return pick(word, choices, code, what)
     except Invalid as fault:
         raise GraphError(code, f"{fault} {fault.suggestion}") from None
+
+
+def choices(texts: Iterable[str], known: Collection[str], what: str) -> list[str]:
+    """Like `choice` for several values, each of which may be a list with commas."""
+    return [choice(name, known, what) for text in several(texts) for name in text.split(",")]
 
 
 def several(values: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple
 
 from ontology import keys
 from ontology.entity_types import RETIRED_STATES
@@ -32,17 +32,19 @@ class Precedence(IntEnum):
     UNREVIEWED = 2
 
 
-class Linking(Protocol):
-    """A stored claim, or any part of one that names its fact."""
+class Tie(NamedTuple):
+    """The part of a live claim that ranking needs."""
 
-    @property
-    def subject(self) -> str: ...
-    @property
-    def predicate(self) -> str: ...
-    @property
-    def object(self) -> str: ...
-    @property
-    def environment(self) -> str: ...
+    subject: str
+    predicate: str
+    object: str
+    environment: str
+    truth: str
+    confidence: float
+    valid_from: str
+    observed_at: str
+    claim_key: str
+    approved_by: str
 
 
 class Graph:
@@ -79,6 +81,9 @@ class Graph:
     def stands(self, entity: Entity) -> bool:
         """Whether it is still in force. A decision that was rejected or replaced is not."""
         return not entity.retracted and entity.state not in RETIRED_STATES
+
+    def is_indexed(self, key: str) -> bool:
+        return bool(self.index and self.index.entities([key]))
 
     def stored(self, text: str) -> Entity:
         """The entity under a key as typed, even a merged or retracted one."""
@@ -131,20 +136,14 @@ class Graph:
         self.state.load(of)
         return [name for key in of for name in self.state.names(self.state.canonical(key))]
 
-    def keys_between(
-        self, low: str, high: str, most: int | None = None, sides: Iterable[StoreSnapshot] = ()
-    ) -> list[str]:
-        found: list[str] = []
-        for side in sides or self.sides:
-            found += side.unretracted.between("key", low, high).column("key", most)
-        return list(dict.fromkeys(found))
+    def keys_between(self, low: str, high: str, most: int | None = None) -> list[str]:
+        sides = (side.unretracted.between("key", low, high) for side in self.sides)
+        return list(dict.fromkeys(key for side in sides for key in side.column("key", most)))
 
-    def keys_of(
-        self, prefix: str, most: int | None = None, sides: Iterable[StoreSnapshot] = ()
-    ) -> list[str]:
-        return self.keys_between(f"{prefix}:", f"{prefix};", most, sides)
+    def keys_of(self, prefix: str, most: int | None = None) -> list[str]:
+        return self.keys_between(f"{prefix}:", f"{prefix};", most)
 
-    def fact_of(self, row: Linking) -> Fact | None:
+    def fact_of(self, row: Fact | Assertion | Tie) -> Fact | None:
         """The fact that a stored claim states now, or None if a merge has joined its two ends."""
         merged = self.memory.merged_keys
         if row.subject not in merged and row.object not in merged:
@@ -173,12 +172,8 @@ class Graph:
 
     def assertions(self, fact: Fact) -> list[Assertion]:
         """All that was ever asserted of a fact, whether or not it holds."""
-        subject, predicate, target, environment = fact
-        return self.state.claims_of(
-            Fact(
-                self.state.canonical(subject), predicate, self.state.canonical(target), environment
-            )
-        )
+        subject, target = map(self.state.canonical, (fact.subject, fact.object))
+        return self.state.claims_of(fact._replace(subject=subject, object=target))
 
     def claims(self, fact: Fact) -> list[Assertion]:
         return strongest_first(row for row in self.assertions(fact) if row.live(self.as_of))

@@ -1,6 +1,6 @@
 """Plans, and every version of entities and claims, newest first."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ontology.truth import TRUTH_CLASSES
 from plans.model import ENDED, RETRACTED, STATED, Assertion, Entity, image, phrase
@@ -99,15 +99,6 @@ def _plan_entry(plan: Plan, at: str) -> HistoryEntry:
     )
 
 
-def _committed(version: Version) -> dict[str, Any]:
-    return {
-        "occurred_at": version.at,
-        "mutation_id": version.mutation_id,
-        "plan_id": version.plan_id,
-        "actor": version.proposer,
-    }
-
-
 def _entity_entry(entity: Entity, version: Version) -> HistoryEntry:
     status = "retracted" if entity.retracted else "merged" if entity.merged_into else "current"
     winner = f" into {entity.merged_into}" if entity.merged_into else ""
@@ -118,7 +109,7 @@ def _entity_entry(entity: Entity, version: Version) -> HistoryEntry:
         summary=f"{entity.key}{winner}, version {entity.version}",
         entity_keys=[entity.key],
         payload=image(entity),
-        **_committed(version),
+        **version.commit._asdict(),
     )
 
 
@@ -142,7 +133,9 @@ def _claim_entry(claim: Assertion, version: Version, now: str) -> HistoryEntry:
             "environment": claim.environment or None,
             "valid_at": claim.valid_from,
             "valid_until": claim.valid_until,
-            "invalid_at": {ENDED: claim.valid_until, RETRACTED: version.at}.get(claim.status),
+            "invalid_at": {ENDED: claim.valid_until, RETRACTED: version.commit.occurred_at}.get(
+                claim.status
+            ),
             "invalidation": None if claim.status == STATED else claim.status,
             "reason": claim.reason,
             "observed_at": claim.observed_at,
@@ -156,5 +149,5 @@ def _claim_entry(claim: Assertion, version: Version, now: str) -> HistoryEntry:
             "source_ref": claim.source or None,
             "properties": claim.extra,
         },
-        **_committed(version),
+        **version.commit._asdict(),
     )

@@ -62,11 +62,8 @@ def list_items(session: Session, filters: dict[str, str | None], limit: int, off
         status = arguments.choice(given["status"], (*STATUSES, "open"), "inbox status")
         items = [item for item in items if item.status in (OPEN if status == "open" else (status,))]
     if "claimed_by" in given:
-        items = [
-            item
-            for item in items
-            if (item.claimed_by or "").casefold() == given["claimed_by"].casefold()
-        ]
+        name = given["claimed_by"].casefold()
+        items = [item for item in items if (item.claimed_by or "").casefold() == name]
     if "subgraph" in given:
         subgraph = arguments.choice(given["subgraph"], session.ontology.subgraphs, "subgraph")
         items = [item for item in items if subgraph in item.suspected_subgraphs]

@@ -108,7 +108,7 @@ def _known_within(graph: Graph, key: str) -> list[str]:
 
 def _documents_naming(graph: Graph, key: str) -> list[Fact]:
     """The sections that speak of a target may have to change with it."""
-    if graph.index is None or not graph.keys_of("document", 1, [graph.index]):
+    if graph.index is None or not graph.index.of_type("document").column("key", 1):
         return []
     inside = graph.index.claim_rows.between("object", *key_range(key))
     facts = inside.equal(predicate="REFERENCES").starting("subject", "document:").rows(Fact)

@@ -55,13 +55,9 @@ def list_plans(
         )
         for plan in found
     ]
-    step = (
-        ("review",)
-        if any(row.status == "review_required" for row in rows)
-        else ("plans", "show", rows[0].plan_id)
-        if rows
-        else ("status",)
-    )
+    step = ["plans", "show", rows[0].plan_id] if rows else ["status"]
+    if any(row.status == "review_required" for row in rows):
+        step = ["review"]
     return PlanList(
         plans=rows,
         total=total,

@@ -1,5 +1,7 @@
 """Facts as they are shown."""
 
+from typing import Any
+
 from ontology import keys
 from ontology.truth import STRENGTHS, TRUTH_CLASSES
 from plans.model import Assertion, Entity, Fact, phrase
@@ -19,7 +21,7 @@ def source_refs(*rows: Assertion) -> list[str]:
 
 def place_ref(graph: Graph, entity: Entity) -> list[str]:
     """Where in the checkout a builder found an entity, if one did."""
-    if not (graph.index and graph.index.entities([entity.key])):
+    if not graph.is_indexed(entity.key):
         return []
     is_code = entity.key.startswith(keys.CODE)
     path = keys.code_place(entity.key)[0] if is_code else entity.properties.get("path")
@@ -39,35 +41,38 @@ def strength(truth: str, confidence: float) -> float:
     return (STRENGTHS.index(TRUTH_CLASSES[truth].strength) + 1) / len(STRENGTHS) * confidence
 
 
-def fact_text(fact: Fact, rows: list[Assertion]) -> str:
-    """The first description among a fact's deciding claims, else its bare phrase."""
-    return next((row.description for row in deciding(rows) if row.description), phrase(fact))
+def fact_fields(graph: Graph, fact: Fact, rows: list[Assertion]) -> dict[str, Any]:
+    """Return the fields that every listing of a fact has, given its claims, strongest first."""
+    best, stale = rows[0], graph.staleness.of_fact(deciding(rows))
+    return {
+        "predicate": fact.predicate,
+        "from_key": fact.subject,
+        "to_key": fact.object,
+        "from_": fact.subject,
+        "to": fact.object,
+        "environment": fact.environment or None,
+        "fact": next(filter(None, (row.description for row in deciding(rows))), phrase(fact)),
+        "truth": best.truth,
+        "score": round(strength(best.truth, best.confidence), 3),
+        "claim_key": best.claim_key,
+        "valid_until": max(rows, key=lambda row: row.end).valid_until,
+        "stale": stale is not None,
+        "stale_reason": stale,
+    }
 
 
 def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Relation:
     rows = graph.claims(fact)
-    best, stale = rows[0], graph.staleness.of_fact(deciding(rows))
+    best = rows[0]
     return Relation(
-        predicate=fact.predicate,
-        from_key=fact.subject,
-        to_key=fact.object,
-        from_=fact.subject,
-        to=fact.object,
-        environment=fact.environment or None,
-        fact=fact_text(fact, rows),
-        truth=best.truth,
+        **fact_fields(graph, fact, rows),
         confidence=best.confidence,
-        score=round(strength(best.truth, best.confidence), 3),
-        claim_key=best.claim_key,
         stated_by=best.stated_by,
         approved_by=best.approved_by or None,
         source_refs=source_refs(*rows)[:_MOST_SOURCES],
         source_system=source_system(best),
         valid_from=min(row.valid_from for row in rows),
-        valid_until=max(rows, key=lambda row: row.end).valid_until,
         claim_count=len(rows),
-        stale=stale is not None,
-        stale_reason=stale,
         depth=depth,
         claims=[_claim(row, graph.staleness.of_claim(row)) for row in rows[:_MOST_SOURCES]]
         if full

@@ -16,14 +16,18 @@ _PLAN_TIME = (
 )
 
 
+class Commit(NamedTuple):
+    occurred_at: str
+    mutation_id: str
+    plan_id: str
+    actor: str
+
+
 class Version(NamedTuple):
     """An entity or a claim as one commit wrote it."""
 
     row: Entity | Assertion
-    at: str
-    mutation_id: str
-    plan_id: str
-    proposer: str
+    commit: Commit
     is_replaced: bool
 
 
@@ -110,4 +114,4 @@ def _decode(at: str, shape: Any, row: list[Any]) -> Version | DatedPlan:
         return DatedPlan(plan_table.plan_of(row), at)
     mutation_id, plan_id, proposer, known_to, *columns = row
     _, make = layout(shape)
-    return Version(make(columns), at, mutation_id, plan_id, proposer, known_to != OPEN)
+    return Version(make(columns), Commit(at, mutation_id, plan_id, proposer), known_to != OPEN)

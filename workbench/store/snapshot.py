@@ -98,6 +98,10 @@ class StoreSnapshot:
         matches = [bodies[body] for body in near(key.removeprefix(start), bodies, cutoff=60)]
         return [one for one in dict.fromkeys(self.spelled_like([key]) + matches) if one != key][:3]
 
+    def of_type(self, prefix: str) -> Query:
+        """Select the unretracted entities whose keys have a prefix."""
+        return self.unretracted.between("key", f"{prefix}:", f"{prefix};")
+
     def unended(self, at: str) -> Query:
         """Select the claims that hold at a time, or will later."""
         condition = f"status <> '{RETRACTED}' AND (valid_until IS NULL OR valid_until > ?)"

@@ -11,7 +11,6 @@ from workbench.read.graph import Graph
 from workbench.results.bulk import BulkResult, IngestResult, Omission, ReviewPlan, Tally
 from workbench.session import Session
 from workbench.store import inbox_table
-from workbench.store.query import ENTITY_COLUMNS, entity_of
 from workbench.store.snapshot import StoreSnapshot
 from workbench.write import bulk, ingest_review
 from workbench.write.bulk_input import ListedOps
@@ -32,11 +31,7 @@ class Options(NamedTuple):
 
 def entities_with(memory: StoreSnapshot, name: str) -> list[Entity]:
     """The entities in use that have a property."""
-    sql = (
-        f"SELECT {ENTITY_COLUMNS} FROM entities WHERE {memory.known}"
-        " AND retracted = 0 AND properties LIKE ?"
-    )
-    found = map(entity_of, memory.store.rows(sql, f'%"{name}":%'))
+    found = memory.unretracted.containing("properties", f'"{name}":').rows(Entity)
     return [entity for entity in found if name in entity.properties]
 
 

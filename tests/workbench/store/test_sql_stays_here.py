@@ -20,4 +20,4 @@ def sql_in(path):
 def test_no_module_outside_the_store_holds_sql():
     holders = {path.relative_to(ROOT) for path in ROOT.rglob("*.py") if sql_in(path)}
     assert Path("store/query.py") in holders
-    assert {path for path in holders if path.parts[0] not in ("store", "write")} == set()
+    assert {path for path in holders if path.parts[0] != "store"} == set()

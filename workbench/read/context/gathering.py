@@ -50,11 +50,6 @@ _WANTED, _MOST_NAMED = 30, 5
 _AROUND = "\"'`,;:!?()[]<>"
 
 
-def fading(kind: str) -> float:
-    """The next of one kind is worth less, so that no kind crowds the others out."""
-    return {"change": 0.6, "document": 0.6, "code": 0.8}.get(kind, 0.92)
-
-
 class Candidate(NamedTuple):
     kind: str
     key: str
@@ -188,10 +183,9 @@ class Gathering:
                 )
 
     def _neighbours(self, of: list[str]) -> Iterator[tuple[str, float, Row]]:
-        graph = self.graph
-        targets = [key for key in of if graph.index and graph.index.entities([key])]
+        targets = list(filter(self.graph.is_indexed, of))
         for way in ("up", "down") if targets else ():
-            walk = Reach(Code(graph.session), targets, way)
+            walk = Reach(Code(self.graph.session), targets, way)
             walk.advance()
             most = max((step.uses for step in walk.steps.values()), default=1)
             for key, step in walk.steps.items():

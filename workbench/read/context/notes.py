@@ -160,13 +160,12 @@ def _sentences(parts: list[str]) -> str:
 
 def _origin(entry: Entry, passages: list[_Passage], shown: list[Assertion]) -> str:
     """Whose word the text is. Only approval makes it a person's, whatever its truth class."""
-    key, index = entry.hit.key, entry.graph.index
     if entry.hit.stale:
         return "stale"
     if passages and all(passage.is_approved for passage in passages):
         return "decided_by_person"
-    is_indexed = bool(index and index.entities([key]))
-    if is_indexed and is_record(key):
+    is_indexed = entry.graph.is_indexed(entry.hit.key)
+    if is_indexed and is_record(entry.hit.key):
         is_from_checkout = all(is_derived(row) or row.approved_by for row in shown)
     elif nearest := next(iter(entry.rows.values()), []):
         is_from_checkout = all(map(is_derived, nearest))

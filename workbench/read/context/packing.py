@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from workbench.read import arguments
-from workbench.read.context.gathering import Candidate, Gathering, fading
+from workbench.read.context.gathering import Candidate, Gathering
 from workbench.read.graph import Graph, Precedence
 from workbench.results.context import Context, Note
 
@@ -14,6 +14,8 @@ LEAST_BUDGET, MOST_BUDGET = 100, 50_000
 _FRAME = 45  # the title, the preamble and the count of what was left out
 _NOISE = 0.04  # of the best one's worth
 _MOST_MISFITS, _MOST_PATHS = 8, 50
+# Each item makes the next of its kind worth less, so that no kind crowds the others out.
+_DECAY = {"change": 0.6, "document": 0.6, "code": 0.8}
 _RULES = ("policy", "decision")
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|[0-9]{1,2}|[!-/:-@\[-`{-~]{1,3}|[^\x00-\x7f]")
 
@@ -80,7 +82,9 @@ def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, 
         waiting = [kind for kind, queue in queues.items() if queue and queue[-1].worth > least]
         if not waiting:
             break
-        kind = max(waiting, key=lambda name: queues[name][-1].worth * fading(name) ** taken[name])
+        kind = max(
+            waiting, key=lambda name: queues[name][-1].worth * _DECAY.get(name, 0.92) ** taken[name]
+        )
         chosen = _first_in_line(queues[kind][-1], settled)
         queues[chosen.kind].remove(chosen)
         if chosen in settled:

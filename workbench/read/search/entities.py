@@ -26,8 +26,7 @@ def search_entities(
     supporting = min(arguments.at_least(0, supporting, "--supporting-claims"), _MOST_SUPPORT)
     by_name = {row.prefix: row.name for row in session.ontology.types.values()}
     by_name |= {name: name for name in session.ontology.types}
-    names = [name for text in arguments.several(types) for name in text.split(",")]
-    kinds = [by_name[arguments.choice(name, by_name, "type")] for name in names]
+    kinds = [by_name[name] for name in arguments.choices(types, by_name, "type")]
     if not (asked.query or kinds or asked.places or asked.claims.given or external_id):
         raise arguments.bad("Give a query, or a filter such as --type or --scope.")
     rungs = [rung for pair in asked.places for rung in ladder(graph, *pair) if not rung.is_wider]

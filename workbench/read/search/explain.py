@@ -44,7 +44,7 @@ def outcome(search: Search, shown: list[Hit], explain: bool, expect: str | None)
         "truncated": len(shown) < len(search.hits) or not search.is_whole,
         "partial": search.partial is not None,
         "partial_reason": search.partial,
-        "empty_reason": None if shown else why_empty(search),
+        "empty_reason": None if shown else _why_empty(search),
         "explain": _explanation(search, shown, expect) if is_explained else None,
         "warnings": warnings,
     }
@@ -55,7 +55,7 @@ def breakdown(hit: Hit) -> dict[str, float]:
     return {name: round(value, 3) for name, value in found.items()}
 
 
-def why_empty(search: Search) -> str:
+def _why_empty(search: Search) -> str:
     if search.hits:
         return f"--offset skips all {len(search.hits):,} results."
     return _why_none(search) + _index_hint(search.graph)
@@ -146,10 +146,8 @@ def _expected(search: Search, shown: list[Hit], typed: str) -> Expected:
     if any(hit.key == key for hit in shown):
         stage, why = "returned", f"it is number {ranks['final']}"
     elif "final" in ranks:
-        stage, why = (
-            "ranked_out",
-            f"it is number {ranks['final']} of {len(search.hits):,}, outside the limit",
-        )
+        stage = "ranked_out"
+        why = f"it is number {ranks['final']} of {len(search.hits):,}, outside the limit"
     else:
         refusal = search.selection.refused.get(key)
         stage, why = _lapsed(search, key) or refusal or _unrecalled(search, key)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ontology import keys
+from plans.model import Entity
 from workbench.read.code import holds, short
 from workbench.read.graph import Graph
 from workbench.read.knowledge import around
@@ -100,6 +101,6 @@ def _components(graph: Graph) -> Iterator[tuple[str, str]]:
     if graph.index is None:
         return
     repo = repo_name(graph.session)
-    for entity in graph.index.entities(graph.keys_of("service", sides=[graph.index])):
+    for entity in graph.index.of_type("service").rows(Entity):
         if isinstance(path := entity.properties.get("path"), str):
             yield graph.state.canonical(entity.key), keys.code_key(repo, path)

@@ -8,10 +8,10 @@ from ontology.truth import EVENT_TRUTH
 from plans.approved import RULE_PREFIXES
 from plans.model import Assertion, Fact
 from plans.times import days_between
-from workbench.read.graph import Graph, Precedence, deciding, precedence
+from workbench.read.graph import Graph, Precedence, Tie, deciding, precedence
 from workbench.read.relations import strength
 from workbench.read.search.hit import WEAK, Hit
-from workbench.read.search.selection import Selection, Tie
+from workbench.read.search.selection import Selection
 
 WEIGHTS = {
     "strength": 0.35,

@@ -70,17 +70,18 @@ def check(graph: Graph, request: Request) -> Checked:
             raise arguments.bad("Give --since or --time-window, not both.")
         end = min(until, graph.as_of)
         since = shift(end, -seconds) if end > "0101" else ""
-    names = [name for text in arguments.several(request.predicates) for name in text.split(",")]
+    unqualified = settings.get(_UNQUALIFIED, "true")
+    subgraph, truth = request.subgraph, request.truth
     claims = ClaimFilter(
-        tuple(arguments.choice(name, ontology.predicates, "predicate") for name in names),
-        request.subgraph and arguments.choice(request.subgraph, ontology.subgraphs, "subgraph"),
-        request.truth and arguments.choice(request.truth, TRUTH_CLASSES, "truth class"),
-        request.source_system and request.source_system.strip().removesuffix(":"),
-        request.source_ref and request.source_ref.strip(),
-        next(iter(environments), None),
-        arguments.choice(settings.get(_UNQUALIFIED, "true"), ("true", "false"), "value") == "true",
-        since,
-        until,
+        predicates=arguments.choices(request.predicates, ontology.predicates, "predicate"),
+        subgraph=subgraph and arguments.choice(subgraph, ontology.subgraphs, "subgraph"),
+        truth=truth and arguments.choice(truth, TRUTH_CLASSES, "truth class"),
+        source_system=request.source_system and request.source_system.strip().removesuffix(":"),
+        source_ref=request.source_ref and request.source_ref.strip(),
+        environment=next(iter(environments), None),
+        with_unqualified=arguments.choice(unqualified, ("true", "false"), "value") == "true",
+        since=since,
+        until=until,
     )
     start = min(arguments.at_least(0, request.offset, "--offset"), _MOST_OFFSET)
     not_places = *_PROPERTIES, _UNQUALIFIED, "environment"

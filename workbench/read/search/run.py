@@ -22,12 +22,8 @@ class Search:
     def __init__(
         self, selection: Selection, query: Query | None, wanted: int, threshold: float = 0
     ) -> None:
-        self.selection, self.graph, self.query, self.wanted = (
-            selection,
-            selection.graph,
-            query,
-            wanted,
-        )
+        self.selection, self.graph = selection, selection.graph
+        self.query, self.wanted = query, wanted
         self.stages: dict[str, Stage] = {}
         self.mode = "none" if query is None else "lexical"
         self.partial: str | None = None

@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple
 
 from ontology import keys
 from plans.approved import RULE_PREFIXES
 from plans.model import Entity, Fact
 from workbench.read.code import CODE_RANGE, key_range
-from workbench.read.graph import Graph
+from workbench.read.graph import Graph, Tie
 from workbench.read.search.claim_filter import ClaimFilter
 from workbench.read.search.places import Places
 from workbench.store.query import Query
@@ -19,21 +18,6 @@ OUT_OF_SCOPE = FILTERED, "no live fact that passes the filters ties it to the sc
 ENDS = {"subject": "object", "object": "subject"}
 MOST_TIES = 30  # that are read of an entity with very many
 _MOST_UNTYPED = 5000
-
-
-class Tie(NamedTuple):
-    """As much of a live claim as ranking needs."""
-
-    subject: str
-    predicate: str
-    object: str
-    environment: str
-    truth: str
-    confidence: float
-    valid_from: str
-    observed_at: str
-    claim_key: str
-    approved_by: str
 
 
 Ties = dict[str, list[Tie]]

@@ -11,11 +11,10 @@ from workbench.read.graph import deciding
 from workbench.read.knowledge import gist
 from workbench.read.relations import (
     display_name,
-    fact_text,
+    fact_fields,
     place_ref,
     source_refs,
     source_system,
-    strength,
 )
 from workbench.read.search import ranking
 from workbench.read.search.explain import breakdown
@@ -112,28 +111,15 @@ class Entry:
         )
 
     def _link(self, fact: Fact, rows: list[Assertion]) -> Link:
-        best, stale = rows[0], self.graph.staleness.of_fact(deciding(rows))
         return Link(
+            **fact_fields(self.graph, fact, rows),
             type=fact.predicate,
-            predicate=fact.predicate,
             direction="out" if fact.subject == self.hit.key else "in",
-            from_=fact.subject,
-            to=fact.object,
-            from_key=fact.subject,
-            to_key=fact.object,
             related_key=self.other(fact),
-            fact=fact_text(fact, rows),
             source_refs=source_refs(*rows)[:_MOST_SOURCES],
-            truth=best.truth,
-            environment=fact.environment or None,
             valid_at=min(row.valid_from for row in rows),
-            valid_until=max(rows, key=lambda row: row.end).valid_until,
             observed_at=max(row.observed_at for row in deciding(rows)),
-            properties=dict(best.extra),
-            claim_key=best.claim_key,
-            score=round(strength(best.truth, best.confidence), 3),
-            stale=stale is not None,
-            stale_reason=stale,
+            properties=dict(rows[0].extra),
         )
 
     def item(self, is_full: bool, with_links: bool, is_explained: bool) -> Item:

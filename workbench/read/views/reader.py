@@ -119,7 +119,10 @@ def _selection(
     if view.reach == "walk":
         # From a path, the walk starts at the service that holds it.
         starts = (
-            next(([*rung.keys] for rung in one if rung.keys and rung.keys[0][:5] != "code:"), [])
+            next(
+                (rung.keys for rung in one if rung.keys and not rung.keys[0].startswith("code:")),
+                [],
+            )
             for one in ladders
         )
         depth = checked_depth(2 if shape.depth is None else shape.depth)
