@@ -77,7 +77,7 @@ def table_drift(store: Store, trust_checksums: bool) -> Iterator[Finding]:
 
 
 def _replay(store: Store, seq: int, replaced: int) -> Iterator[Finding]:
-    """If each commit turns the rows before it into the rows that it wrote, all match the log."""
+    """Replay one commit on the rows before it, and yield where the rows that it wrote differ."""
     body, snapshot = json.loads(log.text(store, seq)), StoreSnapshot(store, seq)
     before = Overlay(StoreSnapshot(store, seq - 1))
     effects = replay(body, before)

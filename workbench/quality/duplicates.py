@@ -89,7 +89,7 @@ def _near_pairs(keys: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def _typos(bucket: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """Two words that are one edit apart become the same when each loses at most one letter."""
+    """Yield the keys whose words are one edit apart: those meet when each loses at most a letter."""
     from rapidfuzz.distance import OSA
 
     shortened: dict[str, list[tuple[str, str]]] = defaultdict(list)

@@ -24,7 +24,7 @@ def compare(session: Session, address: Address) -> list[Finding]:
         mirror = Mirror(db, session.pot)
         position = mirror.position()
         with fresh.memory.db.reading():
-            wrong = list(_wrong(fresh.memory, mirror, position))
+            wrong = list(_differences(fresh.memory, mirror, position))
             behind = log.head(fresh.memory).seq - (max(position.seq, 0) if position else 0)
         if mirror.position() != position:
             message = f"The mirror {address.shown} was written to during the audit. Try again."
@@ -43,7 +43,7 @@ def _drift(summary: str, *keys: str) -> Finding:
     )
 
 
-def _wrong(store: Store, mirror: Mirror, position: Position | None) -> Iterator[Finding]:
+def _differences(store: Store, mirror: Mirror, position: Position | None) -> Iterator[Finding]:
     if position is None:
         if mirror.has_entities():
             yield _drift("The mirror has entities of this pot, but no position in the log.")

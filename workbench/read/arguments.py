@@ -30,7 +30,7 @@ def choices(texts: Iterable[str], known: Collection[str], what: str) -> list[str
 
 
 def several(values: Iterable[str]) -> list[str]:
-    """One string is one value, never a list of characters."""
+    """Return the values as a list. One string is one value, never a list of characters."""
     return [values] if isinstance(values, str) else list(values)
 
 
@@ -42,7 +42,7 @@ def moment(text: str, flag: str) -> str:
 
 
 def window(since: str | None, until: str | None) -> tuple[str, str]:
-    """Both ends count. A date alone as `until` takes in that whole day."""
+    """Parse a period, both ends included. A date alone as `until` takes in that whole day."""
     start = "" if since is None else moment(since, "--since")
     end = FOREVER if until is None else moment(until, "--until")
     if until is not None and ":" not in until and end.endswith("T00:00:00.000000Z"):

@@ -153,7 +153,7 @@ class Code:
             next_action=command("impact", matches[0]) if matches else command("build"),
         )
 
-    def _readings(self, text: str) -> Iterator[tuple[str, str]]:
+    def _splits(self, text: str) -> Iterator[tuple[str, str]]:
         """Each way to take a text as a path and a symbol."""
         yield text, ""
         for mark in ("#", "::", ":"):
@@ -168,7 +168,7 @@ class Code:
             except keys.BadKey:
                 return []
         root = self.session.workspace.root
-        for typed, symbol in self._readings(text):
+        for typed, symbol in self._splits(text):
             # As in a shell, a path starts at the current folder. Replies give paths from the root.
             for start in dict.fromkeys((self.session.workspace.start, root)):
                 path = paths.relative(root, os.path.join(start, typed))

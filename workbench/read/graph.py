@@ -25,7 +25,7 @@ from workbench.store.store import Store
 
 
 class Precedence(IntEnum):
-    """Whose word a claim is. The lowest is listed first, and alone decides what a fact says."""
+    """Who stands behind a claim. The lowest is listed first, and alone decides what a fact says."""
 
     APPROVED = 0
     RECORD = 1  # a decision record states it
@@ -75,7 +75,7 @@ class Graph:
 
     @classmethod
     def of_memory(cls, session: Session) -> "Graph":
-        """What people and agents have stated, as it is now."""
+        """Return the graph of memory as it is now, without the index."""
         return cls(session, log.head(session.memory).seq, session.now())
 
     def stands(self, entity: Entity) -> bool:
@@ -109,7 +109,7 @@ class Graph:
         )
 
     def entity(self, text: str) -> Entity:
-        """The entity that a key as typed leads to."""
+        """Return the entity under a key as typed, following merges."""
         asked = self.stored(text)
         entity = self.state.entity(self.state.canonical(asked.key)) or asked
         if entity.retracted:
@@ -126,11 +126,11 @@ class Graph:
         return entity
 
     def winner(self, key: str) -> str:
-        """Where a key leads. Unlike `state.canonical`, it reads nothing for one that was not merged."""
+        """Follow a key's merges. Unlike `state.canonical`, it reads nothing for one that was not merged."""
         return self.state.canonical(key) if key in self.memory.merged_keys else key
 
     def all_names(self, of: Collection[str]) -> list[str]:
-        """These keys, and all that lead to them."""
+        """Return these keys, and all that were merged into them."""
         if not self.memory.merged_keys:
             return list(of)
         self.state.load(of)
@@ -209,7 +209,7 @@ class Graph:
         return self._settled_places.get(key, {}) if key.startswith(RULE_PREFIXES) else {}
 
     def place_precedence(self, key: str, fact: Fact) -> Precedence:
-        """Whose word it is that a rule holds at the place that the fact names."""
+        """Return the precedence with which a rule holds at the place that the fact names."""
         return self.settled_places(key).get(fact, Precedence.UNREVIEWED)
 
     def without_backing(self, rows: Sequence[Assertion]) -> list[Assertion]:

@@ -65,7 +65,7 @@ def impact(
         index=index,
         total=len(ranked),
         truncated=False,
-        warnings=list(_blind_spots(code, targets)),
+        warnings=list(_coverage_warnings(code, targets)),
     )
     if limit is None:
         _fit(result)
@@ -126,7 +126,7 @@ def _unresolved(code: Code, targets: list[str]) -> Unresolved:
     return Unresolved(in_targets=own, same_name=len(same), examples=same[:_MOST_EXAMPLES])
 
 
-def _blind_spots(code: Code, targets: list[str]) -> Iterator[str]:
+def _coverage_warnings(code: Code, targets: list[str]) -> Iterator[str]:
     for key in targets:
         path, entity = keys.code_place(key)[0], code.entity(file_of(key))
         if reason := code.session.gaps.get(path):

@@ -1,4 +1,4 @@
-"""Looking into the inbox."""
+"""Find and list inbox items."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ def stored_item(session: Session, item_id: str) -> Item:
 def inbox_view(
     session: Session, action: str, items: Sequence[Item], total: int | None = None
 ) -> Inbox:
-    """With no `total`, the reply is about the one item."""
+    """Build the reply for a list of items, or, with no `total`, for one item."""
     shown = [
         InboxItem.model_validate(item._asdict() | {"inbox_id": item.item_id, "pot_id": session.pot})
         for item in items

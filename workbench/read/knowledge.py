@@ -40,7 +40,7 @@ def around(key: str) -> list[str]:
 def attached(
     graph: Graph, targets: Sequence[str], reached: Sequence[str] = ()
 ) -> list[tuple[Entity, Fact, str]]:
-    """Each thing once, with the fact and the code key that tie it in. The closest come first.
+    """Return the entities linked to some code, each with its fact and code key, closest first.
 
     But an approved or recorded rule that holds for a target comes before all else, however near.
     """
@@ -98,7 +98,7 @@ def _is_knowledge(graph: Graph, entity: Entity) -> bool:
 
 
 def _known_within(graph: Graph, key: str) -> list[str]:
-    """The keys inside this one that memory speaks of, even if their code is gone."""
+    """Return the keys inside this one that memory names, even if their code is gone."""
     found = graph.memory.entity_rows.between("key", *key_range(key)).column("key")
     if graph.index:
         inside = graph.index.claim_rows.between("object", *key_range(key))
@@ -107,7 +107,7 @@ def _known_within(graph: Graph, key: str) -> list[str]:
 
 
 def _documents_naming(graph: Graph, key: str) -> list[Fact]:
-    """The sections that speak of a target may have to change with it."""
+    """Return the references from documents to a target. They may have to change with it."""
     if graph.index is None or not graph.index.of_type("document").column("key", 1):
         return []
     inside = graph.index.claim_rows.between("object", *key_range(key))

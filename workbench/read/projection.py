@@ -21,7 +21,7 @@ _PAGE = 1000
 
 
 def is_in_log(store: Store, position: Position) -> bool:
-    """The chain hashes all commits up to one, so equal chains mean equal graphs."""
+    """Whether the log has a mirror's position. Equal chain hashes mean equal graphs."""
     return position == START or log.by_seq(store, position.seq).chain == position.chain != ""
 
 

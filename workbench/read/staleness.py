@@ -38,7 +38,7 @@ class Staleness:
         return self.changed(row) or self.aged(row)
 
     def of_fact(self, rows: Sequence[Assertion]) -> str | None:
-        """Any changed evidence counts; age counts only when no source is recent."""
+        """Return why a fact is stale: any evidence changed, or all of its claims are old."""
         if changed := next(filter(None, map(self.changed, rows)), None):
             return changed
         ages = [self.aged(row) for row in rows]

@@ -33,7 +33,7 @@ class Joined:
 
 
 def _over(own: Entity, derived: Entity) -> Entity:
-    """What people wrote comes first, but where and in what state a thing is, the checkout knows best."""
+    """Lay memory's entity over the index's. Texts come from memory, place and state from the index."""
     if own.retracted:
         return derived._replace(version=own.version)
     if is_record(own.key):

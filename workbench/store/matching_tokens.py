@@ -1,4 +1,4 @@
-"""Texts as the text index sees them. SQLite's own tokenizer does it, so the two cannot differ."""
+"""Tokenize texts as the text index does. SQLite's own tokenizer does it, so the two cannot differ."""
 
 import sqlite3
 from collections import defaultdict

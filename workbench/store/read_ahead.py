@@ -38,7 +38,7 @@ class ReadAhead:
         self._expected.update((key, None) for key in keys if key not in self._rows)
 
     def rows(self, key: str) -> list[Any] | None:
-        """All of them, or None where there are too many."""
+        """Return a key's claims, or None if it has too many."""
         if key not in self._rows:
             self._fetch({key, *islice(self._expected, _KEYS_AT_ONCE)}, _FEW)
         if self._rows[key] is None:

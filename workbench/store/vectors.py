@@ -25,7 +25,7 @@ class CacheUnavailable(Exception):
 
 
 class Holder(NamedTuple):
-    """What has or had a text: an entity or a claim. The other is ""."""
+    """The entity or claim that has or had a text. The other field is ""."""
 
     key: str
     claim_key: str
@@ -57,7 +57,7 @@ class Vectors:
             raise CacheUnavailable(f"{path} cannot be used ({error}).") from None
 
     def mark(self, side: str) -> str | None:
-        """How far the texts of a store were noted."""
+        """Return the position up to which the texts of a store were recorded."""
         found = self._db.execute("SELECT mark FROM marks WHERE side = ?", (side,)).fetchone()
         return found[0] if found else None
 

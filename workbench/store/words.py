@@ -44,7 +44,7 @@ def _pairs_alone(found: re.Match[str]) -> str:
 
 
 def words(text: str, is_query: bool = False) -> str:
-    """Case-folded, with identifiers both whole and in parts, and CJK as characters and pairs.
+    """Return a text case-folded, with identifiers whole and in parts, and CJK as characters and pairs.
 
     A query asks for a single character only where it stands alone: most texts would have it.
     """

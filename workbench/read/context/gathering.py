@@ -1,4 +1,4 @@
-"""All that may bear on a task, each with its worth."""
+"""Collect and score the candidates for a context pack."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from workbench.read.reach import Reach
 from workbench.read.search import places, ranking
 from workbench.read.search.claim_filter import ClaimFilter
 from workbench.read.search.hit import WEAK, Hit
-from workbench.read.search.places import Places, Rung
+from workbench.read.search.places import Level, Places
 from workbench.read.search.query import Query
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
@@ -47,7 +47,7 @@ _EVERYWHERE = 0.4  # the overlap of the whole repository with any task in it
 _BOOKKEEPING = DISMISSAL_PREFIX, COUNTERSIGNATURE_PREFIX
 _GUESSED = 0.6  # a place that only the task's words point at counts for less than a given one
 _WANTED, _MOST_NAMED = 30, 5
-_AROUND = "\"'`,;:!?()[]<>"
+_PUNCTUATION = "\"'`,;:!?()[]<>"
 
 
 class Candidate(NamedTuple):
@@ -63,32 +63,35 @@ class Gathering:
         self.graph, self.query = graph, Query(graph, task)
         self.searches: list[Search] = []
         self._words = [
-            word.lstrip(_AROUND).rstrip(f"{_AROUND}.") for word in self.query.text.split()[:200]
+            word.lstrip(_PUNCTUATION).rstrip(f"{_PUNCTUATION}.")
+            for word in self.query.text.split()[:200]
         ]
-        ladders = [places.ladder(graph, "path", path) for path in (*paths, *self._named_paths())]
-        self._given = list(dict.fromkeys(ladder[0].keys[0] for ladder in ladders))
+        chains = [
+            places.scope_chain(graph, "path", path) for path in (*paths, *self._named_paths())
+        ]
+        self._given = list(dict.fromkeys(chain[0].keys[0] for chain in chains))
         self._code = self._search(Selection(graph, ["CodeAsset"]), self.query).hits
-        if self._given and not self.searches[-1].is_whole:
+        if self._given and not self.searches[-1].is_complete:
             # Better matches elsewhere must not hide those where the work is.
-            there = Selection(graph, ["CodeAsset"], places=Places([Rung(self._given, 1, True)]))
+            there = Selection(graph, ["CodeAsset"], places=Places([Level(self._given, 1, True)]))
             seen = {hit.key for hit in self._code}
             self._code += [h for h in self._search(there, self.query).hits if h.key not in seen]
         self._symbols = self._named_symbols()
-        if not ladders:
+        if not chains:
             likely = [hit.key for hit in self._code[:3] if hit.match >= 2 * WEAK]
             likely = list(dict.fromkeys(self._symbols + likely))
-            ladders = [_less(places.code_ladder(graph, key)) for key in likely]
-        self._ladders = ladders + [places.key_ladder(graph, key) for key in self._named_services()]
+            chains = [_discounted(places.code_chain(graph, key)) for key in likely]
+        self._chains = chains + [places.key_chain(graph, key) for key in self._named_services()]
         # What holds for the whole repository holds for any task in it.
         root = keys.code_key(repo_name(graph.session), ".")
-        self._everywhere = [Rung([*places.own_repos(graph), root], _EVERYWHERE, is_wider=True)]
+        self._everywhere = [Level([*places.own_repos(graph), root], _EVERYWHERE, is_wider=True)]
 
     def _search(self, selection: Selection, query: Query | None) -> Search:
         self.searches.append(Search(selection, query, _WANTED))
         return self.searches[-1]
 
     def _named_paths(self) -> list[str]:
-        """Words that are paths in the checkout, with or without a line. A bare word may be prose."""
+        """Return the task's words that are paths in the checkout. A bare word may be prose."""
         root = self.graph.session.workspace.root
         said = (re.sub(r"(:|#L)\d[-\d:L]*$", "", word) for word in self._words)
         found = [
@@ -102,7 +105,7 @@ class Gathering:
         return list(dict.fromkeys(found))[:_MOST_NAMED]
 
     def _named_symbols(self) -> list[str]:
-        """Of the best matches, the functions and classes that the task calls by name."""
+        """Return the best-matching functions and classes that the task names."""
         said = set(re.findall(r"\w+", self.query.text))
         hits = [
             hit
@@ -136,10 +139,10 @@ class Gathering:
             for hit in search.hits:
                 found[hit.key] = search.selection, hit
                 worths[hit.key] = kind.by_words * _by_words(hit)
-        ladders = [*self._ladders, self._everywhere]
+        chains = [*self._chains, self._everywhere]
         if view.reach == "nearest":
-            ladders = self._ladders or ladders
-        selection = select(graph, view, ladders, ClaimFilter())
+            chains = self._chains or chains
+        selection = select(graph, view, chains, ClaimFilter())
         search = self._search(selection, None)
         if view.is_events:
             search.reorder(lambda hit: occurred_at(selection, hit.key) or "", reverse=True)
@@ -175,7 +178,7 @@ class Gathering:
         for targets, weight in ((self._symbols, 1), (self._given, rest)):
             for key, share, row in self._neighbours(targets):
                 worths[key] = worths.get(key, 0) + _CODE_BY_PLACE * weight * share
-                ties.setdefault(key, notes.use(row))
+                ties.setdefault(key, notes.describe_edge(row))
         for key, worth in worths.items():
             if key != file_of(key) or key not in self._given:
                 yield Candidate(
@@ -196,7 +199,8 @@ def _by_words(hit: Hit) -> float:
     return hit.score * hit.match**0.5 if hit.match >= WEAK else 0
 
 
-def _less(ladder: list[Rung]) -> list[Rung]:
+def _discounted(chain: list[Level]) -> list[Level]:
     return [
-        rung._replace(overlap=min(rung.overlap, _GUESSED * rung.overlap + 0.2)) for rung in ladder
+        level._replace(overlap=min(level.overlap, _GUESSED * level.overlap + 0.2))
+        for level in chain
     ]

@@ -71,7 +71,7 @@ def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
 
 
 def _fields(entity: Entity, *names: str) -> list[_Passage]:
-    """Those of these fields that hold text."""
+    """Return a passage for each of these fields that holds text."""
     content = entity.content
     return [
         _Passage(text, name in entity.approved)
@@ -99,14 +99,14 @@ def _summary(kind: str, selection: Selection, view: View, entry: Entry) -> _Pass
 
 
 def _explanation(entry: Entry) -> list[_Passage]:
-    """The first text that says more than the summary, if any does."""
+    """Return the first text that says more than the summary, if any does."""
     texts = _fields(entry.entity, "properties.rationale", "description") + _said(entry)
-    adding = [one for one in texts if _adds(one.text, entry.summary)]
+    adding = [one for one in texts if _says_more(one.text, entry.summary)]
     return [one._replace(text=clip_line(one.text, _WIDTH)) for one in adding[:1]]
 
 
 def _ties(entry: Entry) -> tuple[list[_Passage], list[Assertion]]:
-    """What it is tied to, in a passage for each predicate, and the claims that these show."""
+    """Return a passage for each predicate that links the item, and the claims behind them."""
 
     def is_listed(fact: Fact) -> bool:
         # What others say about a settled rule is no part of it.
@@ -131,7 +131,7 @@ def _ties(entry: Entry) -> tuple[list[_Passage], list[Assertion]]:
 
 
 def _end(entry: Entry, fact: Fact, related: Related) -> _Passage:
-    """The other end of a fact. A fix is told by its text, and all else by its key."""
+    """Name the other end of a fact: a fix by its text, and all else by its key."""
     other, rows = entry.other(fact), deciding(entry.rows[fact])
     is_approved = bool(rows[0].approved_by)
     name = short(other) if other.startswith(keys.CODE) else other
@@ -150,7 +150,7 @@ def _end(entry: Entry, fact: Fact, related: Related) -> _Passage:
     return _Passage(name.rstrip("."), is_approved)
 
 
-def _adds(text: str, summary: str) -> bool:
+def _says_more(text: str, summary: str) -> bool:
     return not " ".join(text.split()).startswith(summary.removesuffix("..."))
 
 
@@ -159,7 +159,7 @@ def _sentences(parts: list[str]) -> str:
 
 
 def _origin(entry: Entry, passages: list[_Passage], shown: list[Assertion]) -> str:
-    """Whose word the text is. Only approval makes it a person's, whatever its truth class."""
+    """Say where the text came from. Only approval makes it a person's, whatever its truth class."""
     if entry.hit.stale:
         return "stale"
     if passages and all(passage.is_approved for passage in passages):
@@ -174,14 +174,14 @@ def _origin(entry: Entry, passages: list[_Passage], shown: list[Assertion]) -> s
     return DERIVED if is_from_checkout else "inferred_by_agent"
 
 
-def use(row: Row) -> str:
+def describe_edge(row: Row) -> str:
     edge = row.plain()
     where = f"{edge['from_path']}:{edge['line']}" if edge["line"] else edge["from_path"]
     return f"{where} {row.predicate.lower()} {short(row.object)}"
 
 
-def _whole(line: str) -> str:
-    """A first doc line may stop inside a sentence, where a full stop would change its meaning."""
+def _full_sentences(line: str) -> str:
+    """Cut a line back to full sentences, or mark it as cut: a full stop could change its meaning."""
     if not line or line[-1] in ".!?。":
         return line
     sentences = re.match(r".*\w\w[.!?](?= [A-Z])", line)
@@ -191,7 +191,7 @@ def _whole(line: str) -> str:
 def of_code(graph: Graph, key: str, tie: str | None) -> Note:
     (entity,) = graph.state.entities([key])
     found, kind = place_ref(graph, entity), str(entity.properties.get("kind", "code"))
-    about = _whole(clip_line(entity.summary or entity.description or "", _WIDTH))
+    about = _full_sentences(clip_line(entity.summary or entity.description or "", _WIDTH))
     return Note(
         kind="code",
         key=key,

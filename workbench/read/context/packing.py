@@ -1,4 +1,4 @@
-"""The best of what was gathered, inside a budget of tokens."""
+"""Pack the best candidates into a budget of tokens."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from workbench.results.context import Context, Note
 LEAST_BUDGET, MOST_BUDGET = 100, 50_000
 _FRAME = 45  # the title, the preamble and the count of what was left out
 _NOISE = 0.04  # of the best one's worth
-_MOST_MISFITS, _MOST_PATHS = 8, 50
+_MOST_TOO_LARGE, _MOST_PATHS = 8, 50
 # Each item makes the next of its kind worth less, so that no kind crowds the others out.
 _DECAY = {"change": 0.6, "document": 0.6, "code": 0.8}
 _RULES = ("policy", "decision")
@@ -21,7 +21,7 @@ _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|[0-9]{1,2}|[!-/:-@\[-`{-~]{1,3
 
 
 def tokens(text: str) -> int:
-    """An estimate that errs high, since no two models count alike."""
+    """Estimate the tokens of a text. It errs high, since no two models count alike."""
     pieces = _PIECE.findall(text)
     return max(len(pieces) + sum(not piece.isascii() for piece in pieces), -(-len(text) // 4))
 
@@ -58,7 +58,7 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
         omitted=omitted.total(),
         omitted_by_kind=dict(omitted),
         total=len(candidates),
-        total_is_exact=all(search.is_whole for search in gathering.searches),
+        total_is_exact=all(search.is_complete for search in gathering.searches),
         truncated=bool(omitted),
         partial=partial is not None,
         partial_reason=partial,
@@ -69,7 +69,7 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
 
 
 def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, bool]:
-    """The notes, their tokens, and whether the budget kept any out."""
+    """Return the notes that fit, their tokens, and whether the budget kept any out."""
     queues: dict[str, list[Candidate]] = {}
     for one in sorted(candidates, key=lambda one: (-one.worth, one.key), reverse=True):
         queues.setdefault(one.kind, []).append(one)
@@ -77,8 +77,8 @@ def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, 
     settled = [one for one in candidates if one.precedence < Precedence.UNREVIEWED and one.worth]
     settled.sort(key=lambda one: (one.precedence, -one.worth, one.key))
     items: list[Note] = []
-    taken, said, used, misfits = Counter[str](), set(), _FRAME, 0
-    while misfits < _MOST_MISFITS:
+    taken, said, used, too_large = Counter[str](), set(), _FRAME, 0
+    while too_large < _MOST_TOO_LARGE:
         waiting = [kind for kind, queue in queues.items() if queue and queue[-1].worth > least]
         if not waiting:
             break
@@ -96,17 +96,17 @@ def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, 
         if gist in said:
             continue
         if used + cost > budget:
-            misfits += 1
+            too_large += 1
             continue
         items.append(note)
         said.add(gist)
         taken[kind] += 1
         used += cost
-    return items, used, misfits > 0
+    return items, used, too_large > 0
 
 
 def _first_in_line(best: Candidate, settled: list[Candidate]) -> Candidate:
-    """The candidate whose turn it is. One that is approved or recorded takes a lesser one's turn."""
+    """Return the next candidate to pack. An approved or recorded one goes before `best`."""
     rivals = _RULES if best.kind in _RULES else (best.kind,)
     ahead = (one for one in settled if one.kind in rivals and one.precedence < best.precedence)
     return next(ahead, best)

@@ -1,4 +1,4 @@
-"""`search-entities`."""
+"""Search for entities, and describe the matches."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from workbench.read.relations import display_name, place_ref, source_refs
 from workbench.read.search import exact, ranking
 from workbench.read.search.explain import breakdown, outcome
 from workbench.read.search.hit import Hit
-from workbench.read.search.places import Places, ladder
+from workbench.read.search.places import Places, scope_chain
 from workbench.read.search.request import Request, check
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
@@ -29,12 +29,14 @@ def search_entities(
     kinds = [by_name[name] for name in arguments.choices(types, by_name, "type")]
     if not (asked.query or kinds or asked.places or asked.claims.given or external_id):
         raise arguments.bad("Give a query, or a filter such as --type or --scope.")
-    rungs = [rung for pair in asked.places for rung in ladder(graph, *pair) if not rung.is_wider]
+    levels = [
+        level for pair in asked.places for level in scope_chain(graph, *pair) if not level.is_wider
+    ]
     selection = Selection(
         graph,
         list(dict.fromkeys(kinds)),
         asked.claims,
-        Places(rungs) if rungs else None,
+        Places(levels) if levels else None,
         properties=asked.properties,
         with_retired=request.include_retired,
         only=None if external_id is None else exact.with_id(graph, external_id),
@@ -64,7 +66,7 @@ def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) 
         facts = ranking.facts_of(selection, hit)
         for end in () if selection.filters else ("subject", "object"):
             facts += sorted(graph.facts(end, [hit.key], supporting))
-        facts = [fact for fact in facts if selection.speaks(fact.subject)]
+        facts = [fact for fact in facts if selection.is_in_force(fact.subject)]
         rows += [row for fact in facts[: 2 * supporting] for row in deciding(graph.claims(fact))]
     distinct = list({row.claim_key: row for row in rows}.values())
     return Match(

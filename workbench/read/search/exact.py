@@ -1,4 +1,4 @@
-"""Entities that a text names outright: by key, by name, or by an id in another system."""
+"""Find the entities that a text names exactly: by key, by name, or by an id in another system."""
 
 from contextlib import suppress
 
@@ -10,7 +10,7 @@ from workbench.source.repo import repo_name
 
 
 def named(graph: Graph, text: str) -> list[str]:
-    """A whole key, else a key without its prefix in any spelling, or a path."""
+    """Return the keys that a text names: in full, without the prefix in any spelling, or as a path."""
     with suppress(keys.BadKey):
         if graph.state.entity(key := keys.normalize(text)):
             return [key]
@@ -27,7 +27,7 @@ def named(graph: Graph, text: str) -> list[str]:
 
 
 def has_id(entity: Entity, wanted: str) -> bool:
-    """An id may be given alone, or as `system:id`."""
+    """Whether an entity has an external id, given alone or as `system:id`."""
     wanted = wanted.strip().casefold()
     for system, value in external_ids(entity.properties).items():
         for one in value if isinstance(value, list) else [value]:
@@ -37,7 +37,7 @@ def has_id(entity: Entity, wanted: str) -> bool:
 
 
 def with_id(graph: Graph, wanted: str) -> list[str]:
-    """All that have an external id, or whose key is made of it. It reads every entity that has any."""
+    """Return the keys that have an external id or end in it. It reads every entity that has any."""
     having = graph.memory.entity_rows.containing("properties", '"external_id').column("key")
     found = [one.key for one in graph.state.entities(having) if has_id(one, wanted)]
     ending = f":{keys.fold(wanted)}"

@@ -1,4 +1,4 @@
-"""What a search says of itself: its stages, where a key was lost, and why a reply is empty."""
+"""Explain a search: its stages, where a key was lost, and why a reply is empty."""
 
 from contextlib import suppress
 from typing import Any
@@ -18,7 +18,7 @@ _LISTED = 20
 
 
 def outcome(search: Search, shown: list[Hit], explain: bool, expect: str | None) -> dict[str, Any]:
-    """The fields that every ranked reply has."""
+    """Return the fields that every ranked reply has."""
     query, warnings = search.query, search.graph.warnings
     if query:
         warnings += [
@@ -31,7 +31,7 @@ def outcome(search: Search, shown: list[Hit], explain: bool, expect: str | None)
             warnings.append(
                 f"Too common to follow beyond their newest rows: {listed}. Add a rarer word or a scope."
             )
-    elif not query and not search.is_whole:
+    elif not query and not search.is_complete:
         warnings.append("Only the newest claims were looked at. Add a query, a type or a scope.")
     if search.partial:
         warnings.append(f"The answer is partial: {search.partial}")
@@ -40,8 +40,8 @@ def outcome(search: Search, shown: list[Hit], explain: bool, expect: str | None)
         "match_mode": search.mode,
         "as_of": search.graph.as_of,
         "total": len(search.hits),
-        "total_is_exact": search.is_whole,
-        "truncated": len(shown) < len(search.hits) or not search.is_whole,
+        "total_is_exact": search.is_complete,
+        "truncated": len(shown) < len(search.hits) or not search.is_complete,
         "partial": search.partial is not None,
         "partial_reason": search.partial,
         "empty_reason": None if shown else _why_empty(search),
@@ -150,7 +150,7 @@ def _expected(search: Search, shown: list[Hit], typed: str) -> Expected:
         why = f"it is number {ranks['final']} of {len(search.hits):,}, outside the limit"
     else:
         refusal = search.selection.refused.get(key)
-        stage, why = _lapsed(search, key) or refusal or _unrecalled(search, key)
+        stage, why = _why_expired(search, key) or refusal or _why_not_recalled(search, key)
     return Expected(key=key, stage=stage, reason=f"{why[0].upper()}{why[1:]}.", ranks=ranks)
 
 
@@ -165,8 +165,8 @@ def _unknown(graph: Graph, key: str) -> Expected:
     return Expected(key=key, stage=stage, reason=why, ranks={})
 
 
-def _lapsed(search: Search, key: str) -> tuple[str, str] | None:
-    """Whether it is out of the scope only because of the time."""
+def _why_expired(search: Search, key: str) -> tuple[str, str] | None:
+    """Return a stage and a reason if a key is out of the scope only because of the time."""
     graph, selection = search.graph, search.selection
     if selection.refused.get(key) != OUT_OF_SCOPE:
         return None
@@ -183,14 +183,14 @@ def _lapsed(search: Search, key: str) -> tuple[str, str] | None:
     return None
 
 
-def _unrecalled(search: Search, key: str) -> tuple[str, str]:
+def _why_not_recalled(search: Search, key: str) -> tuple[str, str]:
     graph, query = search.graph, search.query
     if query is None:
         return "not_recalled", "it has none of the newest claims, which alone were looked at"
     rows = [row for row in graph.state.touching(key) if row.description]
 
     def counts(row: Assertion) -> bool:
-        return row.live(graph.as_of) and search.selection.speaks(row.subject)
+        return row.live(graph.as_of) and search.selection.is_in_force(row.subject)
 
     def shared(is_live: bool) -> list[str]:
         hit = Hit(key, [row for row in rows if counts(row) == is_live])
@@ -198,7 +198,7 @@ def _unrecalled(search: Search, key: str) -> tuple[str, str]:
         return [term.word for term in query.terms if term.stem in hit.stems]
 
     if found := shared(True):
-        if search.is_whole:
+        if search.is_complete:
             return "filtered", f"the claim that has {', '.join(found)} does not pass the filters"
         return "not_recalled", f"it has {', '.join(found)}, but likelier rows took all the places"
     if found := shared(False):

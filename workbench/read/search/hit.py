@@ -1,4 +1,4 @@
-"""A candidate for a reply, and the texts by which it can be found."""
+"""A search candidate, with its matched claims and its scores."""
 
 from dataclasses import dataclass, field
 
@@ -27,7 +27,7 @@ class Hit:
 
     @property
     def match(self) -> float:
-        """Unlike `relevance`, it does not depend on the other candidates."""
+        """How well it matches, from 0 to 1. Unlike `relevance`, it ignores the other candidates."""
         return 1.0 if self.is_exact else max(self.coverage, self.similarity or 0)
 
     def add(self, row: Assertion) -> None:
@@ -42,6 +42,6 @@ class Hits(dict[str, Hit]):
 
 
 def entities_of(selection: Selection, key: str) -> list[Entity]:
-    """The entity, and those that were merged into it: it is found by their words too."""
+    """Return the entity and those that were merged into it, whose words find it too."""
     state = selection.graph.state
     return state.entities(state.names(key))

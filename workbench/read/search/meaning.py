@@ -1,4 +1,4 @@
-"""The candidates that are near a query in meaning, and filling the cache of vectors."""
+"""Semantic search: find candidates by sentence vectors, and fill the cache of those."""
 
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -23,7 +23,7 @@ _AS_OBJECT = 0.8  # a claim says more about its subject
 
 
 def entity_text(entity: Entity) -> str:
-    """A bare name of code or a bare id means nothing to the model, and there are many."""
+    """Return the text to embed. Bare names of code and bare ids mean nothing to the model."""
     name = entity.title or entity.name or entity.key.partition(":")[2]
     texts = [entity.summary, entity.description]
     if not any(texts) and entity.key.startswith("code:"):
@@ -94,8 +94,8 @@ def _fill(graph: Graph, model: Model, progress: Callable[[int, int], None] | Non
 class Meaning:
     def __init__(self, selection: Selection, text: str) -> None:
         self._selection, self._graph, self._text = selection, selection.graph, text
-        self.shortfall: str | None = None
-        self.is_loaded, self.is_whole = False, True
+        self.partial_reason: str | None = None
+        self.is_loaded, self.is_complete = False, True
         self._rows: dict[bytes, int] = {}
 
     def recall(self, hits: Hits, wanted: int) -> None:
@@ -103,21 +103,21 @@ class Meaning:
         try:
             model = load(session.config.search_model, session.workspace.root)
             with _cache(self._graph, model) as vectors:
-                self._top_up(vectors, model)
+                self._embed_pending(vectors, model)
                 self._load(vectors, model)
                 self._take(vectors, hits, wanted)
         except (ModelUnavailable, CacheUnavailable) as error:
-            self.shortfall = f"only words were matched, because {error}"
+            self.partial_reason = f"only words were matched, because {error}"
         else:
             self.is_loaded = True
 
-    def _top_up(self, vectors: Vectors, model: Model) -> None:
+    def _embed_pending(self, vectors: Vectors, model: Model) -> None:
         deadline = time.monotonic() + _TOP_UP_SECONDS
         while time.monotonic() < deadline and (texts := vectors.pending(32)):
             _embed(vectors, model, texts)
         if lacking := vectors.lacking():
             command = self._graph.session.command("repair", "--semantic-index")
-            self.shortfall = f"{lacking:,} texts have no vector yet; `{command}` makes them."
+            self.partial_reason = f"{lacking:,} texts have no vector yet; `{command}` makes them."
 
     def _load(self, vectors: Vectors, model: Model) -> None:
         import numpy as np
@@ -136,7 +136,7 @@ class Meaning:
         sides = [memory, "index"] if graph.index else [memory]
         while batch := list(islice(stream, wanted)):
             if len(taken) >= wanted:
-                self.is_whole = False
+                self.is_complete = False
                 return
             holders = vectors.holders(sides, batch)
             claim_keys = {holder.claim_key for holder in holders} - {""}
@@ -157,7 +157,7 @@ class Meaning:
         return -1.0 if row is None else float(self._similarities[row])
 
     def score(self, hits: Collection[Hit]) -> list[Hit]:
-        """Those that are near. Only the texts that an entity has now count."""
+        """Set each hit's similarity, and return the similar ones. Only the texts that an entity has now count."""
         for hit in hits if self.is_loaded else ():
             entity = self._graph.state.entity(hit.key)
             own = entity_text(entity) if entity else ""
@@ -171,7 +171,7 @@ class Meaning:
         return [hit for hit in hits if hit.similarity]
 
     def _together(self, own: str, said: str | None) -> float:
-        """An entity and a claim about it, read as one text, or the claim alone if that is nearer."""
+        """Return the similarity of an entity and its claim together, or of the claim if higher."""
         rows = [self._rows.get(text_hash(text or ""), -1) for text in (own, said)]
         if -1 in rows:
             return self._nearness(said)

@@ -1,4 +1,4 @@
-"""A query as terms, and how telling each of them is."""
+"""Split a query into terms, correct their spelling, and weigh them by rarity."""
 
 import math
 import re
@@ -18,14 +18,14 @@ from workbench.store.words import Term, words
 COMMON = 4000  # a word in this many rows of a table is never followed to all of them
 GUESSED = 0.7  # what a word counts for that stands in for a misspelt one
 _MOST_CHARACTERS, _MOST_TERMS, _MOST_CORRECTIONS = 20_000, 64, 3
-_FILLERS = frozenset(
+_STOP_WORDS = frozenset(
     "a an and are as at be been but by can could did do does for from had has have how i if in"  # noqa: SIM905
     " into is it its me my of on or our please s should so than that the their them then there"
     " these they this to was we were what when where which who why will with would you".split()
 )
 
 
-class Channel(NamedTuple):
+class TextIndex(NamedTuple):
     """One text index of one store."""
 
     side: StoreSnapshot
@@ -43,7 +43,7 @@ class Query:
         self.text = " ".join(text.replace("\0", " ").split())
         clauses = tokens.terms([words(one, True) for one in re.split(r"[,;:.!?]\s", self.text)])
         typed = [term for clause in clauses for term in clause]
-        kept = [term for term in typed if term.word not in _FILLERS] or typed
+        kept = [term for term in typed if term.word not in _STOP_WORDS] or typed
         self.ignored = list(dict.fromkeys(term.word for term in typed if term not in set(kept)))
         self.terms = list({term.stem: term for term in reversed(kept)}.values())[::-1]
         if len(self.terms) > _MOST_TERMS:
@@ -54,12 +54,12 @@ class Query:
         self.pairs = {(one.stem, other.stem) for one, other in pairwise(typed) if one != other}
         self.phrases = list(dict.fromkeys(_phrases(clauses, set(self.weights))))
 
-        self.channels = [
-            Channel(side, table, matcher(side.store, table), {})
+        self.indexes = [
+            TextIndex(side, table, matcher(side.store, table), {})
             for side in graph.sides
             for table in ("entities", "claims")
         ]
-        self._size = sum(channel.matcher.size() for channel in self.channels)
+        self._size = sum(index.matcher.size() for index in self.indexes)
         self.rows: dict[str, int] = {}
         for term in self.terms:
             self._count(term)
@@ -69,18 +69,18 @@ class Query:
             self._correct(term)
 
     def _count(self, term: Term) -> None:
-        for channel in self.channels:
-            channel.rows[term.stem] = channel.matcher.frequency(term, COMMON)
-        self.rows[term.stem] = sum(channel.rows[term.stem] for channel in self.channels)
+        for index in self.indexes:
+            index.rows[term.stem] = index.matcher.frequency(term, COMMON)
+        self.rows[term.stem] = sum(index.rows[term.stem] for index in self.indexes)
 
     def _correct(self, term: Term) -> None:
-        """Take the commonest stored word that is one keystroke away."""
+        """Replace a term by the commonest stored word that is one keystroke away."""
         variants = [found[0] for found in tokens.terms(_variants(term.word)) if len(found) == 1]
         by_stem = {variant.stem: variant for variant in variants}
         found = Counter[Term]()
-        for channel in self.channels:
-            for variant in _stored(channel.matcher, list(by_stem.values())):
-                found[variant] += channel.matcher.frequency(variant, COMMON)
+        for index in self.indexes:
+            for variant in _stored(index.matcher, list(by_stem.values())):
+                found[variant] += index.matcher.frequency(variant, COMMON)
         for best, _ in found.most_common(1):
             self.corrections[term] = best
             if best.stem not in self.weights:
@@ -99,7 +99,7 @@ class Query:
 
 
 def _phrases(clauses: list[list[Term]], stems: set[str]) -> Iterator[tuple[Term, ...]]:
-    """Runs of up to three telling words."""
+    """Yield the runs of up to three words that are no stop words."""
     for clause in clauses:
         run: list[Term] = []
         for term in (*clause, None):
@@ -128,7 +128,7 @@ def _variants(word: str) -> list[str]:
 
 
 def _stored(index: Matcher, terms: list[Term]) -> list[Term]:
-    """The terms that some row has, found by halving."""
+    """Return the terms that some row has, by bisection."""
     if not terms or not index.newest(terms, False, 1):
         return []
     half = len(terms) // 2

@@ -1,4 +1,4 @@
-"""Putting candidates in order: by relevance, then by how far they can be trusted and how near they are."""
+"""Rank candidates by relevance, then by trust and by nearness to the scope."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ WEIGHTS = {
     "corroboration": 0.1,
     "freshness": 0.15,
 }
-_SWAY = 0.2  # the share of its relevance that a match can lose by those
+_FACTOR_SHARE = 0.2  # the share of its relevance that a match can lose by those
 _HALF_LIFE_DAYS = 180
 _RRF_K = 60
 _MOST_FACTS, _MOST_ROUNDS = 10, 5
@@ -38,7 +38,11 @@ def fuse(rankings: Sequence[Sequence[Hit]]) -> dict[str, float]:
 def rank(selection: Selection, hits: list[Hit], wanted: int, is_matched: bool) -> list[Hit]:
     def order(hit: Hit) -> tuple[bool, Precedence, float, str]:
         standing = sum(WEIGHTS[name] * value for name, value in hit.factors.items())
-        hit.score = hit.relevance * (1 - _SWAY + _SWAY * standing) if is_matched else standing
+        hit.score = (
+            hit.relevance * (1 - _FACTOR_SHARE + _FACTOR_SHARE * standing)
+            if is_matched
+            else standing
+        )
         return not hit.is_exact, hit.precedence, -hit.score, hit.key
 
     for hit in hits:
@@ -59,7 +63,7 @@ def rank(selection: Selection, hits: list[Hit], wanted: int, is_matched: bool) -
 
 
 def _precedence(selection: Selection, key: str) -> Precedence:
-    """Whose word puts it in a view of rules or owners. Other reads go by the score alone."""
+    """Return a hit's precedence in a view of rules or owners. Other reads go by the score alone."""
     graph = selection.graph
     if selection.lists_rules and graph.settled_places(key):
         ranks = (graph.place_precedence(key, fact) for fact in selection.facts_of(key))
@@ -87,7 +91,7 @@ def _factors(selection: Selection, hit: Hit) -> dict[str, float]:
 
 
 def facts_of(selection: Selection, hit: Hit) -> list[Fact]:
-    """The facts for which it is in the reply."""
+    """Return the facts that put a hit in the reply."""
     matched = filter(None, map(selection.graph.fact_of, hit.claims[:1]))
     admitting = selection.facts_of(hit.key)
     return list(
@@ -102,7 +106,7 @@ def is_settled(graph: Graph, key: str) -> bool:
 
 
 def deciding_facts(selection: Selection, hit: Hit) -> list[Fact]:
-    """The facts that give a hit its text and staleness. For a settled rule, only its places do."""
+    """Return the facts that give a hit its text and staleness. For a settled rule, only its places do."""
     facts = facts_of(selection, hit)
     if not is_settled(selection.graph, hit.key):
         return facts
@@ -114,7 +118,7 @@ def deciding_facts(selection: Selection, hit: Hit) -> list[Fact]:
 
 
 def matched_claims(graph: Graph, hit: Hit) -> list[Assertion]:
-    """The claims that it was found by. One that only backs another gives way to that one."""
+    """Return the claims that matched, each replaced by one of higher precedence if there is any."""
     found = []
     for row in hit.claims:
         stated = graph.claims(graph.fact_of(row) or row.fact)

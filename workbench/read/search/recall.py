@@ -1,4 +1,4 @@
-"""The candidates that share words with a query. Its cost follows the query, not the graph."""
+"""Find the candidates that share words with a query. The cost follows the query, not the graph."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from plans.model import Assertion
 from workbench.read.search.hit import MOST_CLAIMS, Hits
-from workbench.read.search.query import COMMON, Channel, Query
+from workbench.read.search.query import COMMON, Query, TextIndex
 from workbench.read.search.selection import MOST_TIES, Selection
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.words import Term
@@ -35,46 +35,46 @@ class Recall:
         self._selection, self._query, self._hits, self._wanted = selection, query, hits, wanted
         self._ranks: dict[StoreSnapshot, dict[int, int]] = defaultdict(dict)  # of claims
         self._claims: dict[StoreSnapshot, dict[str, list[int]]] = defaultdict(dict)
-        self.is_whole = True  # every admitted match is a candidate
+        self.is_complete = True  # every admitted match is a candidate
         self.sampled: set[str] = set()  # words that were followed to their newest rows alone
         self.passed_over = 0  # matching rows that do not count
 
     def run(self) -> None:
-        for channel in self._query.channels:
-            present = [term for term in self._query.terms if channel.rows[term.stem]]
-            present.sort(key=lambda term: channel.rows[term.stem])
-            totals = accumulate(channel.rows[term.stem] for term in present)
+        for index in self._query.indexes:
+            present = [term for term in self._query.terms if index.rows[term.stem]]
+            present.sort(key=lambda term: index.rows[term.stem])
+            totals = accumulate(index.rows[term.stem] for term in present)
             rare = [
                 term
                 for term, total in zip(present, totals, strict=True)
-                if total <= _MOST_ROWS and channel.rows[term.stem] < COMMON
+                if total <= _MOST_ROWS and index.rows[term.stem] < COMMON
             ]
             if rare:
-                best = channel.matcher.best(rare)
-                if channel.table == "claims":
-                    self._ranks[channel.side] = {num: rank for rank, num in enumerate(best)}
-                self._take(channel, best, self._wanted)
+                best = index.matcher.best(rare)
+                if index.table == "claims":
+                    self._ranks[index.side] = {num: rank for rank, num in enumerate(best)}
+                self._take(index, best, self._wanted)
             if common := present[len(rare) :]:
                 self.sampled.update(term.word for term in common)
-                self._take(channel, _newest(channel, rare, common), self._wanted // 2)
+                self._take(index, _newest(index, rare, common), self._wanted // 2)
         if self.sampled:
             few = self._selection.few(_FEW)
-            self.is_whole = few is not None
+            self.is_complete = few is not None
             self.sampled = self.sampled if few is None else set()
             for key in few or ():
                 self._hits[key]
 
-    def _take(self, channel: Channel, nums: Iterable[int], wanted: int) -> None:
-        selection, side, taken = self._selection, channel.side, set[str]()
+    def _take(self, index: TextIndex, nums: Iterable[int], wanted: int) -> None:
+        selection, side, taken = self._selection, index.side, set[str]()
         rows, shape = (
             (side.entity_rows, _Key)
-            if channel.table == "entities"
+            if index.table == "entities"
             else (selection.passing(side), _Ends)
         )
         stream, size = iter(nums), wanted
         while batch := list(islice(stream, size)):
             if len(taken) >= wanted:
-                self.is_whole = False
+                self.is_complete = False
                 return
             found: Mapping[int, tuple[str, ...]] = rows.numbered(shape, batch)
             self.passed_over += len(batch) - len(found)
@@ -84,10 +84,10 @@ class Recall:
                 if (key := selection.graph.winner(key)) not in admitted:
                     continue
                 if len(taken) >= 2 * wanted:
-                    self.is_whole = False
+                    self.is_complete = False
                     return
                 taken.add(self._hits[key].key)
-                if channel.table == "claims":
+                if index.table == "claims":
                     self._claims[side].setdefault(key, []).append(num)
             size = min(2 * size, 900)
 
@@ -116,15 +116,15 @@ class Recall:
                         self._hits[key].add(loaded[num])
 
 
-def _newest(channel: Channel, rare: list[Term], common: list[Term]) -> Iterator[int]:
-    """Rows with all the words first, then with fewer, dropping the commonest each time."""
+def _newest(index: TextIndex, rare: list[Term], common: list[Term]) -> Iterator[int]:
+    """Yield rows with all the words first, then with fewer, dropping the commonest each time."""
     groups = [rare + common] if rare else []
     groups += [common[:size] for size in (len(common), 4, 3, 2, 1) if size <= len(common)]
     groups += [[term] for term in common[1:4]]
     seen: set[int] = set()
     for group in dict.fromkeys(map(tuple, groups)):
         for most in (100, COMMON):  # mostly the first few are enough
-            found = channel.matcher.newest(group, True, most)
+            found = index.matcher.newest(group, True, most)
             yield from (num for num in found if num not in seen)
             seen.update(found)
             if len(found) < most:

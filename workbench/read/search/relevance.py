@@ -83,7 +83,7 @@ def _score(query: Query, idfs: dict[str, float], fields: list[_Scored]) -> float
 
 
 def _boost(selection: Selection, query: Query, hit: Hit, fields: list[_Scored]) -> float:
-    """For what words cannot tell: punctuation as typed, and the very name."""
+    """Return a factor that favours the query as typed and exact names, and lowers tests."""
     typed, boost = query.text.casefold().strip("\"'"), 1.0
     if any(typed in one.field.text.casefold() for one in fields):
         boost *= _LITERAL

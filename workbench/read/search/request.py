@@ -1,4 +1,4 @@
-"""What a caller asks of a search or a view, checked."""
+"""Validate the arguments of a search or a view."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -38,7 +38,7 @@ class Request(NamedTuple):
     offset: int = 0
 
 
-class Checked(NamedTuple):
+class CheckedRequest(NamedTuple):
     query: Query | None
     claims: ClaimFilter
     places: list[tuple[str, str]]  # each as kind and value
@@ -46,7 +46,7 @@ class Checked(NamedTuple):
     page: slice
 
 
-def check(graph: Graph, request: Request) -> Checked:
+def check(graph: Graph, request: Request) -> CheckedRequest:
     ontology = graph.session.ontology
     kinds = ("path", "key", *_ALIASES, *_PROPERTIES, _UNQUALIFIED, *ontology.prefixes)
     pairs = [
@@ -85,7 +85,7 @@ def check(graph: Graph, request: Request) -> Checked:
     )
     start = min(arguments.at_least(0, request.offset, "--offset"), _MOST_OFFSET)
     not_places = *_PROPERTIES, _UNQUALIFIED, "environment"
-    return Checked(
+    return CheckedRequest(
         None if request.query is None else Query(graph, request.query),
         claims,
         [(kind, value) for kind, value in pairs if kind not in not_places],

@@ -17,7 +17,7 @@ Stage = list[tuple[str, float]]
 
 
 class Search:
-    """With no query, all that the selection admits is a candidate."""
+    """A search, run when it is made. With no query, all that the selection admits is a hit."""
 
     def __init__(
         self, selection: Selection, query: Query | None, wanted: int, threshold: float = 0
@@ -30,7 +30,7 @@ class Search:
         self.recall: Recall | None = None
         if query is None:
             hits = [Hit(key) for key in selection.everything()]
-            self.is_whole = selection.is_whole
+            self.is_complete = selection.is_complete
         else:
             hits = self._matching(query, max(_CANDIDATES, 2 * wanted))
             for hit in hits:
@@ -42,7 +42,7 @@ class Search:
         self._stage("final", self.hits, lambda hit: hit.score)
 
     def reorder(self, key: Callable[[Hit], Any], reverse: bool = False) -> None:
-        """By something other than the score, which still breaks ties."""
+        """Sort the hits by another key. The score still breaks ties."""
         self.hits.sort(key=key, reverse=reverse)
         for hit in self.hits[: self.wanted]:
             ranking.check_staleness(self.selection, hit)
@@ -72,8 +72,8 @@ class Search:
                 graph.warnings.append(f"{key} is left out, because {why}.")
         self.recall = Recall(selection, query, hits, most)
         self.recall.run()
-        self.is_whole = self.recall.is_whole
-        if selection.lists_rules and not self.is_whole:
+        self.is_complete = self.recall.is_complete
+        if selection.lists_rules and not self.is_complete:
             # Better matches that nobody reviewed must not keep these from being scored.
             hits.update({key: hits[key] for key in selection.admit(graph.settled_rules())})
         meaning = None
@@ -84,7 +84,7 @@ class Search:
             meaning.recall(hits, most)
         self.recall.add_claims()
         for hit in hits.values():
-            hit.claims = [row for row in hit.claims if selection.speaks(row.subject)]
+            hit.claims = [row for row in hit.claims if selection.is_in_force(row.subject)]
         relevance.score(selection, query, hits.values())
         for entity in graph.state.entities(list(hits)):
             hits[entity.key].is_exact |= exact.has_id(entity, query.text)
@@ -95,9 +95,9 @@ class Search:
         scores = {hit.key: hit.text / by_text[0].text for hit in by_text}
         if meaning:
             similar = meaning.score(hits.values())
-            self.partial = meaning.shortfall
+            self.partial = meaning.partial_reason
             if meaning.is_loaded:
-                self.mode, self.is_whole = "hybrid", self.is_whole and meaning.is_whole
+                self.mode, self.is_complete = "hybrid", self.is_complete and meaning.is_complete
                 by_vector = self._stage("vector", similar, lambda hit: hit.similarity or 0)
                 scores = ranking.fuse([by_text, by_vector])
                 self._stage("fused", [hits[key] for key in scores], lambda hit: scores[hit.key])
@@ -109,7 +109,7 @@ class Search:
         return [hits[key] for key in scores]
 
     def _spelled_like(self, text: str) -> list[str]:
-        """Keys that are further off than one keystroke, or that start with the text."""
+        """Return the keys that start with the text or resemble it."""
         from rapidfuzz import fuzz, process
 
         wanted, ontology = fold(text).rpartition(":")[2], self.graph.session.ontology

@@ -52,7 +52,7 @@ class Selection:
         self.ties: Ties = {}  # of what was admitted
         self.refused: dict[str, tuple[str, str]] = {}  # the stage, and why
         self.overlaps: dict[str, float] = {}
-        self.is_whole = True
+        self.is_complete = True
         self.pool: Ties | None = self._in_places(places) if places else None
 
     # Reading claims
@@ -62,13 +62,13 @@ class Selection:
         return self.claims.narrow(side.live(self.graph.as_of))
 
     def _facts(self, ties: Iterable[Tie]) -> Iterator[tuple[Tie, dict[str, str]]]:
-        """Each tie with its two ends, merges followed."""
+        """Yield each tie with its two ends, merges followed."""
         for tie in ties:
             if fact := self.graph.fact_of(tie):
                 yield tie, {"subject": fact.subject, "object": fact.object}
 
-    def speaks(self, subject: str) -> bool:
-        """A rejected decision's claims are still stored, but they say nothing of their objects."""
+    def is_in_force(self, subject: str) -> bool:
+        """Whether a subject's claims count. A rejected decision's are still stored, but do not."""
         if self.with_retired or not subject.startswith(self._retiring):
             return True
         entity = self.graph.state.entity(self.graph.winner(subject))
@@ -114,7 +114,7 @@ class Selection:
         self.pool = pool
 
     def everything(self) -> list[str]:
-        """All that is admitted, for a read with no query."""
+        """Return all admitted keys, for a read with no query."""
         graph, found = self.graph, []
         if self.only is not None:
             found = sorted(self.only)
@@ -127,7 +127,7 @@ class Selection:
             for side in graph.sides:
                 rows = self.passing(side).newest(Fact, _MOST_UNTYPED)
                 found += [key for row in rows for key in (row.subject, row.object)]
-                self.is_whole &= len(rows) < _MOST_UNTYPED
+                self.is_complete &= len(rows) < _MOST_UNTYPED
         return self.admit(found)
 
     def _inside(self) -> list[str]:
@@ -140,7 +140,7 @@ class Selection:
         return named + [key for root in roots for key in self.graph.keys_between(*key_range(root))]
 
     def few(self, most: int) -> list[str] | None:
-        """All that is admitted, if that is known to be little."""
+        """Return all admitted keys, or None unless they are known to be few."""
         if self.only is not None:
             return self.admit(self.only)
         if self.pool is not None and self.is_view:
@@ -151,7 +151,7 @@ class Selection:
     # Admitting
 
     def admit(self, candidates: Iterable[str]) -> list[str]:
-        """The entities that these keys lead to and that may be returned, in the same order."""
+        """Follow merges, and return the keys that pass, in order. Note why the others do not."""
         graph = self.graph
         asked = list(dict.fromkeys(map(graph.winner, candidates)))
         new = [key for key in asked if key not in self.ties and key not in self.refused]
@@ -205,13 +205,13 @@ class Selection:
                 if ends[end] in wanted:
                     self.ties.setdefault(ends[end], []).append(tie)
         for key in rest:
-            if key not in self.ties and (refusal := self._untied(key)):
+            if key not in self.ties and (refusal := self._why_unlinked(key)):
                 self.refused[key] = refusal
             else:
                 self.ties.setdefault(key, [])
 
-    def _untied(self, key: str) -> tuple[str, str] | None:
-        """One that never had such a fact stands on its own, like an event that names nobody."""
+    def _why_unlinked(self, key: str) -> tuple[str, str] | None:
+        """Return why a key with no passing fact is refused, or None if it never had such a fact."""
         graph, kinds = self.graph, self.claims.predicates
         rows = [row for row in graph.state.touching(key) if not kinds or row.predicate in kinds]
         if rows and not any(row.live(graph.as_of) for row in rows):
@@ -234,7 +234,7 @@ class Selection:
         return None
 
     def facts_of(self, key: str) -> list[Fact]:
-        """The facts by which it was admitted, those nearest the scope first."""
+        """Return the facts by which a key was admitted, those nearest the scope first."""
         found = {fact for tie in self.ties.get(key, ()) if (fact := self.graph.fact_of(tie))}
 
         def nearness(fact: Fact) -> float:

@@ -36,7 +36,7 @@ class Entry:
         self.facts = [
             fact
             for fact in dict.fromkeys([*own, *brought, *followed])
-            if selection.speaks(fact.subject)
+            if selection.is_in_force(fact.subject)
         ]
         # The predicates take turns, so that many places cannot crowd a bug's one fix out.
         turns, places = Counter[str](), {}
@@ -49,7 +49,7 @@ class Entry:
         self.best = self._best(selection)
 
     def _best(self, selection: Selection) -> Assertion | None:
-        """The claim that speaks for the item: the one that matched, else the nearest fact's first."""
+        """Return the item's main claim: the one that matched, else the nearest fact's first."""
         graph, matched = self.graph, ranking.matched_claims(self.graph, self.hit)
         if not self.is_settled:
             return next(iter(matched or next(iter(self.rows.values()), [])), None)
@@ -147,7 +147,7 @@ class Entry:
     def event(
         self, occurred_at: str | None, is_explained: bool, about: Fact | None = None
     ) -> Event:
-        """`about` picks one of its facts; the nearest that names a target is the default."""
+        """Describe it as an event, by the fact `about` or else the nearest that names a target."""
         aimed = [fact for fact in self.facts if fact.predicate not in _ACTING]
         about = about or next(iter(aimed or self.facts), None)
         other = self.graph.state.entity(self.other(about)) if about else None

@@ -12,8 +12,8 @@ from workbench.read.neighborhood import DIRECTION_ENDS, checked_depth, checked_d
 from workbench.read.search import ranking
 from workbench.read.search.explain import outcome
 from workbench.read.search.hit import Hit
-from workbench.read.search.places import ladder
-from workbench.read.search.request import Checked, Request, check
+from workbench.read.search.places import scope_chain
+from workbench.read.search.request import CheckedRequest, Request, check
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
@@ -58,7 +58,7 @@ def read(graph: Graph, view: View, request: Request, shape: Shape) -> results.Vi
     search = Search(selection, asked.query, asked.page.stop, request.threshold)
     if sort == "occurred_at" or (sort == "auto" and view.is_events and not asked.query):
         search.reorder(lambda hit: occurred_at(selection, hit.key) or "", reverse=True)
-        if asked.query and not search.is_whole:
+        if asked.query and not search.is_complete:
             graph.warnings.append(
                 "Only the best matches were put in order of time, so newer ones may be missing. "
                 "Add --since, a scope or a rarer word."
@@ -99,7 +99,7 @@ def read(graph: Graph, view: View, request: Request, shape: Shape) -> results.Vi
 
 
 def _selection(
-    graph: Graph, view: View, asked: Checked, request: Request, shape: Shape
+    graph: Graph, view: View, asked: CheckedRequest, request: Request, shape: Shape
 ) -> Selection:
     narrowed = asked.query or asked.properties or asked.claims.source_ref
     if view.needs and not (asked.places or (narrowed and "query" in view.needs)):
@@ -112,18 +112,20 @@ def _selection(
             message,
             next_action=graph.session.command("read", "--view", view.name, *example),
         )
-    ladders = [ladder(graph, *pair) for pair in asked.places]
-    selection = select(
-        graph, view, ladders, asked.claims, asked.properties, request.include_retired
-    )
+    chains = [scope_chain(graph, *pair) for pair in asked.places]
+    selection = select(graph, view, chains, asked.claims, asked.properties, request.include_retired)
     if view.reach == "walk":
         # From a path, the walk starts at the service that holds it.
         starts = (
             next(
-                (rung.keys for rung in one if rung.keys and not rung.keys[0].startswith("code:")),
+                (
+                    level.keys
+                    for level in one
+                    if level.keys and not level.keys[0].startswith("code:")
+                ),
                 [],
             )
-            for one in ladders
+            for one in chains
         )
         depth = checked_depth(2 if shape.depth is None else shape.depth)
         ends = DIRECTION_ENDS[checked_direction(shape.direction or "both")]

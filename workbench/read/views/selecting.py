@@ -8,24 +8,24 @@ from ontology.predicates import ANY
 from ontology.subgraphs import View
 from workbench.read.graph import Graph
 from workbench.read.search.claim_filter import ClaimFilter
-from workbench.read.search.places import Places, Rung
+from workbench.read.search.places import Level, Places
 from workbench.read.search.selection import Selection
 
 
 def select(
     graph: Graph,
     view: View,
-    ladders: Sequence[list[Rung]],
+    chains: Sequence[list[Level]],
     claims: ClaimFilter,
     properties: Mapping[str, str] = {},
     with_retired: bool = False,
 ) -> Selection:
     predicates = (claims.environment and view.placed_by) or view.predicates
     claims = claims._replace(predicates=() if ANY in predicates else predicates)
-    rungs = [rung for ladder in ladders for rung in _reached(graph, view, ladder, claims)]
-    if ladders and claims.environment and view.reach == "inherited":
-        rungs.append(Rung([f"environment:{claims.environment}"], 0.5))
-    places = Places(rungs) if ladders and view.reach != "walk" else None
+    levels = [level for chain in chains for level in _reached(graph, view, chain, claims)]
+    if chains and claims.environment and view.reach == "inherited":
+        levels.append(Level([f"environment:{claims.environment}"], 0.5))
+    places = Places(levels) if chains and view.reach != "walk" else None
     return Selection(
         graph,
         view.items,
@@ -37,22 +37,22 @@ def select(
     )
 
 
-def _reached(graph: Graph, view: View, ladder: list[Rung], claims: ClaimFilter) -> Iterator[Rung]:
-    for rung in ladder:
-        if view.reach == "within" and rung.is_wider:
+def _reached(graph: Graph, view: View, chain: list[Level], claims: ClaimFilter) -> Iterator[Level]:
+    for level in chain:
+        if view.reach == "within" and level.is_wider:
             continue
         if view.reach != "nearest":
-            yield rung
-        elif Selection(graph, view.items, claims, Places([rung]), is_view=True).pool:
-            yield rung
+            yield level
+        elif Selection(graph, view.items, claims, Places([level]), is_view=True).pool:
+            yield level
             return
-        elif rung.overlap == 1 and rung.with_contents and _is_ruled(graph, rung.keys[0]):
+        elif level.overlap == 1 and level.with_contents and _has_owner_rule(graph, level.keys[0]):
             # A file's owners are its symbols' too, and nothing is inherited past its rule.
-            yield Rung([rung.keys[0].partition("#")[0]], 1)
+            yield Level([level.keys[0].partition("#")[0]], 1)
             return
 
 
-def _is_ruled(graph: Graph, key: str) -> bool:
+def _has_owner_rule(graph: Graph, key: str) -> bool:
     """Whether CODEOWNERS has the last word on a file."""
     from workbench.source.codeowners import read_rules, winning_rule
 
