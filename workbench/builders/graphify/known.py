@@ -110,10 +110,9 @@ class Known:
 
     @cached_property
     def _files(self) -> dict[str, list[str]]:
-        sql = "SELECT key FROM entities WHERE pot = ? AND type = 'CodeAsset' AND properties LIKE ?"
-        rows = self.code.store.rows(sql, '%"kind":"file"%')
+        code = self.code.snapshot.entity_rows.equal(type="CodeAsset")
         found = defaultdict(list)
-        for (key,) in rows:
+        for key in code.containing("properties", '"kind":"file"').column("key"):
             path, _ = keys.code_place(key)
             found[as_id(stem(path))].append(path)
         return found
