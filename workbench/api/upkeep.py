@@ -28,8 +28,7 @@ class Upkeep(Base):
         """Audit the whole graph. It writes nothing.
 
         Args:
-            report: summary, duplicate-candidates, stale-facts, conflicting-claims, orphan-entities,
-                low-confidence or projection-drift.
+            report: The name of one report, or `summary` for all, whose result lists the names.
             subgraph: Only findings in this subgraph.
             threshold: A confidence below this is low.
             fail_on: Fail on findings this bad or worse: `info`, `warning` or `error`.

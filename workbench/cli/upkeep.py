@@ -7,12 +7,14 @@ from workbench.api import Workbench
 from workbench.cli.command import Call
 from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, more, shown, table
+from workbench.report_table import REPORTS
 from workbench.results.upkeep import Check, Exported, Imported, Quality
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
     from workbench.results.mirror import Mirrored
 
+_REPORTS = ", ".join(f"{report.name} ({report.description})" for report in REPORTS)
 _COLOURS = {"info": "", "warning": "yellow", "error": "red"}
 
 
@@ -77,7 +79,7 @@ quality = method_command(
     Workbench.quality,
     _quality_lines,
     refusal=_quality_lines,
-    report=argument("[REPORT]"),
+    report=argument("[REPORT]", f"summary, or one of: {_REPORTS}."),
     mirror=option(metavar="URL"),
 )
 check = method_command(Workbench.check, _check_lines)
