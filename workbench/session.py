@@ -1,7 +1,6 @@
 """What one API call works with: the workspace, its settings, and its open store."""
 
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
@@ -16,6 +15,7 @@ from workbench.config import load_config
 from workbench.errors import StoreUnavailable
 from workbench.events import Events
 from workbench.results.base import Result
+from workbench.results.command import Command
 from workbench.store import log
 from workbench.store.sqlite import IndexFile, SQLite
 from workbench.store.store import Store
@@ -86,10 +86,9 @@ class Session:
         ahead = self.memory.db.clock_ahead
         return max(shift(clock(), ahead) if ahead else clock(), log.head(self.memory).known_at)
 
-    def command(self, *words: str) -> str:
-        """A command for the user to run next, in this pot."""
-        pot = () if self.pot == default_pot() else ("--pot", self.pot)
-        return shlex.join(("graph", *words, *pot))
+    def command(self, *words: str) -> Command:
+        """Return a command for the user to run next, in this pot."""
+        return Command.of(*words, pot=None if self.pot == default_pot() else self.pot)
 
     def reply(self, result: R) -> R:
         result.subgraph_versions = {"_global": log.head(self.memory).seq}

@@ -1,11 +1,11 @@
 """The API's advice names commands and flags. An agent gets tools and arguments in their place."""
 
 import re
-import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from plans.model import Json
 from workbench.api import Workbench
+from workbench.results.command import Command
 
 # Command -> the tool that does the same, and the argument that takes the command's own.
 _TOOLS = {
@@ -24,29 +24,24 @@ _TOOLS = {
 _BROWSING = ("history", "status", "neighborhood", "search-entities", "read", "inbox")
 _SPELT_OTHERWISE = {"type": "types", "path": "paths", "detail": "details"}
 _ADVICE = re.compile(
-    r"""(?<!\w)'[^']*'|"[^"]*"|`(graph [^`]+)`|(?<![\w-])--([a-z][a-z-]*)(?: (\w+)=\.\.\.)?"""
+    r"""(?<!\w)'[^']*'|"[^"]*"|`graph ([^`]+)`|(?<![\w-])--([a-z][a-z-]*)(?: (\w+)=\.\.\.)?"""
 )
 
 
-def next_step(command: str | None, bench: Workbench) -> Json | None:
-    if command is None:
-        return None
-    if call := _tool_call(command):
-        return call
-    if command.startswith("graph "):
-        if command.split()[1] in _BROWSING:
+def next_step(step: str | None, bench: Workbench) -> Json | None:
+    """Return the tool call that takes a recommended step, or else what to ask of a person."""
+    if isinstance(step, Command):
+        if call := _tool_call(step.words):
+            return call
+        if step.words[0] in _BROWSING:
             return None
         # The server's GRAPH_POT may not be set in the person's shell.
-        if bench.pot != "default" and " --pot " not in command:
-            command += f" --pot {shlex.quote(bench.pot)}"
-    return {"ask_a_person_to_run": command, "in": str(bench.root)}
+        if bench.pot != "default":
+            step = Command.of(*step.words, pot=bench.pot)
+    return {"ask_a_person_to_run": step, "in": str(bench.root)} if step else None
 
 
-def _tool_call(command: str) -> Json | None:
-    try:
-        words = shlex.split(command)[1:]
-    except ValueError:
-        return None
+def _tool_call(words: Sequence[str]) -> Json | None:
     size = 2 if " ".join(words[:2]) in _TOOLS else 1
     if (found := _TOOLS.get(" ".join(words[:size]))) is None:
         return None
@@ -62,7 +57,7 @@ def reworded(advice: str, arguments: Collection[str]) -> str:
 
     def word(found: re.Match[str]) -> str:
         command, flag, detail = found.groups()
-        if command and (call := _tool_call(command)):
+        if command and (call := _tool_call(command.split())):
             about = [f" for {value}" for value in call.get("arguments", {}).values()]
             return f"`{call['tool']}`{''.join(about)}"
         for name in (flag.replace("-", "_"), _SPELT_OTHERWISE.get(flag)) if flag else ():

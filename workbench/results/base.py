@@ -1,4 +1,4 @@
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SkipValidation
 
 
 class Model(BaseModel):
@@ -10,7 +10,8 @@ class Result(Model):
     """The fields that every result has. JSON output moves them to the envelope."""
 
     warnings: list[str] = []
-    recommended_next_action: str | None = None
+    # Validation would turn a `Command` into a plain string.
+    recommended_next_action: SkipValidation[str | None] = None
     subgraph_versions: dict[str, int] = {}
 
     def _shortfall(self) -> str | None:
