@@ -45,6 +45,7 @@ class RiskReason(NamedTuple):
     reason: str
     op_index: int | None = None
     key: str | None = None  # the entity that it is about
+    kind: str | None = None  # such as merge; commits of format 1 have neither key nor kind
 
 
 class Always(NamedTuple):
@@ -73,7 +74,8 @@ class _Past(NamedTuple):
 
 # With one of these, even an upsert that creates its entity may be risky.
 _TELLING_FIELDS = frozenset(("retracted", "merged_into", "patched", "from_state", "description"))
-_Verdicts = Iterator[tuple[Risk, str]]
+_HIGH_KINDS = ("retract_entity", "merge", "unmerge", "supersede", "displace")  # others are medium
+_Reasons = Iterator[tuple[str, str]]  # the kind, and a sentence
 
 
 def rate(batch: MutationBatch, state: Overlay, now: str, around: Surroundings) -> list[RiskReason]:
@@ -81,14 +83,20 @@ def rate(batch: MutationBatch, state: Overlay, now: str, around: Surroundings) -
     state.load(batch.keys())
     rater = _Rater(batch, state, now, around)
     found = [
-        RiskReason(risk, reason, item.get("op_index"), item.get("key") or item["subject"])
-        for items, verdicts in (
+        RiskReason(
+            risk="high" if kind in _HIGH_KINDS else "medium",
+            reason=reason,
+            op_index=item.get("op_index"),
+            key=item.get("key") or item["subject"],
+            kind=kind,
+        )
+        for items, check in (
             (batch.entity_upserts, rater.entity),
             (batch.invalidations, rater.invalidation),
             (batch.edge_upserts, rater.claim),
         )
         for item in items
-        for risk, reason in verdicts(item)
+        for kind, reason in check(item)
     ]
     return sorted(dict.fromkeys(found), key=lambda one: (-RISKS.index(one.risk), one.op_index or 0))
 
@@ -117,7 +125,7 @@ class _Rater:
 
     # Entities
 
-    def entity(self, upsert: Json) -> _Verdicts:
+    def entity(self, upsert: Json) -> _Reasons:
         key = upsert["key"]
         old = self.state.entity(key)
         may_be_protected = old or self.has_always or key.startswith(("decision:", DISMISSAL_PREFIX))
@@ -125,32 +133,35 @@ class _Rater:
             return
         if upsert.get("retracted"):
             lost = self.claims_lost[key]
-            yield "high", f"It retracts the whole entity {key}, with its claims ({lost})."
+            yield "retract_entity", f"It retracts the whole entity {key}, with its claims ({lost})."
             return
         new = upserted(old, upsert, self.now)
         changed = changed_fields(old.content if old else {}, new.content)
         yield from self._standing(old or Entity(key, new.type), new, upsert)
         if patched := upsert.get("patched"):
-            yield "medium", f"It rewrites the {' and '.join(patched)} of {key}."
+            yield "rewrite", f"It rewrites the {' and '.join(patched)} of {key}."
         elif "description" in changed and self._is_cut_short(old, new):
-            yield "medium", f"It replaces the description of {key} with a very short one."
+            yield (
+                "shorten_description",
+                f"It replaces the description of {key} with a very short one.",
+            )
         if changed:
             yield from self._protected_fields(old, key, changed)
         if new is not old and self.has_always and self._is_listed(key):
-            yield "medium", f"It changes {key}, and the config always has that reviewed."
+            yield "always_reviewed", f"It changes {key}, and the config always has that reviewed."
 
-    def _standing(self, old: Entity, new: Entity, upsert: Json) -> _Verdicts:
+    def _standing(self, old: Entity, new: Entity, upsert: Json) -> _Reasons:
         key = old.key
         if new.merged_into and (new.merged_into, new.merged_at) != (old.merged_into, old.merged_at):
-            yield "high", f"It merges {key} into {new.merged_into}."
+            yield "merge", f"It merges {key} into {new.merged_into}."
         elif old.merged_into and not new.merged_into:
-            yield "high", f"It undoes the merge of {key} into {old.merged_into}."
+            yield "unmerge", f"It undoes the merge of {key} into {old.merged_into}."
         # Reads never lost what the checkout has, so naming it again undoes no review.
         is_from_checkout = self.index is None or bool(old.retracted and self.index.entities([key]))
         if old.retracted and not new.retracted and (old.content or not is_from_checkout):
-            yield "medium", f"It brings back {key}, which was retracted."
+            yield "restore", f"It brings back {key}, which was retracted."
         if (left := upsert.get("from_state", old.state)) and new.state != old.state:
-            yield "medium", f"It moves {key} from {left} to {new.state}."
+            yield "transition", f"It moves {key} from {left} to {new.state}."
 
     def _is_cut_short(self, old: Entity | None, new: Entity) -> bool:
         if not is_thin(new.description or ""):
@@ -162,14 +173,17 @@ class _Rater:
             any(one.description for one in self.index.entities([new.key])) if self.index else False
         )
 
-    def _protected_fields(self, old: Entity | None, key: str, changed: list[str]) -> _Verdicts:
+    def _protected_fields(self, old: Entity | None, key: str, changed: list[str]) -> _Reasons:
         if approved := [name for name in changed if old and name in old.approved]:
-            yield "medium", f"It changes the {_listed(approved)} of {key}, which a person approved."
+            yield (
+                "change_approved",
+                f"It changes the {_listed(approved)} of {key}, which a person approved.",
+            )
         added = [name for name in changed if name not in approved]
         if key.startswith(DISMISSAL_PREFIX):
-            yield "medium", f"It dismisses finding:{key.removeprefix(DISMISSAL_PREFIX)}."
+            yield "dismiss", f"It dismisses finding:{key.removeprefix(DISMISSAL_PREFIX)}."
         elif added and (whose := self._protection(key)):
-            yield "medium", f"It sets the {_listed(added)} of {key}, {whose}."
+            yield "extend_rule", f"It sets the {_listed(added)} of {key}, {whose}."
 
     def _protection(self, key: str) -> str | None:
         """Why nothing may be added to a decision or policy without review, if that is so."""
@@ -189,19 +203,22 @@ class _Rater:
 
     # Claims
 
-    def invalidation(self, edge: Json) -> _Verdicts:
+    def invalidation(self, edge: Json) -> _Reasons:
         what = phrase(fact_of(edge))
         if "superseded_by" in edge:
-            yield "high", f"It supersedes {what} with {edge['superseded_by']}."
+            yield "supersede", f"It supersedes {what} with {edge['superseded_by']}."
         elif "displaced_by" in edge:
-            yield "high", f"It displaces {what}."
+            yield "displace", f"It displaces {what}."
         elif "with_entity" in edge:
             if edge["with_entity"] not in self.retracted:  # a later op brought the entity back
-                yield "high", f"It retracts every claim of {edge['with_entity']}."
+                yield "retract_entity", f"It retracts every claim of {edge['with_entity']}."
         else:
-            yield "medium", f"It {'retracts' if edge['status'] == RETRACTED else 'ends'} {what}."
+            yield (
+                "close_claim",
+                f"It {'retracts' if edge['status'] == RETRACTED else 'ends'} {what}.",
+            )
 
-    def claim(self, edge: Json) -> _Verdicts:
+    def claim(self, edge: Json) -> _Reasons:
         fact = fact_of(edge)
         subject, predicate, target, environment = fact
         subject, target = self.state.canonical(subject), self.state.canonical(target)
@@ -214,26 +231,26 @@ class _Rater:
         past = self._past(earlier) if earlier else _Past()
         new = stated(old, edge, self.now, "")
         if approved_twin(self.state, edge, self.now):
-            yield "medium", f"It changes {what}, which a person approved."
+            yield "change_approved", f"It changes {what}, which a person approved."
         elif new.truth == "user_decision" and (old or not self._is_of_new_event(new)):
             is_reworded = (
                 old and old.truth == new.truth and changed_fields(old.content, new.content)
             )
             if is_reworded:
-                yield "medium", f"It changes {what}, which a person decided."
+                yield "user_decision", f"It changes {what}, which a person decided."
             elif "truth" in edge:
-                yield "medium", f"It records {what} as a person's decision."
+                yield "user_decision", f"It records {what} as a person's decision."
         if old:
             yield from self._restatement(old, new, what)
         yield from self._return(old, new, past, "valid_from" in edge, what)
         if is_place and (whose := self._protection(subject)) and self._widens(old, new, past):
-            yield "medium", f"It adds {target} to the places of {subject}, {whose}."
+            yield "extend_rule", f"It adds {target} to the places of {subject}, {whose}."
         if self.has_always and (
             predicate in self.always.predicates
             or self._is_listed(subject)
             or self._is_on_listed_path(target)
         ):
-            yield "medium", f"It states {what}, and the config always has that reviewed."
+            yield "always_reviewed", f"It states {what}, and the config always has that reviewed."
 
     def _is_of_new_event(self, row: Assertion) -> bool:
         return (row.object if row.predicate == "PERFORMED" else row.subject) in self.events
@@ -249,15 +266,18 @@ class _Rater:
             )
         return self.pasts[statements]
 
-    def _restatement(self, old: Assertion, new: Assertion, what: str) -> _Verdicts:
+    def _restatement(self, old: Assertion, new: Assertion, what: str) -> _Reasons:
         if new.end < old.end or new.valid_from > old.valid_from:
-            yield "medium", f"It shortens the window of {what}."
+            yield "shorten_window", f"It shortens the window of {what}."
         elif new.status != old.status or (old.status != STATED and new.reason != old.reason):
-            yield "medium", f"It changes whether or why {what} is closed."
+            yield "change_status", f"It changes whether or why {what} is closed."
         if weaker(new.truth, old.truth):
-            yield "medium", f"It weakens {what} from {old.truth} to {new.truth}."
+            yield "weaken", f"It weakens {what} from {old.truth} to {new.truth}."
         if old.description and not is_thin(old.description) and is_thin(new.description or ""):
-            yield "medium", f"It replaces the description of {what} with a very short one."
+            yield (
+                "shorten_description",
+                f"It replaces the description of {what} with a very short one.",
+            )
 
     def _return(
         self,
@@ -266,10 +286,10 @@ class _Rater:
         past: _Past,
         is_dated: bool,
         what: str,
-    ) -> _Verdicts:
+    ) -> _Reasons:
         """Stating a fact again must not be a way around the review that closed it."""
         if past.is_retracted:
-            yield "medium", f"It states again {what}, which was retracted."
+            yield "restore", f"It states again {what}, which was retracted."
             return
         last_end = past.last_end
         if last_end is None or (old and is_covered(new, [old])):
@@ -281,7 +301,7 @@ class _Rater:
         else:
             is_return = not past.is_live
         if is_return:
-            yield "medium", f"It states again {what}, which was ended at {brief(last_end)}."
+            yield "restore", f"It states again {what}, which was ended at {brief(last_end)}."
 
     def _widens(self, old: Assertion | None, new: Assertion, past: _Past) -> bool:
         """Whether a rule would hold at a place or time for which nobody approved it."""

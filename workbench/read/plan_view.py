@@ -24,6 +24,9 @@ def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> resul
         "committable": plan.status in OPEN,
         "downgrades": [told(issue) for issue in plan.issues if issue.code == "downgraded"],
         "digest": plan.digest or None,
+        "risks": [
+            {**one._asdict(), "level": one.risk, "message": one.reason} for one in plan.risk_reasons
+        ],
         "risk_reasons": [f"{one.risk}: {one.reason}" for one in plan.risk_reasons],
         "issues": issues,
         "rejected_operations": [

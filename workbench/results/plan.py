@@ -1,6 +1,8 @@
-from typing import Any
+from typing import Any, Literal
 
 from workbench.results.base import Model, Result
+
+RiskLevel = Literal["low", "medium", "high"]
 
 
 def told(op_index: int | None, field: str | None, message: str, suggestion: str | None) -> str:
@@ -43,6 +45,16 @@ class Diff(Model):
     claims_asserted: int = 0
     claims_retracted: int = 0
     claim_keys: list[str] = []
+
+
+class Risk(Model):
+    """One reason why a plan needs review."""
+
+    level: RiskLevel
+    kind: str | None  # such as merge; None if an earlier release rated the plan
+    message: str
+    key: str | None  # the entity that it is about
+    op_index: int | None
 
 
 class Approval(Model):
@@ -104,7 +116,8 @@ class Plan(Result):
     expires_at: str
     digest: str | None
     idempotency_key: str | None
-    risk_reasons: list[str]
+    risks: list[Risk] = []  # the gravest first
+    risk_reasons: list[str]  # the same, as text
     issues: list[Issue]
     rejected_operations: list[Issue]
     diff: Diff

@@ -66,17 +66,18 @@ def headline(plan: Plan, fallback: str) -> str:
     """What stands out in a plan, in a line."""
     if plan.reverts:
         return f"Reverts commit {plan.reverts[:8]}"
-    for risk, _, reason in (one.partition(": ") for one in plan.risk_reasons):
-        if risk == plan.risk:
-            line = re.sub("^It (.)", lambda found: found[1].upper(), reason).removesuffix(".")
-            others = len(plan.risk_reasons) - 1
-            return line + f", and {others:,} more" * bool(others)
+    if gravest := next((one for one in plan.risks if one.level == plan.risk), None):
+        return _and_more(gravest.message.removesuffix("."), len(plan.risks) - 1)
     if not plan.changes:
         return fallback
     first = min(plan.changes, key=lambda one: one.action == "add" and one.kind == "entity")
     fact = (first.subject or "", first.predicate or "", first.object or "", first.environment or "")
     line = f"{_ACTIONS[first.action][0]} {phrase(fact) if first.kind == 'claim' else first.key}"
-    return line + f", and {plan.total - 1:,} more" * (plan.total > 1)
+    return _and_more(line, plan.total - 1)
+
+
+def _and_more(line: str, others: int) -> str:
+    return f"{line}, and {others:,} more" if others else line
 
 
 def row(change: Change) -> Row:

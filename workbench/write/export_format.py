@@ -172,6 +172,7 @@ _Risk = Literal["low", "medium", "high"]
 _RiskReason = (
     Annotated[tuple[_Risk, str, int | None], Field(strict=False)]
     | Annotated[tuple[_Risk, str, int | None, str | None], Field(strict=False)]
+    | Annotated[tuple[_Risk, str, int | None, str | None, str | None], Field(strict=False)]
 )
 
 
