@@ -1,36 +1,17 @@
-"""A plan as a diff."""
+"""A plan as the terminal shows it."""
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
 from ontology.vocabulary import BUILT_IN
-from plans.model import phrase
 from plans.plan import OPEN
 from plans.times import brief
-from workbench.cli.terminal import Line, more, shown
+from workbench.cli.terminal import Line, more
+from workbench.results.changes import SIGNS, describe, title
 from workbench.results.plan import Change, Plan
 from workbench.results.wording import count
 
-_SIGNS = {
-    "approve": "=",
-    "add": "+",
-    "restore": "+",
-    "retract": "-",
-    "end": "-",
-    "hide": "-",
-    "delete": "-",
-}
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "=": "cyan"}
-_NOTES = {
-    "retract": "retracted: it was never true",
-    "restore": "brought back",
-    "restate": "stated again",
-    "approve": "written earlier; approving this plan approves it too",
-    "hide": "hidden by the merge",
-    "delete": "deleted",
-}
-_TIMES = ("valid_from", "valid_until", "observed_at", "merged_at")
 _MOST_LINES = 50
 
 
@@ -125,76 +106,34 @@ def commit_lines(plan: Plan) -> Iterator[Line]:
 
 
 def _change_lines(change: Change, with_op: bool) -> Iterator[Line]:
-    sign = _SIGNS.get(change.action, "~")
-    before, after = dict(change.before or {}), dict(change.after or {})
-    title, note = change.key or "", _NOTES.get(change.action)
-    if change.kind == "claim":
-        title = phrase(
-            (
-                change.subject or "",
-                change.predicate or "",
-                change.object or "",
-                change.environment or "",
-            )
-        )
-    if change.action == "merge":
-        note = f"merged into {after.pop('merged_into')} from {_value('merged_at', after.pop('merged_at'))}"
-    elif "merged_into" in after:
-        note = f"no longer merged into {before['merged_into']}"
-        after = {name: value for name, value in after.items() if not name.startswith("merged_")}
-    elif change.action == "move":
-        note = f"becomes {after.pop('fact')}"
-    elif change.action == "end":
-        note = f"ends at {_value('valid_until', after['valid_until'])}"
-    elif change.action == "add" and change.kind == "claim":
-        start, until = after.pop("valid_from"), after.pop("valid_until", None)
-        window = f"from {_value('valid_from', start)}" + (
-            f" until {_value('valid_until', until)}" if until else ""
-        )
-        note = f"{after.pop('truth')}, {window}"
-        predicate = BUILT_IN.predicates.get(change.predicate or "")
-        if predicate and after.get("subgraph") == predicate.subgraph:
-            del after["subgraph"]
-    if after.pop("retracted", None):
-        after = {}
+    row = describe(change, brief)
+    sign = "=" if change.action == "approve" else SIGNS[row.tone]
+    note, fields = row.note, {field.name: field for field in row.fields}
+    if change.action == "add" and change.kind == "claim":
+        note = f"{fields.pop('truth').value}, from {fields.pop('valid_from').text}"
+        if (until := fields.pop("valid_until", None)) and until.value:
+            note += f" until {until.text}"
+    predicate, subgraph = BUILT_IN.predicates.get(change.predicate or ""), fields.get("subgraph")
+    if (
+        predicate
+        and subgraph
+        and (subgraph.state, subgraph.value) == ("stated", predicate.subgraph)
+    ):
+        del fields["subgraph"]
     op = f"[op {change.op_index}] " if with_op and change.op_index is not None else ""
-    yield f"{op}{sign} {title}" + (f"  ({note})" if note else ""), _COLOURS[sign]
+    yield f"{op}{sign} {title(change)}" + (f"  ({note})" if note else ""), _COLOURS[sign]
 
-    if sign == "-" and "valid_from" in before:
-        yield f"    was: {before['truth']} by {before.get('stated_by')}, from {brief(before['valid_from'])}"
-        after = {name: before[name] for name in ("description", "evidence") if name in before}
-        before = {}
-    elif sign == "-":
-        after = {}
-    old, new = _flat(before), _flat(after)
-    for name, value in new.items():
-        was = f"{_value(name, old.get(name))} -> " if before else ""
-        if name == "evidence" and was == f"{_value(name, value)} -> ":
-            was = "pinned again to the text as it is now: "
-        yield f"    {name}: {was}{_value(name, value)}"
-    for name, value in _flat(change.unchanged or {}).items():
-        yield f"    {name}: {_value(name, value)}" + ("" if sign == "=" else "  (as before)")
+    if row.tone == "remove" and "valid_from" in fields:
+        by = f" by {fields.pop('stated_by').value}" if "stated_by" in fields else ""
+        yield f"    was: {fields.pop('truth').value}{by}, from {fields.pop('valid_from').text}"
+    for name, field in fields.items():
+        text = field.text
+        if field.state == "changed":
+            text = f"{field.old_text} -> {text}"
+        elif field.state == "repinned":
+            text = f"pinned again to the text as it is now: {text}"
+        elif field.state == "kept" and sign != "=":
+            text += "  (as before)"
+        yield f"    {name}: {text}"
     if change.reason:
         yield f"    reason: {change.reason}"
-
-
-def _flat(fields: dict[str, Any]) -> dict[str, Any]:
-    properties = {
-        f"properties.{name}": value for name, value in fields.get("properties", {}).items()
-    }
-    return {name: value for name, value in fields.items() if name != "properties"} | properties
-
-
-def _evidence(item: dict[str, Any]) -> str:
-    notes = [item["authority"]] if "authority" in item else []
-    if "metadata" in item:
-        notes.append(shown(item["metadata"]))
-    return f"{item['source_ref']} ({', '.join(notes)})" if notes else item["source_ref"]
-
-
-def _value(name: str, value: Any) -> str:
-    if name in _TIMES:
-        return "the moment of commit" if value == "commit" else brief(value)
-    if name == "evidence" and value:
-        return ", ".join(map(_evidence, value))
-    return shown(value or None if name == "evidence" else value)

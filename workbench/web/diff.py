@@ -1,33 +1,18 @@
-"""The changes of a plan, as rows of a diff."""
+"""The changes of a plan, laid out as cards."""
 
 import re
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from plans.model import TEXT_FIELDS, Json, phrase
+from plans.model import TEXT_FIELDS, Json
+from workbench.results import changes
+from workbench.results.invisible import escape_json
 from workbench.results.plan import Change, Plan
-from workbench.web.text import as_json, when, words
+from workbench.web.text import when, words
 
-# Action -> what a row calls it, and whether it adds, takes away or alters.
-_ACTIONS = {
-    "add": ("Adds", "add"),
-    "restore": ("Brings back", "add"),
-    "end": ("Ends", "remove"),
-    "retract": ("Retracts", "remove"),
-    "hide": ("Hides", "remove"),
-    "delete": ("Deletes", "remove"),
-    "update": ("Changes", "alter"),
-    "restate": ("States again", "alter"),
-    "approve": ("Also approves", "alter"),
-    "merge": ("Merges", "alter"),
-    "move": ("Moves", "alter"),
-}
-SIGNS = {"add": "+", "remove": "\N{MINUS SIGN}", "alter": "~"}
-_TIMES = ("valid_from", "valid_until", "observed_at", "merged_at")
-_WORDS = (*TEXT_FIELDS, "truth", "subgraph", "status", "state", "stated_by", "merged_into", "fact")
+SIGNS = changes.SIGNS | {"remove": "\N{MINUS SIGN}"}
+_UNQUOTED = (*TEXT_FIELDS, "truth", "subgraph", "status", "state", "stated_by", "merged_into")
 _FIRST = (*TEXT_FIELDS, "merged_into", "truth", "evidence", "valid_from", "valid_until")
-_UNSAID = ("retracted", "fact", "observed_at")
 _DETAILS = {
     "truth": "",
     "stated_by": "by",
@@ -48,22 +33,15 @@ class Field(NamedTuple):
     evidence: list[Json] | None = None  # in place of `new`, when there is nothing to compare
 
 
-class Row(NamedTuple):
-    change: Change
-    verb: str
-    tone: str
+class Card(NamedTuple):
+    row: changes.Row
     sign: str
-    note: str
     fields: list[Field]
-    details: list[str]  # the standing of a claim that comes or goes, in short
-
-
-def tone(change: Change) -> str:
-    return _ACTIONS[change.action][1]
+    details: list[str]  # a claim's truth, window and so on, which share one line
 
 
 def headline(plan: Plan, fallback: str) -> str:
-    """What stands out in a plan, in a line."""
+    """Return a title for a plan: its gravest risk, or else its main change."""
     if plan.reverts:
         return f"Reverts commit {plan.reverts[:8]}"
     if gravest := next((one for one in plan.risks if one.level == plan.risk), None):
@@ -71,82 +49,46 @@ def headline(plan: Plan, fallback: str) -> str:
     if not plan.changes:
         return fallback
     first = min(plan.changes, key=lambda one: one.action == "add" and one.kind == "entity")
-    fact = (first.subject or "", first.predicate or "", first.object or "", first.environment or "")
-    line = f"{_ACTIONS[first.action][0]} {phrase(fact) if first.kind == 'claim' else first.key}"
-    return _and_more(line, plan.total - 1)
+    return _and_more(f"{changes.ACTIONS[first.action].verb} {changes.title(first)}", plan.total - 1)
 
 
 def _and_more(line: str, others: int) -> str:
     return f"{line}, and {others:,} more" if others else line
 
 
-def row(change: Change) -> Row:
-    verb, kind = _ACTIONS[change.action]
-    before, after, note = _flat(change.before), _flat(change.after), ""
-    after.pop("retracted", None)
-    if change.action == "end":
-        note = f"It was true until {when(after['valid_until'])}."
-    elif change.action == "retract":
-        note = "It was never true."
-    elif change.action == "approve":
-        note = "It was written earlier. Approving this plan approves it too."
-    elif change.action == "merge":
-        before = {name: value for name, value in before.items() if value is not None}
-    if kind == "remove":
-        # What goes is shown as it stood.
-        before, after = {}, {k: v for k, v in before.items() if k not in _UNSAID}
-    details = list(_details(after)) if change.kind == "claim" and not before else []
-    unchanged = _flat(change.unchanged)
-    details += _details(unchanged)
-    fields = [*_fields(before, after), *_fields({}, unchanged)]
-    return Row(change, verb, kind, SIGNS[kind], note, fields, details)
+def card(change: Change) -> Card:
+    row = changes.describe(change, when)
+    short = {one.name: one for one in row.fields if one.name in _DETAILS and one.state != "changed"}
+    details = [
+        words(one.value) if name == "truth" else f"{label} {_shown(name, one.value, one.text)}"
+        for name, label in _DETAILS.items()
+        if (one := short.get(name))
+    ]
+    rest = sorted((one for one in row.fields if one != short.get(one.name)), key=_position)
+    return Card(row, SIGNS[row.tone], list(map(_field, rest)), details)
 
 
-def _details(fields: Json) -> Iterator[str]:
-    """Takes the fields that it words out of `fields`."""
-    for name, label in _DETAILS.items():
-        if name in fields:
-            value = fields.pop(name)
-            yield f"{label} {words(value) if name == 'truth' else _shown(name, value)}".strip()
+def _position(field: changes.Field) -> tuple[bool, int]:
+    return field.state == "kept", _FIRST.index(field.name) if field.name in _FIRST else len(_FIRST)
 
 
-def _flat(fields: Json | None) -> Json:
-    flat = dict(fields or {})
-    return flat | {f"properties.{k}": value for k, value in flat.pop("properties", {}).items()}
+def _field(field: changes.Field) -> Field:
+    name = field.name
+    label, new = name if "." in name else words(name), _shown(name, field.value, field.text)
+    if field.state == "repinned":
+        return Field(label, [(f"{new}, pinned again to the text as it is now", False)])
+    if field.state != "changed":
+        return Field(label, [(new, False)], evidence=field.value if name == "evidence" else None)
+    if field.old_value is None and name != "valid_until":
+        return Field(label, [(new, False)], old=[])
+    return Field(label, *_compare(new, _shown(name, field.old_value, field.old_text)))
 
 
-def _fields(before: Json, after: Json) -> Iterator[Field]:
-    for name in sorted(after, key=lambda one: _FIRST.index(one) if one in _FIRST else len(_FIRST)):
-        label, new = name if "." in name else name.replace("_", " "), _shown(name, after[name])
-        if not before:
-            yield Field(label, [(new, False)], evidence=after[name] if name == "evidence" else None)
-            continue
-        old = _shown(name, before.get(name))
-        if before.get(name) is None and name != "valid_until":
-            yield Field(label, [(new, False)], [])
-        elif old != new:
-            yield Field(label, *_compared(new, old))
-        elif name == "evidence":
-            yield Field(label, [(f"{new}, pinned again to the text as it is now", False)])
-        else:  # such as two times in one minute
-            yield Field(label, *_compared(as_json(after[name]), as_json(before.get(name))))
+def _shown(name: str, value: Any, text: str) -> str:
+    return value if name in _UNQUOTED and isinstance(value, str) else escape_json(text)
 
 
-def _shown(name: str, value: Any) -> str:
-    if name in _TIMES:
-        return when(value)
-    if value is None or (name == "evidence" and not value):
-        return "(none)"
-    if name == "evidence":
-        notes = [{k: v for k, v in one.items() if k not in ("source_ref", "pin")} for one in value]
-        return ", ".join(
-            one["source_ref"] + f" {as_json(note)}" * bool(note)
-            for one, note in zip(value, notes, strict=True)
-        )
-    return value if name in _WORDS and isinstance(value, str) else as_json(value)
-
-
-def _compared(new: str, old: str) -> tuple[Pieces, Pieces]:
+def _compare(new: str, old: str) -> tuple[Pieces, Pieces]:
     ours, theirs = (re.findall(r"\w+|\s+|.", text) for text in (new, old))
     if max(len(ours), len(theirs)) > _MOST_WORDS:
         return [(new, False)], [(old, False)]

@@ -12,10 +12,11 @@ from ontology.keys import CODE, code_place
 from plans.model import Json
 from workbench.api import Workbench
 from workbench.errors import GraphError
+from workbench.results.changes import tone
 from workbench.results.plan import Change, Plan
 from workbench.results.reading import Neighborhood, Relation
 from workbench.results.wording import count
-from workbench.web.diff import SIGNS, tone
+from workbench.web.diff import SIGNS
 from workbench.web.layout import Edge, Node, Picture, lay_out
 from workbench.web.text import entity_url
 

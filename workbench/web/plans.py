@@ -10,6 +10,7 @@ from starlette.responses import RedirectResponse, Response
 from ontology.keys import CODE
 from plans.plan import OPEN
 from workbench.errors import GraphError
+from workbench.results.changes import tone
 from workbench.results.plan import Change, Plan
 from workbench.web import diff, pictures
 from workbench.web.request import Receipt, Request
@@ -56,8 +57,8 @@ def _listing(request: Request, section: str, tabs: dict[str, str]) -> Response:
 
 
 def _tally(plan: Plan) -> list[tuple[str, str, int]]:
-    tones = Counter(map(diff.tone, plan.changes))
-    return [(tone, sign, tones[tone]) for tone, sign in diff.SIGNS.items() if tones[tone]]
+    totals = Counter(map(tone, plan.changes))
+    return [(name, sign, totals[name]) for name, sign in diff.SIGNS.items() if totals[name]]
 
 
 def show(request: Request, error: GraphError | None = None) -> Response:
@@ -79,7 +80,7 @@ def show(request: Request, error: GraphError | None = None) -> Response:
         is_open=plan.status in OPEN,
         title=diff.headline(plan, "A plan with no changes"),
         tally=_tally(plan),
-        rows=[diff.row(change) for change in changes],
+        cards=[diff.card(change) for change in changes],
         unborn=unborn,
         drawing=pictures.of_plan(request.bench, plan, unborn) if paging.number == 1 else None,
         paging=paging,
@@ -105,7 +106,7 @@ def _wording(request: Request, changes: list[Change]) -> dict[str, str | None]:
         is_kept = (
             one.before is not None and not one.unchanged and "description" not in (one.after or {})
         )
-        if one.kind == "claim" and one.key and is_kept and diff.tone(one) != "remove":
+        if one.kind == "claim" and one.key and is_kept and tone(one) != "remove":
             entries = request.bench.history(claim=one.key).entries
             texts = (entry.payload["description"] for entry in entries if entry.kind == "claim")
             found[one.key] = next(texts, None)
