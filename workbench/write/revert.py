@@ -46,6 +46,7 @@ def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | No
             risk = RiskReason(
                 "high" if body["risk"] == "high" else "medium",
                 f"It undoes {entry.id}, by {body['proposer']}.",
+                kind="revert",
             )
             issues = [_conflict(session, one, message) for one, message in later]
             plan = new_plan(setting, draft, issues + draft.issues, entry.id, [risk])
