@@ -86,8 +86,8 @@ class Session:
         ahead = self.memory.db.clock_ahead
         return max(shift(clock(), ahead) if ahead else clock(), log.head(self.memory).known_at)
 
-    def command(self, *words: str) -> Command:
-        """Return a command for the user to run next, in this pot."""
+    def command(self, *words: str) -> str:
+        """Return a `Command` for the user to run next, in this pot."""
         return Command.of(*words, pot=None if self.pot == default_pot() else self.pot)
 
     def reply(self, result: R) -> R:

@@ -6,7 +6,7 @@ from plans.issues import Invalid, pick
 from plans.model import Json
 from plans.ops import OPS
 from workbench.mcp.tool import bad
-from workbench.results.status import Catalog, Subgraph
+from workbench.results.status import Catalog, EntityType, Predicate, Subgraph
 
 
 def whole(catalog: Catalog) -> Json:
@@ -50,24 +50,24 @@ def _field(schema: Json) -> str:
 
 def _terms(found: Catalog | Subgraph) -> Json:
     return {
-        "entity_types": {row["label"]: _type(row) for row in found.entity_types},
-        "predicates": {row["name"]: _predicate(row) for row in found.predicates},
-        "views": {row["name"]: row["description"] for row in found.views},
+        "entity_types": {row.label: _type(row) for row in found.entity_types},
+        "predicates": {row.name: _predicate(row) for row in found.predicates},
+        "views": {row.name: row.description for row in found.views},
     }
 
 
-def _type(row: Json) -> str:
-    moves = [f"{state} -> {'|'.join(to)}" for state, to in row["lifecycle"].items() if to]
+def _type(row: EntityType) -> str:
+    moves = [f"{state} -> {'|'.join(to)}" for state, to in row.lifecycle.items() if to]
     states = f" States: {', '.join(moves)}." if moves else ""
-    scope = " A @Scope." if row["scope"] else ""
-    return f"{row['key_shape']} {row['description']}{scope}{states}{_properties(row)}"
+    scope = " A @Scope." if row.scope else ""
+    return f"{row.key_shape} {row.description}{scope}{states}{_properties(row)}"
 
 
-def _predicate(row: Json) -> str:
-    ends = ("|".join(dict.fromkeys(side)) for side in zip(*row["allowed_pairs"], strict=True))
-    single = " A singleton." if row["singleton"] else ""
-    return f"{' -> '.join(ends)}. {row['description']}{single}{_properties(row)}"
+def _predicate(row: Predicate) -> str:
+    ends = ("|".join(dict.fromkeys(side)) for side in zip(*row.allowed_pairs, strict=True))
+    single = " A singleton." if row.singleton else ""
+    return f"{' -> '.join(ends)}. {row.description}{single}{_properties(row)}"
 
 
-def _properties(row: Json) -> str:
-    return f" Properties: {json.dumps(schema)}" if (schema := row["properties_schema"]) else ""
+def _properties(row: EntityType | Predicate) -> str:
+    return f" Properties: {json.dumps(schema)}" if (schema := row.properties_schema) else ""

@@ -6,7 +6,7 @@ from plans.model import Fact, image
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.read.relations import display_name, relation
-from workbench.results.reading import Entity, Neighborhood
+from workbench.results.reading import Entity, GraphEdge, GraphNode, Neighborhood
 
 MAX_DEPTH = 6
 DIRECTION_ENDS = {"out": ("subject",), "in": ("object",), "both": ("subject", "object")}
@@ -94,20 +94,20 @@ def neighborhood(
     )
     if detail == "full":
         result.nodes = [
-            {
-                "key": node.key,
-                "labels": [node.type],
-                "properties": {**node.properties, **_own(image(node))},
-            }
+            GraphNode(
+                key=node.key,
+                labels=[node.type],
+                properties={**node.properties, **_own(image(node))},
+            )
             for node in graph.state.entities(nodes)
         ]
         result.edges = [
-            {
-                "predicate": one.predicate,
-                "from": one.from_key,
-                "to": one.to_key,
-                "properties": one.model_dump(exclude={"predicate", "from_", "to", "claims"}),
-            }
+            GraphEdge(
+                predicate=one.predicate,
+                from_=one.from_key,
+                to=one.to_key,
+                properties=one.model_dump(exclude={"predicate", "from_", "to", "claims"}),
+            )
             for one in relations
         ]
     return result

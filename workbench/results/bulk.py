@@ -1,7 +1,20 @@
-from typing import Any
+from typing import Literal
 
 from workbench.results.base import Model, Result
-from workbench.results.plan import Issue
+from workbench.results.keyed import Keyed
+from workbench.results.plan import Issue, PlanStatus, RiskLevel, VerificationStatus
+
+
+class ChunkProposal(Keyed):
+    status: PlanStatus
+    risk: RiskLevel | None
+    diff: dict[str, int]
+
+
+class ChunkCommit(Keyed):
+    status: PlanStatus
+    outcome: str
+    verification: dict[str, VerificationStatus] | None = None  # under the key `status`
 
 
 class Chunk(Model):
@@ -13,13 +26,13 @@ class Chunk(Model):
     status: str
     plan_id: str | None
     mutation_id: str | None
-    proposal: dict[str, Any] | None  # its risk and counts
-    commit: dict[str, Any] | None  # its outcome and the status of its verification
+    proposal: ChunkProposal | None
+    commit: ChunkCommit | None
 
 
 class BulkVerification(Model):
     ok: bool = True
-    status: str = "ok"
+    status: VerificationStatus = "ok"
     readback_count: int = 0
     effects_checked: int = 0
     new_findings: int = 0
@@ -29,7 +42,7 @@ class BulkVerification(Model):
 class BulkResult(Result):
     """`total` and `truncated` speak of `chunks`; the manifest lists them all."""
 
-    status: str  # validated, committed, partial or failed
+    status: Literal["validated", "committed", "partial", "failed"]
     chunk_size: int
     start_chunk: int
     dry_run: bool
@@ -80,8 +93,8 @@ class Omission(Model):
 
 class ReviewPlan(Model):
     plan_id: str
-    purpose: str  # endings or restatements
-    status: str  # review_required, approved, or abandoned if a person rejected it
+    purpose: Literal["endings", "restatements"]
+    status: PlanStatus  # review_required, approved, or abandoned if a person rejected it
     claims: int
     is_new: bool
 
@@ -89,7 +102,7 @@ class ReviewPlan(Model):
 class IngestResult(BulkResult):
     """The fields of a bulk run speak of what needed no review."""
 
-    outcome: str  # changed, no_change or review_required
+    outcome: Literal["changed", "no_change", "review_required"]
     nodes: Tally
     edges: Tally
     hyperedges: Tally

@@ -34,7 +34,7 @@ ACTIONS = {
     "merge": Action("Merges", "alter", "merged into {merged_into} from {merged_at}"),
     "move": Action("Moves", "alter", "becomes {fact}"),
 }
-SIGNS = {"add": "+", "remove": "-", "alter": "~"}
+SIGNS: dict[str, str] = {"add": "+", "remove": "-", "alter": "~"}
 _TIMES = ("valid_from", "valid_until", "observed_at", "merged_at")
 
 
@@ -55,7 +55,7 @@ class Row(NamedTuple):
     fields: list[Field]  # for a removal, those of what is removed
 
 
-def tone(change: Change) -> Tone:
+def tone(change: Change) -> str:
     return ACTIONS[change.action].tone
 
 

@@ -1,3 +1,5 @@
+from typing import Literal
+
 from workbench.results.base import Model, Result
 
 
@@ -16,7 +18,7 @@ class Gap(Model):
 
 class IndexVerification(Model):
     ok: bool
-    status: str  # ok or degraded
+    status: Literal["ok", "degraded"]
     effects_checked: int
     mismatches: list[str]
     total: int
@@ -25,7 +27,7 @@ class IndexVerification(Model):
 class Build(Result):
     """The counts are of the whole index. `total` and `truncated` speak of the three lists of gaps."""
 
-    status: str  # built, updated, up_to_date or dry_run
+    status: Literal["built", "updated", "up_to_date", "dry_run"]
     index: str
     files: Files
     symbols: int
@@ -56,7 +58,7 @@ class Build(Result):
 
 
 class Freshness(Model):
-    status: str  # fresh, refreshed, built or stale
+    status: Literal["fresh", "refreshed", "built", "stale"]
     changed_files: int | None
     incomplete_files: int | None = None  # skipped, or read only in part
 

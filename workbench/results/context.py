@@ -1,12 +1,14 @@
+from typing import Literal
+
 from workbench.results.base import Model, Result
 from workbench.results.invisible import escape_text
 
 
 class Note(Model):
-    kind: str  # policy, decision, bug, owner, change, code or document
+    kind: Literal["policy", "decision", "bug", "owner", "change", "code", "document"]
     key: str
     text: str
-    origin: str  # decided_by_person, derived_from_code, inferred_by_agent or stale
+    origin: Literal["decided_by_person", "derived_from_code", "inferred_by_agent", "stale"]
     source: str
 
 

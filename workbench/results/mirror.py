@@ -1,10 +1,12 @@
+from typing import Literal
+
 from workbench.results.base import Result
 
 
 class Mirrored(Result):
     """The counts are of what this run wrote."""
 
-    status: str  # mirrored or no_op
+    status: Literal["mirrored", "no_op"]
     url: str  # with stars for a password
     graph: str
     position: int  # how many commits the mirror now holds

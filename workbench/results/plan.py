@@ -1,7 +1,19 @@
 from typing import Any, Literal
 
 from workbench.results.base import Model, Result
+from workbench.results.keyed import Keyed
 
+PlanStatus = Literal[
+    "validated",
+    "review_required",
+    "approved",
+    "committed",
+    "invalid",
+    "conflict",
+    "expired",
+    "abandoned",
+]
+VerificationStatus = Literal["ok", "watch", "degraded", "partial"]
 RiskLevel = Literal["low", "medium", "high"]
 
 
@@ -13,7 +25,7 @@ def told(op_index: int | None, field: str | None, message: str, suggestion: str 
 class Issue(Model):
     code: str
     message: str
-    severity: str
+    severity: Literal["error", "conflict", "warning"]
     op_index: int | None = None
     field: str | None = None
     suggestion: str | None = None
@@ -23,7 +35,7 @@ class Issue(Model):
 
 
 class Change(Model):
-    kind: str
+    kind: Literal["entity", "claim"]
     action: str
     key: str | None
     subject: str | None = None
@@ -64,6 +76,26 @@ class Approval(Model):
     signature: str | None = None
 
 
+class Rejection(Keyed):
+    rejected_by: str
+    rejected_at: str
+    reason: str
+    amended_to: str | None = None  # the plan that holds the rest of it
+
+
+class HistoryPointer(Keyed):
+    mutation_id: str
+
+
+class Regression(Keyed):
+    """How the number of findings of one quality report changed."""
+
+    before: int
+    after: int
+    delta: int
+    new: int
+
+
 class SimilarRule(Model):
     """A live decision or policy at the same place as one that a plan adds."""
 
@@ -85,7 +117,7 @@ class CitedText(Model):
 
 class Verification(Model):
     ok: bool
-    status: str  # ok, watch, degraded or partial
+    status: VerificationStatus
     plan_id: str
     pot_id: str
     claim_keys: list[str]
@@ -94,10 +126,10 @@ class Verification(Model):
     readback_count: int = 0
     effects_checked: int = 0
     mismatches: list[str] = []
-    quality_status: str = "unknown"
+    quality_status: Literal["ok", "watch", "unknown"] = "unknown"
     quality_counts: dict[str, int] = {}
     quality_delta: dict[str, int] = {}
-    quality_regressions: dict[str, dict[str, int]] = {}
+    quality_regressions: dict[str, Regression] = {}
     checked_reports: list[str] = []
     warnings: list[str] = []
     detail: str | None = None
@@ -107,8 +139,8 @@ class Plan(Result):
     """A plan at any stage. `total` and `truncated` speak of `changes`."""
 
     plan_id: str
-    status: str
-    risk: str | None
+    status: PlanStatus | Literal["recorded"]
+    risk: RiskLevel | None
     auto_applicable: bool
     committable: bool  # it is open, and nothing that it rests on is known to have changed
     proposer: str
@@ -127,7 +159,7 @@ class Plan(Result):
     truncated: bool
     downgrades: list[str]
     approval: Approval | None
-    rejection: dict[str, str] | None
+    rejection: Rejection | None
     reverts: str | None
     amends: str | None = None
     cited: list[CitedText] | None = None
@@ -139,7 +171,7 @@ class Plan(Result):
     applied_at: str | None = None
     outcome: str | None = None  # applied, no_op, already_committed or dry_run
     new_subgraph_versions: dict[str, int] | None = None
-    history_pointer: dict[str, str] | None = None
+    history_pointer: HistoryPointer | None = None
     verification: Verification | None = None
 
     def _shortfall(self) -> str | None:

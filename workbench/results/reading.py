@@ -1,8 +1,10 @@
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from workbench.results.base import Model, Result
+from workbench.results.keyed import Keyed
+from workbench.results.plan import PlanStatus, Rejection, RiskLevel
 
 
 class Claim(Model):
@@ -69,6 +71,19 @@ class Entity(Result):
     truncated: bool
 
 
+class GraphNode(Keyed):
+    key: str
+    labels: list[str]
+    properties: dict[str, Any]
+
+
+class GraphEdge(Keyed):
+    predicate: str
+    from_: str = Field(serialization_alias="from")
+    to: str
+    properties: dict[str, Any]
+
+
 class Neighborhood(Result):
     entity_key: str
     depth: int
@@ -82,14 +97,57 @@ class Neighborhood(Result):
     total: int
     truncated: bool
     relations: list[Relation]
-    nodes: list[dict[str, Any]] | None = None
-    edges: list[dict[str, Any]] | None = None
+    nodes: list[GraphNode] | None = None
+    edges: list[GraphEdge] | None = None
+
+
+class PlanPayload(Keyed):
+    risk: RiskLevel | None
+    created_by: dict[str, Any]
+    created_at: str
+    expires_at: str
+    committed_at: str | None
+    approval: dict[str, Any] | None
+    rejection: Rejection | None
+    reverts: str | None
+    diff: dict[str, int]
+    validation_issues: list[dict[str, Any]]
+    validation_issue_count: int
+
+
+class ClaimPayload(Keyed):
+    predicate: str
+    subject_key: str
+    object_key: str
+    environment: str | None
+    valid_at: str
+    valid_until: str | None
+    invalid_at: str | None
+    invalidation: Literal["ended", "retracted"] | None
+    reason: str | None
+    observed_at: str
+    stated_by: str
+    approved_by: str | None
+    confidence: float
+    evidence_strength: str
+    fact: str
+    description: str | None
+    source_system: str | None
+    source_ref: str | None
+    properties: dict[str, Any]
+
+
+class EntityPayload(Keyed):
+    """It also has each other field of the entity that is set, such as `summary`."""
+
+    key: str
+    type: str
 
 
 class HistoryEntry(Model):
-    kind: str  # plan, entity or claim
+    kind: Literal["plan", "entity", "claim"]
     id: str
-    status: str
+    status: PlanStatus | Literal["current", "revised", "invalidated", "retracted", "merged"]
     occurred_at: str
     summary: str
     actor: str
@@ -101,7 +159,7 @@ class HistoryEntry(Model):
     entity_keys: list[str] = []
     source_refs: list[str] = []
     evidence: list[dict[str, Any]] = []
-    payload: dict[str, Any]
+    payload: PlanPayload | ClaimPayload | EntityPayload
 
 
 class History(Result):

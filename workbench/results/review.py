@@ -1,12 +1,14 @@
-from typing import Any
+from typing import Any, Literal
 
 from workbench.results.base import Model, Result
+from workbench.results.keyed import Keyed
+from workbench.results.plan import PlanStatus, RiskLevel
 
 
 class PlanRow(Model):
     plan_id: str
-    status: str
-    risk: str | None
+    status: PlanStatus
+    risk: RiskLevel | None
     proposer: str
     created_at: str
     expires_at: str
@@ -31,7 +33,7 @@ class UnsignedCommit(Model):
     mutation_id: str
     plan_id: str
     at: str
-    risk: str
+    risk: RiskLevel
     proposer: str
     approved_by: str | None
     summary: str
@@ -48,18 +50,23 @@ class Countersigned(Result):
     truncated: bool
 
 
+class Author(Keyed):
+    surface: str
+    actor: str
+
+
 class InboxItem(Model):
     item_id: str
     inbox_id: str
     pot_id: str
-    status: str
+    status: Literal["pending", "claimed", "applied", "rejected", "closed"]
     summary: str
     details: str | None
     evidence: list[str]
     source_refs: list[str]
     suspected_subgraphs: list[str]
     payload: dict[str, Any] | None
-    created_by: dict[str, str]
+    created_by: Author
     created_at: str
     claimed_by: str | None
     claimed_at: str | None

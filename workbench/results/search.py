@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -19,7 +19,7 @@ class Candidate(Model):
 
 
 class Stage(Model):
-    name: str  # text, vector, fused or final
+    name: Literal["text", "vector", "fused", "final"]
     total: int
     candidates: list[Candidate]
 
@@ -31,7 +31,7 @@ class Phrase(Model):
 
 class Expected(Model):
     key: str
-    stage: str  # never_stored, not_live, filtered, not_recalled, ranked_out or returned
+    stage: Literal["never_stored", "not_live", "filtered", "not_recalled", "ranked_out", "returned"]
     reason: str
     ranks: dict[str, int]
 
@@ -47,7 +47,7 @@ class Explanation(Model):
 
 
 class Ranked(Result):
-    match_mode: str  # lexical, hybrid, or none without a query
+    match_mode: Literal["lexical", "hybrid", "none"]  # none without a query
     as_of: str
     total: int
     total_is_exact: bool  # else there are at least that many

@@ -1,17 +1,19 @@
+from typing import Literal
+
 from workbench.results.base import Model, Result
 
 
 class SetupFile(Model):
     path: str
-    holds: str  # skill or server
-    action: str  # added, updated, removed, unchanged, absent or kept
+    holds: Literal["skill", "server"]
+    action: Literal["added", "updated", "removed", "unchanged", "absent", "kept"]
     text: str | None = None  # in a dry run, what would be written
     reason: str | None = None  # why it was kept
 
 
 class Setup(Result):
     agent: str
-    status: str  # installed, removed, incomplete, no_op or dry_run
+    status: Literal["installed", "removed", "incomplete", "no_op", "dry_run"]
     files: list[SetupFile]
 
     def _shortfall(self) -> str | None:

@@ -1,6 +1,7 @@
-from typing import Any
+from typing import Any, Literal
 
 from workbench.results.base import Model, Result
+from workbench.results.keyed import Keyed
 
 
 class Backend(Model):
@@ -12,15 +13,33 @@ class Backend(Model):
     counts: dict[str, int]
 
 
+class PotName(Keyed):
+    id: str
+    name: str
+
+
+class LastCommit(Keyed):
+    mutation_id: str
+    at: str
+
+
+class IndexStatus(Keyed):
+    location: str
+    built_at: str
+    repo: str | None
+    entities: int
+    claims: int
+
+
 class Status(Result):
     version: str
     workspace: str
-    pot: dict[str, str]
+    pot: PotName
     backend: Backend
     plans: dict[str, int]
-    last_commit: dict[str, str] | None
-    health_status: str
-    index: dict[str, Any] | None  # location, built_at, repo, entities and claims
+    last_commit: LastCommit | None
+    health_status: Literal["ok", "empty"]
+    index: IndexStatus | None
 
 
 class Pot(Model):
@@ -37,15 +56,47 @@ class Pots(Result):
     truncated: bool
 
 
+class EntityType(Keyed):
+    label: str
+    key_prefix: str
+    key_shape: str
+    identity_policy: str
+    category: str
+    scope: bool
+    freshness_ttl_hours: int | float
+    lifecycle: dict[str, list[str]]  # from each state to the next ones
+    description: str
+    properties_schema: dict[str, Any] | None
+
+
+class Predicate(Keyed):
+    name: str
+    category: str
+    subgraph: str | None
+    allowed_pairs: list[list[str]]  # the types of subject and object
+    singleton: bool
+    properties_schema: dict[str, Any] | None
+    description: str
+
+
+class ViewInfo(Keyed):
+    name: str
+    subgraph: str
+    predicates: list[str]
+    item_types: list[str]
+    needs: str | None
+    description: str
+
+
 class Catalog(Result):
     profile: str
-    entity_types: list[dict[str, Any]]
-    predicates: list[dict[str, Any]]
+    entity_types: list[EntityType]
+    predicates: list[Predicate]
     truth_classes: list[str]
     source_authorities: list[str]
     mutation_operations: list[str]
     subgraphs: list[str]
-    views: list[dict[str, Any]]
+    views: list[ViewInfo]
     templates: list[str]
     descriptions: dict[str, str]  # of the truth classes, authorities, ops and subgraphs
     operation_risks: dict[str, str]
@@ -55,7 +106,7 @@ class Catalog(Result):
 class Subgraph(Result):
     name: str
     description: str
-    entity_types: list[dict[str, Any]]
-    predicates: list[dict[str, Any]]
-    views: list[dict[str, Any]]
+    entity_types: list[EntityType]
+    predicates: list[Predicate]
+    views: list[ViewInfo]
     examples: list[dict[str, Any]]

@@ -1,3 +1,5 @@
+from typing import Literal
+
 from workbench.results.base import Model, Result
 from workbench.results.code import Freshness, Gap, Knowledge, Place, Unresolved
 
@@ -5,7 +7,7 @@ from workbench.results.code import Freshness, Gap, Knowledge, Place, Unresolved
 class ChangedFile(Model):
     path: str
     old_path: str | None  # of a renamed file
-    status: str  # added, modified, deleted or renamed
+    status: Literal["added", "modified", "deleted", "renamed"]
     added: int | None  # lines of the whole file; None where it is no text
     removed: int | None
     is_split: bool  # other units hold the rest of its symbols
@@ -14,7 +16,7 @@ class ChangedFile(Model):
 
 class ChangedSymbol(Place):
     kind: str
-    status: str  # added, modified or deleted
+    status: Literal["added", "modified", "deleted"]
     line: int  # for a deleted one, where it was
 
 

@@ -1,12 +1,13 @@
-from typing import Any
+from typing import Any, Literal
 
 from workbench.results.base import Model, Result
+from workbench.results.keyed import Keyed
 
 
 class Finding(Model):
     finding_id: str
     kind: str
-    severity: str
+    severity: Literal["info", "warning", "error"]
     summary: str
     classification: str | None
     entity_keys: list[str]
@@ -17,11 +18,26 @@ class Finding(Model):
     payload: dict[str, Any] | None  # ops that repair it
 
 
+class QualityFilters(Keyed):
+    subgraph: str | None
+    threshold: float
+    limit: int
+    mirror: str | None = None
+
+
+class Metrics(Keyed):
+    quality_counts: dict[str, int]  # by report
+    quality_reports: list[str]
+    severities: dict[str, int]
+    total_findings: int
+    dismissed: int
+
+
 class Quality(Result):
     report: str
-    status: str  # ok, watch or degraded
-    filters: dict[str, Any]
-    metrics: dict[str, Any]
+    status: Literal["ok", "watch", "degraded"]
+    filters: QualityFilters
+    metrics: Metrics
     findings: list[Finding]
     finding_count: int
     total: int
@@ -30,7 +46,7 @@ class Quality(Result):
 
 class Check(Result):
     ok: bool
-    status: str  # ok or degraded
+    status: Literal["ok", "degraded"]
     chain_ok: bool
     tables_ok: bool
     mutations: int
@@ -59,7 +75,7 @@ class Held(Model):
 class Imported(Result):
     """`total` and `truncated` speak of `held`."""
 
-    status: str  # imported, no_op or needs_review
+    status: Literal["imported", "no_op", "needs_review"]
     entries: int
     imported: int
     already_present: int

@@ -12,7 +12,7 @@ from plans.plan import DEAD, Plan
 from workbench.errors import GraphError, StoreUnavailable
 from workbench.read import arguments
 from workbench.results import plan as results
-from workbench.results.bulk import BulkResult, BulkVerification, Chunk
+from workbench.results.bulk import BulkResult, BulkVerification, Chunk, ChunkCommit, ChunkProposal
 from workbench.session import Session
 from workbench.store import log
 from workbench.store.snapshot import StoreSnapshot
@@ -115,7 +115,7 @@ class BulkRun:
                 self.session, payload, self.options.ttl, rehearsal=self.rehearsal, is_bulk=True
             )
             report.status, report.plan_id = plan.status, None if self.rehearsal else plan.id
-            report.proposal = {"status": plan.status, "risk": plan.risk, "diff": plan.counts}
+            report.proposal = ChunkProposal(status=plan.status, risk=plan.risk, diff=plan.counts)
             for issue in plan.issues if plan.status != "committed" else ():
                 self._note(issue, first_op)
             if plan.status in DEAD:
@@ -162,7 +162,7 @@ class BulkRun:
         result = self.result
         plan, receipt = commit(self.session, plan, self.options.approved_by)
         report.status, report.mutation_id = plan.status, plan.mutation_id
-        report.commit = {"status": plan.status, "outcome": receipt.outcome}
+        report.commit = ChunkCommit(status=plan.status, outcome=receipt.outcome)
         result.chunks_committed += 1
         result.chunks_resumed += receipt.outcome == "already_committed"
         result.operations_committed += report.operation_count
@@ -170,7 +170,7 @@ class BulkRun:
             self._note(Issue("overwritten", warning, "warning"), 0)
         if total := result.verification:
             found = verify(self.session, plan, receipt.entry)
-            report.commit["verification"] = {"status": found.status}
+            report.commit.verification = {"status": found.status}
             total.ok &= found.ok
             total.status = max(
                 total.status, found.status, key=("ok", "watch", "partial", "degraded").index

@@ -9,7 +9,7 @@ from plans.plan import Plan
 from workbench.errors import StoreUnavailable
 from workbench.quality.touched import findings_around
 from workbench.read.graph import Graph
-from workbench.results.plan import Verification
+from workbench.results.plan import Regression, Verification
 from workbench.session import Session, open_session
 from workbench.store import log
 from workbench.store.read_back import RowPair, mismatched_rows
@@ -67,12 +67,9 @@ def _read_back(session: Session, entry: log.Entry, result: Verification) -> None
         was, now = len(earlier[report]), len(findings)
         result.quality_counts[report], result.quality_delta[report] = now, now - was
         if new := [summary for key, summary in findings.items() if key not in earlier[report]]:
-            result.quality_regressions[report] = {
-                "before": was,
-                "after": now,
-                "delta": now - was,
-                "new": len(new),
-            }
+            result.quality_regressions[report] = Regression(
+                before=was, after=now, delta=now - was, new=len(new)
+            )
             result.warnings += [f"New finding: {summary}" for summary in new[:3]]
     result.quality_status = "watch" if result.quality_regressions else "ok"
     result.ok = not mismatches
