@@ -67,18 +67,18 @@ def compact(value: Any) -> Any:
 
 def _redundant(value: Model) -> list[str]:
     if isinstance(value, reading.Relation) and value.claim_count == 1:
-        return ["claim_count"] + ["claims"] * (not any(c.properties for c in value.claims or ()))
+        has_properties = any(claim.properties for claim in value.claims or ())
+        return ["claim_count"] if has_properties else ["claim_count", "claims"]
     if isinstance(value, review.Inbox) and value.item:
         return ["items", "total", "truncated"]
     if isinstance(value, plan.Plan):
-        told = all(issue.severity == "warning" for issue in value.issues)  # `warnings` has them
-        # Beside `review_required`, a true `committable` would read as leave to commit.
-        plain = value.committable or value.status not in OPEN
-        return (
-            ["issues"] * told
-            + ["committable"] * plain
-            + ["expires_at"] * (value.status not in OPEN)
-        )
+        is_redundant = {
+            "issues": all(one.severity == "warning" for one in value.issues),  # as in `warnings`
+            # Beside `review_required`, a true `committable` would read as leave to commit.
+            "committable": value.committable or value.status not in OPEN,
+            "expires_at": value.status not in OPEN,
+        }
+        return [name for name in is_redundant if is_redundant[name]]
     return []
 
 

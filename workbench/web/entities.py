@@ -49,13 +49,11 @@ def show(request: Request) -> Response:
         offset=paging.offset,
         **asked,
     )
-    sides = [
-        (
-            bench.neighborhood(key, direction=side, limit=_PICTURE_CHOOSES_FROM, **asked),
-            request.link(direction=side, page=None) + "#facts",
-        )
+    sides = {
+        side: bench.neighborhood(key, direction=side, limit=_PICTURE_CHOOSES_FROM, **asked)
         for side in ("in", "out")
-    ]
+    }
+    links = {side: request.link(direction=side, page=None) + "#facts" for side in sides}
     happened = bench.read(
         "timeline",
         scope=[f"key:{key}"],
@@ -71,10 +69,10 @@ def show(request: Request) -> Response:
         paging=paging,
         directions=[
             ("both", "All", None),
-            ("in", "Incoming", sides[0][0].total),
-            ("out", "Outgoing", sides[1][0].total),
+            ("in", "Incoming", sides["in"].total),
+            ("out", "Outgoing", sides["out"].total),
         ],
-        picture=pictures.of_entity(key, sides),
+        picture=pictures.of_entity(key, sides.values(), links),
         predicates=sorted(row.name for row in bench.catalog().predicates),
         happened=request.with_warnings(happened),
         events=events,

@@ -27,7 +27,9 @@ class Guard:
         # Cookies know no ports, so two consoles would otherwise overwrite each other's.
         self._cookie = f"graph_console_{port}"
         names = (ADDRESS, "localhost")
-        self._hosts = [f"{name}:{port}" for name in names] + list(names) * (port == 80)
+        self._hosts = [f"{name}:{port}" for name in names]
+        if port == 80:
+            self._hosts += names
         self.link = f"http://{self._hosts[0]}/?token={self._token}"
 
     def foreign(self, request: Request) -> Response | None:
@@ -57,7 +59,7 @@ class Guard:
         rest = urlencode([pair for pair in request.query_params.items() if pair[0] != "token"])
         # With two slashes in front, the path would name another host.
         path = "/" + quote(request.scope["path"].lstrip("/"))
-        response = RedirectResponse(path + f"?{rest}" * bool(rest), 303)
+        response = RedirectResponse(f"{path}?{rest}" if rest else path, 303)
         # Strict would withhold it from this redirect when the link is clicked in a web terminal.
         response.set_cookie(self._cookie, self._session, httponly=True, samesite="lax")
         return response

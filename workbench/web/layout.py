@@ -77,7 +77,7 @@ def _placed(nodes: Sequence[Node], edges: Sequence[Edge], direction: str) -> Pic
     """A label is a box of its own, so that its arrow runs through it and no other does."""
     names = {node.id: f"n{number}" for number, node in enumerate(nodes)}
     texts = [(_cut(node.caption, _NAME_COLUMNS), _wrapped(node.name)) for node in nodes]
-    labels = [[one.label, *[f"@{one.environment}"] * bool(one.environment)] for one in edges]
+    labels = [[e.label, f"@{e.environment}"] if e.environment else [e.label] for e in edges]
     labels = [[_cut(line, _LABEL_COLUMNS) for line in lines] for lines in labels]
     sizes = {
         f"n{number}": (
@@ -148,14 +148,15 @@ def _graphviz(dot: str) -> Any:
 
 
 def _head(base: Point, tip: Point) -> str:
-    angle = math.atan2(tip[1] - base[1], tip[0] - base[0])
+    (x, y), (tip_x, tip_y) = base, tip
+    angle = math.atan2(tip_y - y, tip_x - x)
     dx, dy = 3.5 * math.sin(angle), -3.5 * math.cos(angle)
-    corners = (tip, (base[0] + dx, base[1] + dy), (base[0] - dx, base[1] - dy))
+    corners = (tip, (x + dx, y + dy), (x - dx, y - dy))
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
 
 
 def _columns(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
 def _fitting(text: str, columns: int) -> str:

@@ -47,7 +47,7 @@ def of_plan(bench: Workbench, plan: Plan, unlinked: Collection[str]) -> PlanPict
     ):
         edge = _edge(change)
         ends = (edge.start, edge.end) if edge else (change.key or "",)
-        if (edge is None and ends[0] in keys) or edge in edges or fits(*ends):
+        if (edge is None and change.key in keys) or edge in edges or fits(*ends):
             keys |= dict.fromkeys(ends)
             edges += [edge] if edge and edge not in edges else []
             drawn += 1
@@ -104,12 +104,13 @@ def _edge(change: Change) -> Edge | None:
     return None
 
 
-def of_entity(key: str, sides: Sequence[tuple[Neighborhood, str]]) -> Picture | None:
+def of_entity(key: str, sides: Collection[Neighborhood], urls: dict[str, str]) -> Picture | None:
     """A few facts of each direction. One box counts the rest, and leads to the side's URL."""
-    fields = {one.key: one.properties for side, _ in sides for one in side.nodes or ()}
+    fields = {one.key: one.properties for side in sides for one in side.nodes or ()}
     nodes, edges = {key: _node(key, "centre", False, fields.get(key))}, []
-    for side, url in sides:
-        shown = _varied(side.relations)[: _MOST_A_SIDE - (side.total > _MOST_A_SIDE)]
+    for side in sides:
+        room = _MOST_A_SIDE - 1 if side.total > _MOST_A_SIDE else _MOST_A_SIDE
+        shown = _varied(side.relations)[:room]
         for edge in map(_plain, shown):
             edges += [edge] if edge not in edges else []
             for end in (edge.start, edge.end):
@@ -117,7 +118,9 @@ def of_entity(key: str, sides: Sequence[tuple[Neighborhood, str]]) -> Picture | 
         if rest := side.total - len(shown):
             way = {"in": "incoming", "out": "outgoing"}[side.direction]
             title = count(rest, f"more {way} fact")
-            nodes[way] = Node(way, way, count(rest, "more fact"), "rest", url, title)
+            nodes[way] = Node(
+                way, way, count(rest, "more fact"), "rest", urls[side.direction], title
+            )
             edges.append(Edge(*((way, key) if way == "incoming" else (key, way)), "…", "rest"))
     return lay_out(list(nodes.values()), edges) if edges else None
 

@@ -89,7 +89,7 @@ class Request:
     def link(self, **changed: object) -> str:
         """This page, with some parameters changed."""
         query = {name: value for name, value in (self.query | changed).items() if value}
-        return self._path + f"?{urlencode(query)}" * bool(query)
+        return f"{self._path}?{urlencode(query)}" if query else self._path
 
     def page(self, name: str, error: GraphError | None = None, **values: Any) -> Response:
         html = _TEMPLATES.get_template(f"{name}.html").render(
