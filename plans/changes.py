@@ -37,7 +37,7 @@ _ORDER = (
 
 
 def list_changes(work: Work, is_reviewed: bool) -> list[Json]:
-    """The changes of a plan. In a reviewed one, `unchanged` holds what else its approval covers."""
+    """List a plan's changes. If it is reviewed, `unchanged` holds what else its approval covers."""
     changes = [*_entity_changes(work), *_claim_changes(work, is_reviewed)]
     for note in work.notes:
         after = {"fact": note["becomes"]} if note["becomes"] else None

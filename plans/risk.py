@@ -63,8 +63,8 @@ class Surroundings(NamedTuple):
     derived: Snapshot | None = None  # the index
 
 
-class _Past(NamedTuple):
-    """What the stored assertions of a fact come to. It is worked out once for all its sources."""
+class _FactHistory(NamedTuple):
+    """A summary of the stored assertions of a fact, made once for all its sources."""
 
     is_retracted: bool = False
     is_live: bool = False
@@ -73,13 +73,13 @@ class _Past(NamedTuple):
 
 
 # With one of these, even an upsert that creates its entity may be risky.
-_TELLING_FIELDS = frozenset(("retracted", "merged_into", "patched", "from_state", "description"))
+_RISKY_FIELDS = frozenset(("retracted", "merged_into", "patched", "from_state", "description"))
 _HIGH_KINDS = ("retract_entity", "merge", "unmerge", "supersede", "displace")  # others are medium
 _Reasons = Iterator[tuple[str, str]]  # the kind, and a sentence
 
 
 def rate(batch: MutationBatch, state: Overlay, now: str, around: Surroundings) -> list[RiskReason]:
-    """The reasons why the batch needs review, the gravest first. None means low risk."""
+    """Return why the batch needs review, the gravest reason first. No reason means low risk."""
     state.load(batch.keys())
     rater = _Rater(batch, state, now, around)
     found = [
@@ -120,7 +120,7 @@ class _Rater:
             if item["type"] == "Activity" and "verb" in item.get("properties", ())
         }
         self.claims_lost = Counter(edge.get("with_entity") for edge in batch.invalidations)
-        self.pasts: dict[Statements, _Past] = {}
+        self.histories: dict[Statements, _FactHistory] = {}
         self.approved_rules: dict[str, bool] = {}
 
     # Entities
@@ -129,7 +129,7 @@ class _Rater:
         key = upsert["key"]
         old = self.state.entity(key)
         may_be_protected = old or self.has_always or key.startswith(("decision:", DISMISSAL_PREFIX))
-        if not may_be_protected and _TELLING_FIELDS.isdisjoint(upsert):
+        if not may_be_protected and _RISKY_FIELDS.isdisjoint(upsert):
             return
         if upsert.get("retracted"):
             lost = self.claims_lost[key]
@@ -137,7 +137,7 @@ class _Rater:
             return
         new = upserted(old, upsert, self.now)
         changed = changed_fields(old.content if old else {}, new.content)
-        yield from self._standing(old or Entity(key, new.type), new, upsert)
+        yield from self._lifecycle(old or Entity(key, new.type), new, upsert)
         if patched := upsert.get("patched"):
             yield "rewrite", f"It rewrites the {' and '.join(patched)} of {key}."
         elif "description" in changed and self._is_cut_short(old, new):
@@ -150,7 +150,7 @@ class _Rater:
         if new is not old and self.has_always and self._is_listed(key):
             yield "always_reviewed", f"It changes {key}, and the config always has that reviewed."
 
-    def _standing(self, old: Entity, new: Entity, upsert: Json) -> _Reasons:
+    def _lifecycle(self, old: Entity, new: Entity, upsert: Json) -> _Reasons:
         key = old.key
         if new.merged_into and (new.merged_into, new.merged_at) != (old.merged_into, old.merged_at):
             yield "merge", f"It merges {key} into {new.merged_into}."
@@ -186,7 +186,7 @@ class _Rater:
             yield "extend_rule", f"It sets the {_listed(added)} of {key}, {whose}."
 
     def _protection(self, key: str) -> str | None:
-        """Why nothing may be added to a decision or policy without review, if that is so."""
+        """Return why additions to a decision or policy need review, or None if they do not."""
         if is_record(key):
             return "which comes from a decision record"
         if key not in self.approved_rules:
@@ -228,7 +228,7 @@ class _Rater:
             return
         what = phrase(fact)
         old = earlier.by_id.get(edge["id"]) if earlier else None
-        past = self._past(earlier) if earlier else _Past()
+        history = self._history(earlier) if earlier else _FactHistory()
         new = stated(old, edge, self.now, "")
         if approved_twin(self.state, edge, self.now):
             yield "change_approved", f"It changes {what}, which a person approved."
@@ -242,8 +242,8 @@ class _Rater:
                 yield "user_decision", f"It records {what} as a person's decision."
         if old:
             yield from self._restatement(old, new, what)
-        yield from self._return(old, new, past, "valid_from" in edge, what)
-        if is_place and (whose := self._protection(subject)) and self._widens(old, new, past):
+        yield from self._revival(old, new, history, "valid_from" in edge, what)
+        if is_place and (whose := self._protection(subject)) and self._widens(old, new, history):
             yield "extend_rule", f"It adds {target} to the places of {subject}, {whose}."
         if self.has_always and (
             predicate in self.always.predicates
@@ -255,16 +255,16 @@ class _Rater:
     def _is_of_new_event(self, row: Assertion) -> bool:
         return (row.object if row.predicate == "PERFORMED" else row.subject) in self.events
 
-    def _past(self, statements: Statements) -> _Past:
-        if statements not in self.pasts:
+    def _history(self, statements: Statements) -> _FactHistory:
+        if statements not in self.histories:
             rows = statements.by_id.values()
-            self.pasts[statements] = _Past(
+            self.histories[statements] = _FactHistory(
                 is_retracted=all(row.status == RETRACTED for row in rows),
                 is_live=any(row.status == STATED and row.live(self.now) for row in rows),
                 last_end=max((row.end for row in rows if row.status == ENDED), default=None),
                 approved=[row for row in rows if row.approved_by and row.status != RETRACTED],
             )
-        return self.pasts[statements]
+        return self.histories[statements]
 
     def _restatement(self, old: Assertion, new: Assertion, what: str) -> _Reasons:
         if new.end < old.end or new.valid_from > old.valid_from:
@@ -279,19 +279,19 @@ class _Rater:
                 f"It replaces the description of {what} with a very short one.",
             )
 
-    def _return(
+    def _revival(
         self,
         old: Assertion | None,
         new: Assertion,
-        past: _Past,
+        history: _FactHistory,
         is_dated: bool,
         what: str,
     ) -> _Reasons:
-        """Stating a fact again must not be a way around the review that closed it."""
-        if past.is_retracted:
+        """Flag a closed fact that is stated again, which would bypass the review that closed it."""
+        if history.is_retracted:
             yield "restore", f"It states again {what}, which was retracted."
             return
-        last_end = past.last_end
+        last_end = history.last_end
         if last_end is None or (old and is_covered(new, [old])):
             return
         if old:
@@ -299,13 +299,13 @@ class _Rater:
         elif is_dated:
             is_return = new.valid_from < last_end
         else:
-            is_return = not past.is_live
+            is_return = not history.is_live
         if is_return:
             yield "restore", f"It states again {what}, which was ended at {brief(last_end)}."
 
-    def _widens(self, old: Assertion | None, new: Assertion, past: _Past) -> bool:
+    def _widens(self, old: Assertion | None, new: Assertion, history: _FactHistory) -> bool:
         """Whether a rule would hold at a place or time for which nobody approved it."""
-        if (old and is_covered(new, [old])) or is_covered(new, past.approved):
+        if (old and is_covered(new, [old])) or is_covered(new, history.approved):
             return False
         if not is_record(new.subject):
             return True

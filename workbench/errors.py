@@ -40,6 +40,7 @@ class GraphError(Exception):
 
 @contextmanager
 def file_errors(path: object, action: str = "read") -> Iterator[None]:
+    """Turn an OSError into a GraphError that names the file."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Results as a model should get them: nothing said twice, nothing empty, and never too long."""
+"""Shorten results for a language model: drop repeated and empty fields, and cap the size."""
 
 import json
 from collections import Counter
@@ -82,14 +82,14 @@ def _redundant(value: Model) -> list[str]:
     return []
 
 
-def encoded(value: Any) -> str:
+def _encode(value: Any) -> str:
     """Return compact JSON, with invisible characters escaped."""
     return escape_json(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
-def fitted(reply: Json) -> str:
-    """The reply as text. If it is too long, texts and then lists are cut, and it says which."""
-    text = encoded(reply)
+def fit_reply(reply: Json) -> str:
+    """Encode a reply. If it is too long, cut texts and then lists, and say which."""
+    text = _encode(reply)
     for characters, items in _limits():
         if len(text.encode()) <= MOST_BYTES:
             break
@@ -100,12 +100,12 @@ def fitted(reply: Json) -> str:
                 holder["truncated"] = True
         note = "The reply was too long, so it was cut. Ask for less, or go on with `offset`."
         short["warnings"] = [note, *short.get("warnings", ())]
-        text = encoded(short | ({"left_out": dict(cut)} if cut else {}))
+        text = _encode(short | ({"left_out": dict(cut)} if cut else {}))
     return text
 
 
 def _limits() -> Iterator[tuple[int, int]]:
-    """The most characters in a text and items in a list, ever fewer."""
+    """Yield ever tighter limits on the characters in a text and the items in a list."""
     yield from ((characters, 200) for characters in (16_000, 4000))
     yield from ((1200, items) for items in (200, 140, 100, 70, 50, 35, 25, 18, 12, 8, 5))
     yield from ((400, 5), (400, 2), (200, 1), (40, 1))

@@ -1,4 +1,4 @@
-"""One call of a tool, from what the client sent to the text that it gets back."""
+"""Run one tool call and build its reply."""
 
 import os
 import traceback
@@ -10,8 +10,8 @@ from plans.model import Json
 from plans.secrets import mask
 from workbench.api import Workbench
 from workbench.errors import GraphError
-from workbench.mcp.compact import compact, fitted
-from workbench.mcp.steps import next_step, reworded
+from workbench.mcp.compact import compact, fit_reply
+from workbench.mcp.steps import next_step, reword
 from workbench.mcp.tools import TOOLS
 from workbench.results.base import Result
 from workbench.results.command import Command
@@ -42,7 +42,7 @@ def answer(open_bench: Callable[[], Workbench], name: str, sent: Mapping[str, An
             traceback.print_exc()
         message = f"{type(bug).__name__}: {bug}. This is a bug; GRAPH_DEBUG=1 logs where."
         error = GraphError("unexpected_error", message)
-    return Reply(fitted(_reply(bench, name, result, error)), error is not None)
+    return Reply(fit_reply(_reply(bench, name, result, error)), error is not None)
 
 
 def _reply(bench: Workbench | None, name: str, result: Any, error: GraphError | None) -> Json:
@@ -53,11 +53,11 @@ def _reply(bench: Workbench | None, name: str, result: Any, error: GraphError | 
     reply: Json = {"ok": error is None, "notice": NOTICE}
     if error:
         # A rejection's message is the reviewer's own words.
-        message = error.message if error.code == "abandoned" else reworded(error.message, arguments)
+        message = error.message if error.code == "abandoned" else reword(error.message, arguments)
         reply["error"] = {"code": error.code, "message": mask(message)}
         reply["error"] |= {"retryable": error.retryable, "detail": body if result is None else None}
     reply["result"] = None if result is None else body
-    reply["warnings"] = [reworded(warning, arguments) for warning in about.warnings]
+    reply["warnings"] = [reword(warning, arguments) for warning in about.warnings]
     if bench:
         command = (error and error.next_action) or about.recommended_next_action
         reply["next"] = next_step(command, bench)
@@ -76,5 +76,5 @@ def _body(found: Any, name: str, arguments: Collection[str]) -> Json:
         (body, "empty_reason"),
     ):
         if key in holder:
-            holder[key] = reworded(holder[key], arguments)
+            holder[key] = reword(holder[key], arguments)
     return body

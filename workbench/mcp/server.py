@@ -31,7 +31,7 @@ _INSTRUCTIONS = (
 
 
 def serve(folder: Path, pot: str | None, actor: str | None, verbose: bool) -> None:
-    """Until the client closes standard input."""
+    """Serve until the client closes standard input."""
     listed = _definitions()
 
     async def list_tools(

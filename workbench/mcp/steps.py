@@ -1,4 +1,4 @@
-"""The API's advice names commands and flags. An agent gets tools and arguments in their place."""
+"""Translate the commands and flags in the API's advice into tools and arguments."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -52,8 +52,11 @@ def _tool_call(words: Sequence[str]) -> Json | None:
     return {"tool": tool, "arguments": {argument: value}}
 
 
-def reworded(advice: str, arguments: Collection[str]) -> str:
-    """For a tool that has these arguments. What is in quotes is someone's own text, and stays."""
+def reword(advice: str, arguments: Collection[str]) -> str:
+    """Replace the commands and flags in a message with tools and these arguments.
+
+    Text in quotes is someone's own, and stays.
+    """
 
     def word(found: re.Match[str]) -> str:
         command, flag, detail = found.groups()

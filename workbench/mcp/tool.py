@@ -21,7 +21,7 @@ _WANTED = {
 
 
 def field(kind: str, description: str, **more: Any) -> Json:
-    """One type and a description, which is as much of JSON Schema as every client takes."""
+    """Return an argument's JSON Schema. It has a single type, as not every client takes more."""
     return {"type": kind, "description": description, **more}
 
 
@@ -41,7 +41,7 @@ class Tool(NamedTuple):
 
     @classmethod
     def of(cls, function: Callable[..., Any], writes: bool) -> "Tool":
-        """The function takes the Workbench first. Each other parameter is annotated with a field."""
+        """Make a tool of a function that takes the Workbench, then parameters with a `field`."""
         given = list(inspect.signature(function).parameters.values())[1:]
         fields = {one.name: get_args(one.annotation)[1] for one in given}
         return cls(
@@ -58,7 +58,7 @@ class Tool(NamedTuple):
         return {"type": "object", "properties": self.fields, **required}
 
     def arguments(self, sent: Mapping[str, Any]) -> Json:
-        """What was sent, as the function takes it. Null and blank text mean absent."""
+        """Check and convert the arguments that were sent. Null and blank text mean absent."""
         values = {}
         for name, value in sent.items():
             if value is None or (isinstance(value, str) and not value.strip()):
@@ -72,7 +72,7 @@ class Tool(NamedTuple):
         return values
 
     def _unknown(self, name: str) -> GraphError:
-        """Ignoring it would answer another question than the one that was asked."""
+        """Refuse an unknown argument, since ignoring it would answer another question."""
         help_ = suggest(name[:80], self.fields)
         if _NAMES_A_PERSON.search(name):
             help_ = "The client is the proposer, and only a person can approve, outside MCP."
@@ -102,7 +102,7 @@ def _typed(name: str, value: Any, schema: Json) -> Any:
 
 
 def _from_text(name: str, value: str, schema: Json) -> Any:
-    """Models send every kind of value as a string. It is decoded once, where no text is wanted."""
+    """Decode a string where another type is wanted, as models send any value as a string."""
     kind, word = schema["type"], value.strip().lower()
     if kind == "integer" and re.fullmatch("[-+]?[0-9]{1,18}", word):
         return int(word)

@@ -1,4 +1,4 @@
-"""The catalog at a line an entry, which is a third of its size as objects."""
+"""The catalog with one line of text for each entry, which takes a third of the space."""
 
 import json
 

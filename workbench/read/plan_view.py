@@ -1,4 +1,4 @@
-"""A stored plan as it is shown."""
+"""Turn a stored plan into the result that the API returns."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> resul
         "plan_id": plan.id,
         "auto_applicable": plan.status == "validated",
         "committable": plan.status in OPEN,
-        "downgrades": [told(issue) for issue in plan.issues if issue.code == "downgraded"],
+        "downgrades": [issue_text(issue) for issue in plan.issues if issue.code == "downgraded"],
         "digest": plan.digest or None,
         "risks": [
             {**one._asdict(), "level": one.risk, "message": one.reason} for one in plan.risk_reasons
@@ -74,25 +74,25 @@ def clash_issues(session: Session, found: Sequence[Clash]) -> list[Issue]:
     return issues
 
 
-def told(issue: Issue) -> str:
-    return results.told(issue.op_index, issue.field, issue.message, issue.suggestion)
+def issue_text(issue: Issue) -> str:
+    return results.format_issue(issue.op_index, issue.field, issue.message, issue.suggestion)
 
 
 def summarised(warnings: Sequence[Issue]) -> list[str]:
-    """The first few of each kind; `issues` has them all."""
+    """Return the first few warnings of each code as text. `issues` has them all."""
     kinds: dict[str, list[Issue]] = {}
     for issue in warnings:
         kinds.setdefault(issue.code, []).append(issue)
     lines: list[str] = []
     for code, issues in kinds.items():
-        lines += map(told, issues[:3])
+        lines += map(issue_text, issues[:3])
         if len(issues) > 3:
             lines.append(f"{len(issues) - 3:,} more of the kind {code}.")
     return lines
 
 
 def one_line(plan: Plan) -> str:
-    """What matters most about a plan: its problem, its risk, or else its size."""
+    """Summarize a plan by its first problem, its gravest risk, or else its size."""
     if problem := next((issue for issue in plan.issues if issue.severity != "warning"), None):
         return problem.message
     if reasons := plan.risk_reasons:

@@ -15,5 +15,5 @@ class Result(Model):
     subgraph_versions: dict[str, int] = {}
 
     def _shortfall(self) -> str | None:
-        """Why this is not a full success, although the work was done."""
+        """Return why this is not a full success although the work was done, or None."""
         return None

@@ -40,7 +40,7 @@ class BulkVerification(Model):
 
 
 class BulkResult(Result):
-    """`total` and `truncated` speak of `chunks`; the manifest lists them all."""
+    """`total` and `truncated` refer to `chunks`; the manifest lists them all."""
 
     status: Literal["validated", "committed", "partial", "failed"]
     chunk_size: int
@@ -100,7 +100,7 @@ class ReviewPlan(Model):
 
 
 class IngestResult(BulkResult):
-    """The fields of a bulk run speak of what needed no review."""
+    """The fields of a bulk run refer to what needed no review."""
 
     outcome: Literal["changed", "no_change", "review_required"]
     nodes: Tally

@@ -25,7 +25,7 @@ class IndexVerification(Model):
 
 
 class Build(Result):
-    """The counts are of the whole index. `total` and `truncated` speak of the three lists of gaps."""
+    """The counts are of the whole index. `total` and `truncated` refer to the three lists of gaps."""
 
     status: Literal["built", "updated", "up_to_date", "dry_run"]
     index: str
@@ -115,7 +115,7 @@ class Unresolved(Model):
 
 
 class Impact(Result):
-    """`total` and `truncated` speak of `nodes`."""
+    """`total` and `truncated` refer to `nodes`."""
 
     targets: list[Node]
     direction: str

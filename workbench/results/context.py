@@ -29,7 +29,7 @@ class Context(Result):
     empty_reason: str | None
 
     def markdown(self) -> str:
-        """For a prompt. Each item is one line, so stored text cannot pose as a heading."""
+        """Return Markdown for a prompt. Each item is one line, so none can pose as a heading."""
         lines = ["# What the project's memory holds on this task", _PREAMBLE]
         for kind in dict.fromkeys(item.kind for item in self.items):
             lines += ["", f"## {_HEADINGS[kind]}"]

@@ -17,7 +17,9 @@ VerificationStatus = Literal["ok", "watch", "degraded", "partial"]
 RiskLevel = Literal["low", "medium", "high"]
 
 
-def told(op_index: int | None, field: str | None, message: str, suggestion: str | None) -> str:
+def format_issue(
+    op_index: int | None, field: str | None, message: str, suggestion: str | None
+) -> str:
     place = ", ".join(filter(None, (None if op_index is None else f"op {op_index}", field)))
     return f"{place + ': ' if place else ''}{message} {suggestion or ''}".rstrip()
 
@@ -31,7 +33,7 @@ class Issue(Model):
     suggestion: str | None = None
 
     def __str__(self) -> str:
-        return told(self.op_index, self.field, self.message, self.suggestion)
+        return format_issue(self.op_index, self.field, self.message, self.suggestion)
 
 
 class Change(Model):
@@ -136,7 +138,7 @@ class Verification(Model):
 
 
 class Plan(Result):
-    """A plan at any stage. `total` and `truncated` speak of `changes`."""
+    """A plan at any stage. `total` and `truncated` refer to `changes`."""
 
     plan_id: str
     status: PlanStatus | Literal["recorded"]

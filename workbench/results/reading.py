@@ -53,7 +53,7 @@ class Relation(Model):
 
 
 class Entity(Result):
-    """`total` and `truncated` speak of `relations`."""
+    """`total` and `truncated` refer to `relations`."""
 
     key: str
     type: str

@@ -41,7 +41,7 @@ class UnsignedCommit(Model):
 
 
 class Countersigned(Result):
-    """`total` and `truncated` speak of `unsigned`."""
+    """`total` and `truncated` refer to `unsigned`."""
 
     countersigned: list[str]  # the ids that were signed now
     mutation_id: str | None  # of the commit that holds the countersignature

@@ -68,7 +68,7 @@ class Unit(Model):
 
 
 class Units(Result):
-    """`total` and `truncated` speak of `units`. The other totals are of all units, listed or not."""
+    """`total` and `truncated` refer to `units`. The other totals are of all units, listed or not."""
 
     from_commit: str | None  # None before the first commit
     to_commit: str | None  # None for the working tree

@@ -73,7 +73,7 @@ class Held(Model):
 
 
 class Imported(Result):
-    """`total` and `truncated` speak of `held`."""
+    """`total` and `truncated` refer to `held`."""
 
     status: Literal["imported", "no_op", "needs_review"]
     entries: int

@@ -32,8 +32,8 @@ class Guard:
             self._hosts += names
         self.link = f"http://{self._hosts[0]}/?token={self._token}"
 
-    def foreign(self, request: Request) -> Response | None:
-        """Refuses what another site asks for, also one whose name it has pointed at loopback."""
+    def refuse_foreign(self, request: Request) -> Response | None:
+        """Refuse a request from another site, even one whose name points at loopback."""
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         if host not in self._hosts:
             return refusal(403, "Wrong address", f"The console answers only at {self._hosts[0]}.")
@@ -42,8 +42,8 @@ class Guard:
         return None
 
     def admit(self, request: Request) -> Response | None:
-        """The answer that takes the place of the page, if there is one."""
-        if stop := self.foreign(request):
+        """Return a refusal or the sign-in redirect, or None if the page may be shown."""
+        if stop := self.refuse_foreign(request):
             return stop
         if request.method == "GET" and _same(request.query_params.get("token"), self._token):
             return self._sign_in(request)

@@ -66,7 +66,7 @@ class Picture(NamedTuple):
 
 
 def lay_out(nodes: Sequence[Node], edges: Sequence[Edge]) -> Picture:
-    """From left to right; from top to bottom if that is needed to fit the page."""
+    """Lay a picture out from left to right, or from top to bottom if it is too wide."""
     across = _placed(nodes, edges, "LR")
     if across.width <= _PAGE_WIDTH:
         return across
@@ -74,7 +74,7 @@ def lay_out(nodes: Sequence[Node], edges: Sequence[Edge]) -> Picture:
 
 
 def _placed(nodes: Sequence[Node], edges: Sequence[Edge], direction: str) -> Picture:
-    """A label is a box of its own, so that its arrow runs through it and no other does."""
+    """Run Graphviz. Each label is a box, so that only its own arrow runs through it."""
     names = {node.id: f"n{number}" for number, node in enumerate(nodes)}
     texts = [(_cut(node.caption, _NAME_COLUMNS), _wrapped(node.name)) for node in nodes]
     labels = [[e.label, f"@{e.environment}"] if e.environment else [e.label] for e in edges]
@@ -126,7 +126,7 @@ def _placed(nodes: Sequence[Node], edges: Sequence[Edge], direction: str) -> Pic
 
 
 def _backward(edges: Sequence[Edge]) -> Iterator[bool]:
-    """Which would close a cycle. Turned round whole, they keep their label between their ends."""
+    """Tell which edges close a cycle. Reversing those keeps each label between its ends."""
     later: dict[str, set[str]] = defaultdict(set)
     for edge in edges:
         is_back = edge.start in later[edge.end]
@@ -172,7 +172,7 @@ def _cut(text: str, columns: int) -> str:
 
 
 def _wrapped(name: str) -> list[str]:
-    """At most two lines. A long name loses its middle, since like names differ at their ends."""
+    """Wrap a name to two lines. A long one loses its middle, as like names differ at the ends."""
     name = escape_text(name)
     if _columns(name) <= _NAME_COLUMNS:
         return [name]

@@ -33,7 +33,7 @@ class PlanPicture(NamedTuple):
 
 
 def of_plan(bench: Workbench, plan: Plan, unlinked: Collection[str]) -> PlanPicture | None:
-    """The first changes, among a few of the facts that stay. `unlinked` keys have no page."""
+    """Draw the first changes and a few facts that stay. `unlinked` keys have no page."""
     keys: dict[str, None] = {}
     edges: list[Edge] = []
     drawn = 0
@@ -64,7 +64,7 @@ def of_plan(bench: Workbench, plan: Plan, unlinked: Collection[str]) -> PlanPict
         facts = {(r.from_key, r.predicate, r.to_key, r.environment): r for r in around.relations}
         staying = [one for fact, one in facts.items() if fact not in changed]
         has_more |= around.truncated
-        for one in _varied(staying):
+        for one in _interleave(staying):
             edge = _plain(one)
             if edge in edges:
                 continue
@@ -105,12 +105,12 @@ def _edge(change: Change) -> Edge | None:
 
 
 def of_entity(key: str, sides: Collection[Neighborhood], urls: dict[str, str]) -> Picture | None:
-    """A few facts of each direction. One box counts the rest, and leads to the side's URL."""
+    """Draw a few facts of each direction. One box counts the rest, and links to its URL."""
     fields = {one.key: one.properties for side in sides for one in side.nodes or ()}
     nodes, edges = {key: _node(key, "centre", False, fields.get(key))}, []
     for side in sides:
         room = _MOST_A_SIDE - 1 if side.total > _MOST_A_SIDE else _MOST_A_SIDE
-        shown = _varied(side.relations)[:room]
+        shown = _interleave(side.relations)[:room]
         for edge in map(_plain, shown):
             edges += [edge] if edge not in edges else []
             for end in (edge.start, edge.end):
@@ -125,8 +125,8 @@ def of_entity(key: str, sides: Collection[Neighborhood], urls: dict[str, str]) -
     return lay_out(list(nodes.values()), edges) if edges else None
 
 
-def _varied(relations: Sequence[Relation]) -> list[Relation]:
-    """One of each predicate in turn, so that a hub's many imports do not hide its one decision."""
+def _interleave(relations: Sequence[Relation]) -> list[Relation]:
+    """Interleave the predicates, so that a hub's many imports do not hide its one decision."""
     groups: dict[str, list[Relation]] = defaultdict(list)
     for one in relations:
         groups[one.predicate].append(one)

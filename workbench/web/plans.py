@@ -86,7 +86,7 @@ def show(request: Request, error: GraphError | None = None) -> Response:
         paging=paging,
         receipt=receipt,
         reverted=_plan_of(request, plan.reverts) if plan.reverts else None,
-        wording={} if plan.mutation_id else _wording(request, changes),
+        descriptions={} if plan.mutation_id else _descriptions(request, changes),
         next_plan=next((row for row in waiting if row.plan_id != plan.plan_id), None),
         item_id=next((k for k, v in [*console.proposed_for.items()] if v == plan.plan_id), None),
     )
@@ -99,8 +99,8 @@ def _plan_of(request: Request, mutation_id: str) -> str | None:
     return None
 
 
-def _wording(request: Request, changes: list[Change]) -> dict[str, str | None]:
-    """What the claims that are stated again say. A change lists only the fields that differ."""
+def _descriptions(request: Request, changes: list[Change]) -> dict[str, str | None]:
+    """Look up the descriptions of restated claims, as a change lists only what differs."""
     found = {}
     for one in changes:
         is_kept = (
@@ -147,7 +147,7 @@ def revert(request: Request) -> Response:
 
 
 def propose(request: Request) -> Response:
-    """The payload of a finding or an inbox item, as it was on the screen."""
+    """Propose the payload of a finding or an inbox item, as the page showed it."""
     return _proposed(request, lambda: request.bench.propose(request.form.get("payload", "")))
 
 

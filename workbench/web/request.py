@@ -36,7 +36,7 @@ _TEMPLATES.filters.update(text.FILTERS)
 
 
 class Receipt(NamedTuple):
-    """What a commit answered, and the stored plan does not keep."""
+    """The parts of a commit's result that the stored plan does not keep."""
 
     outcome: str | None
     verification: Verification | None
@@ -45,7 +45,7 @@ class Receipt(NamedTuple):
 
 @dataclass
 class Console:
-    """What lasts while the server runs."""
+    """The state that all requests share."""
 
     bench: Workbench
     reviewer: str  # the name that the forms offer
@@ -76,7 +76,7 @@ class Request:
         self._path = path.rpartition("/")[0] if http.method == "POST" else path
 
     def with_warnings(self, result: R) -> R:
-        """The result, with its warnings bound for the page."""
+        """Add the result's warnings to the page, and return the result."""
         self.warnings += result.warnings
         return result
 
@@ -87,7 +87,7 @@ class Request:
         return Paging(name, int(number), size)
 
     def link(self, **changed: object) -> str:
-        """This page, with some parameters changed."""
+        """Return this page's URL with some parameters changed."""
         query = {name: value for name, value in (self.query | changed).items() if value}
         return f"{self._path}?{urlencode(query)}" if query else self._path
 
@@ -130,7 +130,7 @@ class Request:
 
 
 def refusal(status: int, title: str, message: str) -> Response:
-    """A page that tells nothing of the graph."""
+    """Return an error page that reveals nothing of the graph."""
     page = _TEMPLATES.get_template("refusal.html")
     return HTMLResponse(page.render(title=title, message=message), status)
 

@@ -79,7 +79,9 @@ class Server:
     async def _asset(self, http: HttpRequest) -> Response:
         # These hold no data, and the page that asks for the link needs them too.
         name = http.scope["path"][1:]
-        return self._guard.foreign(http) or FileResponse(FOLDER / name, media_type=_ASSETS[name])
+        return self._guard.refuse_foreign(http) or FileResponse(
+            FOLDER / name, media_type=_ASSETS[name]
+        )
 
     async def _unknown(self, http: HttpRequest, error: Exception) -> Response:
         status = error.status_code if isinstance(error, HTTPException) else 500

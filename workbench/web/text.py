@@ -60,12 +60,12 @@ def as_json(value: Any, indent: int | None = None) -> str:
 
 
 def prose(message: str) -> Markup:
-    """One of our own messages, with its `commands` set apart."""
+    """Mark up one of our own messages, with its `commands` as code."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 def proposal(payload: Json, seen_in: Result) -> str:
-    """A payload for a form. Sent twice, it gives one plan."""
+    """Encode a payload for a form, with a key so that sending it twice gives one plan."""
     key = "console:" + digest(to_json([payload, seen_in.subgraph_versions]), 16)
     return json.dumps({"idempotency_key": key} | payload)
 
