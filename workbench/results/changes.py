@@ -78,6 +78,7 @@ def describe(change: Change, format_time: FormatTime) -> Row:
         hidden += ["merged_into", "merged_at"]  # the note has them
     elif change.action != "merge" and "merged_into" in after:
         note = f"no longer merged into {before['merged_into']}"
+        hidden += ["merged_into", "merged_at"]
 
     def field(name: str, value: Any, state: State) -> Field:
         text = _text(name, value, format_time)
