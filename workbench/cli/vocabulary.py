@@ -24,9 +24,11 @@ def _vocabulary_lines(result: Catalog | Subgraph) -> Iterator[Line]:
             yield f"  States of a {row['label']}: {', '.join(moves)}"
     yield "Predicates", "cyan"
     predicates = []
-    for row in result.predicates:
-        ends = ("|".join(dict.fromkeys(side)) for side in zip(*row["allowed_pairs"], strict=True))
-        predicates.append((row["name"], " -> ".join(ends), row["description"]))
+    for predicate in result.predicates:
+        ends = (
+            "|".join(dict.fromkeys(side)) for side in zip(*predicate["allowed_pairs"], strict=True)
+        )
+        predicates.append((predicate["name"], " -> ".join(ends), predicate["description"]))
     yield from table(predicates)
     if scopes := [row["label"] for row in result.entity_types if row["scope"]]:
         yield f"  * is any type. @Scope is {', '.join(scopes)}" + (
