@@ -17,3 +17,10 @@ class Result(Model):
     def _shortfall(self) -> str | None:
         """Return why this is not a full success although the work was done, or None."""
         return None
+
+
+class Listing(Result):
+    """A result with a list that may be cut short. `total` is the length of the whole list."""
+
+    total: int
+    truncated: bool

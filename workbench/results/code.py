@@ -1,6 +1,6 @@
 from typing import Literal
 
-from workbench.results.base import Model, Result
+from workbench.results.base import Listing, Model, Result
 
 
 class Files(Model):
@@ -24,7 +24,7 @@ class IndexVerification(Model):
     total: int
 
 
-class Build(Result):
+class Build(Listing):
     """The counts are of the whole index. `total` and `truncated` refer to the three lists of gaps."""
 
     status: Literal["built", "updated", "up_to_date", "dry_run"]
@@ -47,8 +47,6 @@ class Build(Result):
     dangling_references: list[Gap]
     problems: list[Gap]
     problem_count: int
-    total: int
-    truncated: bool
     verification: IndexVerification | None = None
 
     def _shortfall(self) -> str | None:
@@ -114,7 +112,7 @@ class Unresolved(Model):
     examples: list[str]  # of the latter, as path:line name
 
 
-class Impact(Result):
+class Impact(Listing):
     """`total` and `truncated` refer to `nodes`."""
 
     targets: list[Node]
@@ -127,8 +125,6 @@ class Impact(Result):
     tests_total: int
     unresolved: Unresolved
     index: Freshness
-    total: int
-    truncated: bool
 
 
 class Chain(Result):

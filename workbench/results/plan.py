@@ -1,6 +1,6 @@
 from typing import Any, Literal
 
-from workbench.results.base import Model, Result
+from workbench.results.base import Listing, Model
 from workbench.results.keyed import Keyed
 
 PlanStatus = Literal[
@@ -137,7 +137,7 @@ class Verification(Model):
     detail: str | None = None
 
 
-class Plan(Result):
+class Plan(Listing):
     """A plan at any stage. `total` and `truncated` refer to `changes`."""
 
     plan_id: str
@@ -157,8 +157,6 @@ class Plan(Result):
     diff: Diff
     claim_keys: list[str]
     changes: list[Change]
-    total: int
-    truncated: bool
     downgrades: list[str]
     approval: Approval | None
     rejection: Rejection | None

@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from workbench.results.base import Model, Result
+from workbench.results.base import Listing, Model
 from workbench.results.keyed import Keyed
 from workbench.results.plan import PlanStatus, Rejection, RiskLevel
 
@@ -52,7 +52,7 @@ class Relation(Model):
     claims: list[Claim] | None = None
 
 
-class Entity(Result):
+class Entity(Listing):
     """`total` and `truncated` refer to `relations`."""
 
     key: str
@@ -67,8 +67,6 @@ class Entity(Result):
     approved_fields: list[str]  # such as summary or properties.rationale
     merged_keys: list[str]
     relations: list[Relation]
-    total: int
-    truncated: bool
 
 
 class GraphNode(Keyed):
@@ -84,7 +82,7 @@ class GraphEdge(Keyed):
     properties: dict[str, Any]
 
 
-class Neighborhood(Result):
+class Neighborhood(Listing):
     entity_key: str
     depth: int
     direction: str
@@ -94,8 +92,6 @@ class Neighborhood(Result):
     known_at: str | None
     node_count: int
     relation_count: int
-    total: int
-    truncated: bool
     relations: list[Relation]
     nodes: list[GraphNode] | None = None
     edges: list[GraphEdge] | None = None
@@ -162,9 +158,7 @@ class HistoryEntry(Model):
     payload: PlanPayload | ClaimPayload | EntityPayload
 
 
-class History(Result):
+class History(Listing):
     filters: dict[str, str]
     entries: list[HistoryEntry]
     entry_count: int
-    total: int
-    truncated: bool

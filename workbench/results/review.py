@@ -1,6 +1,6 @@
 from typing import Any, Literal
 
-from workbench.results.base import Model, Result
+from workbench.results.base import Listing, Model, Result
 from workbench.results.keyed import Keyed
 from workbench.results.plan import PlanStatus, RiskLevel
 
@@ -17,10 +17,8 @@ class PlanRow(Model):
     summary: str
 
 
-class PlanList(Result):
+class PlanList(Listing):
     plans: list[PlanRow]
-    total: int
-    truncated: bool
 
 
 class Pruned(Result):
@@ -40,14 +38,12 @@ class UnsignedCommit(Model):
     cause: str
 
 
-class Countersigned(Result):
+class Countersigned(Listing):
     """`total` and `truncated` refer to `unsigned`."""
 
     countersigned: list[str]  # the ids that were signed now
     mutation_id: str | None  # of the commit that holds the countersignature
     unsigned: list[UnsignedCommit]
-    total: int
-    truncated: bool
 
 
 class Author(Keyed):
@@ -78,12 +74,10 @@ class InboxItem(Model):
     rejection_reason: str | None
 
 
-class Inbox(Result):
+class Inbox(Listing):
     action: str
     filters: dict[str, str] = {}
     item: InboxItem | None
     items: list[InboxItem]
     item_count: int
-    total: int
-    truncated: bool
     already_filed: int = 0

@@ -1,6 +1,6 @@
 from typing import Any, Literal
 
-from workbench.results.base import Model, Result
+from workbench.results.base import Listing, Model, Result
 from workbench.results.keyed import Keyed
 
 
@@ -50,10 +50,8 @@ class Pot(Model):
     last_commit_at: str | None
 
 
-class Pots(Result):
+class Pots(Listing):
     pots: list[Pot]
-    total: int
-    truncated: bool
 
 
 class EntityType(Keyed):

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from workbench.results.base import Model, Result
+from workbench.results.base import Listing, Model
 from workbench.results.code import Freshness, Gap, Knowledge, Place, Unresolved
 
 
@@ -67,7 +67,7 @@ class Unit(Model):
     truncated: bool
 
 
-class Units(Result):
+class Units(Listing):
     """`total` and `truncated` refer to `units`. The other totals are of all units, listed or not."""
 
     from_commit: str | None  # None before the first commit
@@ -81,5 +81,3 @@ class Units(Result):
     stale_claims_total: int
     caveats: list[str]  # what limits the whole answer
     index: Freshness
-    total: int
-    truncated: bool

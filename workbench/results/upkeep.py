@@ -1,6 +1,6 @@
 from typing import Any, Literal
 
-from workbench.results.base import Model, Result
+from workbench.results.base import Listing, Model, Result
 from workbench.results.keyed import Keyed
 
 
@@ -33,26 +33,22 @@ class Metrics(Keyed):
     dismissed: int
 
 
-class Quality(Result):
+class Quality(Listing):
     report: str
     status: Literal["ok", "watch", "degraded"]
     filters: QualityFilters
     metrics: Metrics
     findings: list[Finding]
     finding_count: int
-    total: int
-    truncated: bool
 
 
-class Check(Result):
+class Check(Listing):
     ok: bool
     status: Literal["ok", "degraded"]
     chain_ok: bool
     tables_ok: bool
     mutations: int
     problems: list[str]
-    total: int
-    truncated: bool
     repaired: bool = False
     unsigned: int = 0  # risky commits that the present signers do not stand behind
 
@@ -72,7 +68,7 @@ class Held(Model):
     reason: str
 
 
-class Imported(Result):
+class Imported(Listing):
     """`total` and `truncated` refer to `held`."""
 
     status: Literal["imported", "no_op", "needs_review"]
@@ -80,5 +76,3 @@ class Imported(Result):
     imported: int
     already_present: int
     held: list[Held]
-    total: int
-    truncated: bool
