@@ -5,15 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required
 
-from pydantic import (
-    AfterValidator,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    TypeAdapter,
-    ValidationError,
-    with_config,
-)
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from ontology import keys
@@ -23,10 +15,10 @@ from plans.decode import DECODER, broken
 from plans.entry import batch_of, has_id
 from plans.model import Json, to_json
 from plans.plan import same_person
+from plans.risk import Risk
 from plans.times import COMMIT, parse_instant
 
 CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
-_STRICT = ConfigDict(strict=True, extra="forbid")
 
 
 def _is_key(text: str) -> str:
@@ -48,11 +40,10 @@ def _is_instant(text: str) -> str:
 Key = Annotated[str, AfterValidator(_is_key)]
 Instant = Annotated[str, AfterValidator(_is_instant)]
 When = Annotated[str, AfterValidator(lambda text: text if text == COMMIT else _is_instant(text))]
-Hash = Annotated[str, StringConstraints(pattern="^[0-9a-f]{32}$")]
-Name = Annotated[str, StringConstraints(min_length=1)]
+Hash = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+Name = Annotated[str, Field(min_length=1)]
 
 
-@with_config(_STRICT)
 class _Entity(TypedDict, total=False):
     key: Required[Key]
     type: Required[Name]
@@ -69,7 +60,6 @@ class _Entity(TypedDict, total=False):
     approved: list[str]
 
 
-@with_config(_STRICT)
 class _EntityUpsert(_Entity, total=False):
     spelling: str
     reason: str
@@ -78,13 +68,11 @@ class _EntityUpsert(_Entity, total=False):
     from_state: str
 
 
-@with_config(_STRICT)
 class _EntityApproval(TypedDict):
     key: Key
     op_index: NotRequired[int]
 
 
-@with_config(_STRICT)
 class _Pin(TypedDict, total=False):
     hash: Required[str]
     lines: int
@@ -92,7 +80,6 @@ class _Pin(TypedDict, total=False):
     copies: int
 
 
-@with_config(_STRICT)
 class _Evidence(TypedDict, total=False):
     source_ref: Required[Name]
     authority: str
@@ -100,7 +87,6 @@ class _Evidence(TypedDict, total=False):
     pin: _Pin
 
 
-@with_config(_STRICT)
 class _Edge(TypedDict, total=False):
     id: Required[Name]
     claim_key: Required[Name]
@@ -123,12 +109,10 @@ class _Edge(TypedDict, total=False):
     approved_by: str
 
 
-@with_config(_STRICT)
 class _EdgeChange(_Edge, total=False):
     op_index: int
 
 
-@with_config(_STRICT)
 class _Invalidation(_EdgeChange, total=False):
     at: When
     superseded_by: Key
@@ -136,7 +120,6 @@ class _Invalidation(_EdgeChange, total=False):
     with_entity: Key
 
 
-@with_config(_STRICT)
 class _Batch(TypedDict):
     entity_upserts: list[_EntityUpsert]
     edge_upserts: list[_EdgeChange]
@@ -146,13 +129,11 @@ class _Batch(TypedDict):
     edge_approvals: NotRequired[list[_EdgeChange]]
 
 
-@with_config(_STRICT)
 class _Before(TypedDict):
     entities: dict[str, _Entity]
     assertions: dict[str, _Edge]
 
 
-@with_config(_STRICT)
 class _Approval(TypedDict):
     approved_by: Name
     approved_at: Instant
@@ -160,7 +141,6 @@ class _Approval(TypedDict):
     signature: NotRequired[str]
 
 
-@with_config(_STRICT)
 class _Note(TypedDict):
     action: Literal["hide", "move"]
     fact: Annotated[list[str], Field(min_length=4, max_length=4)]
@@ -168,24 +148,23 @@ class _Note(TypedDict):
     op_index: NotRequired[int]
 
 
-_Risk = Literal["low", "medium", "high"]
 _RiskReason = (
-    Annotated[tuple[_Risk, str, int | None], Field(strict=False)]
-    | Annotated[tuple[_Risk, str, int | None, str | None], Field(strict=False)]
-    | Annotated[tuple[_Risk, str, int | None, str | None, str | None], Field(strict=False)]
+    Annotated[tuple[Risk, str, int | None], Field(strict=False)]
+    | Annotated[tuple[Risk, str, int | None, str | None], Field(strict=False)]
+    | Annotated[tuple[Risk, str, int | None, str | None, str | None], Field(strict=False)]
 )
 
 
-@with_config(_STRICT)
+@with_config(ConfigDict(strict=True, extra="forbid"))  # it holds for the nested parts too
 class _Body(TypedDict):
     format: int
     at: Instant
-    plan_id: Annotated[str, StringConstraints(pattern="^mutation-plan:[0-9a-f]+$")]
+    plan_id: Annotated[str, Field(pattern="^mutation-plan:[0-9a-f]+$")]
     proposer: Name
     proposed_at: Instant
     created_by: dict[str, str]
     approval: _Approval | None
-    risk: _Risk
+    risk: Risk
     risk_reasons: list[_RiskReason]
     idempotency_key: str | None
     content: str
@@ -196,7 +175,6 @@ class _Body(TypedDict):
     notes: list[_Note]
 
 
-@with_config(_STRICT)
 class _Body2(_Body):
     digest: Hash
     salt: Hash
