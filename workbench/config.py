@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from types import NoneType
 from typing import Any, NamedTuple
 
 from plans.decode import to_text
@@ -24,17 +25,10 @@ class Config(NamedTuple):
     search_model: str = "Xenova/all-MiniLM-L6-v2"
 
 
-# [table] key -> the type of its value. Its field above is named table_key.
+# The type of each setting's value. The field table_key above is `key` under `[table]`.
 _SETTINGS: dict[str, type] = {
-    "review.inline_approval": bool,
-    "review.always": list,
-    "review.signers": str,
-    "repo.name": str,
-    "build.exclude": list,
-    "build.force": list,
-    "build.history": int,
-    "search.semantic": bool,
-    "search.model": str,
+    name.replace("_", ".", 1): {tuple: list, NoneType: str}.get(type(default), type(default))
+    for name, default in Config._field_defaults.items()
 }
 _TYPE_NAMES = {
     bool: "true or false",
