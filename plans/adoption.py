@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ontology.vocabulary import Ontology
-from plans.batch import IDENTITY, Effects, MutationBatch, check_effects, find
+from plans.batch import IDENTITY, TIMES, Effects, MutationBatch, check_effects, find
 from plans.entry import batch_of, replay
 from plans.model import RETRACTED, Assertion, Entity, Json, Snapshot, phrase, same
 from plans.overlay import Overlay
@@ -12,15 +12,7 @@ from plans.recheck import risen, unshown_content
 from plans.risk import RiskReason, Surroundings, rate
 from plans.singletons import new_rivals, slot_of, strong_rivals
 
-_UNCOMPARED = (
-    *IDENTITY,
-    "observed_at",
-    "stated_by",
-    "valid_from",
-    "valid_until",
-    "status",
-    "op_index",
-)
+_UNCOMPARED = (*IDENTITY, *TIMES, "stated_by", "status", "op_index")
 
 
 def unreviewed_risks(body: Json, snapshot: Snapshot) -> list[RiskReason]:
@@ -121,7 +113,7 @@ def _broken_rules(
     for old, row in effects.assertions:
         if row.status == RETRACTED:
             continue
-        for key in (row.subject, row.object):
+        for key in row.fact.ends:
             if (entity := after.entity(after.canonical(key))) and entity.retracted:
                 yield Clash(entity.key, "an entity in use", "it retracted", key)
         if row.predicate in singletons:

@@ -29,7 +29,7 @@ IDENTITY = ("id", "claim_key", "subject", "predicate", "object")
 # What an entity upsert says about itself. `patched` lists the fields that a patch_entity set, and
 # `from_state` is the state that a transition_state left.
 UPSERT_NOTES = ("key", "type", "reason", "op_index", "patched", "from_state")
-_TIMES = ("valid_from", "valid_until", "observed_at")
+TIMES = ("valid_from", "valid_until", "observed_at")
 _ENTITY_FIELDS = frozenset(Entity._fields) - {"version", "approved"} | {"spelling", *UPSERT_NOTES}
 _EDGE_FIELDS = frozenset(Assertion._fields) - {"approved_by"} | {"op_index"}
 
@@ -168,7 +168,7 @@ def stated(old: Assertion | None, upsert: Json, at: str, by: str) -> Assertion:
     start = {} if old else {"valid_from": at}
     fields = {**start, "observed_at": at, "stated_by": by, **upsert}
     fields.pop("op_index", None)
-    for name in _TIMES:
+    for name in TIMES:
         if name in upsert and upsert[name] == COMMIT:
             fields[name] = at
     return old._replace(**fields) if old else Assertion(**fields)

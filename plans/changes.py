@@ -10,6 +10,7 @@ from plans.model import (
     TEXT_FIELDS,
     Assertion,
     Entity,
+    Fact,
     Json,
     image,
     phrase,
@@ -44,9 +45,7 @@ def list_changes(work: Work, is_reviewed: bool) -> list[Json]:
         reason = (
             "The merge gives it to the winner." if after else "Both of its ends are now one entity."
         )
-        edge = dict(
-            zip(("subject", "predicate", "object", "environment"), note["fact"], strict=True)
-        )
+        edge = Fact(*note["fact"])._asdict()
         edge |= {"op_index": note.get("op_index"), "reason": reason}
         changes.append(_claim(note["action"], edge, {"fact": phrase(note["fact"])}, after))
     return sorted(changes, key=lambda change: _ORDER.index(change["action"]))
@@ -140,15 +139,13 @@ def _other_content(row: Assertion, written: Json) -> Json:
 
 
 def _claim(action: str, edge: Json, before: Json | None, after: Json | None) -> Json:
-    subject, predicate, target, environment = fact_of(edge)
+    fact = fact_of(edge)
     return {
         "kind": "claim",
         "action": action,
         "key": edge.get("claim_key"),
-        "subject": subject,
-        "predicate": predicate,
-        "object": target,
-        "environment": environment or None,
+        **fact._asdict(),
+        "environment": fact.environment or None,
         "before": before,
         "after": after,
         "reason": edge.get("reason"),

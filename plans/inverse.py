@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ontology.keys import body_of, fold
 from plans.batch import IDENTITY, Effects, find, identity
 from plans.draft import Draft
-from plans.model import RETRACTED, Assertion, Entity, Json, phrase, same
+from plans.model import RETRACTED, Assertion, Entity, Json, changed_fields, phrase, same
 from plans.preconditions import Watch
 from plans.singletons import new_rivals, slot_of
 
@@ -82,9 +82,7 @@ class _Inverse:
         now = self.state.entity(key) or made
         blank = Entity(key, made.type, retracted=True)
         wanted, after, found = _flat(was or blank), _flat(made), _flat(now)
-        names = sorted(
-            name for name in {*wanted, *after} if not same(wanted.get(name), after.get(name))
-        )
+        names = changed_fields(wanted, after)
         later = [name for name in names if not same(found.get(name), after.get(name))]
         if wanted["retracted"] and not made.retracted:
             users = [row for row in self.state.touching(key) if row.status != RETRACTED]
@@ -92,9 +90,7 @@ class _Inverse:
                 *users,
                 *self.state.merged_into([key]),
             ]
-            later = sorted(
-                name for name in {*found, *after} if not same(found.get(name), after.get(name))
-            )
+            later = changed_fields(found, after)
             # An entity that was only mentioned belongs as much to the later work that uses it.
             is_bare = is_an_end and set(names) <= {"retracted", "name"} and _only_spelled(made)
             if is_bare and (users_and_losers or later):

@@ -67,7 +67,7 @@ def _listed(gaps: list[Gap], kind: str, limit: int) -> list[ListedGap]:
         if gap.kind == kind:
             in_file[gap.path] += 1
             (later if in_file[gap.path] > _FIRST_OF_A_FILE else first).append(gap)
-    return [ListedGap(path=g.path, line=g.line, reason=g.reason) for g in (first + later)[:limit]]
+    return [ListedGap(**gap._asdict()) for gap in (first + later)[:limit]]
 
 
 def _gaps(outcome: Outcome) -> Iterator[Gap]:

@@ -8,8 +8,9 @@ from plans.times import brief
 from workbench.api import Workbench
 from workbench.cli.command import Call
 from workbench.cli.flags import flags_of, method_command, option
-from workbench.cli.terminal import Line, more, shown
+from workbench.cli.terminal import Line, more
 from workbench.errors import GraphError
+from workbench.results.changes import format_value
 from workbench.results.review import Inbox
 from workbench.results.wording import count
 
@@ -33,7 +34,7 @@ def _lines(result: Inbox) -> Iterator[Line]:
         "evidence": ", ".join(item.evidence),
         "sources": ", ".join(item.source_refs),
         "subgraphs": ", ".join(item.suspected_subgraphs),
-        "payload": item.payload and shown(item.payload),
+        "payload": item.payload and format_value(item.payload),
         "held": item.lease_expires_at
         and f"by {item.claimed_by} until {brief(item.lease_expires_at)}",
         "closed": item.closed_at and f"by {item.closed_by} at {brief(item.closed_at)}",

@@ -8,7 +8,8 @@ from plans.text import clip_line
 from plans.times import brief
 from workbench.api import Workbench
 from workbench.cli.flags import argument, method_command, option
-from workbench.cli.terminal import Line, more, shown, table
+from workbench.cli.terminal import Line, more, table
+from workbench.results.changes import format_value
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
@@ -43,7 +44,9 @@ def _entity_lines(entity: "Entity") -> Iterator[Line]:
         for name in ("name", "title", "state", "summary", "description")
     ]
     fields += [("merged from", ", ".join(entity.merged_keys))]
-    fields += [(f"properties.{name}", shown(value)) for name, value in entity.properties.items()]
+    fields += [
+        (f"properties.{name}", format_value(value)) for name, value in entity.properties.items()
+    ]
     fields += [("approved fields", ", ".join(entity.approved_fields))]
     for name, text in fields:
         for number, line in enumerate((text or "").splitlines()):

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from plans.model import phrase
 from plans.text import clip_line
 from plans.times import brief
-from workbench.cli.terminal import Line, shown
+from workbench.cli.terminal import Line
+from workbench.results.changes import format_value
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
@@ -53,7 +54,8 @@ def _item_lines(item: "Item") -> Iterator[Line]:
     if item.description and item.description != item.summary:
         yield f"    {item.description}"
     yield from (
-        (f"    {name}: {shown(value)}", "dim") for name, value in (item.properties or {}).items()
+        (f"    {name}: {format_value(value)}", "dim")
+        for name, value in (item.properties or {}).items()
     )
     for number, one in enumerate(item.related):
         subject = "" if one.from_key == item.entity_key else f"{one.from_key} "

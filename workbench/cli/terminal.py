@@ -1,6 +1,5 @@
 """Writing text for people. Stored text is data: it cannot move the cursor or forge a line."""
 
-import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -23,10 +22,6 @@ def write(lines: Iterable[Line], stream: TextIO | None = None) -> None:
         if coloured and colour:
             text = typer.style(text, dim=True) if colour == "dim" else typer.style(text, fg=colour)
         stream.write(text + "\n")
-
-
-def shown(value: object) -> str:
-    return "(none)" if value is None else json.dumps(value, ensure_ascii=False)
 
 
 def table(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[Line]:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from workbench.api import Workbench
 from workbench.cli.command import Call
 from workbench.cli.flags import argument, flags_of, method_command, option
-from workbench.cli.terminal import Line, more, shown, table
+from workbench.cli.terminal import Line, more, table
 from workbench.report_table import REPORTS
+from workbench.results.changes import format_value
 from workbench.results.upkeep import Check, Exported, Imported, Quality
 from workbench.results.wording import count
 
@@ -34,7 +35,7 @@ def _quality_lines(result: Quality) -> Iterator[Line]:
         if not is_summary:
             yield f"    {finding.finding_id}  {finding.suggested_action}", "dim"
             if finding.payload:
-                yield f"    payload: {shown(finding.payload)}", "dim"
+                yield f"    payload: {format_value(finding.payload)}", "dim"
     yield from more(result.finding_count, result.total)
 
 

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 from workbench.api import Workbench
 from workbench.cli.command import Call
 from workbench.cli.flags import argument, flags_of, method_command, option
-from workbench.cli.terminal import Line, shown, table
+from workbench.cli.terminal import Line, table
+from workbench.results.changes import format_value
 from workbench.results.status import Catalog, Subgraph
 
 
@@ -61,7 +62,7 @@ def _subgraph_lines(result: Subgraph) -> Iterator[Line]:
     yield from _vocabulary_lines(result)
     for example in result.examples:
         yield "Example", "cyan"
-        yield from (f"  {shown(op)}" for op in example["operations"])
+        yield from (f"  {format_value(op)}" for op in example["operations"])
 
 
 describe = method_command(Workbench.describe, _subgraph_lines, subgraph=argument("SUBGRAPH"))

@@ -26,8 +26,7 @@ class Filters(NamedTuple):
 
 
 def history(session: Session, filters: Filters, limit: int, offset: int) -> History:
-    warnings: list[str] = []
-    end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, warnings)
+    end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, session.warnings)
     page, total = _timeline(session, filters).page(offset, end)
     now = session.now()
     entries = [_entry(item, now) for item in page]
@@ -38,7 +37,6 @@ def history(session: Session, filters: Filters, limit: int, offset: int) -> Hist
         entry_count=len(entries),
         total=total,
         truncated=len(entries) < total,
-        warnings=warnings,
         recommended_next_action=session.command(*(("show", newest) if newest else ("status",))),
     )
 

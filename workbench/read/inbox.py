@@ -54,8 +54,7 @@ def inbox_view(
 
 def list_items(session: Session, filters: dict[str, str | None], limit: int, offset: int) -> Inbox:
     given = {name: value for name, value in filters.items() if value is not None}
-    warnings: list[str] = []
-    end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, warnings)
+    end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, session.warnings)
     now = session.now()
     items = [item.at(now) for item in inbox_table.select(session.memory)]
     if "status" in given:
@@ -75,5 +74,5 @@ def list_items(session: Session, filters: dict[str, str | None], limit: int, off
     items = [item for item in items if since <= item.created_at <= until]
     items.sort(key=lambda item: item.status not in OPEN)
     result = inbox_view(session, "list", items[offset:end], len(items))
-    result.filters, result.warnings = given, warnings
+    result.filters = given
     return result

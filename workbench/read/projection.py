@@ -7,7 +7,7 @@ finds.
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from plans.model import RETRACTED, Assertion, Entity, Json, digest, to_json
+from plans.model import RETRACTED, TEXT_FIELDS, Assertion, Entity, Json, digest, to_json
 from plans.overlay import Overlay
 from workbench.read.relations import source_refs
 from workbench.store import log
@@ -18,6 +18,7 @@ from workbench.store.store import Store
 
 SPAN_CHARACTERS = 1_000_000
 _PAGE = 1000
+_NODE_FIELDS = ("type", *TEXT_FIELDS, "state", "merged_into", "merged_at", "version")
 
 
 def is_in_log(store: Store, position: Position) -> bool:
@@ -76,20 +77,9 @@ class Projection:
         return digest(f"{self._store.pot}\0{name}", 32)
 
     def _node(self, entity: Entity) -> Json:
-        return self._properties(
-            entity.key,
-            entity_key=entity.key,
-            type=entity.type,
-            name=entity.name,
-            title=entity.title,
-            summary=entity.summary,
-            description=entity.description,
-            state=entity.state,
-            merged_into=entity.merged_into,
-            merged_at=entity.merged_at,
-            version=entity.version,
-            properties=to_json(entity.properties) if entity.properties else None,
-        )
+        fields = {name: getattr(entity, name) for name in _NODE_FIELDS}
+        properties = to_json(entity.properties) if entity.properties else None
+        return self._properties(entity.key, entity_key=entity.key, **fields, properties=properties)
 
     def _edges(self, rows: Collection[Assertion]) -> Iterator[tuple[Assertion, Edge]]:
         state = Overlay(self._snapshot)

@@ -61,8 +61,7 @@ def _index(session: Session) -> Json | None:
 
 
 def pots(session: Session, limit: int) -> Pots:
-    warnings: list[str] = []
-    limit = arguments.capped(limit, warnings)
+    limit = arguments.capped(limit, session.warnings)
     listed = sorted(
         plan_table.pots(session.memory) | {session.pot},
         key=lambda name: (name != session.pot, name),
@@ -81,6 +80,5 @@ def pots(session: Session, limit: int) -> Pots:
         ],
         total=len(listed),
         truncated=len(listed) > limit,
-        warnings=warnings,
         recommended_next_action=session.command("status"),
     )

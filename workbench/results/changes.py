@@ -89,7 +89,7 @@ def describe(change: Change, format_time: FormatTime) -> Row:
         if text == old_text and name == "evidence":
             state = "repinned"
         elif text == old_text:  # such as two times in one minute
-            text, old_text = _json(value), _json(old)
+            text, old_text = format_value(value), format_value(old)
         return Field(name, state, value, text, old_value=old, old_text=old_text)
 
     state: State = "changed" if before else "stated"
@@ -108,16 +108,16 @@ def _text(name: str, value: Any, format_time: FormatTime) -> str:
     if name in _TIMES:
         return "the moment of commit" if value == COMMIT else format_time(value)
     if name == "evidence":
-        return ", ".join(map(_evidence, value)) if value else _json(None)
-    return _json(value)
+        return ", ".join(map(_evidence, value)) if value else format_value(None)
+    return format_value(value)
 
 
 def _evidence(item: Json) -> str:
     notes = [item["authority"]] if "authority" in item else []
     if "metadata" in item:
-        notes.append(_json(item["metadata"]))
+        notes.append(format_value(item["metadata"]))
     return f"{item['source_ref']} ({', '.join(notes)})" if notes else item["source_ref"]
 
 
-def _json(value: Any) -> str:
+def format_value(value: object) -> str:
     return "(none)" if value is None else json.dumps(value, ensure_ascii=False)

@@ -1,19 +1,11 @@
 """The interface of both databases. SQL is written once, with `?` for its parameters."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
 from workbench.errors import StoreUnavailable
-
-
-class Rows(Protocol):
-    def __iter__(self) -> Iterator[Any]: ...
-
-    def fetchone(self) -> Any: ...
-
-    def fetchall(self) -> list[Any]: ...
 
 
 class Database(Protocol):
@@ -25,7 +17,7 @@ class Database(Protocol):
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]: ...
 
-    def execute(self, sql: str, values: Sequence[object] = ()) -> Rows: ...
+    def execute(self, sql: str, values: Sequence[object] = ()) -> Iterable[Any]: ...
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
 

@@ -60,8 +60,8 @@ class ReadAhead:
 
     def _fetch(self, keys: set[str], most: int) -> None:
         found: dict[str, list[Any]] = {key: [] for key in keys}
-        for row in self._store.db.rows(self._sql, (list(keys), self._store.pot, most + 1)):
-            found[row[0]].append(row[1:])
+        for wanted, *row in self._store.db.rows(self._sql, (list(keys), self._store.pot, most + 1)):
+            found[wanted].append(row)
         for key, rows in found.items():
             self._rows[key] = rows if len(rows) <= most else None
             self._expected.pop(key, None)

@@ -42,7 +42,7 @@ class SQLite:
         try:
             connection, exists = _connect(path, create, cls._DURABILITY, cls._PAGE_BYTES)
         except (OSError, sqlite3.Error) as error:
-            raise cls._failure(error, path) from error
+            raise cls._refined(_unavailable(error, path), path) from error
         except StoreUnavailable as error:
             raise cls._refined(error, path) from None
         db = cls(connection, path, exists)
@@ -64,11 +64,7 @@ class SQLite:
             raise self.failure(error) from error
 
     def failure(self, error: Exception) -> StoreUnavailable:
-        return self._failure(error, self.path)
-
-    @classmethod
-    def _failure(cls, error: Exception, path: Path) -> StoreUnavailable:
-        return cls._refined(_unavailable(error, path), path)
+        return self._refined(_unavailable(error, self.path), self.path)
 
     @staticmethod
     def _refined(error: StoreUnavailable, path: Path) -> StoreUnavailable:

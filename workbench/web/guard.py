@@ -56,7 +56,7 @@ class Guard:
         )
 
     def _sign_in(self, request: Request) -> Response:
-        rest = urlencode([pair for pair in request.query_params.items() if pair[0] != "token"])
+        rest = urlencode({k: v for k, v in request.query_params.items() if k != "token"})
         # With two slashes in front, the path would name another host.
         path = "/" + quote(request.scope["path"].lstrip("/"))
         response = RedirectResponse(f"{path}?{rest}" if rest else path, 303)
