@@ -3,17 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from workbench.source.languages.base import (
-    CALLS,
-    CERTAIN,
-    EXTENDS,
-    IMPORTS,
-    INFERRED,
-    REFERENCES,
-    Edge,
-    Links,
-    Project,
-)
+from workbench.source.languages import base
+from workbench.source.languages.base import Edge, Links, Project
 from workbench.source.languages.java import shapes as s
 from workbench.source.languages.java.classes import Class, Classes, Unit
 from workbench.source.languages.java.generics import Field, Method, Type, Types
@@ -95,17 +86,17 @@ class _File:
             self.links.external += 1
             return
         symbol = ".".join(filter(None, (owner.symbol, member)))
-        key = (predicate, self.symbol, owner.unit, symbol, predicate == CALLS and line)
+        key = (predicate, self.symbol, owner.unit, symbol, predicate == base.CALLS and line)
         if symbol and key not in self._linked:
             self._linked.add(key)
-            confidence = CERTAIN if sure else INFERRED
+            confidence = base.CERTAIN if sure else base.INFERRED
             path = owner.unit.path
             self.links.add(Edge(predicate, kind, self.symbol, path, symbol, line, confidence))
 
     def link_import(self, unit: Unit, line: int) -> None:
-        if (IMPORTS, unit) not in self._linked:
-            self._linked.add((IMPORTS, unit))
-            self.links.add(Edge(IMPORTS, "import", None, unit.path, None, line))
+        if (base.IMPORTS, unit) not in self._linked:
+            self._linked.add((base.IMPORTS, unit))
+            self.links.add(Edge(base.IMPORTS, "import", None, unit.path, None, line))
 
     def imported(self, name: str, static: bool, wildcard: bool, line: int) -> None:
         top, _ = self.classes.top_level(self.unit, name)
@@ -162,11 +153,11 @@ class _File:
             self.class_named(head, first)
         found = self.classes.named(self.unit, self.scope, written)
         if dot and first and first.unit and (not found or found.unit is not first.unit):
-            self.link(REFERENCES, "type", first, line)
+            self.link(base.REFERENCES, "type", first, line)
         if found and kind in ("extends", "implements"):
-            self.link(EXTENDS, kind, found, line)
+            self.link(base.EXTENDS, kind, found, line)
         elif found and kind != "new":  # which is linked as a call
-            self.link(REFERENCES, kind, found, line)
+            self.link(base.REFERENCES, kind, found, line)
         elif not found and (first or self.missing.is_unknown(self.unit, written)):
             self.links.add_unresolved(written, line)
         elif not found:
@@ -180,7 +171,7 @@ class _File:
 
     def field_used(self, found: Field, name: str, line: int) -> Value:
         if found.flags & s.STATIC:
-            self.link(REFERENCES, "field", found.owner, line, member=name)
+            self.link(base.REFERENCES, "field", found.owner, line, member=name)
         return found.type
 
     def name(self, name: str, line: int, captured: tuple[int, str | None] | None) -> Value:
@@ -201,7 +192,7 @@ class _File:
                     return self.types.outside
         if made := self.classes.named(self.unit, self.scope, name):
             self.class_named(name, made)
-            self.link(REFERENCES, "type", made, line)
+            self.link(base.REFERENCES, "type", made, line)
             return made
         return name or None
 
@@ -209,7 +200,7 @@ class _File:
         value = self.values[slot]
         if isinstance(value, str):
             if made := self.classes.in_package(self.unit, value, name):
-                self.link(REFERENCES, "type", made, line)
+                self.link(base.REFERENCES, "type", made, line)
                 return made
             return f"{value}.{name}" if len(value) < 500 else None
         if not (receiver := self.type(slot)):
@@ -219,7 +210,7 @@ class _File:
         if receiver.of.key == s.ARRAY:
             return self.values[s.SLOT["int"]]
         if receiver.of.unit and (made := self.classes.nested(receiver.of, name)):
-            self.link(REFERENCES, "type", made, line)
+            self.link(base.REFERENCES, "type", made, line)
             return made
         return None if receiver.ours else self.types.outside
 
@@ -307,7 +298,7 @@ class _File:
             return None if ours or passed else self.types.outside
         if not method.signature.flags & s.IMPLICIT:
             sure = sure and not hidden and not self.is_derived(slot)
-            self.link(CALLS, "call", method.owner, line, member=name, sure=sure)
+            self.link(base.CALLS, "call", method.owner, line, member=name, sure=sure)
         call = self.calls[len(self.values)] = Call(self.types, method, arguments)
         if given and call.free:
             call.bindings.update(
@@ -335,11 +326,11 @@ class _File:
         methods = [Method(owner, one, bindings) for one in owner.signatures(owner.name)]
         method, _ = choose(self.types, methods, arguments)
         if kind == "new":
-            self.link(CALLS, kind, owner, line)
+            self.link(base.CALLS, kind, owner, line)
         else:
             # `this(...)` and `super(...)` make no object: they use another constructor.
             declared = method and not method.signature.flags & s.IMPLICIT
-            self.link(REFERENCES, kind, owner, line, member=owner.name if declared else "")
+            self.link(base.REFERENCES, kind, owner, line, member=owner.name if declared else "")
         if not method:
             return made
         call = Call(self.types, method, arguments, () if made.arguments else owner.variables)
@@ -404,7 +395,7 @@ class _File:
         sure = bool(method) or len(methods) == 1
         method = method or methods[0]
         if not method.signature.flags & s.IMPLICIT:
-            self.link(REFERENCES, "method", method.owner, line, member=name, sure=sure)
+            self.link(base.REFERENCES, "method", method.owner, line, member=name, sure=sure)
         if sure:
             self.returns(target, Call(self.types, method, arguments).result())
 

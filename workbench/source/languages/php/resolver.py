@@ -3,16 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from workbench.source.languages.base import (
-    CALLS,
-    CERTAIN,
-    IMPORTS,
-    INFERRED,
-    REFERENCES,
-    Edge,
-    Links,
-    Project,
-)
+from workbench.source.languages import base
+from workbench.source.languages.base import Edge, Links, Project
 from workbench.source.languages.php import shapes as s
 from workbench.source.languages.php.index import Class, Found, Index, Member
 from workbench.source.languages.php.loading import DANGLING, FOUND, UNRESOLVED
@@ -25,7 +17,7 @@ class Instance(NamedTuple):
     of: Class | None  # None for a class from outside the project
     dimensions: int = 0  # the arrays around it
     fallback: bool = False  # its type before an `instanceof`, for members that the new one lacks
-    confidence: float = CERTAIN
+    confidence: float = base.CERTAIN
 
 
 Value = tuple[Instance, ...]
@@ -97,14 +89,16 @@ class _Linker:
         index = self._index
         found = index.find(sort, name, self._path)
         if found and found.path:
-            self.links.add(Edge(IMPORTS, "use", None, found.path, None, line, found.confidence))
+            self.links.add(
+                Edge(base.IMPORTS, "use", None, found.path, None, line, found.confidence)
+            )
         elif found:
             self.links.add_unresolved(name, line)
         elif sort != s.CLASS:
             self._missing_import(name, line)
         elif name.lower() not in index.namespaces:
             if len(files := index.composer.files(name, self._path)) == 1:  # listed but unreadable
-                self.links.add(Edge(IMPORTS, "use", None, files[0], None, line, INFERRED))
+                self.links.add(Edge(base.IMPORTS, "use", None, files[0], None, line, base.INFERRED))
             else:
                 self._missing_import(name, line)
 
@@ -117,7 +111,7 @@ class _Linker:
     def load(self, kind: str, what: Any, symbol: str | None, line: int, optional: bool) -> None:
         outcome, path, confidence = self._index.loading.find(kind, what, self._path)
         if outcome == FOUND:
-            self.links.add(Edge(IMPORTS, kind, symbol, path, None, line, confidence))
+            self.links.add(Edge(base.IMPORTS, kind, symbol, path, None, line, confidence))
         elif outcome == DANGLING and not optional:
             self.links.add_dangling(path, line)
         elif outcome in (UNRESOLVED, DANGLING):
@@ -175,7 +169,7 @@ class _Linker:
     def _constant(self, symbol: str | None, line: int, names: tuple[str, ...]) -> Value:
         found = self._first(s.CONSTANT, names)
         if found and found.path:
-            self._link(REFERENCES, "constant", symbol, found, line)
+            self._link(base.REFERENCES, "constant", symbol, found, line)
         else:
             self._unbound(found, names[-1], line)
         return ()
@@ -188,8 +182,8 @@ class _Linker:
             self._unbound(found, names[-1], line)
             return ()
         if kind == s.STRING:
-            found = found._replace(confidence=INFERRED)
-        self._link(CALLS if kind == s.CALL else REFERENCES, kind, symbol, found, line)
+            found = found._replace(confidence=base.INFERRED)
+        self._link(base.CALLS if kind == s.CALL else base.REFERENCES, kind, symbol, found, line)
         types = found.entry.types if kind == s.CALL else ()
         return _value(self._instances(types, found.path, None, self._values[argument]))
 
@@ -222,9 +216,9 @@ class _Linker:
         members = self._members(value, s.METHOD, name.lower())
         # As in the other languages, a constructor that hands on to its base's makes no object.
         how = "super" if kind == s.CALL and name.lower() == "__construct" else kind
-        predicate = CALLS if how == s.CALL else REFERENCES
+        predicate = base.CALLS if how == s.CALL else base.REFERENCES
         for one, member in members:
-            confidence = one.confidence if certain else INFERRED
+            confidence = one.confidence if certain else base.INFERRED
             self.links.add(
                 Edge(predicate, how, symbol, member.path, member.symbol, line, confidence)
             )
