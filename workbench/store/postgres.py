@@ -186,7 +186,7 @@ class Postgres(Link):
         if not rows:
             return
         sql = f"SELECT num FROM {table} WHERE num > ? AND num < ? ORDER BY num DESC LIMIT 1"
-        (last,) = self.rows(sql, (self._base, self._base + POT_ROWS)).fetchone() or (self._base,)
+        [(last,)] = self.rows(sql, (self._base, self._base + POT_ROWS)) or [(self._base,)]
         first, (found, sizes) = last + 1, postings.of(words)
         self._insert(table, ("num", *columns), ((n, *row) for n, row in enumerate(rows, first)))
         self._insert(

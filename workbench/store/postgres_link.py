@@ -9,7 +9,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -44,14 +44,6 @@ _SETTINGS = (
 )
 
 
-class Answer(list[Any]):
-    def fetchone(self) -> Any:
-        return self[0] if self else None
-
-    def fetchall(self) -> list[Any]:
-        return self
-
-
 class _Number(Loader):
     """SUM gives a `numeric`, which would come as a Decimal."""
 
@@ -74,7 +66,7 @@ class Link:
     def close(self) -> None:
         self._connection.close()
 
-    def rows(self, sql: str, values: Sequence[object] = ()) -> Answer:
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         statement = self._bound(sql, values)
         if self._mode is None:
             # Statements that are sent together are one transaction.
@@ -83,10 +75,10 @@ class Link:
         self._queued_size += len(statement)
         can_wait = _NO_ANSWER.match(sql) and " RETURNING " not in sql
         if self._mode == "writing" and can_wait and self._queued_size < _MOST_QUEUED:
-            return Answer()
+            return []
         return self._flush()
 
-    def execute(self, sql: str, values: Sequence[object] = ()) -> Answer:
+    def execute(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         return self.rows(sql, values)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
@@ -99,7 +91,7 @@ class Link:
         except psycopg.OperationalError as error:  # quoting needs the connection
             raise self.failure(error) from error
 
-    def _flush(self) -> Answer:
+    def _flush(self) -> list[Any]:
         statements, self._queued, self._queued_size = self._queued, [], 0
         answer = self._send(statements)
         if self._written is not None:
@@ -110,7 +102,7 @@ class Link:
                 self._written = None
         return answer
 
-    def _send(self, statements: list[str]) -> Answer:
+    def _send(self, statements: list[str]) -> list[Any]:
         """Send statements in one round trip, and return the rows of the last."""
         again: list[str] = []
         attempt = 0
@@ -120,7 +112,7 @@ class Link:
                 while self._cursor.nextset():
                     pass
                 has_rows = self._cursor.rownumber is not None
-                return Answer(self._cursor.fetchall() if has_rows else ())
+                return self._cursor.fetchall() if has_rows else []
             except psycopg.Error as error:
                 attempt += 1
                 can_retry = self._mode is None or (self._written is not None and self._has_failed())
@@ -156,24 +148,19 @@ class Link:
                 with suppress(psycopg.Error):
                     self._cursor.execute("ROLLBACK")
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self) -> AbstractContextManager[None]:
         if self._mode is not None:
-            yield
-            return
-        with self._transaction("reading", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"):
-            yield
+            return nullcontext()
+        return self._transaction("reading", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
+    def _changing(self) -> AbstractContextManager[None]:
         # Each statement must see what was committed while the lock was waited for. A client that
         # stalls or vanishes with the lock is cut off.
-        with self._transaction(
+        return self._transaction(
             "writing",
             "BEGIN ISOLATION LEVEL READ COMMITTED",
             "SET LOCAL idle_in_transaction_session_timeout = '2min'",
-        ):
-            yield
+        )
 
     def failure(self, error: Exception) -> StoreUnavailable:
         state = getattr(error, "sqlstate", None) or ""

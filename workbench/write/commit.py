@@ -8,7 +8,7 @@ from plans.times import brief
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.plan_checks import checkout_of, proposers_root, sources_of
-from workbench.read.plan_view import CHANGES_SHOWN, clash_issues, issue_text, plan_view
+from workbench.read.plan_view import clash_issues, issue_text, plan_view
 from workbench.results import plan as results
 from workbench.session import Session
 from workbench.source.review_settings import review_settings
@@ -46,14 +46,10 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
 
 
 def commit_and_report(
-    session: Session,
-    plan: Plan,
-    approved_by: str | None,
-    read_back: bool,
-    limit: int = CHANGES_SHOWN,
+    session: Session, plan: Plan, approved_by: str | None, read_back: bool
 ) -> results.Plan:
     plan, receipt = commit(session, plan, approved_by)
-    result = plan_view(session, plan, limit)
+    result = plan_view(session, plan)
     result.outcome = receipt.outcome
     result.warnings += receipt.warnings
     if receipt.outcome == "applied" and not plan.needs_approval:
