@@ -1,8 +1,10 @@
 """The errors that callers see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from plans.issues import Invalid, pick
 
 
 class GraphError(Exception):
@@ -38,15 +40,25 @@ class GraphError(Exception):
         return self.message
 
 
+def bad(message: str) -> GraphError:
+    return GraphError("validation_error", message)
+
+
+def choice(word: str, choices: Iterable[str], what: str, code: str = "validation_error") -> str:
+    """Return the choice that a word names, or refuse the word with the nearest ones."""
+    try:
+        return pick(word, choices, code, what)
+    except Invalid as fault:
+        raise GraphError(code, f"{fault} {fault.suggestion}") from None
+
+
 @contextmanager
 def file_errors(path: object, action: str = "read") -> Iterator[None]:
     """Turn an OSError into a GraphError that names the file."""
     try:
         yield
     except OSError as error:
-        raise GraphError(
-            "validation_error", f"{path} cannot be {action}: {error.strerror}."
-        ) from None
+        raise bad(f"{path} cannot be {action}: {error.strerror}.") from None
 
 
 class StoreUnavailable(GraphError):

@@ -8,12 +8,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from plans.issues import Invalid, pick
 from workbench.api import Workbench
 from workbench.cli.command import Call
 from workbench.cli.flags import option
 from workbench.cli.terminal import Line, write
-from workbench.errors import GraphError
+from workbench.errors import GraphError, choice
 from workbench.results.setup import Setup
 
 _INSTALL = 'pipx install --force ".[mcp]"'
@@ -55,10 +54,7 @@ def setup(
     from workbench.setup.agents import AGENTS
     from workbench.setup.install import set_up
 
-    try:
-        name = pick(agent, AGENTS, "validation_error", "agent")
-    except Invalid as fault:
-        raise GraphError(fault.code, f"{fault} {fault.suggestion}") from None
+    name = choice(agent, AGENTS, "agent")
     _must_be_project(call.bench, "the same command in the project's folder")
     result = set_up(call.bench.root, name, remove, dry_run)
     if not remove:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 from plans.decode import read_json
 from plans.issues import Invalid, suggest
 from plans.model import Json
-from workbench.errors import GraphError
+from workbench.errors import GraphError, bad
 
 _NAMES_A_PERSON = re.compile("approv|review|proposer|actor|created.?by|^by$", re.IGNORECASE)
 _WANTED = {
@@ -77,10 +77,6 @@ class Tool(NamedTuple):
         if _NAMES_A_PERSON.search(name):
             help_ = "The client is the proposer, and only a person can approve, outside MCP."
         return bad(f"{self.function.__name__} has no argument {name[:80]!r}. {help_}")
-
-
-def bad(message: str) -> GraphError:
-    return GraphError("validation_error", message)
 
 
 def _typed(name: str, value: Any, schema: Json) -> Any:

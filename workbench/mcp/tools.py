@@ -10,8 +10,9 @@ from plans.model import Json
 from plans.normalize import opened
 from plans.ops import OPS
 from workbench.api import Workbench
+from workbench.errors import bad
 from workbench.mcp import vocabulary
-from workbench.mcp.tool import Tool, bad, field, text, texts
+from workbench.mcp.tool import Tool, field, text, texts
 from workbench.report_table import REPORTS
 from workbench.results.base import Result
 

@@ -2,10 +2,9 @@
 
 import json
 
-from plans.issues import Invalid, pick
 from plans.model import Json
 from plans.ops import OPS
-from workbench.mcp.tool import bad
+from workbench.errors import choice
 from workbench.results.status import Catalog, EntityType, Predicate, Subgraph
 
 
@@ -27,10 +26,7 @@ def part(subgraph: Subgraph) -> Json:
 
 
 def op_fields(schema: Json, name: str) -> Json:
-    try:
-        op = OPS[pick(name, OPS, "unknown_op", "op")]
-    except Invalid as fault:
-        raise bad(f"{fault} {fault.suggestion}") from None
+    op = OPS[choice(name, OPS, "op")]
     fields = schema["$defs"][op.__name__]["properties"]
     own = {name: field for name, field in op.model_fields.items() if name != "op"}
     return {

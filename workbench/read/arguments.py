@@ -3,25 +3,16 @@
 import re
 from collections.abc import Collection, Iterable
 
-from plans.issues import Invalid, did_you_mean, near, pick
+from plans.issues import did_you_mean, near
 from plans.plan import Plan
 from plans.times import FOREVER, parse_duration, parse_instant
 from workbench.errors import GraphError
+from workbench.errors import bad as bad
+from workbench.errors import choice as choice
 from workbench.session import Session
 from workbench.store import log, plan_table
 
 MAX_LIMIT = 1000
-
-
-def bad(message: str) -> GraphError:
-    return GraphError("validation_error", message)
-
-
-def choice(word: str, choices: Iterable[str], what: str, code: str = "validation_error") -> str:
-    try:
-        return pick(word, choices, code, what)
-    except Invalid as fault:
-        raise GraphError(code, f"{fault} {fault.suggestion}") from None
 
 
 def choices(texts: Iterable[str], known: Collection[str], what: str) -> list[str]:
