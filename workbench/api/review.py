@@ -287,7 +287,7 @@ class Review(Base):
             plan: The plan that settled it.
             mutation: The commit that settled it.
         """
-        return self._finish("applied", item_id, by, plan=plan, mutation=mutation)
+        return self._finish("applied", item_id, by, plan_id=plan, mutation_id=mutation)
 
     def inbox_mark_rejected(self, item_id: str, *, by: str, reason: str) -> Inbox:
         """Close an item as not true, or not worth keeping.
@@ -317,14 +317,15 @@ class Review(Base):
             mutation: The commit that settled it.
             reason: Why it is closed.
         """
-        return self._finish("closed", item_id, by, plan=plan, mutation=mutation, reason=reason)
+        return self._finish(
+            "closed", item_id, by, plan_id=plan, mutation_id=mutation, reason=reason
+        )
 
     def _finish(self, status: str, item_id: str, by: str, **outcome: str | None) -> Inbox:
         from workbench.write.inbox import finish
 
-        plan, mutation, reason = map(outcome.get, ("plan", "mutation", "reason"))
         with self._writing(create=False) as session:
-            return session.reply(finish(session, status, item_id, by, plan, mutation, reason))
+            return session.reply(finish(session, status, item_id, by, **outcome))
 
 
 def _approver(by: str | None, key: PathLike | None) -> Approver | None:

@@ -28,15 +28,15 @@ _WARNINGS_OF_A_KIND = 3
 
 class Options(NamedTuple):
     chunk_size: int
-    start_chunk: int
-    dry_run: bool
-    continue_on_error: bool
-    verify: bool
-    manifest: Path | None
-    idempotency_key: str | None
-    ttl: int | None
-    approved_by: str | None
-    progress: Callable[[int, int], None] | None
+    start_chunk: int = 1
+    dry_run: bool = False
+    continue_on_error: bool = False
+    verify: bool = False
+    manifest: Path | None = None
+    idempotency_key: str | None = None
+    ttl: int | None = None
+    approved_by: str | None = None
+    progress: Callable[[int, int], None] | None = None
     muted: tuple[str, ...] = ()  # codes of warnings that the caller gives in its own words
 
 
@@ -132,28 +132,16 @@ class BulkRun:
         except GraphError as error:
             report.status = getattr(error.detail, "status", report.status)
             code = "approval_required" if error.code == "review_required" else error.code
-            self._note(
-                Issue(
-                    code,
-                    f"Chunk {index}: {error.message}",
-                    suggestion=error.next_action and f"Next: {error.next_action}",
-                ),
-                0,
-            )
+            help_ = error.next_action and f"Next: {error.next_action}"
+            self._note(Issue(code, f"Chunk {index}: {error.message}", suggestion=help_))
         return report
 
     def _rehearse(self, plan: Plan, state: Overlay) -> None:
         if plan.status == "committed" or plan.work is None:
             return
         if plan.status == "review_required" and self.options.approved_by is None:
-            self._note(
-                Issue(
-                    "approval_required",
-                    f"A chunk has {plan.risk} risk and will need approval.",
-                    "warning",
-                ),
-                0,
-            )
+            message = f"A chunk has {plan.risk} risk and will need approval."
+            self._note(Issue("approval_required", message, "warning"))
         approver = (self.options.approved_by or "a reviewer") if plan.needs_approval else ""
         effects = apply(plan.work.batch, state, Stamp(plan.created_at, plan.proposer, approver))
         state.put(effects.entities, effects.assertions)
@@ -167,7 +155,7 @@ class BulkRun:
         result.chunks_resumed += receipt.outcome == "already_committed"
         result.operations_committed += report.operation_count
         for warning in receipt.warnings:
-            self._note(Issue("overwritten", warning, "warning"), 0)
+            self._note(Issue("overwritten", warning, "warning"))
         if total := result.verification:
             found = verify(self.session, plan, receipt.entry)
             report.commit.verification = {"status": found.status}
@@ -177,15 +165,12 @@ class BulkRun:
             )
             total.readback_count += found.readback_count
             total.effects_checked += found.effects_checked
-            total.new_findings += sum(
-                counts["new"] for counts in found.quality_regressions.values()
-            )
+            total.new_findings += sum(one.new for one in found.quality_regressions.values())
             if found.detail:
-                total.mismatches = [*total.mismatches, *(found.mismatches or [found.detail])][
-                    :_MOST_LISTED
-                ]
+                total.mismatches += found.mismatches or [found.detail]
+                del total.mismatches[_MOST_LISTED:]
 
-    def _note(self, issue: Issue, first_op: int) -> None:
+    def _note(self, issue: Issue, first_op: int = 0) -> None:
         if issue.code in self.options.muted:
             return
         self.counts[issue.code] += 1

@@ -233,9 +233,12 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
 
 def _commit(session: Session, ops: list[Json], options: Options) -> BulkResult:
     settings = bulk.Options(
-        _CHUNK_SIZE, 1, options.dry_run, False, options.verify, None, None, None, None,
-        options.progress, muted=("unknown_code", "missing_description", "merged_key"),
-    )  # fmt: skip
+        _CHUNK_SIZE,
+        dry_run=options.dry_run,
+        verify=options.verify,
+        progress=options.progress,
+        muted=("unknown_code", "missing_description", "merged_key"),
+    )
     try:
         return bulk.BulkRun(session, ListedOps(ops, _CHUNK_SIZE), settings).run()
     except GraphError as error:

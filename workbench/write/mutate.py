@@ -26,10 +26,8 @@ def mutate(
     plan = alive(session, propose(session, value, ttl, notes, rehearsal=rehearsal, lenient=lenient))
     if dry_run:
         result = plan_view(session, plan)
-        result.outcome, result.recommended_next_action = (
-            "dry_run",
-            "the same command without --dry-run",
-        )
+        result.outcome = "dry_run"
+        result.recommended_next_action = "the same command without --dry-run"
         return result
     if plan.status == "review_required" and approved_by is None:
         return plan_view(session, plan)
