@@ -102,3 +102,9 @@ def skeleton(key: str) -> str:
     if not key.isascii():
         key = unicodedata.normalize("NFKC", key).casefold()
     return _SEPARATORS.sub("", key).replace("_", "-").replace(".", "-")
+
+
+def short(key: str) -> str:
+    """Return a code key as people type it: path, or path#symbol."""
+    path, symbol = code_place(key)
+    return f"{path}#{symbol}" if symbol else path

@@ -16,6 +16,11 @@ def clip_words(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3].rsplit(" ", 1)[0] + "..."
 
 
+def and_more(text: str, others: int) -> str:
+    """Return the text, followed by how many others it leaves out, if any."""
+    return f"{text} and {others:,} more" if others > 0 else text
+
+
 def clip_and_count(text: str, width: int) -> str:
     """Keep `width` characters and say how many were cut, for readers who must know what they miss."""
     cut = len(text) - width

@@ -59,9 +59,5 @@ def one_line(text: str, width: int = 300) -> str:
     return clip(text, width)
 
 
-def and_more(first: str, total: int) -> str:
-    return f"{first} and {total - 1:,} more" if total > 1 else first
-
-
 def cite(path: str, line: int | None = None) -> str:
     return f"file:{path.replace('#', '%23')}" + (f"#L{line}" if line else "")

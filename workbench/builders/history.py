@@ -8,8 +8,9 @@ from ontology.keys import fold
 from ontology.truth import EVENT_TRUTH
 from plans.derived import Claim, Statement, Upsert
 from plans.model import Json
+from plans.text import and_more
 from plans.times import instant
-from workbench.builders.context import Context, Gap, Statements, and_more, one_line
+from workbench.builders.context import Context, Gap, Statements, one_line
 from workbench.errors import GraphError
 from workbench.source.checkout import Checkout
 from workbench.source.history import Commit, read_history
@@ -45,7 +46,7 @@ def statements(context: Context) -> Statements:
     ahead = [commit.time for commit in commits if commit.time and commit.time > now]
     checkout.cache.put("state", "history due", min(ahead, default=None))
     if capped:
-        which = and_more(f"Commit {capped[-1]}", len(capped))
+        which = and_more(f"Commit {capped[-1]}", len(capped) - 1)
         notes.append(f"{which} touched over {MOST_FILES} files; only that many are linked.")
     gaps = [Gap("note", ".", note) for note in notes]
     context.report("history", gaps, commits=len(commits), history_truncated=int(has_more))

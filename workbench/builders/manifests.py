@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from ontology.keys import fold
 from plans.derived import Claim, Statement, Upsert
 from plans.model import digest
-from workbench.builders.context import Context, Gap, Statements, and_more, cite, one_line
+from plans.text import and_more
+from workbench.builders.context import Context, Gap, Statements, cite, one_line
 from workbench.source.manifests.base import Component
 from workbench.source.manifests.components import Components
 
@@ -73,7 +74,7 @@ def _needs(found: Components, component: Component, keys: dict[str, str]) -> Ite
 
 def _notes(found: Components) -> Iterator[str]:
     def some(paths: list[str]) -> str:
-        return and_more(one_line(paths[0]), len(paths))
+        return and_more(one_line(paths[0]), len(paths) - 1)
 
     if found.unsupported:
         yield f"No dependencies are read from {some(found.unsupported)}: the format is not supported."

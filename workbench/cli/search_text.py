@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from plans.model import phrase
-from plans.text import clip_line
+from plans.text import and_more, clip_line
 from plans.times import brief
 from workbench.cli.terminal import Line
 from workbench.results.changes import format_value
@@ -79,8 +79,7 @@ def _item_lines(item: "Item") -> Iterator[Line]:
 def _event_lines(event: "Event") -> Iterator[Line]:
     when = brief(event.occurred_at) if event.occurred_at else "undated"
     yield f"{when}  {event.fact}" + (" [stale]" if event.stale else "")
-    rest = event.target_count - len(event.target_keys)
-    targets = ", ".join(event.target_keys) + (f" and {rest:,} more" if rest else "")
+    targets = and_more(", ".join(event.target_keys), event.target_count - len(event.target_keys))
     about = [event.activity_key, event.actor_key and f"by {event.actor_key}", targets]
     yield f"    {'; '.join(filter(None, about))}", "dim"
     yield from _stale_and_score_lines(None, event.breakdown)

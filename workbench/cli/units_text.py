@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ontology.keys import code_place
+from ontology.keys import short
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def sections(unit: "Unit", name: Quote, prose: Quote = str) -> Iterator[Section]
             yield Section(f"{title} ({of}{total:,})", items, alarm)
 
     yield Section("Files", [_file(file, name, prose) for file in unit.files])
-    symbols = [f"{one.status} {one.kind} {name(_short(one.key))}" for one in unit.symbols]
+    symbols = [f"{one.status} {one.kind} {name(short(one.key))}" for one in unit.symbols]
     yield from listed("Symbols", symbols, unit.symbols_total)
     broken = [_user(one, name) for one in unit.dependents if one.may_break]
     yield from listed("May break", broken, unit.may_break_total, alarm=True)
@@ -75,7 +75,7 @@ def sections(unit: "Unit", name: Quote, prose: Quote = str) -> Iterator[Section]
     others = [_user(one, name) for one in unit.dependents if not one.may_break]
     yield from listed("Dependants", others, unit.dependents_total - unit.may_break_total)
     within = f" within {count(unit.tests_depth, 'step')}" if unit.tests_depth else ""
-    tests = [name(_short(one.key)) for one in unit.tests]
+    tests = [name(short(one.key)) for one in unit.tests]
     yield from listed(f"Tests that reach it{within}", tests, unit.tests_total)
     yield from listed("Owners", list(map(name, unit.owners)), unit.owners_total)
     known = [_knowledge(item, name, prose) for item in unit.knowledge]
@@ -99,10 +99,6 @@ def sections(unit: "Unit", name: Quote, prose: Quote = str) -> Iterator[Section]
         )
 
 
-def _short(key: str) -> str:
-    return "#".join(filter(None, code_place(key)))
-
-
 def _file(file: "ChangedFile", name: Quote, prose: Quote) -> str:
     notes = [f"+{file.added:,} -{file.removed:,}"] if file.added or file.removed else []
     if file.is_split:
@@ -114,7 +110,7 @@ def _file(file: "ChangedFile", name: Quote, prose: Quote) -> str:
 
 
 def _user(one: "Dependent", name: Quote) -> str:
-    where, used = name(_short(one.key)), name(_short(one.uses))
+    where, used = name(short(one.key)), name(short(one.uses))
     line = f", line {one.line}," if one.line else ""
     if one.is_former:
         return (
@@ -126,7 +122,7 @@ def _user(one: "Dependent", name: Quote) -> str:
 
 def _knowledge(item: "Knowledge", name: Quote, prose: Quote) -> str:
     notes = [prose(item.state)] if item.state else []
-    notes.append(f"on {name(_short(item.attached_to))}")
+    notes.append(f"on {name(short(item.attached_to))}")
     if item.approved_by:
         notes.append(f"approved by {prose(item.approved_by)}")
     notes += [f"fixed by {name(fix)}" for fix in item.fixes]

@@ -9,37 +9,26 @@ from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, table
 from workbench.results.changes import format_value
 from workbench.results.status import Catalog, Subgraph
+from workbench.results.wording import endpoints, transitions
 
 
 def _vocabulary_lines(result: Catalog | Subgraph) -> Iterator[Line]:
     yield "Entity types", "cyan"
-    yield from table(
-        [(row["label"], row["key_shape"], row["description"]) for row in result.entity_types]
-    )
+    yield from table([(row.label, row.key_shape, row.description) for row in result.entity_types])
     for row in result.entity_types:
-        if moves := [
-            f"{state} -> {'|'.join(targets)}"
-            for state, targets in row["lifecycle"].items()
-            if targets
-        ]:
-            yield f"  States of a {row['label']}: {', '.join(moves)}"
+        if moves := transitions(row.lifecycle):
+            yield f"  States of a {row.label}: {moves}"
     yield "Predicates", "cyan"
-    predicates = []
-    for predicate in result.predicates:
-        ends = (
-            "|".join(dict.fromkeys(side)) for side in zip(*predicate["allowed_pairs"], strict=True)
-        )
-        predicates.append((predicate["name"], " -> ".join(ends), predicate["description"]))
-    yield from table(predicates)
+    yield from table(
+        [(row.name, endpoints(row.allowed_pairs), row.description) for row in result.predicates]
+    )
     if scopes := [row["label"] for row in result.entity_types if row["scope"]]:
         yield f"  * is any type. @Scope is {', '.join(scopes)}" + (
             "." if isinstance(result, Catalog) else " and the like."
         )
     if result.views:
         yield "Views", "cyan"
-        yield from table(
-            [(f"{row['subgraph']}.{row['name']}", row["description"]) for row in result.views]
-        )
+        yield from table([(f"{row.subgraph}.{row.name}", row.description) for row in result.views])
 
 
 def _catalog_lines(result: Catalog) -> Iterator[Line]:

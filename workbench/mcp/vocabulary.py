@@ -6,6 +6,7 @@ from plans.model import Json
 from plans.ops import OPS
 from workbench.errors import choice
 from workbench.results.status import Catalog, EntityType, Predicate, Subgraph
+from workbench.results.wording import endpoints, transitions
 
 
 def whole(catalog: Catalog) -> Json:
@@ -53,16 +54,14 @@ def _terms(found: Catalog | Subgraph) -> Json:
 
 
 def _type(row: EntityType) -> str:
-    moves = [f"{state} -> {'|'.join(to)}" for state, to in row.lifecycle.items() if to]
-    states = f" States: {', '.join(moves)}." if moves else ""
+    states = f" States: {moves}." if (moves := transitions(row.lifecycle)) else ""
     scope = " A @Scope." if row.scope else ""
     return f"{row.key_shape} {row.description}{scope}{states}{_properties(row)}"
 
 
 def _predicate(row: Predicate) -> str:
-    ends = ("|".join(dict.fromkeys(side)) for side in zip(*row.allowed_pairs, strict=True))
     single = " A singleton." if row.singleton else ""
-    return f"{' -> '.join(ends)}. {row.description}{single}{_properties(row)}"
+    return f"{endpoints(row.allowed_pairs)}. {row.description}{single}{_properties(row)}"
 
 
 def _properties(row: EntityType | Predicate) -> str:

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ontology import keys
+from ontology.keys import short as short
 from plans.issues import did_you_mean, near
 from plans.model import Entity, Json
 from plans.secrets import mask
@@ -231,12 +232,6 @@ def _dotted(key: str) -> str:
         symbol and module.rpartition(".")[2] == symbol.partition(".")[0] and path[-3:] != ".py"
     )
     return f"{module.rpartition('.')[0] if is_named else module}.{symbol}"
-
-
-def short(key: str) -> str:
-    """A code key as people type it."""
-    path, symbol = keys.code_place(key)
-    return f"{path}#{symbol}" if symbol else path
 
 
 def place(key: str) -> results.Place:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ontology import keys
 from plans.model import Fact, Json
-from plans.text import clip
+from plans.text import and_more, clip
 from workbench.builders.context import cite
 from workbench.builders.graphify import relations
 from workbench.builders.graphify.known import Known
@@ -343,5 +343,4 @@ def _phrase(relation: str) -> str:
 
 
 def _some(names: set[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(sorted(names)[:_MOST_NAMED]) + more
+    return and_more(", ".join(sorted(names)[:_MOST_NAMED]), len(names) - _MOST_NAMED)

@@ -8,7 +8,7 @@ from ontology.predicates import PLACE_PREDICATES
 from ontology.subgraphs import View
 from plans.approved import is_record
 from plans.model import Assertion, Entity, Fact, is_derived
-from plans.text import clip_line
+from plans.text import and_more, clip_line
 from workbench.read.code import Row, short
 from workbench.read.graph import Graph, deciding
 from workbench.read.relations import place_ref
@@ -123,8 +123,7 @@ def _ties(entry: Entry) -> tuple[list[_Passage], list[Assertion]]:
             continue
         ends = [_end(entry, fact, related[fact]) for fact in named]
         text = f"{label}: {'; '.join(end.text for end in ends)}"
-        if rest := len(facts) - len(named):
-            text += f" and {rest:,} more"
+        text = and_more(text, len(facts) - len(named))
         passages.append(_Passage(text, all(end.is_approved for end in ends)))
         shown += [row for fact in named for row in deciding(entry.rows[fact])]
     return passages, shown
