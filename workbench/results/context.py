@@ -1,7 +1,8 @@
 from typing import Literal
 
-from workbench.results.base import Model, Result
+from workbench.results.base import Model
 from workbench.results.invisible import escape_text
+from workbench.results.search import Found
 
 
 class Note(Model):
@@ -12,7 +13,7 @@ class Note(Model):
     source: str
 
 
-class Context(Result):
+class Context(Found):
     """`items` come best first. `tokens` is an estimate for them as JSON; as Markdown they take fewer."""
 
     task: str
@@ -21,12 +22,6 @@ class Context(Result):
     items: list[Note]
     omitted: int
     omitted_by_kind: dict[str, int]
-    total: int
-    total_is_exact: bool
-    truncated: bool
-    partial: bool
-    partial_reason: str | None
-    empty_reason: str | None
 
     def markdown(self) -> str:
         """Return Markdown for a prompt. Each item is one line, so none can pose as a heading."""

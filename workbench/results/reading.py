@@ -25,8 +25,8 @@ class Claim(Model):
     properties: dict[str, Any]
 
 
-class Relation(Model):
-    """A fact, shown once with the fields of its approved claim, else its strongest."""
+class FactFields(Model):
+    """The fields of a fact in both `show` and the views."""
 
     predicate: str
     from_key: str
@@ -36,18 +36,23 @@ class Relation(Model):
     environment: str | None
     fact: str
     truth: str
-    confidence: float
     score: float
     claim_key: str
-    stated_by: str
-    approved_by: str | None
     source_refs: list[str]
-    source_system: str | None
-    valid_from: str
     valid_until: str | None
-    claim_count: int
     stale: bool
     stale_reason: str | None
+
+
+class Relation(FactFields):
+    """A fact, shown once with the fields of its approved claim, else its strongest."""
+
+    confidence: float
+    stated_by: str
+    approved_by: str | None
+    source_system: str | None
+    valid_from: str
+    claim_count: int
     depth: int = 1
     claims: list[Claim] | None = None
 

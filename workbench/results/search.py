@@ -1,8 +1,7 @@
 from typing import Any, Literal
 
-from pydantic import Field
-
-from workbench.results.base import Model, Result
+from workbench.results.base import Listing, Model, Result
+from workbench.results.reading import FactFields
 
 
 class Word(Model):
@@ -46,15 +45,18 @@ class Explanation(Model):
     expected: Expected | None
 
 
-class Ranked(Result):
-    match_mode: Literal["lexical", "hybrid", "none"]  # none without a query
-    as_of: str
-    total: int
-    total_is_exact: bool  # else there are at least that many
-    truncated: bool
+class Found(Listing):
+    """What a search found, and how far that can be relied on."""
+
+    total_is_exact: bool  # else there are at least `total`
     partial: bool
     partial_reason: str | None
     empty_reason: str | None
+
+
+class Ranked(Found):
+    match_mode: Literal["lexical", "hybrid", "none"]  # none without a query
+    as_of: str
     explain: Explanation | None
 
 
@@ -103,29 +105,15 @@ class Related(Model):
     stale: bool
 
 
-class Link(Model):
+class Link(FactFields):
     """The same in full, under Potpie's names."""
 
     type: str
-    predicate: str
     direction: str
-    from_: str = Field(serialization_alias="from", repr=False)
-    to: str = Field(repr=False)
-    from_key: str
-    to_key: str
     related_key: str
-    fact: str
-    source_refs: list[str]
-    truth: str
-    environment: str | None
     valid_at: str
-    valid_until: str | None
     observed_at: str
     properties: dict[str, Any]
-    claim_key: str
-    score: float
-    stale: bool
-    stale_reason: str | None
 
 
 class Item(Model):
