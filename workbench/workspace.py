@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.errors import GraphError
+from workbench.errors import bad
 
 if TYPE_CHECKING:
     from workbench.database_url import DatabaseUrl
@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
 
 def locate(start: Path) -> Workspace:
     if not start.is_dir():
-        raise GraphError("validation_error", f"There is no folder {start}.")
+        raise bad(f"There is no folder {start}.")
     start = start.resolve()
     upward = [start, *start.parents]
     root, common = next(

@@ -8,7 +8,7 @@ from workbench.cli.command import Call
 from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.plan_text import commit_lines, plan_lines, problem_lines
 from workbench.cli.terminal import Line, more
-from workbench.errors import GraphError
+from workbench.errors import bad
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def record(
     for text in details or ():
         name, equals, value = text.partition("=")
         if not equals or not name.strip():
-            raise GraphError("validation_error", f"--detail takes KEY=VALUE, not {text!r}.")
+            raise bad(f"--detail takes KEY=VALUE, not {text!r}.")
         values.setdefault(name.strip(), []).append(value.strip())
     by_name = {name: listed[0] if len(listed) == 1 else listed for name, listed in values.items()}
     call.render_detail = plan_lines

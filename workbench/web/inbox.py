@@ -3,7 +3,7 @@
 from starlette.responses import RedirectResponse, Response
 
 from inbox.item import OPEN
-from workbench.errors import GraphError
+from workbench.errors import GraphError, bad
 from workbench.web.request import Request
 from workbench.web.text import item_url
 
@@ -46,7 +46,7 @@ def settle(request: Request) -> Response:
         elif verdict == "closed":
             bench.inbox_close(request.id, by=by, plan=plan, reason=reason)
         else:
-            raise GraphError("validation_error", "Choose what to do with the item.")
+            raise bad("Choose what to do with the item.")
     except GraphError as error:
         return show(request, error)
     request.console.reviewer = by.strip()

@@ -16,7 +16,7 @@ from starlette.responses import HTMLResponse, Response
 import templates
 from plans.secrets import mask
 from workbench.api import Workbench
-from workbench.errors import GraphError, StoreUnavailable
+from workbench.errors import GraphError, StoreUnavailable, bad
 from workbench.results.base import Result
 from workbench.results.plan import Verification
 from workbench.web import text
@@ -83,7 +83,7 @@ class Request:
     def paging(self, size: int, name: str = "page") -> Paging:
         number = self.query.get(name, "1")
         if not (number.isascii() and number.isdigit() and len(number) < 7 and int(number)):
-            raise GraphError("validation_error", f"{number[:40]!r} is not a page number.")
+            raise bad(f"{number[:40]!r} is not a page number.")
         return Paging(name, int(number), size)
 
     def link(self, **changed: object) -> str:

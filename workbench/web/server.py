@@ -14,7 +14,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
 from workbench.api import Workbench
-from workbench.errors import GraphError
+from workbench.errors import GraphError, bad
 from workbench.web import entities, inbox, plans, quality
 from workbench.web.guard import ADDRESS, HEADERS, Guard
 from workbench.web.request import FOLDER, Console, Request, refusal
@@ -92,7 +92,7 @@ class Server:
 
 def _listen(port: int) -> socket.socket:
     if not 0 <= port <= 65535:
-        raise GraphError("validation_error", f"--port must be from 0 to 65535, not {port}.")
+        raise bad(f"--port must be from 0 to 65535, not {port}.")
     try:
         return socket.create_server((ADDRESS, port))
     except OSError as error:

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from workbench.errors import GraphError
+from workbench.errors import bad
 from workbench.results.bulk import BulkResult, Chunk
 
 
@@ -20,8 +20,7 @@ class Checkpoint:
                 if earlier["status"] != "committed" and earlier["chunk_size"] == chunk_size:
                     self.run_key = earlier.get("run_key", self.run_key)
         except (OSError, ValueError, KeyError, TypeError):
-            message = f"{path} exists and is not a manifest, so it was not overwritten."
-            raise GraphError("validation_error", message) from None
+            raise bad(f"{path} exists and is not a manifest, so it was not overwritten.") from None
 
     def save(self, result: BulkResult, chunks: list[Chunk], force: bool = True) -> None:
         if not force and time.monotonic() - self._saved_at < 5:
@@ -36,7 +35,7 @@ class Checkpoint:
         except OSError as error:
             message = f"The manifest {self.path} cannot be written: {error.strerror}."
             if not result.chunks_attempted:
-                raise GraphError("validation_error", message) from None
+                raise bad(message) from None
             if message not in result.warnings:
                 result.warnings.append(message)
         self._saved_at = time.monotonic()

@@ -2,7 +2,7 @@
 
 from plans.content_checks import check_content
 from plans.plan import Plan, same_person
-from workbench.errors import GraphError
+from workbench.errors import GraphError, bad
 from workbench.session import Session
 from workbench.source import ssh
 from workbench.source.review_settings import review_settings
@@ -12,7 +12,7 @@ from workbench.source.ssh import KeyName
 def checked_text(text: str, what: str) -> str:
     """Return a flag's text, stripped. Raises if it is blank or breaks a payload's rules."""
     if not text.strip():
-        raise GraphError("validation_error", f"{what} must not be blank.")
+        raise bad(f"{what} must not be blank.")
     _, faults = check_content(text)
     for fault in faults:
         raise GraphError(fault.code, f"{what}: {fault} {fault.suggestion}")
