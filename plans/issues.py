@@ -12,6 +12,11 @@ class Issue(NamedTuple):
     field: str | None = None
     suggestion: str | None = None
 
+    def __str__(self) -> str:
+        op = None if self.op_index is None else f"op {self.op_index}"
+        place = ", ".join(filter(None, (op, self.field)))
+        return f"{place + ': ' if place else ''}{self.message} {self.suggestion or ''}".rstrip()
+
 
 class Invalid(ValueError):
     """A problem in a payload. The caller that knows the op's index turns it into an Issue."""

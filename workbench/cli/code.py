@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from ontology.keys import short
 from workbench.api import Workbench
 from workbench.cli.command import Call, print_json
 from workbench.cli.flags import argument, flags_of, method_command, option
@@ -11,7 +12,7 @@ from workbench.cli.terminal import Line, more, write
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
-    from workbench.results.code import Build, Chain, CitedEdge, Gap, Impact, Knowledge, Place
+    from workbench.results.code import Build, Chain, CitedEdge, Gap, Impact, Knowledge
 
 
 def _build_lines(result: "Build") -> Iterator[Line]:
@@ -61,10 +62,6 @@ def _gap_lines(title: str, gaps: list["Gap"], total: int) -> Iterator[Line]:
         yield from more(len(gaps), total, "--limit shows more")
 
 
-def _name(one: "Place") -> str:
-    return _location(one.path, one.symbol)
-
-
 def _location(path: str, symbol: str | None) -> str:
     return f"{path}#{symbol}" if symbol else path
 
@@ -97,7 +94,7 @@ def _users_first(pair: tuple[Any, Any]) -> tuple[bool, int]:
 
 def _impact_lines(result: "Impact") -> Iterator[Line]:
     names = ", ".join(
-        _name(one) + (" (in a cycle)" if one.in_cycle else "") for one in result.targets
+        short(one.key) + (" (in a cycle)" if one.in_cycle else "") for one in result.targets
     )
     yield (
         f"{names}: {count(result.total, 'place')} within {count(result.depth, 'step')}, "
@@ -109,7 +106,7 @@ def _impact_lines(result: "Impact") -> Iterator[Line]:
             how = "directly" if node.depth == 1 else f"{node.depth} steps away"
             yield f"{'Used by' if node.direction == 'up' else 'Uses'}, {how}", "cyan"
         test, cycle = "  [test]" if node.is_test else "", "  [cycle]" if node.in_cycle else ""
-        yield f"  {_name(node)}{test}{cycle}"
+        yield f"  {short(node.key)}{test}{cycle}"
         yield from _edge_lines(edge, "      ")
     yield from more(len(result.nodes), result.total, "--limit shows more")
     if result.knowledge:
@@ -134,7 +131,7 @@ def _impact_lines(result: "Impact") -> Iterator[Line]:
 
 
 def _chain_lines(result: "Chain") -> Iterator[Line]:
-    ends = f"from {_name(result.source)} to {_name(result.target)}"
+    ends = f"from {short(result.source.key)} to {short(result.target.key)}"
     yield (
         f"{count(len(result.edges), 'step')} {ends}" if result.found else f"No chain leads {ends}."
     )

@@ -22,7 +22,7 @@ def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> resul
         "plan_id": plan.id,
         "auto_applicable": plan.status == "validated",
         "committable": plan.status in OPEN,
-        "downgrades": [issue_text(issue) for issue in plan.issues if issue.code == "downgraded"],
+        "downgrades": [str(issue) for issue in plan.issues if issue.code == "downgraded"],
         "digest": plan.digest or None,
         "risks": [
             {**one._asdict(), "level": one.risk, "message": one.reason} for one in plan.risk_reasons
@@ -74,10 +74,6 @@ def clash_issues(session: Session, found: Sequence[Clash]) -> list[Issue]:
     return issues
 
 
-def issue_text(issue: Issue) -> str:
-    return results.format_issue(issue.op_index, issue.field, issue.message, issue.suggestion)
-
-
 def summarised(warnings: Sequence[Issue]) -> list[str]:
     """Return the first few warnings of each code as text. `issues` has them all."""
     kinds: dict[str, list[Issue]] = {}
@@ -85,7 +81,7 @@ def summarised(warnings: Sequence[Issue]) -> list[str]:
         kinds.setdefault(issue.code, []).append(issue)
     lines: list[str] = []
     for code, issues in kinds.items():
-        lines += map(issue_text, issues[:3])
+        lines += map(str, issues[:3])
         if len(issues) > 3:
             lines.append(f"{len(issues) - 3:,} more of the kind {code}.")
     return lines

@@ -1,5 +1,6 @@
 from typing import Any, Literal
 
+from plans import issues
 from workbench.results.base import Listing, Model
 from workbench.results.keyed import Keyed
 
@@ -17,13 +18,6 @@ VerificationStatus = Literal["ok", "watch", "degraded", "partial"]
 RiskLevel = Literal["low", "medium", "high"]
 
 
-def format_issue(
-    op_index: int | None, field: str | None, message: str, suggestion: str | None
-) -> str:
-    place = ", ".join(filter(None, (None if op_index is None else f"op {op_index}", field)))
-    return f"{place + ': ' if place else ''}{message} {suggestion or ''}".rstrip()
-
-
 class Issue(Model):
     code: str
     message: str
@@ -33,7 +27,7 @@ class Issue(Model):
     suggestion: str | None = None
 
     def __str__(self) -> str:
-        return format_issue(self.op_index, self.field, self.message, self.suggestion)
+        return str(issues.Issue(**dict(self)))
 
 
 class Change(Model):

@@ -16,8 +16,8 @@ from workbench.web import diff, pictures
 from workbench.web.request import Receipt, Request
 from workbench.web.text import plan_url
 
-_QUEUE = {"review_required": "Waiting", "approved": "Approved", "validated": "Low risk"}
-_HISTORY = {
+QUEUE = {"review_required": "Waiting", "approved": "Approved", "validated": "Low risk"}
+HISTORY = {
     "committed": "Committed",
     "abandoned": "Rejected",
     "conflict": "In conflict",
@@ -27,15 +27,7 @@ _HISTORY = {
 _PLANS_A_PAGE, _CHANGES_A_PAGE = 20, 100
 
 
-def queue(request: Request) -> Response:
-    return _listing(request, "queue", _QUEUE)
-
-
-def history(request: Request) -> Response:
-    return _listing(request, "history", _HISTORY)
-
-
-def _listing(request: Request, section: str, tabs: dict[str, str]) -> Response:
+def listing(section: str, tabs: dict[str, str], request: Request) -> Response:
     bench, paging = request.bench, request.paging(_PLANS_A_PAGE)
     status = request.query.get("status", next(iter(tabs)))
     found = request.with_warnings(

@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import uvicorn
 from starlette.applications import Starlette
@@ -22,8 +23,8 @@ from workbench.web.request import FOLDER, Console, Request, refusal
 Page = Callable[[Request], Response]
 
 _PAGES: list[tuple[str, str, Page]] = [
-    ("GET", "/", plans.queue),
-    ("GET", "/history", plans.history),
+    ("GET", "/", partial(plans.listing, "queue", plans.QUEUE)),
+    ("GET", "/history", partial(plans.listing, "history", plans.HISTORY)),
     ("GET", "/plans/{id}", plans.show),
     ("POST", "/plans/{id}/approve", plans.approve),
     ("POST", "/plans/{id}/reject", plans.reject),

@@ -8,7 +8,7 @@ from plans.times import brief
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.plan_checks import checkout_of, proposers_root, sources_of
-from workbench.read.plan_view import clash_issues, issue_text, plan_view
+from workbench.read.plan_view import clash_issues, plan_view
 from workbench.results import plan as results
 from workbench.session import Session
 from workbench.source.review_settings import review_settings
@@ -126,7 +126,7 @@ def refusal(session: Session, plan: Plan) -> GraphError:
     elif problems:
         code = problems[0].code if plan.status == "invalid" else code
         more = f" ({len(problems) - 1} more in `issues`)" if len(problems) > 1 else ""
-        message = issue_text(problems[0]) + more
+        message = str(problems[0]) + more
     view = plan_view(session, plan)
     return GraphError(code, message, detail=view, next_action=view.recommended_next_action)
 
