@@ -8,24 +8,17 @@ from ontology import keys
 from plans.model import Fact, Json
 from plans.text import and_more, clip
 from workbench.builders.context import cite
-from workbench.builders.graphify import relations
+from workbench.builders.graphify import relations, schema
 from workbench.builders.graphify.known import Known
 from workbench.builders.graphify.nodes import Node, Nodes
 from workbench.builders.graphify.places import is_here, place_sources
 from workbench.builders.graphify.reading import Fragment
-from workbench.builders.graphify.schema import (
-    AMBIGUOUS,
-    EXTRACTED,
-    FRONT_MATTER,
-    INFERRED,
-    MEMBER_LISTS,
-)
 from workbench.read.graph import Graph
 from workbench.session import Session
 from workbench.write.extraction import ID, SOURCE, Doubt, Extraction, Part, Said
 
 # Where no score is given. The one for INFERRED is the lowest of graphify's scale.
-_SCORES = {INFERRED: 0.55, AMBIGUOUS: 0.2}
+_SCORES = {schema.INFERRED: 0.55, schema.AMBIGUOUS: 0.2}
 _NAME_WIDTH = 120
 _MOST_NAMED = 3
 _clipped = partial(clip, width=_NAME_WIDTH)
@@ -49,7 +42,7 @@ class _Link(NamedTuple):
 
     @property
     def is_doubt(self) -> bool:
-        return self.fields.get("confidence") == AMBIGUOUS
+        return self.fields.get("confidence") == schema.AMBIGUOUS
 
     @property
     def is_within_one(self) -> bool:
@@ -141,7 +134,7 @@ class _Translation:
         if node.key in self.folded:
             self._note(item, "folded")
             return
-        properties = {name: fields[name] for name in FRONT_MATTER if name in fields}
+        properties = {name: fields[name] for name in schema.FRONT_MATTER if name in fields}
         entity = out.entities.setdefault(node.key, {"properties": {}})
         if not node.is_joined:
             entity.setdefault("name", _clipped(node.name))
@@ -205,8 +198,8 @@ class _Translation:
             self._omit(link.item, why)
             return None
         fields, subject, target = link.fields, link.subject, link.target
-        confidence = fields.get("confidence", INFERRED)
-        is_seen = confidence == EXTRACTED
+        confidence = fields.get("confidence", schema.INFERRED)
+        is_seen = confidence == schema.EXTRACTED
         location = {"location": fields["source_location"]} if "source_location" in fields else {}
         evidence = [{"source_ref": SOURCE + self._origin(link.source), "metadata": location}]
         if self.is_here(link.source):
@@ -255,7 +248,7 @@ class _Translation:
         source = source or self.fragments[fragment].file.name
         self.edge_sources.add(source)
         item, members = _Item("hyperedge", fragment, path), []
-        for name in MEMBER_LISTS:
+        for name in schema.MEMBER_LISTS:
             for at, id_ in enumerate(fields.get(name, ())):
                 member = _Item("member", fragment, f"{path}.{name}[{at}]")
                 try:
@@ -270,7 +263,7 @@ class _Translation:
         if not members:
             why_not = _LeftOut("no_members", f"{_clipped(group.name)} has no member that is there.")
             self._omit(item, why_not)
-        elif fields.get("confidence") == AMBIGUOUS:
+        elif fields.get("confidence") == schema.AMBIGUOUS:
             ops = [{"op": "upsert_entity", "subject": {"key": group.key, "name": group.name}}]
             summary = f"{len(members)} things take part in {_clipped(group.name)}"
             ends = [link.subject.key for link, _ in members]

@@ -9,16 +9,8 @@ from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from workbench.source.documents import front_matter
-from workbench.source.documents.base import (
-    EMBED,
-    LINK,
-    MENTION,
-    Block,
-    Content,
-    Heading,
-    Reference,
-)
+from workbench.source.documents import base, front_matter
+from workbench.source.documents.base import Block, Content, Heading, Reference
 
 _Rule = Callable[[StateInline, bool], bool]
 _DEEPEST = 40  # the parser drops what lies deeper
@@ -100,12 +92,12 @@ def _inline(parent: Token, line: int, content: Content) -> str:
             continue
         if token.type == "link_open":
             target = str(token.attrs["href"])
-            content.references.append(Reference(line, LINK, target))
+            content.references.append(Reference(line, base.LINK, target))
             is_linked = True
         elif token.type == "link_close":
             is_linked = False
         elif token.type == "image":
-            content.references.append(Reference(line, EMBED, str(token.attrs["src"])))
+            content.references.append(Reference(line, base.EMBED, str(token.attrs["src"])))
         elif token.type == "html_inline":
             words.append(_html(token.content, line, content))
         elif token.type in ("softbreak", "hardbreak"):
@@ -114,7 +106,7 @@ def _inline(parent: Token, line: int, content: Content) -> str:
             words.append(token.content)
             # The text of a link to a site or an anchor names what is there.
             if token.type == "code_inline" and not (is_linked and re.match(r"#|\w+://", target)):
-                content.references.append(Reference(line, MENTION, token.content.strip()))
+                content.references.append(Reference(line, base.MENTION, token.content.strip()))
     return "".join(words)
 
 
@@ -125,7 +117,9 @@ def _html(source: str, line: int, content: Content) -> str:
         for name, *spellings in _ATTRIBUTE.findall(tag[2]):
             name, value = name.lower(), html.unescape("".join(spellings))
             if name in ("href", "src"):
-                content.references.append(Reference(line, LINK if name == "href" else EMBED, value))
+                content.references.append(
+                    Reference(line, base.LINK if name == "href" else base.EMBED, value)
+                )
             elif name == "id" or tag[1].lower() == "a":
                 content.anchors.append((line, value))
     return html.unescape(_TAG.sub(lambda tag: "\n" if tag[1].lower() == "br" else "", source))

@@ -6,18 +6,8 @@ is over ten times slower than this scan.
 
 import re
 
-from workbench.source.documents.base import (
-    EMBED,
-    LABEL,
-    LINK,
-    MENTION,
-    NAME,
-    PAGE,
-    Block,
-    Content,
-    Heading,
-    Reference,
-)
+from workbench.source.documents import base
+from workbench.source.documents.base import Block, Content, Heading, Reference
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1*")
 _BORDER = re.compile(r"\+[-=+]+\+|=+(?: +=+)+|-+(?: +-+)+")
@@ -34,9 +24,13 @@ _EMPHASIS = re.compile(r"(?<![\w*])(\*\*?)([^\s*][^*]{0,200})\1(?![\w*])")
 _TITLED = re.compile(r"([^<]*)<([^<>]+)>")
 
 _CODE_NAMES = "class func meth mod attr data exc obj const deco function method module attribute"
-_ROLES = dict.fromkeys(_CODE_NAMES.split(), NAME) | {
-    "doc": PAGE, "ref": LABEL, "numref": LABEL, "download": LINK, "file": MENTION, "code": MENTION,
-}  # fmt: skip
+_ROLES = {
+    **dict.fromkeys(_CODE_NAMES.split(), base.NAME),
+    **dict.fromkeys(("ref", "numref"), base.LABEL),
+    **dict.fromkeys(("file", "code"), base.MENTION),
+    "doc": base.PAGE,
+    "download": base.LINK,
+}
 # Directives by what their argument is.
 _FILES = ("include", "literalinclude", "image", "figure")
 _MODULES = ("module", "currentmodule", "automodule")
@@ -171,7 +165,7 @@ class _Scan:
             if not address:
                 self.labels.append(target[1] or target[2] or "")
             elif not address.endswith("_"):
-                self._refer(line, LINK, address)
+                self._refer(line, base.LINK, address)
         elif directive := _DIRECTIVE.fullmatch(text):
             self._directive(directive[1].lower(), directive[2] or "", line, indent)
         elif text.startswith(".. ["):  # a footnote
@@ -198,14 +192,14 @@ class _Scan:
                 self._entry(number, entry.strip())
         elif name in _FILES:
             if not argument.startswith("<"):  # one of docutils' own
-                self._refer(line, EMBED, argument)
+                self._refer(line, base.EMBED, argument)
         elif name in _MODULES:
             self.module = "" if argument == "None" else argument
             if name != "currentmodule":
-                self._refer(line, NAME, argument)
+                self._refer(line, base.NAME, argument)
         else:
             if _OBJECTS.fullmatch(name):
-                self._refer(line, NAME, argument.partition("(")[0])
+                self._refer(line, base.NAME, argument.partition("(")[0])
             # A note's text may start as its argument, and go on below.
             rest = self._indented(indent, past_blanks=False) if argument and self.at == line else []
             text_indent = _indent(rest[-1]) if rest else indent + 3
@@ -214,7 +208,7 @@ class _Scan:
     def _entry(self, line: int, entry: str) -> None:
         if entry not in ("", "self") and not entry.startswith(".. ") and "*" not in entry:
             titled = _TITLED.fullmatch(entry)
-            self._refer(line, PAGE, titled[2] if titled else entry)
+            self._refer(line, base.PAGE, titled[2] if titled else entry)
 
     def _refer(self, line: int, kind: str, target: str) -> None:
         self.content.references.append(Reference(line, kind, target.strip(), self.module))
@@ -228,12 +222,12 @@ class _Scan:
             line, counted = line + text.count("\n", counted, found.start()), found.start()
             shown = " ".join((found["literal"] or found["text"]).split())
             if found["literal"] or not (found["role"] or found["link"]):
-                self._refer(line, MENTION, shown)
+                self._refer(line, base.MENTION, shown)
                 return shown
             titled = _TITLED.fullmatch(shown)
             target = titled[2] if titled else shown
             if found["link"] and titled and not target.endswith("_"):
-                self._refer(line, LINK, target.replace(" ", ""))
+                self._refer(line, base.LINK, target.replace(" ", ""))
             elif found["role"] in _ROLES and not target.startswith("!"):
                 self._refer(line, _ROLES[found["role"]], target.lstrip("~"))
             return (titled and titled[1].strip()) or target.lstrip("~!")

@@ -6,14 +6,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from workbench.source.languages.python import scopes
 from workbench.source.languages.python import terms as t
-from workbench.source.languages.python.scopes import (
-    IN_CLASS,
-    IN_EXPRESSION,
-    IN_FUNCTION,
-    IN_MODULE,
-    Scope,
-)
+from workbench.source.languages.python.scopes import Scope
 from workbench.source.languages.python.syntax import parse_or_none
 from workbench.source.languages.python.terms import PLAIN, Term, bounded, either
 
@@ -29,7 +24,7 @@ _BINDING = {"globals", "locals", "vars", "exec"}
 
 class Expressions:
     def __init__(self) -> None:
-        self.scope = self.module = Scope(IN_MODULE, "", None)
+        self.scope = self.module = Scope(scopes.IN_MODULE, "", None)
         self.owner: str | None = None  # the symbol that edges start from
         self.surface: dict[str, Any] = {}
         self.stars: list[tuple[int, str]] = []
@@ -85,12 +80,12 @@ class Expressions:
         later = False  # whether this runs after the module's top level has
         visible = True  # a class's names are not seen from the scopes inside it
         while scope.parent:
-            if scope.kind != IN_CLASS or visible:
+            if scope.kind != scopes.IN_CLASS or visible:
                 if name in scope.names:
                     return scope.names[name]
                 if name in scope.ever:
                     return scope.ever[name]
-            if scope.kind == IN_FUNCTION:
+            if scope.kind == scopes.IN_FUNCTION:
                 later = True
                 scope.free.add(name)
                 if scope.outer.get(name) is self.module:
@@ -311,7 +306,7 @@ class Expressions:
         parts = [test]
         if type(test) is ast.BoolOp and holds == (type(test.op) is ast.And):
             parts = test.values
-        for part in parts if holds and self.scope.kind >= IN_FUNCTION else ():
+        for part in parts if holds and self.scope.kind >= scopes.IN_FUNCTION else ():
             match part:
                 case ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name(id=name), kinds]):
                     options = kinds.elts if type(kinds) is ast.Tuple else [kinds]
@@ -345,7 +340,7 @@ class Expressions:
         return (t.MAPPING, self._elements(node.keys), self._elements(node.values))
 
     def _comprehension(self, node: ast.ListComp | ast.DictComp) -> Term:
-        outer, inner = self.scope, Scope(IN_EXPRESSION, self.scope.symbol, self.scope)
+        outer, inner = self.scope, Scope(scopes.IN_EXPRESSION, self.scope.symbol, self.scope)
         for clause in node.generators:
             source = self.term(clause.iter)
             self.scope = inner
@@ -363,7 +358,7 @@ class Expressions:
 
     def _lambda(self, node: ast.Lambda) -> Term:
         self._elements([*node.args.defaults, *node.args.kw_defaults])
-        outer, self.scope = self.scope, Scope(IN_FUNCTION, self.scope.symbol, self.scope)
+        outer, self.scope = self.scope, Scope(scopes.IN_FUNCTION, self.scope.symbol, self.scope)
         for parameter in parameters(node.args):
             self.scope.bind(parameter.arg, None)
         self.term(node.body)
@@ -372,7 +367,7 @@ class Expressions:
 
     def _walrus(self, node: ast.NamedExpr) -> Term:
         found, inner = self.term(node.value), self.scope
-        while self.scope.kind == IN_EXPRESSION and self.scope.parent:
+        while self.scope.kind == scopes.IN_EXPRESSION and self.scope.parent:
             self.scope = self.scope.parent
         self.assign(node.target, found)
         self.scope = inner
