@@ -7,7 +7,7 @@ from plans.batch import IDENTITY, TIMES, Effects, MutationBatch, check_effects, 
 from plans.entry import batch_of, replay
 from plans.model import RETRACTED, Assertion, Entity, Json, Snapshot, phrase, same
 from plans.overlay import Overlay
-from plans.preconditions import Clash, assertion_clashes, entity_clashes, shown
+from plans.preconditions import Clash, assertion_clashes, entity_clashes, excerpt
 from plans.recheck import risen, unshown_content
 from plans.risk import RiskReason, Surroundings, rate
 from plans.singletons import new_rivals, slot_of, strong_rivals
@@ -78,8 +78,8 @@ def _claim_clashes(batch: MutationBatch, body: Json, state: Overlay) -> Iterator
                 if not same(found, expected) and not same(found, edge[name]):
                     yield Clash(
                         f"The {name} of {phrase(row.fact)}",
-                        shown(expected),
-                        shown(found),
+                        excerpt(expected),
+                        excerpt(found),
                         row.subject,
                     )
 
@@ -103,7 +103,7 @@ def _key_clashes(batch: MutationBatch, body: Json, state: Overlay) -> Iterator[C
             and "merged_into" in upsert
             and entity.merged_into not in (was, upsert["merged_into"])
         ):
-            yield Clash(f"The redirect of {key}", shown(was), shown(entity.merged_into), key)
+            yield Clash(f"The redirect of {key}", excerpt(was), excerpt(entity.merged_into), key)
 
 
 def _broken_rules(

@@ -6,7 +6,7 @@ from plans.draft import Draft
 from plans.issues import Invalid
 from plans.model import ENDED, STATED, Assertion, Fact, Json, claim_key, phrase, same
 from plans.preconditions import Watch
-from plans.times import FOREVER, brief
+from plans.times import FOREVER, format_time
 
 
 def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFAULT_TRUTH) -> None:
@@ -17,7 +17,9 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
     start = named.get("valid_from") or (twin.valid_from if twin else draft.now)
     end = named.get("valid_until") or (twin.end if twin and twin.end > draft.now else FOREVER)
     if start >= end:
-        message = f"The window runs backwards or is empty: {brief(start)} to {brief(end)}."
+        message = (
+            f"The window runs backwards or is empty: {format_time(start)} to {format_time(end)}."
+        )
         help_ = "Give a `valid_from` before `valid_until`. Without one, a claim starts at commit."
         raise Invalid("bad_window", "valid_until", message, help_)
 
@@ -120,7 +122,7 @@ def _fill_slot(
     if later:
         successor = min(later, key=lambda row: row.valid_from)
         end = successor.valid_from
-        message = f"It holds only until {brief(end)}, when {successor.object} took over."
+        message = f"It holds only until {format_time(end)}, when {successor.object} took over."
         draft.warn(
             "backfill", "valid_from", message, "To make it current, give a later `valid_from`."
         )
@@ -128,6 +130,8 @@ def _fill_slot(
         if rival.overlaps(start, end):
             draft.invalidate(rival, ENDED, start, f"Displaced by {target}.", displaced_by=target)
             if end < rival.end:
-                message = f"{rival.object} does not come back when {target} ends at {brief(end)}."
+                message = (
+                    f"{rival.object} does not come back when {target} ends at {format_time(end)}."
+                )
                 draft.warn("slot_left_empty", "valid_until", message, "State it again from then.")
     return end

@@ -47,7 +47,7 @@ def normalize(model: type[Shape], raw: Json, faults: list[Invalid], path: str = 
         if not shape and isinstance(value, str) and not value.strip():
             continue
         if is_list:
-            items = opened(value)
+            items = unquote_json(value)
             items = items if isinstance(items, (list, tuple)) else [items]
             value = [
                 _nested(shape, item, faults, f"{path}{field}.{number}.")
@@ -55,8 +55,8 @@ def normalize(model: type[Shape], raw: Json, faults: list[Invalid], path: str = 
                 if item is not None
             ]
         elif shape:
-            value = _nested(shape, opened(value), faults, f"{path}{field}.")
-        elif is_object and isinstance(value := opened(value), dict):
+            value = _nested(shape, unquote_json(value), faults, f"{path}{field}.")
+        elif is_object and isinstance(value := unquote_json(value), dict):
             value = _own_fields(value)
         if clean.setdefault(field, value) is not value and clean[field] != value:
             message = f"`{name}` and another spelling of `{field}` have different values."
@@ -64,7 +64,7 @@ def normalize(model: type[Shape], raw: Json, faults: list[Invalid], path: str = 
     return clean
 
 
-def opened(value: Any) -> Any:
+def unquote_json(value: Any) -> Any:
     """A list or object that was sent as a JSON string, decoded once. Anything else as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:

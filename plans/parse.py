@@ -12,7 +12,7 @@ from plans.fields import Author, Shape
 from plans.issues import Invalid, Issue, Notice, pick
 from plans.lenient import downgrade
 from plans.model import Json, to_json
-from plans.normalize import normalize, opened, slots
+from plans.normalize import normalize, slots, unquote_json
 from plans.ops import OPS, Op
 
 CONTRACT_VERSIONS = ("v1.5", "v2")
@@ -90,7 +90,7 @@ def _split(value: Any, faults: list[Invalid]) -> tuple[Json, list[Any]]:
             items = [{name: item for name, item in value.items() if name not in fields}]
         else:
             fields = {name: item for name, item in value.items() if name not in lists}
-            items = opened(value[lists[0]]) if lists else None
+            items = unquote_json(value[lists[0]]) if lists else None
     if not isinstance(items, list | tuple) or not items:
         faults.append(_wrong_shape("operations", "`operations` must be a list of one op or more."))
         return fields, []
@@ -98,7 +98,7 @@ def _split(value: Any, faults: list[Invalid]) -> tuple[Json, list[Any]]:
         message = f"{len(items):,} ops are more than one plan can hold."
         faults.append(Invalid("limit_exceeded", "operations", message, "Use `graph bulk apply`."))
         return fields, []
-    items = [opened(item) for item in items]
+    items = [unquote_json(item) for item in items]
     ops = [item for item in items if isinstance(item, dict)]
     links = sum(_count(op[name]) for name in ("targets", "mentions") for op in ops if name in op)
     if links > MAX_OPS:
@@ -113,7 +113,7 @@ def _split(value: Any, faults: list[Invalid]) -> tuple[Json, list[Any]]:
 
 def _count(given: Any) -> int:
     """The number of items in a list field, before any of them is looked at."""
-    items = opened(given)
+    items = unquote_json(given)
     return len(items) if isinstance(items, (list, tuple)) else int(items is not None)
 
 

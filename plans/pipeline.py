@@ -133,7 +133,7 @@ def _pinned_evidence(batch: MutationBatch, before: Json) -> Iterator[Json]:
 
 def _not_repeated(later: list[Issue], earlier: list[Issue]) -> Iterable[Issue]:
     """Drop duplicate issues, and those about a field that already failed to parse."""
-    told = {
+    reported = {
         (issue.op_index, (issue.field or "").partition(".")[0])
         for issue in earlier
         if issue.severity == "error"
@@ -146,7 +146,7 @@ def _not_repeated(later: list[Issue], earlier: list[Issue]) -> Iterable[Issue]:
             issue.field,
             issue.severity == "warning" and issue.message,
         )
-        if (issue.op_index, issue.field) not in told and code not in codes:
+        if (issue.op_index, issue.field) not in reported and code not in codes:
             codes.add(code)
             yield issue
 

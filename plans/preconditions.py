@@ -17,7 +17,7 @@ from plans.model import (
 )
 from plans.overlay import Overlay
 from plans.text import clip
-from plans.times import COMMIT, brief
+from plans.times import COMMIT, format_time
 
 _STANDING = ("truth", "valid_from", "valid_until", "status")
 
@@ -84,10 +84,10 @@ def _describe(row: Assertion | None) -> str:
         return "no such claim"
     if row.status == RETRACTED:
         return "retracted"
-    return f"{row.status} ({row.truth}, {brief(row.valid_from)} to {brief(row.valid_until)})"
+    return f"{row.status} ({row.truth}, {format_time(row.valid_from)} to {format_time(row.valid_until)})"
 
 
-def shown(value: object) -> str:
+def excerpt(value: object) -> str:
     return "nothing" if value is None else clip(to_json(value), 120)
 
 
@@ -164,7 +164,7 @@ def entity_clashes(
             continue
         for name, expected, found in overwritten(upsert, was, entity):
             if was or strict or name == "state":
-                yield Clash(f"The {name} of {key}", shown(expected), shown(found), key)
+                yield Clash(f"The {name} of {key}", excerpt(expected), excerpt(found), key)
 
 
 def assertion_clashes(
@@ -200,7 +200,10 @@ def _fact_clashes(
         until = edge.get("valid_until")
         if until and until != COMMIT and "valid_from" not in edge and until <= at:
             yield Clash(
-                phrase(fact), f"a commit before {brief(until)}", "that time past", fact.subject
+                phrase(fact),
+                f"a commit before {format_time(until)}",
+                "that time past",
+                fact.subject,
             )
 
 
@@ -221,11 +224,11 @@ def _watch_clashes(pre: Preconditions, state: Overlay) -> Iterator[Clash]:
         expected = (
             f"only the {len(marks)} seen at propose ({', '.join(objects[:5])})" if marks else "none"
         )
-        told = "; ".join(new[:5]) or f"{len(marks) - len(found)} of them retracted"
-        yield Clash(f"The claims {what}", expected, told, watch.subject or watch.object or "")
+        reported = "; ".join(new[:5]) or f"{len(marks) - len(found)} of them retracted"
+        yield Clash(f"The claims {what}", expected, reported, watch.subject or watch.object or "")
 
 
-def fold_twins(batch: MutationBatch, before: Json, state: Overlay, at: str) -> MutationBatch:
+def merge_duplicates(batch: MutationBatch, before: Json, state: Overlay, at: str) -> MutationBatch:
     """Where another plan has stated the same claim meanwhile, restate that one.
 
     When that would lose or weaken anything, the new assertion stands beside it instead.

@@ -8,7 +8,7 @@ from plans.batch import MutationBatch, fact_of, find, stated, upserted
 from plans.model import CLAIM_CONTENT, Assertion, Entity, Json, changed_fields, phrase
 from plans.overlay import Overlay
 from plans.plan import Plan
-from plans.preconditions import Clash, clashes, fold_twins, shown
+from plans.preconditions import Clash, clashes, excerpt, merge_duplicates
 from plans.risk import RISKS, RiskReason, Surroundings, rate
 
 
@@ -40,7 +40,7 @@ def recheck(plan: Plan, state: Overlay, version: int, at: str, checkout: Checkou
             if (change := checkout.evidence_change(item))
         ]
     elif version != plan.seen_version and not found:
-        batch = without_repeats(fold_twins(batch, pre.before, state, at), state, at)
+        batch = without_repeats(merge_duplicates(batch, pre.before, state, at), state, at)
     # A revert has the risk of the commit that it undoes.
     if not found and not plan.reverts:
         found += [
@@ -81,7 +81,7 @@ def _unshown_fields(
     wanted = upserted(was, upsert, at).content if upsert else expected
     for name in _neither(found, expected, wanted):
         what = f"The {name} of {entity.key}"
-        yield Clash(what, shown(expected.get(name)), shown(found.get(name)), entity.key)
+        yield Clash(what, excerpt(expected.get(name)), excerpt(found.get(name)), entity.key)
 
 
 def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Iterator[Clash]:
@@ -105,7 +105,7 @@ def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Ite
         for name in (name for name in CLAIM_CONTENT if name in names):
             if old or name != "valid_from":
                 what = f"The {name} of {phrase(fact)}"
-                yield Clash(what, shown(expected.get(name)), shown(found[name]), row.subject)
+                yield Clash(what, excerpt(expected.get(name)), excerpt(found[name]), row.subject)
 
 
 def _neither(found: Json, expected: Json, wanted: Json) -> list[str]:

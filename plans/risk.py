@@ -34,7 +34,7 @@ from plans.model import (
 )
 from plans.overlay import Overlay
 from plans.statements import Statements
-from plans.times import brief
+from plans.times import format_time
 
 Risk = Literal["low", "medium", "high"]
 RISKS: tuple[Risk, ...] = ("low", "medium", "high")
@@ -301,7 +301,7 @@ class _Rater:
         else:
             is_return = not history.is_live
         if is_return:
-            yield "restore", f"It states again {what}, which was ended at {brief(last_end)}."
+            yield "restore", f"It states again {what}, which was ended at {format_time(last_end)}."
 
     def _widens(self, old: Assertion | None, new: Assertion, history: _FactHistory) -> bool:
         """Whether a rule would hold at a place or time for which nobody approved it."""

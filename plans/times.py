@@ -46,7 +46,7 @@ def parse_duration(text: str) -> int:
     return seconds
 
 
-def brief(moment: str | None) -> str:
+def format_time(moment: str | None) -> str:
     """Format an instant for people: to the second, and as a date alone at midnight."""
     if moment is None:
         return "open"

@@ -21,7 +21,7 @@ from plans.fields import (
 )
 from plans.issues import Invalid
 from plans.model import Json, digest, to_json
-from plans.times import brief
+from plans.times import format_time
 
 _CLAIM_FIELDS = (
     "truth", "confidence", "description", "subgraph", "valid_from", "valid_until", "observed_at",
@@ -72,7 +72,7 @@ class Op(Shape):
             draft.report(Invalid("missing_evidence", "evidence", message, help_))
         try:
             if self.valid_from and self.valid_until and self.valid_from > self.valid_until:
-                window = f"{brief(self.valid_from)} to {brief(self.valid_until)}"
+                window = f"{format_time(self.valid_from)} to {format_time(self.valid_until)}"
                 message = f"The window runs backwards: {window}."
                 draft.report(Invalid("bad_window", "valid_until", message, "Swap or correct them."))
             if self.subject and self.expected_entity_version is not None:

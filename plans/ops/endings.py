@@ -9,7 +9,7 @@ from plans.issues import Invalid, did_you_mean, near
 from plans.model import ENDED, RETRACTED, Assertion, Fact, phrase
 from plans.ops.base import FactOp, check_link
 from plans.preconditions import Watch
-from plans.times import brief
+from plans.times import format_time
 
 
 class EndRelationValidity(FactOp):
@@ -96,7 +96,7 @@ def _end(draft: Draft, fact: Fact, at: str, reason: str | None, **cause: str) ->
     rows = _claims(draft, fact, at)
     start = min(row.valid_from for row in rows)
     if at < start:
-        message = f"{phrase(fact)} holds from {brief(start)}, so it cannot end at {brief(at)}."
+        message = f"{phrase(fact)} holds from {format_time(start)}, so it cannot end at {format_time(at)}."
         help_ = "Give a later time. If it never held, use retract_claim."
         raise Invalid("bad_window", "valid_until", message, help_)
     for row in rows:
@@ -130,7 +130,7 @@ def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
         raise Invalid("environment_mismatch", "environment", message, help_)
     if closed := [row for row in every if row.environment == environment]:
         ends = [row.end for row in closed if row.status != RETRACTED]
-        how = f"ended at {brief(max(ends))}" if ends else "was retracted"
+        how = f"ended at {format_time(max(ends))}" if ends else "was retracted"
         help_ = f"See `graph history --entity {subject}`."
         raise Invalid("claim_not_found", "object", f"{phrase(fact)} already {how}.", help_)
     others = {

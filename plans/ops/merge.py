@@ -8,7 +8,7 @@ from plans.draft import Draft
 from plans.fields import Ref
 from plans.issues import Invalid
 from plans.model import ENDED, Entity, Json, external_ids, phrase
-from plans.normalize import opened
+from plans.normalize import unquote_json
 from plans.ops.base import Op
 from plans.preconditions import Watch
 from plans.times import FOREVER
@@ -30,7 +30,7 @@ class MergeDuplicateEntities(Op):
     def adapt(cls, fields: Json) -> Json:
         extra: Any = fields.get("extra")
         if "external_ids" not in fields and isinstance(extra, dict) and extra.get("external_ids"):
-            fields["external_ids"] = opened(extra["external_ids"])
+            fields["external_ids"] = unquote_json(extra["external_ids"])
         return fields
 
     def lower(self, draft: Draft) -> None:

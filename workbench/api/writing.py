@@ -28,13 +28,13 @@ class Writing(Base):
             limit: List at most this many changes.
         """
         from workbench.read.plan_view import plan_view
-        from workbench.write.commit import alive
+        from workbench.write.commit import raise_if_dead
         from workbench.write.propose import decoded, propose
 
         seconds, (value, notes) = arguments.duration(ttl, "--ttl"), decoded(payload)
         arguments.at_least(1, limit, "--limit")
         with self._writing() as session:
-            plan = alive(session, propose(session, value, seconds, notes, lenient=lenient))
+            plan = raise_if_dead(session, propose(session, value, seconds, notes, lenient=lenient))
             return session.reply(plan_view(session, plan, limit))
 
     def commit(self, plan_id: str, *, verify: bool = False, approved_by: str | None = None) -> Plan:
@@ -177,12 +177,12 @@ class Writing(Base):
             ttl: How long the plan stays open: 90s, 30m, 1h, 7d, 2w.
         """
         from workbench.read.plan_view import plan_view
-        from workbench.write.commit import alive
+        from workbench.write.commit import raise_if_dead
         from workbench.write.revert import revert
 
         with self._writing(create=False) as session:
             plan = revert(session, mutation_id, reason, arguments.duration(ttl, "--ttl"))
-            return session.reply(plan_view(session, alive(session, plan)))
+            return session.reply(plan_view(session, raise_if_dead(session, plan)))
 
     def ingest(
         self,

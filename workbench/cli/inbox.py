@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 from plans.text import clip_line
-from plans.times import brief
+from plans.times import format_time
 from workbench.api import Workbench
 from workbench.cli.command import Call
 from workbench.cli.flags import flags_of, method_command, option
@@ -26,7 +26,7 @@ def _lines(result: Inbox) -> Iterator[Line]:
         how = "`inbox list` with --limit and --offset reaches the rest"
         yield from more(result.item_count, result.total, how)
         return
-    yield f"{item.item_id}  {item.status}, filed by {item.created_by['actor']} at {brief(item.created_at)}"
+    yield f"{item.item_id}  {item.status}, filed by {item.created_by['actor']} at {format_time(item.created_at)}"
     yield from (
         f"  {line}" for text in (item.summary, item.details or "") for line in text.splitlines()
     )
@@ -36,8 +36,8 @@ def _lines(result: Inbox) -> Iterator[Line]:
         "subgraphs": ", ".join(item.suspected_subgraphs),
         "payload": item.payload and format_value(item.payload),
         "held": item.lease_expires_at
-        and f"by {item.claimed_by} until {brief(item.lease_expires_at)}",
-        "closed": item.closed_at and f"by {item.closed_by} at {brief(item.closed_at)}",
+        and f"by {item.claimed_by} until {format_time(item.lease_expires_at)}",
+        "closed": item.closed_at and f"by {item.closed_by} at {format_time(item.closed_at)}",
         "plan": item.linked_plan_id,
         "mutation": item.linked_mutation_id,
         "reason": item.rejection_reason,

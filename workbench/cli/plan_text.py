@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ontology.vocabulary import BUILT_IN
 from plans.plan import OPEN
-from plans.times import brief
+from plans.times import format_time
 from workbench.cli.terminal import Line, more
 from workbench.results.changes import SIGNS, describe, title
 from workbench.results.plan import Change, Plan
@@ -58,7 +58,7 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
         yield from commit_lines(plan)
     elif plan.committable:
         by = f"Approved by {plan.approval.approved_by}. " if plan.approval else ""
-        yield f"{by}Nothing is written yet. The plan expires at {brief(plan.expires_at)}."
+        yield f"{by}Nothing is written yet. The plan expires at {format_time(plan.expires_at)}."
 
 
 def _similar_lines(plan: Plan) -> Iterator[Line]:
@@ -90,7 +90,7 @@ def commit_lines(plan: Plan) -> Iterator[Line]:
     ]
     by = f", approved by {plan.approval.approved_by}" if plan.approval else ""
     if plan.outcome == "already_committed":
-        yield f"Already committed as {plan.mutation_id} at {brief(plan.applied_at)}; nothing was written now."
+        yield f"Already committed as {plan.mutation_id} at {format_time(plan.applied_at)}; nothing was written now."
     elif plan.outcome == "no_op" or not parts:
         yield f"No change: the graph already said all of it. Logged as {plan.mutation_id}."
     else:
@@ -106,7 +106,7 @@ def commit_lines(plan: Plan) -> Iterator[Line]:
 
 
 def _change_lines(change: Change, with_op: bool) -> Iterator[Line]:
-    row = describe(change, brief)
+    row = describe(change, format_time)
     sign = "=" if change.action == "approve" else SIGNS[row.tone]
     note, fields = row.note, {field.name: field for field in row.fields}
     if change.action == "add" and change.kind == "claim":

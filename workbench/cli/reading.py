@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from plans.model import phrase
 from plans.text import clip_line
-from plans.times import brief
+from plans.times import format_time
 from workbench.api import Workbench
 from workbench.cli.flags import argument, method_command, option
 from workbench.cli.terminal import Line, more, table
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 def relation_lines(one: "Relation") -> Iterator[Line]:
     fact = phrase((one.from_key, one.predicate, one.to_key, one.environment or ""))
-    about = [f"{one.truth} by {one.stated_by}", f"from {brief(one.valid_from)}"]
+    about = [f"{one.truth} by {one.stated_by}", f"from {format_time(one.valid_from)}"]
     if one.approved_by:
         about.insert(1, f"approved by {one.approved_by}")
     if one.valid_until:
-        about.append(f"until {brief(one.valid_until)}")
+        about.append(f"until {format_time(one.valid_until)}")
     if one.confidence < 1:
         about.append(f"confidence {one.confidence:g}")
     if one.claim_count > 1:
@@ -61,7 +61,7 @@ def _neighborhood_lines(result: "Neighborhood") -> Iterator[Line]:
     known = f", as known at {result.known_at}" if result.known_at else ""
     yield (
         f"{result.entity_key}: {count(result.total, 'fact')} within {count(result.depth, 'step')}, "
-        f"true at {brief(result.as_of)}{known}"
+        f"true at {format_time(result.as_of)}{known}"
     )
     level = 1
     for one in result.relations:
@@ -79,7 +79,7 @@ def _history_lines(result: "History") -> Iterator[Line]:
         about = entry.payload
         if entry.plan_id != plan_id:
             plan_id = entry.plan_id
-            yield f"{brief(entry.occurred_at)}  {plan_id} by {entry.actor}", "cyan"
+            yield f"{format_time(entry.occurred_at)}  {plan_id} by {entry.actor}", "cyan"
         if entry.kind == "plan":
             by = f", approved by {about['approval']['approved_by']}" if about["approval"] else ""
             mutation = f" as {entry.mutation_id}" if entry.mutation_id else ""
@@ -91,7 +91,7 @@ def _history_lines(result: "History") -> Iterator[Line]:
             yield f"  {sign} {entry.summary}{later}"
             continue
         closed = about["invalidation"]
-        window = f"{brief(about['valid_at'])} to {brief(about['valid_until'])}"
+        window = f"{format_time(about['valid_at'])} to {format_time(about['valid_until'])}"
         yield f"  {'-' if closed else '+'} {entry.summary}  ({closed or entry.truth}, {window}){later}"
         if text := about["reason"] if closed else about["description"]:
             yield f"      {clip_line(text)}", "dim"
@@ -109,9 +109,9 @@ def _status_lines(result: "Status") -> Iterator[Line]:
     indexed = "made by `graph build`"
     if index := result.index:
         size = f"{count(index['entities'], 'entity')}, {count(index['claims'], 'edge')}"
-        indexed = f"{index['location']}: {size}, built {brief(index['built_at'])}"
+        indexed = f"{index['location']}: {size}, built {format_time(index['built_at'])}"
     live = f"{count(counts['entities'], 'entity')}, {count(counts['claims'], 'live claim')}"
-    latest = f", the last at {brief(last['at'])}" if last else ""
+    latest = f", the last at {format_time(last['at'])}" if last else ""
     rows = [
         ("workspace", result.workspace),
         ("store", f"{backend.location} ({about})"),

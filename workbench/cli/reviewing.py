@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from plans.plan import OPEN
 from plans.text import clip_line
-from plans.times import brief
+from plans.times import format_time
 from workbench.api import Workbench
 from workbench.cli.command import Call
 from workbench.cli.flags import argument, flags_of, method_command, option
@@ -23,7 +23,7 @@ def _countersigned_lines(result: Countersigned) -> Iterator[Line]:
         yield f"Countersigned {signed}, in {result.mutation_id}.", "green"
     yield f"Without a signer's word: {count(result.total, 'risky commit')}."
     for commit in result.unsigned:
-        yield f"{commit.mutation_id}  {commit.risk} risk, by {commit.proposer}, {brief(commit.at)}"
+        yield f"{commit.mutation_id}  {commit.risk} risk, by {commit.proposer}, {format_time(commit.at)}"
         yield f"    {clip_line(commit.summary)}"
         yield f"    {commit.cause}; see `graph plans show {commit.plan_id}`", "dim"
     yield from more(len(result.unsigned), result.total, "the rest is listed once these are signed")
@@ -35,7 +35,7 @@ def _list_lines(result: PlanList) -> Iterator[Line]:
         is_stuck = plan.status in OPEN and not plan.committable
         status, risk = plan.status.replace("_", " "), f", {plan.risk} risk" if plan.risk else ""
         stuck = "  (can no longer commit)" if is_stuck else ""
-        yield f"{plan.plan_id}  {status}{risk}, by {plan.proposer}, {brief(plan.created_at)}{stuck}"
+        yield f"{plan.plan_id}  {status}{risk}, by {plan.proposer}, {format_time(plan.created_at)}{stuck}"
         yield f"    {clip_line(plan.summary)}", "dim"
     yield from more(len(result.plans), result.total)
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from plans.model import phrase
 from plans.text import and_more, clip_line
-from plans.times import brief
+from plans.times import format_time
 from workbench.cli.terminal import Line
 from workbench.results.changes import format_value
 from workbench.results.wording import count
@@ -67,7 +67,7 @@ def _item_lines(item: "Item") -> Iterator[Line]:
         yield f"    {subject}{one.predicate} {target}{notes}"
         if item.relations:
             link = item.relations[number]
-            about = [link.truth, f"from {brief(link.valid_at)}", *link.source_refs]
+            about = [link.truth, f"from {format_time(link.valid_at)}", *link.source_refs]
             yield f"        {'; '.join(about)}", "dim"
     if rest := item.relation_count - len(item.related):
         yield f"    and {count(rest, 'more fact')}; `graph neighborhood` lists them", "dim"
@@ -77,7 +77,7 @@ def _item_lines(item: "Item") -> Iterator[Line]:
 
 
 def _event_lines(event: "Event") -> Iterator[Line]:
-    when = brief(event.occurred_at) if event.occurred_at else "undated"
+    when = format_time(event.occurred_at) if event.occurred_at else "undated"
     yield f"{when}  {event.fact}" + (" [stale]" if event.stale else "")
     targets = and_more(", ".join(event.target_keys), event.target_count - len(event.target_keys))
     about = [event.activity_key, event.actor_key and f"by {event.actor_key}", targets]

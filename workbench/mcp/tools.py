@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from ontology.records import RECORD_TYPES
 from ontology.subgraphs import VIEWS
 from plans.model import Json
-from plans.normalize import opened
+from plans.normalize import unquote_json
 from plans.ops import OPS
 from workbench.api import Workbench
 from workbench.errors import bad
@@ -222,7 +222,7 @@ def _detail(value: Any) -> str | list[str]:
     def as_text(one: Any) -> str:
         return one if isinstance(one, str) else json.dumps(one, ensure_ascii=False)
 
-    value = opened(value) if isinstance(opened(value), list) else value
+    value = unquote_json(value) if isinstance(unquote_json(value), list) else value
     return list(map(as_text, value)) if isinstance(value, list) else as_text(value)
 
 

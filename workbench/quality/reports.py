@@ -114,7 +114,7 @@ def quality(
         key=lambda finding: (-SEVERITIES.index(finding.severity), finding.summary),
     )
     severities = Counter(finding.severity for finding in findings)
-    listed = [_shown(finding) for finding in findings[offset:end]]
+    listed = [_to_result(finding) for finding in findings[offset:end]]
     report = "summary" if len(found) > 1 else next(iter(found))
     step = ("inbox", "add", "--from-quality", report) if findings else ("status",)
     result = upkeep.Quality(
@@ -156,7 +156,7 @@ def _address(url: str, report: str) -> Address:
     return parse_url(url)
 
 
-def _shown(finding: Finding) -> upkeep.Finding:
+def _to_result(finding: Finding) -> upkeep.Finding:
     return upkeep.Finding(
         finding_id=finding.id,
         kind=finding.kind,

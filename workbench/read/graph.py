@@ -13,7 +13,7 @@ from plans.approved import RULE_PREFIXES, is_record
 from plans.issues import did_you_mean
 from plans.model import Assertion, Entity, Fact, is_derived
 from plans.overlay import Overlay
-from plans.times import brief
+from plans.times import format_time
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.staleness import Staleness
@@ -118,7 +118,7 @@ class Graph:
         if entity.key != asked.key:
             self.warnings.append(f"{asked.key} was merged into {entity.key}, which is shown.")
         self.warnings += [
-            f"{loser.key} was merged into {entity.key} only at {brief(loser.merged_at)}; "
+            f"{loser.key} was merged into {entity.key} only at {format_time(loser.merged_at)}; "
             "before then its facts are under its own key."
             for loser in self.memory.merged_into([entity.key])
             if (loser.merged_at or "") > self.as_of

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ontology.truth import EVENT_TRUTH
 from plans.model import Assertion, is_derived
-from plans.times import brief, days_between
+from plans.times import days_between, format_time
 from workbench.session import Session
 from workbench.source.evidence import Sources
 
@@ -32,7 +32,8 @@ class Staleness:
             return None
         if days_between(row.observed_at, self._at) <= kind.fresh_days:
             return None
-        return f"last confirmed {brief(row.observed_at)[:10]}, and a {kind.name} is trusted for {kind.fresh_days} days"
+        day = format_time(row.observed_at)[:10]
+        return f"last confirmed {day}, and a {kind.name} is trusted for {kind.fresh_days} days"
 
     def of_claim(self, row: Assertion) -> str | None:
         return self.changed(row) or self.aged(row)

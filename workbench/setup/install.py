@@ -77,10 +77,10 @@ class _Job:
             return self._report(file, "kept", reason=_EDITED)
         text = agent.format.added(file.text or "", agent.entry, file.newline)
         if not self._holds(text, agent.entry):
-            entry = " ".join(agent.format.shown(agent.entry).split())
+            entry = " ".join(agent.format.render(agent.entry).split())
             raise refusal(f"The layout of {file.name} takes no new entry. Add it by hand: {entry}.")
         self.changes[file] = text
-        return self._report(file, "added", agent.format.shown(agent.entry))
+        return self._report(file, "added", agent.format.render(agent.entry))
 
     def _remove_skill(self) -> SetupFile:
         file = self.skill

@@ -30,13 +30,13 @@ class JsonConfig(NamedTuple):
         plain = to_strict(text)
         return DECODER.decode(plain) if plain.strip() else {}
 
-    def shown(self, entry: Json) -> str:
+    def render(self, entry: Json) -> str:
         return json.dumps({self.table: {self.name: entry}}, indent=2)
 
     def added(self, text: str, entry: Json, newline: str) -> str:
         if not (plain := to_strict(text)).strip():
             gap = newline if text and not text.endswith("\n") else ""
-            return text + gap + (self.shown(entry) + "\n").replace("\n", newline)
+            return text + gap + (self.render(entry) + "\n").replace("\n", newline)
         root = plain.index("{")
         if table := _members(plain, root).get(self.table):
             return _inserted(text, table.value, self.name, entry, newline)

@@ -20,13 +20,13 @@ class TomlConfig(NamedTuple):
     def parse(self, text: str) -> Any:
         return tomllib.loads(text, parse_float=str)  # `nan` would not equal itself
 
-    def shown(self, entry: Json) -> str:
+    def render(self, entry: Json) -> str:
         lines = (f"{key} = {json.dumps(value)}" for key, value in entry.items())
         return "\n".join((f"[{self.table}.{self.name}]", *lines))
 
     def added(self, text: str, entry: Json, newline: str) -> str:
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        return text + f"{gap}{self.shown(entry)}\n".replace("\n", newline)
+        return text + f"{gap}{self.render(entry)}\n".replace("\n", newline)
 
     def removed(self, text: str, newline: str) -> Iterator[str]:
         """Each text that `added` may have started from, with the likeliest last."""

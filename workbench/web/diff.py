@@ -60,7 +60,7 @@ def card(change: Change) -> Card:
     row = changes.describe(change, when)
     short = {one.name: one for one in row.fields if one.name in _DETAILS and one.state != "changed"}
     details = [
-        words(one.value) if name == "truth" else f"{label} {_shown(name, one.value, one.text)}"
+        words(one.value) if name == "truth" else f"{label} {_format(name, one.value, one.text)}"
         for name, label in _DETAILS.items()
         if (one := short.get(name))
     ]
@@ -74,17 +74,17 @@ def _position(field: changes.Field) -> tuple[bool, int]:
 
 def _field(field: changes.Field) -> Field:
     name = field.name
-    label, new = name if "." in name else words(name), _shown(name, field.value, field.text)
+    label, new = name if "." in name else words(name), _format(name, field.value, field.text)
     if field.state == "repinned":
         return Field(label, [(f"{new}, pinned again to the text as it is now", False)])
     if field.state != "changed":
         return Field(label, [(new, False)], evidence=field.value if name == "evidence" else None)
     if field.old_value is None and name != "valid_until":
         return Field(label, [(new, False)], old=[])
-    return Field(label, *_compare(new, _shown(name, field.old_value, field.old_text)))
+    return Field(label, *_compare(new, _format(name, field.old_value, field.old_text)))
 
 
-def _shown(name: str, value: Any, text: str) -> str:
+def _format(name: str, value: Any, text: str) -> str:
     return value if name in _UNQUOTED and isinstance(value, str) else escape_json(text)
 
 

@@ -140,8 +140,8 @@ def _plain(one: Relation) -> Edge:
 def _node(key: str, kind: str, is_linked: bool, fields: Json | None) -> Node:
     caption, _, name = key.partition(":")
     if fields and re.search("[0-9a-f]{8}$", name):  # a hash tells a reader nothing
-        told = next(filter(None, map(fields.get, ("title", "summary", "description"))), name)
-        name = textwrap.shorten(told, 40, placeholder="…").removeprefix("…") or told
+        label = next(filter(None, map(fields.get, ("title", "summary", "description"))), name)
+        name = textwrap.shorten(label, 40, placeholder="…").removeprefix("…") or label
     if key.startswith(CODE):
         path, symbol = code_place(key)
         folder, _, file = path.rpartition("/")

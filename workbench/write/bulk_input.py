@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 
 from plans import decode
 from plans.model import Json
-from plans.normalize import opened, slots
+from plans.normalize import slots, unquote_json
 from plans.parse import Payload
 from workbench.errors import file_errors
 from workbench.write.json_stream import JsonStream, TooBig
@@ -130,7 +130,7 @@ class BulkInput:
 
     def _document(self, stream: JsonStream, number: int) -> Iterator[_Item]:
         try:
-            value = opened(stream.value(if_small=stream.peek() == "{"))
+            value = unquote_json(stream.value(if_small=stream.peek() == "{"))
         except TooBig:
             value, streamed = {}, False
             for _ in stream.members("{}"):
@@ -161,7 +161,7 @@ def _items_of(value: Any, number: int) -> Iterator[_Item]:
         op = {key: item for key, item in value.items() if key not in header}
         yield _Item(number, number if header.get("idempotency_key") else None, header, op)
         return
-    ops = opened(value[name])
+    ops = unquote_json(value[name])
     if not isinstance(ops, list):
         message = f"`{name}` of batch {number + 1} is not a list."
         raise decode.unreadable(message, "Put its ops in square brackets.")

@@ -4,7 +4,7 @@ from plans.batch import BadBatch
 from plans.fingerprints import change_fingerprints
 from plans.plan import DEAD, Plan
 from plans.preconditions import Clash
-from plans.times import brief
+from plans.times import format_time
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.plan_checks import checkout_of, proposers_root, sources_of
@@ -122,7 +122,7 @@ def refusal(session: Session, plan: Plan) -> GraphError:
         verdict = f"amended to {rest}" if (rest := rejection.get("amended_to")) else "rejected"
         message = f"The plan was {verdict} by {rejection['rejected_by']}: {rejection['reason']}"
     elif plan.status == "expired":
-        message = f"The plan expired at {brief(plan.expires_at)}. Propose it again."
+        message = f"The plan expired at {format_time(plan.expires_at)}. Propose it again."
     elif problems:
         code = problems[0].code if plan.status == "invalid" else code
         more = f" ({len(problems) - 1} more in `issues`)" if len(problems) > 1 else ""
@@ -131,7 +131,7 @@ def refusal(session: Session, plan: Plan) -> GraphError:
     return GraphError(code, message, detail=view, next_action=view.recommended_next_action)
 
 
-def alive(session: Session, plan: Plan) -> Plan:
+def raise_if_dead(session: Session, plan: Plan) -> Plan:
     """Return the plan, or raise its refusal if it can never commit."""
     if plan.status in DEAD:
         raise refusal(session, plan)

@@ -14,7 +14,7 @@ from workbench.read.plan_view import plan_view
 from workbench.results.plan import Plan
 from workbench.session import Session
 from workbench.source.ssh import KeyName
-from workbench.write.commit import alive, commit_and_report
+from workbench.write.commit import commit_and_report, raise_if_dead
 from workbench.write.people import checked_text, proposer
 from workbench.write.propose import propose
 from workbench.write.review import approve
@@ -86,7 +86,7 @@ def _submit(
 ) -> Plan:
     author = {"harness": PRODUCT, "surface": command, "user": proposer(session)}
     payload = {"operations": operations, "created_by": author}
-    plan = alive(session, propose(session, payload, None, notes, name=PRODUCT))
+    plan = raise_if_dead(session, propose(session, payload, None, notes, name=PRODUCT))
     if by is None:
         return plan_view(session, plan)
     try:

@@ -14,7 +14,7 @@ from workbench.results.wording import count
 from workbench.session import Session
 from workbench.source.ssh import KeyName
 from workbench.store import inbox_table, plan_table
-from workbench.write.commit import alive, commit_and_report
+from workbench.write.commit import commit_and_report, raise_if_dead
 from workbench.write.people import checked_text, signed
 from workbench.write.propose import propose
 from workbench.write.review import approve
@@ -86,7 +86,7 @@ def _commit_signature(
             "properties": {"by": by, "at": now, "commits": commits, "signature": signature},
         },
     }
-    plan = alive(session, propose(session, event, None, name=PRODUCT))
+    plan = raise_if_dead(session, propose(session, event, None, name=PRODUCT))
     if plan.needs_approval:  # the config may have every event reviewed
         plan = approve(session, plan.id, by, key=key)
     return commit_and_report(session, plan, None, read_back=False).mutation_id

@@ -14,7 +14,7 @@ from plans.adoption import unreviewed_risks
 from plans.batch import BadBatch, fact_of
 from plans.entry import batch_of
 from plans.model import Json, Snapshot, phrase
-from plans.times import brief, shift
+from plans.times import format_time, shift
 from workbench.errors import GraphError, StoreUnavailable, file_errors
 from workbench.read.signatures import Signers, countersignatures_in, underrated
 from workbench.results.upkeep import Exported, Held, Imported
@@ -251,7 +251,7 @@ def _hold(session: Session, entry: _Spooled, body: Json, reasons: list[str]) -> 
         does[_MOST_LISTED:] = [f"and {len(does) - _MOST_LISTED:,} more"]
     item, _ = file_item(
         session,
-        f"An imported commit by {body['proposer']} at {brief(commit.at)} was held back. {reasons[0]}",
+        f"An imported commit by {body['proposer']} at {format_time(commit.at)} was held back. {reasons[0]}",
         details="\n".join([*reasons[:_MOST_LISTED], "None of it was applied. It:", *does]),
         source_refs=[f"mutation:{commit.id}"],
         fingerprint=f"mutation:{commit.id}",

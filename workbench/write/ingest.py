@@ -137,8 +137,8 @@ class _Difference:
             by_source[source][fact, source] = op
         for ops in by_source.values():
             # Stating a claim again pins its evidence anew, which only a new extraction may do.
-            told = [op | {"evidence": op["evidence"][0]} for op in ops.values()]
-            version = digest(to_json(told), 12)
+            stated = [op | {"evidence": op["evidence"][0]} for op in ops.values()]
+            version = digest(to_json(stated), 12)
             for said, op in ops.items():
                 op["evidence"][0]["metadata"]["extraction"] = version
                 self._claim(said, op, version)

@@ -12,7 +12,7 @@ from workbench.read.plan_checks import blockers
 from workbench.results.bulk import ReviewPlan
 from workbench.session import Session
 from workbench.store import plan_table
-from workbench.write.commit import alive
+from workbench.write.commit import raise_if_dead
 from workbench.write.extraction import SOURCE
 from workbench.write.propose import propose
 from workbench.write.review import reject
@@ -114,7 +114,7 @@ class Review:
         self.waits = True
         if not self.dry_run:
             payload = {"operations": ops, "idempotency_key": SOURCE + name + os.urandom(6).hex()}
-            plan = alive(self.session, propose(self.session, payload, None))
+            plan = raise_if_dead(self.session, propose(self.session, payload, None))
             self._list(plan, name.partition(":")[0], claims, is_new=True)
 
     def _list(self, plan: Plan, purpose: str, claims: int, is_new: bool) -> None:

@@ -8,7 +8,7 @@ from workbench.read.graph import Graph
 from workbench.read.plan_view import plan_view
 from workbench.results.plan import Plan
 from workbench.session import Session
-from workbench.write.commit import alive, commit_and_report
+from workbench.write.commit import commit_and_report, raise_if_dead
 from workbench.write.propose import propose
 
 
@@ -23,7 +23,9 @@ def mutate(
     lenient: bool = False,
 ) -> Plan:
     rehearsal = Graph.of_memory(session).memory if dry_run else None
-    plan = alive(session, propose(session, value, ttl, notes, rehearsal=rehearsal, lenient=lenient))
+    plan = raise_if_dead(
+        session, propose(session, value, ttl, notes, rehearsal=rehearsal, lenient=lenient)
+    )
     if dry_run:
         result = plan_view(session, plan)
         result.outcome = "dry_run"

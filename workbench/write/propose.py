@@ -15,7 +15,7 @@ from plans.parse import Request, parse
 from plans.pipeline import Setting, make_plan
 from plans.plan import Plan
 from plans.secrets import mask
-from plans.times import brief
+from plans.times import format_time
 from workbench.errors import GraphError
 from workbench.read.plan_checks import blockers, checkout_of
 from workbench.read.templates import placeholders
@@ -149,7 +149,7 @@ def _earlier_rejections(session: Session, plan: Plan) -> list[Issue]:
     return [
         Issue(
             "rejected_before",
-            f"{one.rejected_by} turned this down on {brief(one.rejected_at)[:10]}, "
+            f"{one.rejected_by} turned this down on {format_time(one.rejected_at)[:10]}, "
             f'in {one.plan_id}: "{one.reason}"',
             "warning",
             op_index,

@@ -14,13 +14,13 @@ from workbench.results.review import Pruned
 from workbench.session import Session
 from workbench.source.ssh import KeyName
 from workbench.store import plan_table, rejection_table
-from workbench.write.commit import alive, conflicted, refusal
+from workbench.write.commit import conflicted, raise_if_dead, refusal
 from workbench.write.people import approved, checked_text, missing_approval, proposer
 from workbench.write.propose import propose
 
 
 def _open_plan(session: Session, plan_id: str) -> Plan:
-    plan = alive(
+    plan = raise_if_dead(
         session, plan_table.with_work(session.memory, arguments.stored_plan(session, plan_id))
     )
     if plan.mutation_id:
@@ -57,7 +57,7 @@ def _approvable(session: Session, plan_id: str, digest: str | None) -> Plan:
             )
         if found := blockers(session, plan):
             plan = conflicted(session, plan, found)
-    return alive(session, plan)
+    return raise_if_dead(session, plan)
 
 
 def reject(session: Session, plan_id: str, by: str, reason: str) -> Plan:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from plans.decode import MAX_PAYLOAD_BYTES, read_json
 from plans.issues import Invalid, Issue
 from plans.model import Json
-from plans.normalize import opened
+from plans.normalize import unquote_json
 from plans.secrets import mask
 from workbench.builders.graphify import schema
 from workbench.errors import GraphError, file_errors
@@ -75,7 +75,7 @@ def _refusal(file: Path, issues: list[Issue]) -> GraphError:
 
 def _normalize(value: Json) -> Json:
     """Normalize a fragment as a payload is. Items keep their places, so that paths stay true."""
-    value = {name: opened(item) for name, item in value.items() if item is not None}
+    value = {name: unquote_json(item) for name, item in value.items() if item is not None}
     if isinstance(inner := value.get("graph"), dict):
         value["graph"] = {name: item for name, item in inner.items() if item is not None}
     for name, _, items in schema.item_lists(value):
@@ -92,7 +92,7 @@ def _normalize_item(raw: Json, known: set[str]) -> Json:
     for name in known & raw.keys():
         value = raw[name].strip() if isinstance(raw[name], str) else raw[name]
         if value is not None and value != "":
-            item[name] = opened(value) if name in schema.MEMBER_LISTS else value
+            item[name] = unquote_json(value) if name in schema.MEMBER_LISTS else value
     if isinstance(item.get("confidence"), str):
         item["confidence"] = item["confidence"].upper()
     if isinstance(item.get("confidence_score"), str) and item["confidence_score"][0] in "01.":

@@ -27,7 +27,7 @@ class Found(NamedTuple):
     def is_test(self) -> bool:
         return is_test(code_place(self.key)[0])
 
-    def shown(self) -> Dependent:
+    def to_result(self) -> Dependent:
         if self.former:
             return self.former
         assert self.row is not None

@@ -38,7 +38,7 @@ def _dirname(path: str | None) -> str | None:
     return (posixpath.dirname(path.rstrip("/")) or None) if path else None
 
 
-def _shown(formula: Formula) -> str:
+def _format(formula: Formula) -> str:
     words = (part[-1] if isinstance(part, tuple) else part for part in formula)
     return " . ".join(word for word in words if isinstance(word, str)) or "__FILE__"
 
@@ -114,7 +114,7 @@ class Loading:
                 return found[0] if len(values) == 1 else Loaded(FOUND, paths[0], INFERRED)
         elif len(results) == 1 and None not in values:
             return results.pop()
-        return Loaded(UNRESOLVED, _shown(formula))
+        return Loaded(UNRESOLVED, _format(formula))
 
     def _locate(self, value: str, source: str) -> Loaded:
         files = self._project.files
