@@ -1,25 +1,22 @@
-"""The ten ops. Each class holds an op's fields, checks, effect and description."""
+"""The table of ops. Each class holds an op's fields, checks, effect and description."""
 
+from plans.ops import claims, endings, entities, merge
 from plans.ops.base import Op
-from plans.ops.claims import AppendEvent, AssertClaim, LinkEntities
-from plans.ops.endings import EndRelationValidity, RetractClaim, SupersedeClaim
-from plans.ops.entities import PatchEntity, TransitionState, UpsertEntity
-from plans.ops.merge import MergeDuplicateEntities
 
 __all__ = ["OPS", "Op"]
 
 OPS: dict[str, type[Op]] = {
     op.name: op
     for op in (
-        UpsertEntity,
-        LinkEntities,
-        AssertClaim,
-        AppendEvent,
-        EndRelationValidity,
-        RetractClaim,
-        SupersedeClaim,
-        MergeDuplicateEntities,
-        PatchEntity,
-        TransitionState,
+        entities.UpsertEntity,
+        claims.LinkEntities,
+        claims.AssertClaim,
+        claims.AppendEvent,
+        endings.EndRelationValidity,
+        endings.RetractClaim,
+        endings.SupersedeClaim,
+        merge.MergeDuplicateEntities,
+        entities.PatchEntity,
+        entities.TransitionState,
     )
 }

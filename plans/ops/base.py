@@ -31,9 +31,8 @@ _CLAIM_FIELDS = (
 
 class Op(Shape):
     name: ClassVar[str]
-    risk: ClassVar[str] = (
-        "low"  # its usual risk, for the catalog; risk.py rates what it really does
-    )
+    # Its usual risk, for the catalog. risk.py rates what it really does.
+    risk: ClassVar[str] = "low"
     aliases = {
         "operation": "op",
         "valid_at": "valid_from",
@@ -83,6 +82,7 @@ class Op(Shape):
             draft.report(fault)
 
     def lower(self, draft: Draft) -> None:
+        """Record the op's effect in the draft, or raise Invalid."""
         raise NotImplementedError
 
     def claim_fields(self, draft: Draft) -> Json:
