@@ -79,7 +79,7 @@ def _own_fields(raw: Json) -> Json:
     try:
         return {name: _with_lists(item) for name, item in raw.items() if item is not None}
     except RecursionError:
-        return raw  # `screen` refuses what nests so deep
+        return raw  # content_checks.py refuses what nests so deep
 
 
 def _with_lists(value: Any) -> Any:
