@@ -139,7 +139,7 @@ class Expressions:
         if node.id in self.type_names:
             return self.type_names[node.id]
         found = self.lookup(node.id)
-        if t.tag(found) in NAMED:
+        if found and found[0] in NAMED:  # t.tag, inlined: this runs for every name
             self.use(self._kind, found, node.lineno)
         return found
 
@@ -152,7 +152,7 @@ class Expressions:
         if node.attr == "modules" and self.origin(base) == "sys":
             self.surface[t.OPEN] = self.surface[t.SPREAD] = True
         found = (t.ATTRIBUTE, base, node.attr)
-        if t.tag(base) != t.OUTSIDE:
+        if not base or base[0] != t.OUTSIDE:  # t.tag, inlined as above
             self.use(self._kind, found, node.end_lineno or node.lineno)
         return found
 
