@@ -182,7 +182,7 @@ def test_every_public_method_and_parameter_has_a_docstring():
         if callable(member):
             names = [name for name in inspect.signature(member).parameters if name != "self"]
             assert list(parameter_docs(member)) == names, member
-    assert parameter_docs(workbench.Workbench.quality)["report"].endswith("projection-drift.")
+    assert parameter_docs(workbench.Workbench.quality)["report"].endswith("lists the names.")
 
 
 def test_the_catalog_lists_the_commands_through_the_api_too(bench, root):
