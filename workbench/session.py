@@ -24,6 +24,7 @@ from workbench.workspace import Workspace
 if TYPE_CHECKING:
     from workbench.database_url import DatabaseUrl
     from workbench.store.database import Database
+    from workbench.store.memo import Memo
 
 R = TypeVar("R", bound=Result)
 INDEX_POT = "index"  # a checkout has one index, which all pots see
@@ -77,6 +78,15 @@ class Session:
         except StoreUnavailable as error:
             self.warnings.append(f"The code was left out. {error.message}")
             return None
+
+    @cached_property
+    def memo(self) -> "Memo":
+        """The checkout's cache of slow answers. What is added is saved when the session ends."""
+        from workbench.store.memo import Memo
+
+        memo = Memo(self.workspace.folder / "memo.db")
+        self._stack.callback(memo.save)
+        return memo
 
     def now(self) -> str:
         """Return the time by the store's clock, on which all who share the store agree.
