@@ -73,11 +73,44 @@ class _EntityApproval(TypedDict):
     op_index: NotRequired[int]
 
 
+_Pair = Annotated[list[int], Field(min_length=2, max_length=2)]
+
+
+class _Run(TypedDict):
+    size: int
+    mark: int
+    offset: int
+    within: int
+    above: int
+    below: int
+    edges: _Pair
+    copies: int
+    copy: int
+    context: NotRequired[Annotated[list[str], Field(min_length=2, max_length=2)]]
+
+
+class _Lines(TypedDict):
+    hash: str
+    run: NotRequired[_Run]
+
+
 class _Pin(TypedDict, total=False):
     hash: Required[str]
+    # Format 1
     lines: int
     first: int
     copies: int
+    # Format 2, which `source/pins/file.py` describes
+    path: str
+    symbol: str
+    blob: str
+    span: _Pair
+    words: str
+    run: _Run
+    as_text: _Lines
+    neighbours: _Pair
+    text: str
+    cut: bool
 
 
 class _Evidence(TypedDict, total=False):

@@ -30,7 +30,8 @@ _NEWER = re.compile(
 _SIGNATURE = re.compile(r"\s+<(?:\s*$|(?:const )?\w+(?:>\(|,| extends | = ))")
 
 
-def parse(path: str, source: str) -> Parsed:
+def read_tree(path: str, source: str) -> tuple[Node, bool]:
+    """Return the syntax tree of a file, and whether it was read as TypeScript."""
     typed_grammar = _TYPESCRIPT.get(path.rpartition(".")[2].lower())
     typescript = typed_grammar is not None
     root = syntax_tree(typed_grammar or tree_sitter_javascript.language, source)
@@ -40,6 +41,11 @@ def parse(path: str, source: str) -> Parsed:
         may_be_typed = typescript or "@flow" in source[:2000]
         if not second.has_error or (may_be_typed and _error_bytes(second) < _error_bytes(root)):
             root, typescript = second, True
+    return root, typescript
+
+
+def parse(path: str, source: str) -> Parsed:
+    root, typescript = read_tree(path, source)
     walker = Walker(_HANDLERS, typescript)
     if not typescript and "@type" in source:
         casts = _CAST.finditer(source.encode())

@@ -1,0 +1,1 @@
+"""Pins: what a piece of evidence covers, and whether a file still holds it."""
