@@ -237,6 +237,12 @@ def test_a_copy_does_not_vouch_for_edited_lines(path):
     assert find(path, old, "z()\n" + old, "L2") == ("same", 3, 3)
 
 
+def test_edited_lines_are_not_taken_for_a_twin_in_another_block():
+    old = "if a:\n    go()\n    unlock(door)\n    go()\ngo()\nunlock(door)\ngo()\n"
+    new = old.replace("\nunlock(door)", "\nunlock(doors)")
+    assert find("a.py", old, new, "L6") == ("changed", 6, 6)
+
+
 def test_lines_of_comments_or_of_one_literal_count_as_text():
     old = "def f():\n    # never retry\n    q('''\n    a\n    b\n    ''')\n"
     assert find("a.py", old, old.replace("never", "do"), "L2") == ("changed", 2, 2)

@@ -10,6 +10,7 @@ from workbench.source.pins.base import Span, mark
 
 _LAYOUT = re.compile(r"""[\s'",;]+""")
 _LEAST_LIKENESS = 60  # of 100
+_TIE = 15  # likenesses that are this close decide nothing
 
 
 class Lines:
@@ -48,7 +49,17 @@ class Lines:
         is_enclosed = (above or start == numbers[0] == first) and (below or end == last)
         if is_enclosed and len(numbers) <= last - first + 1:
             return Span(numbers[0], numbers[-1])
-        found = self._most_alike(_LAYOUT.sub("", pin.get("text", "")), numbers)
+        old = _LAYOUT.sub("", pin.get("text", ""))
+        found = self._most_alike(old, numbers)
+        # Of lines that are about equally alike, those where the cited ones should be are meant.
+        size = last - first + 1
+        expected = above + 1 if above else below - size if below else first
+        near = self._most_alike(old, [n for n in numbers if expected <= n < expected + size])
+        least = (
+            max(self._likeness(old, found) - _TIE, _LEAST_LIKENESS) if found else _LEAST_LIKENESS
+        )
+        if near and self._likeness(old, near) >= least:
+            found = near
         if found and pin.get("cut"):
             return Span(found.first, numbers[-1] if below else min(found.first + last - first, end))
         return found
@@ -57,12 +68,17 @@ class Lines:
         numbers = [n for n in self._numbers.get(line_mark, ()) if within.first <= n <= within.last]
         return numbers[0] if len(numbers) == 1 else None
 
+    def _likeness(self, old: str, span: Span) -> float:
+        from rapidfuzz import fuzz
+
+        return fuzz.ratio(old, "".join(self._bare[span.first - 1 : span.last]))
+
     def _most_alike(self, old: str, numbers: list[int]) -> Span | None:
         from rapidfuzz import fuzz
 
         rows = [self._bare[number - 1] for number in numbers]
         found = fuzz.partial_ratio_alignment(old, "".join(rows), score_cutoff=_LEAST_LIKENESS)
-        if not old or not found:
+        if not old or not rows or not found:
             return None
         ends = list(accumulate(map(len, rows)))
         first, last = bisect_right(ends, found.dest_start), bisect_right(ends, found.dest_end - 1)

@@ -17,7 +17,7 @@ from hashlib import sha256
 
 from plans.issues import near
 from plans.model import Json
-from workbench.source.languages.table import language_of
+from workbench.source.languages.table import ending, language_of
 from workbench.source.pins.base import CODE, Match, Missing, Span, checksum, line_span
 from workbench.source.pins.edited import Lines
 from workbench.source.pins.format_1 import Format1Text
@@ -90,11 +90,11 @@ class CitedFile:
 
     def find(self, pin: Json, symbol: str | None) -> Match:
         """Find pinned text here. `symbol` is the name that the pin's symbol has now."""
-        is_same_place = symbol == pin.get("symbol") and self.path == pin["path"]
-        if is_same_place and self.blob == pin["blob"]:
+        is_same_name = symbol == pin.get("symbol")
+        if is_same_name and self.blob == pin["blob"] and ending(self.path) == ending(pin["path"]):
             return Match("same", *pin["span"])
         if symbol is not None and symbol not in self._parts.spans:
-            if self.has_errors and is_same_place:  # the error may hide it from the parser
+            if self.has_errors and is_same_name:  # the error may hide it from the parser
                 return self._find_unparsed(pin)
             return Match("missing")
         is_text = "words" not in pin or self._meaning is None
@@ -289,7 +289,6 @@ class CitedFile:
         if run is None:
             copies = [scope.span_of(one) for one in scope.copies(wanted)]
             found = self._bare_lines.locate(pin, self._span(symbol), copies)
-            # With nothing else like them, the lines themselves may stand in another block now.
             return Match("changed", *found) if found else Match("missing")
         span = scope.span_of(run)
         if is_text:
