@@ -23,8 +23,13 @@ def find_head(workspace: Workspace, depth: int) -> Head | None:
     root, common = workspace.root, workspace.git_common
     if not depth or common is None or not (commit := head_commit(workspace)):
         return None
-    shallow = _bytes(common / "shallow").decode(errors="replace").split()
-    return Head(commit, depth, shallow, _bytes(root / ".mailmap"))
+    return Head(commit, depth, find_shallow(workspace), _bytes(root / ".mailmap"))
+
+
+def find_shallow(workspace: Workspace) -> list[str]:
+    """Return the commits whose parents a shallow clone lacks."""
+    common = workspace.git_common
+    return _bytes(common / "shallow").decode(errors="replace").split() if common else []
 
 
 def head_commit(workspace: Workspace) -> str | None:

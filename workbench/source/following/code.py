@@ -1,0 +1,63 @@
+"""One version of a changed file, and how alike two pieces of code are."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from rapidfuzz.distance import Indel
+
+from workbench.source.diff.files import Version
+from workbench.source.pins.file import CitedFile
+from workbench.source.text import source_text
+
+_MOST_TOKENS = 30_000  # that are compared, as the time grows with their square
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def similarity(old: Sequence[str], new: Sequence[str]) -> float:
+    """Return the share of their items that two sequences have in common, in order."""
+    return Indel.normalized_similarity(old[:_MOST_TOKENS], new[:_MOST_TOKENS])
+
+
+class Code:
+    """Parsed only when asked for its symbols, and then once."""
+
+    def __init__(self, version: Version) -> None:
+        self.version, self.path = version, version.path
+        self._tokens: dict[str | None, tuple[str, ...]] = {}
+        self._terms: dict[str | None, list[str]] = {}
+
+    @cached_property
+    def text(self) -> str:
+        return source_text(self.path, self.version.data or b"").text
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(words_in(self.text))
+
+    @cached_property
+    def _file(self) -> CitedFile:
+        return CitedFile(self.path, self.version.data or b"")
+
+    @cached_property
+    def names(self) -> set[str]:
+        return set(self._file.names)
+
+    @property
+    def is_partial(self) -> bool:
+        return self.version.data is None or self._file.has_errors
+
+    def tokens(self, symbol: str | None) -> tuple[str, ...]:
+        if symbol not in self._tokens:
+            self._tokens[symbol] = self._file.tokens(symbol)
+        return self._tokens[symbol]
+
+    def terms(self, symbol: str | None) -> list[str]:
+        """Return the words among the tokens. Any two functions are alike in their punctuation."""
+        if symbol not in self._terms:
+            found = words_in(" ".join(self.tokens(symbol)))
+            self._terms[symbol] = [word for word in found if word in self.words]
+        return self._terms[symbol]

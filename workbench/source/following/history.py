@@ -1,0 +1,95 @@
+"""Following places through the commits that lead to a tip."""
+
+from typing import TYPE_CHECKING
+from zlib import crc32
+
+from workbench.source.following.trails import continued, from_json
+from workbench.source.following.trees import CommitTree
+from workbench.source.head import find_shallow
+from workbench.source.place import Place, Trail
+from workbench.store.memo import Memo
+from workbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    from workbench.source.following.log import Loss
+
+_NEVER = "no commit of this branch had it, so git cannot tell where it went"
+_TOO_SHALLOW = "this clone is shallow, and its history does not show where it went"
+_CIRCULAR = "its moves lead in a circle, so git cannot tell where it went"
+
+
+class History:
+    """The answers hold for the tip for good, so each is worked out once and kept in the memo."""
+
+    def __init__(self, workspace: Workspace, memo: Memo, tip: str) -> None:
+        self._root, self._memo, self.tip = workspace.root, memo, tip
+        self.tree = CommitTree(workspace.root, memo, tip)
+        self._shallow = find_shallow(workspace)
+        # Deepening a shallow clone changes what the same tip's history says.
+        self._reach = crc32(" ".join(self._shallow).encode())
+
+    def follow(self, places: list[Place]) -> dict[Place, Trail]:
+        """Return where each place is at the tip."""
+        questions = {one: f"trail {self.tip} {self._reach} {tuple(one)}" for one in places}
+        trails = self._recall(questions)
+        hops: dict[Place, Trail] = {}
+        new = waiting = [place for place in places if place not in trails]
+        while waiting:
+            found = self._hops(waiting)
+            hops |= found
+            ends = {end for hop in found.values() for end in (hop.place, *hop.candidates) if end}
+            waiting = sorted(ends - hops.keys())
+        for place in new:
+            trails[place] = _chain(place, hops, frozenset())
+            self._memo.put(questions[place], trails[place])
+        return trails
+
+    def _recall(self, questions: dict[Place, str]) -> dict[Place, Trail]:
+        self._memo.load(questions.values())
+        answers = {place: self._memo.get(question) for place, question in questions.items()}
+        return {place: from_json(answer) for place, answer in answers.items() if answer}
+
+    def _hops(self, places: list[Place]) -> dict[Place, Trail]:
+        """Return for each place what succeeded it in the commit that lost it."""
+        from workbench.source.following.log import find_losses
+
+        self.tree.load(places)
+        hops = {place: Trail("here", place) for place in places if self.tree.has(place)}
+        missing = [place for place in places if place not in hops]
+        losses = find_losses(self._root, self._memo, self.tip, missing)
+        lost_in: dict[Loss, list[Place]] = {}
+        for place in missing:
+            if loss := losses.get(place):
+                lost_in.setdefault(loss, []).append(place)
+            else:
+                hops[place] = Trail("unknown", reason=_TOO_SHALLOW if self._shallow else _NEVER)
+        for loss, lost in lost_in.items():
+            hops |= self._successors(loss, lost)
+        return hops
+
+    def _successors(self, loss: "Loss", places: list[Place]) -> dict[Place, Trail]:
+        questions = {one: f"step {loss.parent} {loss.commit} {tuple(one)}" for one in places}
+        hops = self._recall(questions)
+        if new := [place for place in places if place not in hops]:
+            from workbench.source.diff.files import between
+            from workbench.source.following.step import Step
+
+            step = Step(between(self._root, loss.parent, loss.commit))
+            for place in new:
+                hops[place] = step.follow(place)._replace(commit=loss.commit)
+                self._memo.put(questions[place], hops[place])
+        return hops
+
+
+def _chain(place: Place, hops: dict[Place, Trail], seen: frozenset[Place]) -> Trail:
+    """Join the hops from a place into one trail."""
+    trail = hops[place]
+    while trail.status == "moved" and trail.place and hops[trail.place].status != "here":
+        if trail.place in seen:
+            return Trail("unknown", reason=_CIRCULAR)
+        seen |= {trail.place}
+        trail = hops[trail.place]
+    if trail.status == "ambiguous":
+        others = [one for one in trail.candidates if one not in seen]
+        return continued(trail, (_chain(one, hops, seen | set(others)) for one in others))
+    return trail
