@@ -4,8 +4,9 @@ import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any, TypeVar
+
+from rapidfuzz.distance import Postfix
 
 from workbench.source.diff.files import Change
 from workbench.source.diff.renames import with_renames
@@ -39,11 +40,7 @@ class FileMoves:
         if path in self._after:
             return [path]
         if path not in self._known:
-            old = self._before[path]
-            if _is_empty(old):
-                found = self._with_its_folder(path)
-            else:
-                found = self._renamed(old) or self._rewritten(old)
+            found = self._successors(self._before[path])
             self._known[path] = best(found, lambda new: _shared_ending(path, new))
         return self._known[path]
 
@@ -62,6 +59,11 @@ class FileMoves:
     def origin(self, path: str) -> Code | None:
         """Return the earlier version of a file that the step edited or renamed."""
         return self._before.get(self._origins.get(path, path))
+
+    def _successors(self, old: Code) -> list[str]:
+        if _is_empty(old):
+            return self._with_its_folder(old.path)
+        return self._renamed(old) or self._rewritten(old)
 
     def _with_content(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if not _is_empty(self._deleted[path])]
@@ -172,7 +174,7 @@ def _is_rival(old: Code, new: Code, other: Code) -> bool:
 
 def _shared_ending(old: str, new: str) -> int:
     """Count the parts at the end of two paths that are the same."""
-    return len(commonprefix([old.split("/")[::-1], new.split("/")[::-1]]))
+    return Postfix.similarity(old.split("/"), new.split("/"))
 
 
 def _folder_after(folder: str, old: str, new: str) -> str:
