@@ -58,6 +58,7 @@ class Code:
     def terms(self, symbol: str | None) -> list[str]:
         """Return the words among the tokens. Any two functions are alike in their punctuation."""
         if symbol not in self._terms:
-            found = words_in(" ".join(self.tokens(symbol)))
-            self._terms[symbol] = [word for word in found if word in self.words]
+            # A token that starts with NUL marks structure, and is not in the text.
+            written = (token for token in self.tokens(symbol) if not token.startswith("\0"))
+            self._terms[symbol] = words_in(" ".join(written))
         return self._terms[symbol]

@@ -67,9 +67,7 @@ class Follower:
             files = list(filter(self._now.has_file, paths))[:_MOST_CANDIDATE_FILES]
             if not place.symbol:
                 return [Place(path) for path in files if path != place.path]
-            found = (
-                Place(path, one) for path in files for one in sorted(self._now.names(path).symbols)
-            )
+            found = (Place(path, one) for path in files for one in sorted(self._now.names(path)))
             return [one for one in found if one != place]
         except GraphError:
             return []
@@ -146,6 +144,6 @@ class Follower:
         return Trail("unknown", reason="it is committed, but is not part of this checkout")
 
     def _doubt_if_unparsed(self, place: Place, trail: Trail) -> Trail:
-        if place.symbol and not trail.place and self._now.names(place.path).is_partial:
+        if place.symbol and not trail.place and self._now.is_partial(place.path):
             return unparsed(place.path)
         return trail

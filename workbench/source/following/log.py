@@ -135,5 +135,5 @@ class _Versions:
 
     def _symbols_in(self, oid: str | None) -> frozenset[str]:
         if oid not in self._symbols:
-            self._symbols[oid] = names_of(self._memo, self._path, self._data[oid]).symbols
+            self._symbols[oid] = names_of(self._memo, self._path, self._data[oid])
         return self._symbols[oid]

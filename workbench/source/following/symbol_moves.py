@@ -92,7 +92,7 @@ class SymbolMoves:
 
     def _new_symbols(self, old: _Symbol, homes: list[str]) -> Iterator[_Symbol]:
         """Yield the symbols that the step added to the files that could hold this one."""
-        language, terms = language_of(old.code.path), set(old.terms)
+        language, terms = language_of(old.code.path), set(old.terms) & old.code.words
         name = set(words_in(old.own_name))
         for path, code in self._after.items():
             if path in homes:

@@ -5,9 +5,9 @@ import stat
 import unicodedata
 from abc import ABC, abstractmethod
 from functools import cached_property
-from hashlib import sha1
+from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from workbench.source import paths
 from workbench.source.languages.table import ending
@@ -18,31 +18,25 @@ _MAX_FILE_BYTES = 20 * 1024 * 1024
 _LITTER = ("__pycache__", ".DS_Store")  # what stays behind when git moves a folder's files
 
 
-class Names(NamedTuple):
-    """The symbols of one version of a file."""
-
-    symbols: frozenset[str] = frozenset()
-    is_partial: bool = False  # it cannot be read or does not parse, so it may have others
-
-
-def names_of(memo: Memo, path: str, data: bytes | None) -> Names:
+def names_of(memo: Memo, path: str, data: bytes | None) -> frozenset[str]:
     """Return the symbols in these bytes, which are parsed only the first time they are seen."""
-    if data is None:
-        return Names(is_partial=True)
-    question = f"names {ending(path)} {sha1(data, usedforsecurity=False).hexdigest()}"
-    if (answer := memo.get(question)) is None:
+    return frozenset(_remembered(memo, "names", path, data) if data else ())
+
+
+def _remembered(memo: Memo, attribute: str, path: str, data: bytes) -> Any:
+    """Return an attribute of the parsed file, from the memo if it is there."""
+    question = f"{attribute} {ending(path)} {sha256(data).hexdigest()[:32]}"
+    if memo.get(question) is None:
         from workbench.source.pins.file import CitedFile
 
-        file = CitedFile(path, data)
-        memo.put(question, answer := [list(file.names), file.has_errors])
-    symbols, has_errors = answer
-    return Names(frozenset(symbols), has_errors)
+        memo.put(question, getattr(CitedFile(path, data), attribute))
+    return memo.get(question)
 
 
 class Tree(ABC):
     def __init__(self, root: Path, memo: Memo) -> None:
         self._root, self._memo = root, memo
-        self._names: dict[str, Names] = {}
+        self._names: dict[str, frozenset[str]] = {}
 
     @abstractmethod
     def has_file(self, path: str) -> bool: ...
@@ -53,15 +47,22 @@ class Tree(ABC):
     @abstractmethod
     def _read(self, path: str) -> bytes | None: ...
 
-    def names(self, path: str) -> Names:
+    def names(self, path: str) -> frozenset[str]:
         if path not in self._names:
-            found = names_of(self._memo, path, self._read(path)) if self.has_file(path) else Names()
-            self._names[path] = found
+            data = self._read(path) if self.has_file(path) else None
+            self._names[path] = names_of(self._memo, path, data)
         return self._names[path]
+
+    def is_partial(self, path: str) -> bool:
+        """Whether a file cannot be read or does not parse, so that it may have other symbols."""
+        if not self.has_file(path):
+            return False
+        data = self._read(path)
+        return data is None or bool(_remembered(self._memo, "has_errors", path, data))
 
     def has(self, place: Place) -> bool:
         if place.symbol:
-            return place.symbol in self.names(place.path).symbols
+            return place.symbol in self.names(place.path)
         return self.has_file(place.path) or self.has_folder(place.path)
 
 
