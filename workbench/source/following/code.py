@@ -1,13 +1,14 @@
 """One version of a changed file, and how alike two pieces of code are."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
 from rapidfuzz.distance import Indel
 
 from workbench.source.diff.files import Version
-from workbench.source.pins.file import CitedFile
+from workbench.source.following.parses import Parses
 from workbench.source.text import source_text
 
 _MOST_TOKENS = 30_000  # that are compared, as the time grows with their square
@@ -25,8 +26,8 @@ def similarity(old: Sequence[str], new: Sequence[str]) -> float:
 class Code:
     """Parsed only when asked for its symbols, and then once."""
 
-    def __init__(self, version: Version) -> None:
-        self.version, self.path = version, version.path
+    def __init__(self, version: Version, parses: Parses) -> None:
+        self.version, self.path, self._parses = version, version.path, parses
         self._tokens: dict[str | None, tuple[str, ...]] = {}
         self._terms: dict[str | None, list[str]] = {}
 
@@ -35,24 +36,25 @@ class Code:
         return source_text(self.path, self.version.data or b"").text
 
     @cached_property
+    def word_counts(self) -> Counter[str]:
+        return Counter(words_in(self.text))
+
+    @cached_property
     def words(self) -> set[str]:
-        return set(words_in(self.text))
+        return set(self.word_counts)
 
     @cached_property
-    def _file(self) -> CitedFile:
-        return CitedFile(self.path, self.version.data or b"")
+    def names(self) -> frozenset[str]:
+        return self._parses.names(self.path, self.version.data)
 
     @cached_property
-    def names(self) -> set[str]:
-        return set(self._file.names)
-
-    @property
     def is_partial(self) -> bool:
-        return self.version.data is None or self._file.has_errors
+        return self._parses.is_partial(self.path, self.version.data)
 
     def tokens(self, symbol: str | None) -> tuple[str, ...]:
         if symbol not in self._tokens:
-            self._tokens[symbol] = self._file.tokens(symbol)
+            file = self._parses.file(self.path, self.version.data or b"")
+            self._tokens[symbol] = file.tokens(symbol)
         return self._tokens[symbol]
 
     def terms(self, symbol: str | None) -> list[str]:

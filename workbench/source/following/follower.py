@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from workbench.errors import GraphError
 from workbench.source.following.history import History
+from workbench.source.following.parses import Parses
 from workbench.source.following.trails import continued, unparsed
 from workbench.source.following.trees import DiskTree, Tree
 from workbench.source.git import git
@@ -33,6 +34,7 @@ class Follower:
 
     def __init__(self, workspace: Workspace, memo: Memo, tip: str | None = None) -> None:
         self._workspace, self._memo, self._tip = workspace, memo, tip
+        self._parses = Parses(memo)
         self._trails: dict[Place, Trail] = {}
 
     def follow(self, places: Iterable[Place]) -> dict[Place, Trail]:
@@ -94,12 +96,12 @@ class Follower:
         else:
             wanted = ("--verify", "--quiet", "--end-of-options", f"{self._tip}^{{commit}}")
             commit = (git(self._workspace.root, "rev-parse", *wanted) or b"").decode().strip()
-        return History(self._workspace, self._memo, commit) if commit else None
+        return History(self._workspace, self._memo, self._parses, commit) if commit else None
 
     @cached_property
     def _now(self) -> Tree:
         if self._tip is None:
-            return DiskTree(self._workspace.root, self._memo)
+            return DiskTree(self._workspace.root, self._parses)
         if self._history is None:
             raise GraphError("git_failed", f"git has no commit {self._tip}")
         return self._history.tree
@@ -110,7 +112,7 @@ class Follower:
         from workbench.source.following.step import Step
 
         assert self._history is not None
-        return Step(WorkingTree(self._workspace.root).since(self._history.tip))
+        return Step(WorkingTree(self._workspace.root).since(self._history.tip), self._parses)
 
     def _follow_missing(self, places: list[Place]) -> dict[Place, Trail]:
         if self._history is None:

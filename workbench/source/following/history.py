@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+from workbench.source.following.parses import Parses
 from workbench.source.following.trails import continued, from_json
 from workbench.source.following.trees import CommitTree
 from workbench.source.head import find_shallow
@@ -21,9 +22,10 @@ _CIRCULAR = "its moves lead in a circle, so git cannot tell where it went"
 class History:
     """The answers hold for the tip for good, so each is worked out once and kept in the memo."""
 
-    def __init__(self, workspace: Workspace, memo: Memo, tip: str) -> None:
+    def __init__(self, workspace: Workspace, memo: Memo, parses: Parses, tip: str) -> None:
         self._root, self._memo, self.tip = workspace.root, memo, tip
-        self.tree = CommitTree(workspace.root, memo, tip)
+        self._parses = parses
+        self.tree = CommitTree(workspace.root, parses, tip)
         self._shallow = find_shallow(workspace)
         # Deepening a shallow clone changes what the same tip's history says.
         self._reach = crc32(" ".join(self._shallow).encode())
@@ -56,7 +58,7 @@ class History:
         self.tree.load(places)
         hops = {place: Trail("here", place) for place in places if self.tree.has(place)}
         missing = [place for place in places if place not in hops]
-        losses = find_losses(self._root, self._memo, self.tip, missing)
+        losses = find_losses(self._root, self._parses, self.tip, missing)
         lost_in: dict[Loss, list[Place]] = {}
         for place in missing:
             if loss := losses.get(place):
@@ -74,7 +76,7 @@ class History:
             from workbench.source.diff.files import between
             from workbench.source.following.step import Step
 
-            step = Step(between(self._root, loss.parent, loss.commit))
+            step = Step(between(self._root, loss.parent, loss.commit), self._parses)
             for place in new:
                 hops[place] = step.follow(place)._replace(commit=loss.commit)
                 self._memo.put(questions[place], hops[place])

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.source.diff import blobs
-from workbench.source.following.trees import names_of
+from workbench.source.following.parses import Parses
 from workbench.source.git import git, must_git
 from workbench.source.paths import folders_of
 from workbench.source.place import Place
-from workbench.store.memo import Memo
 
 # Each choice is spelled out, so that no setting of the user's alters what is printed.
 _LOG = (
@@ -41,7 +40,7 @@ class _Edit(NamedTuple):
     new: str | None  # None if the file was deleted
 
 
-def find_losses(root: Path, memo: Memo, tip: str, places: list[Place]) -> dict[Place, Loss]:
+def find_losses(root: Path, parses: Parses, tip: str, places: list[Place]) -> dict[Place, Loss]:
     """Return the newest loss of each place that the tip lacks, if its history has one."""
     edits: dict[str, list[_Edit]] = {place.path: [] for place in places}
     # A merge repeats what its branches did, so it counts only for what none of them lost.
@@ -58,7 +57,7 @@ def find_losses(root: Path, memo: Memo, tip: str, places: list[Place]) -> dict[P
             found[place] = next((edit for edit in edits[place.path] if not edit.new), None)
     for path, wanted in symbols.items():
         own = [edit for edit in edits[path] if blobs.path_of(edit.name) == path]
-        versions = _Versions(root, memo, path, own[:_MOST_EDITS])
+        versions = _Versions(root, parses, path, own[:_MOST_EDITS])
         found |= {place: versions.edit_that_lost(place.symbol or "") for place in wanted}
     return {place: Loss(edit.commit, _parent(root, edit)) for place, edit in found.items() if edit}
 
@@ -96,8 +95,8 @@ def _parent(root: Path, edit: _Edit) -> str:
 class _Versions:
     """The versions of one file, read only as far back as they are needed."""
 
-    def __init__(self, root: Path, memo: Memo, path: str, edits: list[_Edit]) -> None:
-        self._root, self._memo, self._path, self._edits = root, memo, path, edits
+    def __init__(self, root: Path, parses: Parses, path: str, edits: list[_Edit]) -> None:
+        self._root, self._parses, self._path, self._edits = root, parses, path, edits
         self._data: dict[str | None, bytes] = {None: b""}
         self._symbols: dict[str | None, frozenset[str]] = {None: frozenset()}
         self._changed: dict[tuple[str, str | None], bytes] = {}
@@ -135,5 +134,5 @@ class _Versions:
 
     def _symbols_in(self, oid: str | None) -> frozenset[str]:
         if oid not in self._symbols:
-            self._symbols[oid] = names_of(self._memo, self._path, self._data[oid])
+            self._symbols[oid] = self._parses.names(self._path, self._data[oid])
         return self._symbols[oid]

@@ -3,6 +3,7 @@
 from workbench.source.diff.files import Change
 from workbench.source.following.code import Code
 from workbench.source.following.file_moves import FileMoves
+from workbench.source.following.parses import Parses
 from workbench.source.following.symbol_moves import SymbolMoves
 from workbench.source.following.trails import leading_to, unparsed
 from workbench.source.paths import folders_of
@@ -11,10 +12,10 @@ from workbench.workspace import FOLDER
 
 
 class Step:
-    def __init__(self, changes: list[Change]) -> None:
+    def __init__(self, changes: list[Change], parses: Parses) -> None:
         changes = [one for one in changes if f"/{FOLDER}/" not in f"/{one.last.path}"]
-        self.before = {old.path: Code(old) for old, _ in changes if old}
-        self.after = {new.path: Code(new) for _, new in changes if new}
+        self.before = {old.path: Code(old, parses) for old, _ in changes if old}
+        self.after = {new.path: Code(new, parses) for _, new in changes if new}
         self._touched = set(self.before).union(*map(folders_of, self.before))
         self._files = FileMoves(self.before, self.after)
         self._symbols = SymbolMoves(self.before, self.after, self._files)

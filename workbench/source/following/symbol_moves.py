@@ -62,7 +62,7 @@ class SymbolMoves:
     def __init__(self, before: dict[str, Code], after: dict[str, Code], files: FileMoves) -> None:
         self._before, self._after, self._files = before, after, files
         self._known: dict[Place, list[Place]] = {}
-        self._added_words: dict[Code, set[str]] = {}
+        self._gained: dict[Code, set[str]] = {}
 
     def of(self, path: str, name: str) -> list[Place]:
         if (place := Place(path, name)) not in self._known:
@@ -109,16 +109,16 @@ class SymbolMoves:
 
     def _could_hold(self, code: Code, name: set[str], terms: set[str]) -> bool:
         """Judge by its words alone whether a file is worth parsing."""
-        if code not in self._added_words:
+        if code not in self._gained:
             earlier = self._files.origin(code.path)
-            lines = set(code.text.splitlines()).difference(
-                earlier.text.splitlines() if earlier else ()
-            )
-            self._added_words[code] = set(words_in("\n".join(lines)))
-        added = self._added_words[code]
-        if name <= added:
-            return 2 * len(terms & code.words) >= len(terms)
-        return 2 * len(terms & added) >= len(terms) and terms - name <= code.words
+            more = code.word_counts - earlier.word_counts if earlier else code.word_counts
+            self._gained[code] = set(more)
+        gained, missing = self._gained[code], terms - name - code.words
+        # The name may be no gain, if the file imported it before.
+        has_grown = len(terms & gained) >= _CLEARLY_ALIKE * len(terms)
+        if name <= code.words:
+            return (has_grown or name <= gained) and 2 * len(missing) <= len(terms)
+        return has_grown and not missing
 
     def _is_enough(self, old: _Symbol, new: _Symbol, fit: _Fit, is_at_home: bool) -> bool:
         if fit.has_same_name and (fit.is_equal or fit.likeness >= _CLEARLY_ALIKE):

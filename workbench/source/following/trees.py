@@ -5,37 +5,19 @@ import stat
 import unicodedata
 from abc import ABC, abstractmethod
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from workbench.source import paths
-from workbench.source.languages.table import ending
+from workbench.source.following.parses import Parses
 from workbench.source.place import Place
-from workbench.store.memo import Memo
 
 _MAX_FILE_BYTES = 20 * 1024 * 1024
 _LITTER = ("__pycache__", ".DS_Store")  # what stays behind when git moves a folder's files
 
 
-def names_of(memo: Memo, path: str, data: bytes | None) -> frozenset[str]:
-    """Return the symbols in these bytes, which are parsed only the first time they are seen."""
-    return frozenset(_remembered(memo, "names", path, data) if data else ())
-
-
-def _remembered(memo: Memo, attribute: str, path: str, data: bytes) -> Any:
-    """Return an attribute of the parsed file, from the memo if it is there."""
-    question = f"{attribute} {ending(path)} {sha256(data).hexdigest()[:32]}"
-    if memo.get(question) is None:
-        from workbench.source.pins.file import CitedFile
-
-        memo.put(question, getattr(CitedFile(path, data), attribute))
-    return memo.get(question)
-
-
 class Tree(ABC):
-    def __init__(self, root: Path, memo: Memo) -> None:
-        self._root, self._memo = root, memo
+    def __init__(self, root: Path, parses: Parses) -> None:
+        self._root, self._parses = root, parses
         self._names: dict[str, frozenset[str]] = {}
 
     @abstractmethod
@@ -50,15 +32,11 @@ class Tree(ABC):
     def names(self, path: str) -> frozenset[str]:
         if path not in self._names:
             data = self._read(path) if self.has_file(path) else None
-            self._names[path] = names_of(self._memo, path, data)
+            self._names[path] = self._parses.names(path, data)
         return self._names[path]
 
     def is_partial(self, path: str) -> bool:
-        """Whether a file cannot be read or does not parse, so that it may have other symbols."""
-        if not self.has_file(path):
-            return False
-        data = self._read(path)
-        return data is None or bool(_remembered(self._memo, "has_errors", path, data))
+        return self.has_file(path) and self._parses.is_partial(path, self._read(path))
 
     def has(self, place: Place) -> bool:
         if place.symbol:
@@ -89,8 +67,8 @@ class DiskTree(Tree):
 
 
 class CommitTree(Tree):
-    def __init__(self, root: Path, memo: Memo, commit: str) -> None:
-        super().__init__(root, memo)
+    def __init__(self, root: Path, parses: Parses, commit: str) -> None:
+        super().__init__(root, parses)
         self._commit = commit
         self._data: dict[str, bytes | str] = {}
 
