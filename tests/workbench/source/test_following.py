@@ -221,6 +221,14 @@ def test_a_chain_of_moves_is_followed_past_heavy_edits(repo):
     assert repo.where("pay.py#charge", tip=first) == "cards.py#charge"
 
 
+def test_many_places_are_followed_at_once(repo, tmp_path):
+    repo.commit({"a/pay.py": PAY})
+    commit = repo.commit({"a/pay.py": None, "b/pay.py": PAY})
+    old, new = ([Place(f), Place(f"{f}/pay.py"), Place(f"{f}/pay.py", "charge")] for f in "ab")
+    trails = Follower(locate(repo.root), Memo(tmp_path / "memo.db")).follow(old)
+    assert list(trails.values()) == [Trail("moved", place, commit) for place in new]
+
+
 def test_what_is_gone_names_its_commit(repo):
     repo.commit({"pay.py": PAY})
     repo.edit({"pay.py": REFUND})
@@ -293,6 +301,17 @@ def test_a_shallow_clone_knows_more_once_it_is_deepened(repo, tmp_path):
     assert clone.where("audit.py#audit") == "log.py#audit"
     clone.git("fetch", "-q", "--unshallow")
     assert clone.where("pay.py") == "cards.py"
+
+
+def test_a_partial_clone_still_uses_its_working_tree(repo, tmp_path):
+    repo.commit({"pay.py": PAY, "audit.py": AUDIT})
+    repo.commit({"pay.py": None, "cards.py": PAY + RATE})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", repo.root.as_uri(), "clone")
+    git(tmp_path / "clone", "mv", "audit.py", "log.py")
+    places = [Place("pay.py"), Place("pay.py", "charge"), Place("audit.py", "audit")]
+    trails = Follower(locate(tmp_path / "clone"), Memo(tmp_path / "memo.db")).follow(places)
+    assert [trails[place].status for place in places] == ["unknown", "unknown", "moved"]
 
 
 def test_what_a_sparse_checkout_leaves_out_is_not_gone(repo):

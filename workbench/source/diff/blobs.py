@@ -11,6 +11,7 @@ from workbench.source.listing import shown_name
 
 LINK, SUBMODULE = 0o120000, 0o160000
 TOO_LARGE = "it is over 20 MiB"
+ABSENT = "its content is not in this clone"
 _BATCH_BYTES = 32 * 1024 * 1024
 
 
@@ -50,7 +51,7 @@ def read(root: Path, oids: Iterable[str]) -> Iterator[tuple[str, bytes | str]]:
     for line in _cat(root, "--batch-check", list(dict.fromkeys(oids))).decode().splitlines():
         oid, *_, size = line.split()
         if not size.isdecimal():
-            yield oid, "its content is not in this clone"
+            yield oid, ABSENT
         elif int(size) > MAX_FILE_BYTES:
             yield oid, TOO_LARGE
         else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from workbench.errors import GraphError
 from workbench.source.following.history import History
 from workbench.source.following.parses import Parses
-from workbench.source.following.trails import continued, unparsed
+from workbench.source.following.trails import continued, failed, unparsed
 from workbench.source.following.trees import DiskTree, Tree
 from workbench.source.git import git
 from workbench.source.head import head_commit
@@ -46,8 +46,7 @@ class Follower:
             if missing := [place for place in new if place not in self._trails]:
                 self._trails |= self._follow_missing(missing)
         except GraphError as error:
-            unknown = Trail("unknown", reason=error.message.rstrip("."))
-            self._trails = dict.fromkeys(new, unknown) | self._trails
+            self._trails = dict.fromkeys(new, failed(error)) | self._trails
         return {place: self._trails[place] for place in places}
 
     def candidates(self, place: Place) -> list[Place]:

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+from workbench.errors import GraphError
 from workbench.source.following.parses import Parses
-from workbench.source.following.trails import continued, from_json
+from workbench.source.following.trails import continued, failed, from_json
 from workbench.source.following.trees import CommitTree
 from workbench.source.head import find_shallow
 from workbench.source.place import Place, Trail
@@ -37,10 +38,15 @@ class History:
         hops: dict[Place, Trail] = {}
         new = waiting = [place for place in places if place not in trails]
         while waiting:
-            found = self._hops(waiting)
+            try:
+                found = self._hops(waiting)
+            except GraphError as error:
+                # It may work another time, as once a partial clone has fetched more.
+                at_tip = {one: Trail("here", one) for one in new if self.tree.has(one)}
+                return trails | dict.fromkeys(new, failed(error)) | at_tip
             hops |= found
             ends = {end for hop in found.values() for end in (hop.place, *hop.candidates) if end}
-            waiting = sorted(ends - hops.keys())
+            waiting = list(ends - hops.keys())
         for place in new:
             trails[place] = _chain(place, hops, frozenset())
             self._memo.put(questions[place], trails[place])

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from workbench.errors import GraphError
 from workbench.source.diff import blobs
 from workbench.source.following.parses import Parses
 from workbench.source.git import git, must_git
@@ -15,9 +16,9 @@ from workbench.source.place import Place
 
 # Each choice is spelled out, so that no setting of the user's alters what is printed.
 _LOG = (
-    *("--literal-pathspecs", "-c", "log.follow=false", "log", "--stdin", "-z", "--format=%H %P"),
-    *("--full-history", "--topo-order", "--diff-merges=separate", "--diff-filter=DMT", "--raw"),
-    *("--no-abbrev", "--no-renames", "--no-color", "--no-show-signature", "--no-relative"),
+    *("--literal-pathspecs", "-c", "log.follow=false", "-c", "log.diffMerges=separate"),
+    *("log", "--stdin", "--full-history", "--topo-order", "-m", "--diff-filter=DMT"),
+    *("-z", "--format=%H %P", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature"),
 )
 # These bound the search for a symbol, which may never have existed.
 _MOST_EDITS = 1000  # of its file that are read
@@ -124,6 +125,8 @@ class _Versions:
             for oid, data in blobs.read(self._root, filter(None, oids)):
                 if isinstance(data, bytes):
                     self._data[oid] = data
+                elif data == blobs.ABSENT:
+                    raise GraphError("git_failed", f"This clone lacks the past of {self._path}.")
             yield from (edit for edit in some if self._data.keys() >= {edit.old, edit.new})
 
     def _lines_lost(self, edit: _Edit) -> bytes:

@@ -1,5 +1,7 @@
 """One step of history: a commit, or what is not committed yet."""
 
+from workbench.errors import GraphError
+from workbench.source.diff.blobs import ABSENT
 from workbench.source.diff.files import Change
 from workbench.source.following.code import Code
 from workbench.source.following.file_moves import FileMoves
@@ -13,6 +15,8 @@ from workbench.workspace import FOLDER
 
 class Step:
     def __init__(self, changes: list[Change], parses: Parses) -> None:
+        if any(one.problem == ABSENT for change in changes for one in change if one):
+            raise GraphError("git_failed", "This clone lacks the files of an earlier commit.")
         changes = [one for one in changes if f"/{FOLDER}/" not in f"/{one.last.path}"]
         self.before = {old.path: Code(old, parses) for old, _ in changes if old}
         self.after = {new.path: Code(new, parses) for _, new in changes if new}

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from workbench.errors import GraphError
 from workbench.source.place import Place, Trail
 
 
@@ -23,6 +24,10 @@ def continued(ambiguous: Trail, onward: Iterable[Trail]) -> Trail:
     if not ends:
         return Trail("gone", commit=ambiguous.commit)
     return ambiguous._replace(candidates=tuple(sorted(ends)))
+
+
+def failed(error: GraphError) -> Trail:
+    return Trail("unknown", reason=error.message.rstrip("."))
 
 
 def unparsed(path: str) -> Trail:
