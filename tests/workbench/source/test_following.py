@@ -19,6 +19,7 @@ CHARGE = """def charge(card, amount):
 REFUND = "def refund(order):\n    entry = books.find(order.id)\n    return books.undo(entry)\n"
 AUDIT = "def audit(rows):\n    for row in sorted(rows):\n        print(row.name, file=log)\n"
 RATE = "def rate():\n    return 20\n"
+SMALL = "@cached\ndef is_v%d(self):\n    return self.server.version >= %d\n"
 PAY = CHARGE + REFUND
 
 
@@ -159,6 +160,21 @@ STEPS = {
         {"pay.py": PAY},
         {"pay.py": REFUND, "a.py": CHARGE, "b.py": CHARGE + AUDIT},
         {"pay.py#charge": ["a.py#charge", "b.py#charge"]},
+    ),
+    "small functions that differ in one word": (
+        {"pay.py": PAY + SMALL % (11, 11)},
+        {"pay.py": PAY + SMALL % (14, 14)},
+        {"pay.py#is_v11": "gone"},
+    ),
+    "a function moved into a file that imported it and lost other code": (
+        {
+            "pay.py": PAY,
+            "till.py": "from pay import charge\n"
+            + CHARGE.replace("charge", "old")[:-1]
+            + " + fee(card, amount)\n",
+        },
+        {"pay.py": REFUND, "till.py": CHARGE},
+        {"pay.py#charge": "till.py#charge"},
     ),
     "a trivial function": (
         {"pay.py": PAY + RATE},

@@ -51,6 +51,12 @@ class Code:
     def is_partial(self) -> bool:
         return self._parses.is_partial(self.path, self.version.data)
 
+    def lines_with(self, words: set[str]) -> Counter[tuple[str, ...]]:
+        """Count the lines that hold these words, whatever their layout and punctuation."""
+        longest = max(words, key=len, default="")
+        lines = (words_in(line) for line in self.text.lower().splitlines() if longest in line)
+        return Counter(tuple(line) for line in lines if words.issubset(line))
+
     def tokens(self, symbol: str | None) -> tuple[str, ...]:
         if symbol not in self._tokens:
             file = self._parses.file(self.path, self.version.data or b"")

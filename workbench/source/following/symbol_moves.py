@@ -11,6 +11,7 @@ from workbench.source.place import Place
 _CLEARLY_ALIKE = 0.7  # enough under the same name
 _VERY_ALIKE = 0.85  # enough under another name in the same file
 _TRIVIAL_TERMS = 6  # a body with fewer different words could be anybody's
+_TELLING_TERMS = 12  # with fewer, one word may be all that sets two functions apart
 _LEAST_COMPANIONS = 2  # members that must move to a class for the trivial ones to go along
 
 
@@ -62,7 +63,6 @@ class SymbolMoves:
     def __init__(self, before: dict[str, Code], after: dict[str, Code], files: FileMoves) -> None:
         self._before, self._after, self._files = before, after, files
         self._known: dict[Place, list[Place]] = {}
-        self._gained: dict[Code, set[str]] = {}
 
     def of(self, path: str, name: str) -> list[Place]:
         if (place := Place(path, name)) not in self._known:
@@ -109,21 +109,25 @@ class SymbolMoves:
 
     def _could_hold(self, code: Code, name: set[str], terms: set[str]) -> bool:
         """Judge by its words alone whether a file is worth parsing."""
-        if code not in self._gained:
-            earlier = self._files.origin(code.path)
-            more = code.word_counts - earlier.word_counts if earlier else code.word_counts
-            self._gained[code] = set(more)
-        gained, missing = self._gained[code], terms - name - code.words
-        # The name may be no gain, if the file imported it before.
-        has_grown = len(terms & gained) >= _CLEARLY_ALIKE * len(terms)
-        if name <= code.words:
-            return (has_grown or name <= gained) and 2 * len(missing) <= len(terms)
-        return has_grown and not missing
+        earlier, missing = self._files.origin(code.path), terms - name - code.words
+        if name <= code.words and 2 * len(missing) <= len(terms):
+            # Its definition is a line that the file did not have.
+            return not earlier or bool(code.lines_with(name) - earlier.lines_with(name))
+        if missing:
+            return False
+        gained = [
+            term
+            for term in terms
+            if not earlier or code.word_counts[term] > earlier.word_counts[term]
+        ]
+        return len(gained) >= _CLEARLY_ALIKE * len(terms)
 
     def _is_enough(self, old: _Symbol, new: _Symbol, fit: _Fit, is_at_home: bool) -> bool:
         if fit.has_same_name and (fit.is_equal or fit.likeness >= _CLEARLY_ALIKE):
             return not old.is_trivial or self._has_companions(old, new)
-        return not old.is_trivial and (fit.is_equal or (is_at_home and fit.likeness >= _VERY_ALIKE))
+        if fit.is_equal:
+            return not old.is_trivial
+        return is_at_home and fit.likeness >= _VERY_ALIKE and len(set(old.terms)) >= _TELLING_TERMS
 
     def _has_companions(self, old: _Symbol, new: _Symbol) -> bool:
         """Whether other members of its class moved to the same class, as when a base is split off."""
