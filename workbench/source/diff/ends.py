@@ -19,8 +19,8 @@ class Ends(NamedTuple):
 def ends(root: Path, from_ref: str | None, to_ref: str | None) -> Ends:
     must_git(root, "rev-parse", "--git-dir")  # where git refuses to work, it says why
     head = _commit(root, "HEAD")
-    start = head if from_ref is None else _resolve(root, from_ref, "--from")
-    target = None if to_ref is None else _resolve(root, to_ref, "--to")
+    start = head if from_ref is None else resolve(root, from_ref, "--from")
+    target = None if to_ref is None else resolve(root, to_ref, "--to")
     tip = target or head
     if start is None or tip is None or (start == tip and (from_ref or not target)):
         return Ends(start, target, head)
@@ -57,7 +57,8 @@ def _commit(root: Path, ref: str) -> str | None:
     return _text(git(root, "rev-parse", "--verify", "--quiet", f"{found}^{{commit}}")) or None
 
 
-def _resolve(root: Path, typed: str, flag: str) -> str:
+def resolve(root: Path, typed: str, flag: str) -> str:
+    """Return the commit that was typed after a flag, or raise an error that says what is wrong."""
     ref = typed.strip()
     if not ref or ref.startswith("-") or not ref.isprintable():
         message = f"{flag} takes a branch, tag or commit, and {typed!r} cannot be one."
@@ -65,7 +66,11 @@ def _resolve(root: Path, typed: str, flag: str) -> str:
     if found := _commit(root, ref):
         return found
     if ".." in ref:
-        message = f"{flag} takes one commit. Give the ends of the range {ref} as --from and --to."
+        message = f"{flag} takes one commit, and {ref} is a range."
+        if flag in ("--from", "--to"):
+            message = (
+                f"{flag} takes one commit. Give the ends of the range {ref} as --from and --to."
+            )
         raise GraphError("validation_error", message)
     known = _text(git(root, "for-each-ref", "--format=%(refname:short)")).split()
     matches = [name for name in known if name.endswith(f"/{ref}")][:3] or near(ref, known)
