@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from helpers import git, write
 from workbench.errors import GraphError
 from workbench.source.pins import past
 from workbench.source.pins.branches import Branches
@@ -12,6 +11,8 @@ from workbench.source.pins.file import CitedFile
 from workbench.source.pins.past import Past
 from workbench.source.place import Place
 from workbench.workspace import locate
+
+from helpers import git, write
 
 CHARGE = Place("pay.py", "charge")
 OTHER = "def other():\n    return 0\n"
@@ -22,8 +23,8 @@ def code(rate, other=0):
 
 
 def holds(file, place=CHARGE):
-    pinned = CitedFile("pay.py", code(1).encode()).tokens("charge")
-    return place.symbol in file.names and file.tokens(place.symbol) == pinned
+    pin = CitedFile("pay.py", code(1).encode()).pin("charge")
+    return file.find(pin, place.symbol).status == "same"
 
 
 def save(root, text=None, path="pay.py"):
