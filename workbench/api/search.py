@@ -56,7 +56,7 @@ class Search(Base):
             until: Only up to this time.
             as_of: Read what was true at this time.
             known_at: Read what the graph said at this time, or after this commit.
-            include_retired: Include what was rejected, deprecated or superseded.
+            include_retired: Include what was rejected, deprecated or superseded, or has ended.
             supporting_claims: Give this many claims for each entity.
             explain: Show each stage, and each score's parts.
             expect: Say at which stage this key was lost.

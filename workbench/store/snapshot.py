@@ -107,6 +107,10 @@ class StoreSnapshot:
         condition = f"status <> '{RETRACTED}' AND (valid_until IS NULL OR valid_until > ?)"
         return self.claim_rows.where(condition, at)
 
+    def ended(self, at: str) -> Query:
+        """Select the claims that were retracted, or had ended by a time."""
+        return self.claim_rows.where(f"(status = '{RETRACTED}' OR valid_until <= ?)", at)
+
     def live(self, at: str) -> Query:
         """Select the claims that hold at a time."""
         return self.unended(at).where("valid_from <= ?", at)

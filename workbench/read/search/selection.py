@@ -15,6 +15,7 @@ from workbench.store.snapshot import StoreSnapshot
 
 NOT_LIVE, FILTERED = "not_live", "filtered"
 OUT_OF_SCOPE = FILTERED, "no live fact that passes the filters ties it to the scope"
+ENDED = NOT_LIVE, "none of its facts holds at that time"
 ENDS = {"subject": "object", "object": "subject"}
 MOST_TIES = 30  # that are read of an entity with very many
 _MOST_UNTYPED = 5000
@@ -168,8 +169,28 @@ class Selection:
                 self.refused[entity.key] = refusal
             else:
                 standing.append(entity.key)
-        self._admit_by_claims(standing)
+        ended = set() if self.with_retired else self._ended(standing)
+        self.refused |= dict.fromkeys(ended, ENDED)
+        self._admit_by_claims([key for key in standing if key not in ended])
         return [key for key in asked if key in self.ties]
+
+    def _ended(self, candidates: list[str]) -> set[str]:
+        """Return the keys that had facts, all of which have ended or were retracted."""
+        graph = self.graph
+
+        def named_by(claims: Query, among: Collection[str]) -> set[str]:
+            names = graph.all_names(among)
+            return {
+                graph.winner(getattr(fact, end))
+                for end in ENDS
+                for fact in claims.sample(Fact, end, names, 1)
+            }
+
+        unplaced = [key for key in candidates if key not in (self.pool or ())]
+        found = named_by(graph.memory.ended(graph.as_of), unplaced)
+        for side in graph.sides:
+            found -= named_by(side.unended(graph.as_of), found)
+        return {key for key in found if not graph.is_indexed(key)}
 
     def _is_in_scope(self, key: str) -> bool:
         if self.pool is None or key in self.pool:
@@ -215,7 +236,7 @@ class Selection:
         graph, kinds = self.graph, self.claims.predicates
         rows = [row for row in graph.state.touching(key) if not kinds or row.predicate in kinds]
         if rows and not any(row.live(graph.as_of) for row in rows):
-            return NOT_LIVE, "none of its facts holds at that time"
+            return ENDED
         entity = graph.state.entity(key)
         when = entity.properties.get("occurred_at") if entity else None
         filters = self.filters
