@@ -158,10 +158,18 @@ class Writing(Base):
             approved_by: Who approves, which the proposer cannot.
             verify: Read every effect back.
         """
-        from workbench.write.record import record
+        from workbench.write.record import names_code, record
 
         places, refs = arguments.several(scope), arguments.several(evidence)
         with self._writing() as session:
+            # Only an index can tell a symbol, so for one it is built.
+            has_symbol = any("#" in place for place in places)
+            if names_code(places, details or {}) and (
+                has_symbol or session.workspace.index_file.exists()
+            ):
+                from workbench.builders.report import refresh
+
+                refresh(session)
             return session.reply(
                 record(session, type, summary, places, details or {}, refs, approved_by, verify)
             )

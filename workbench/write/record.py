@@ -1,16 +1,17 @@
 """Turn a record (a fix, bug, decision or note) into ops, and commit them."""
 
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from ontology.keys import fold
+from ontology.keys import CODE, fold
 from ontology.records import NOTE, RECORD_TYPES, RecordType
 from plans.issues import Issue, did_you_mean, near
 from plans.model import Json, digest
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.graph import Graph
-from workbench.read.scope import path_key, scope_pairs
+from workbench.read.scope import path_key, scope_pairs, workspace_path
 from workbench.results.plan import Record
 from workbench.session import Session
 from workbench.source.repo import repo_name
@@ -46,12 +47,41 @@ def record(
     recording = _Recording(
         session, kind, checked_text(summary, "--summary"), _checked(kind, details), evidence
     )
+    notes += _unknown_scopes(session, scope)
     plan = mutate(session, recording.ops(scope), notes, None, approved_by, verify)
     applied = plan.diff.entity_upserts + plan.diff.edge_upserts if plan.mutation_id else 0
     status = "recorded" if plan.mutation_id else plan.status
     return Record.model_validate(
         dict(plan) | {"status": status, "record_id": recording.key, "mutations_applied": applied}
     )
+
+
+def names_code(scope: Sequence[str], details: Details) -> bool:
+    """Whether a record names code, which is then checked against the index.
+
+    Evidence does not count, since it is checked against the files themselves.
+    """
+    affected = arguments.several(details.get("affects") or ())
+    return any(kind in ("path", "code") for kind, _ in scope_pairs(scope)) or any(
+        fold(str(key)).startswith(CODE) for key in affected
+    )
+
+
+def _unknown_scopes(session: Session, scope: Sequence[str]) -> Iterator[Issue]:
+    """Warn of each scope that names nothing, where the plan would not.
+
+    A plan warns only of code keys that are new to the memory, and only if there is an index.
+    """
+    graph = Graph.at(session)
+    for kind, value in scope_pairs(scope):
+        if kind != "path":
+            continue
+        key, (path, _, _) = path_key(session, value), value.partition("#")
+        if not session.index:
+            if not os.path.lexists(session.workspace.root / workspace_path(session, path)):
+                yield Issue("unknown_code", f"There is no file or folder {path}.", "warning")
+        elif not graph.is_indexed(key) and graph.state.entity(key):
+            yield Issue("unknown_code", f"The index of the code has no {key}.", "warning")
 
 
 def _checked(kind: RecordType, details: Details) -> Json:

@@ -2,7 +2,19 @@ import pytest
 
 from ontology.records import RECORD_TYPES
 
-from helpers import BOTH_STORES, SHOP, envelope, git, objects, refused
+from helpers import (
+    BOTH_STORES,
+    SHOP,
+    apply,
+    codes,
+    end,
+    envelope,
+    git,
+    objects,
+    refused,
+    retract,
+    write,
+)
 
 pytestmark = BOTH_STORES
 
@@ -86,3 +98,41 @@ def test_no_scope_is_dropped(bench):
     assert bench.show(done.record_id).properties["scope"] == [SHOP]
     error = refused(bench.record, "workflow", "Lint first.", scope="language:go,language:rust")
     assert "go and rust" in error.message
+
+
+@pytest.mark.parametrize("is_built", [True, False])
+def test_a_scope_is_checked_against_the_code_as_it_is_now(bench, is_built):
+    def is_unknown(place):
+        return "unknown_code" in codes(bench.record("note", f"On {place}", scope=[f"path:{place}"]))
+
+    write(bench.root, {"old.py": "def gone(): ...\n"})
+    assert not is_unknown("old.py")
+    if is_built:
+        bench.build()
+    (bench.root / "old.py").unlink()
+    write(bench.root, {"new.py": "def added(): ...\n"})
+    assert is_unknown("old.py")
+    assert not is_unknown("new.py#added")
+    assert is_unknown("new.py#missing")
+
+
+@pytest.mark.parametrize("undo", [end, retract])
+def test_a_note_whose_facts_are_over_is_left_out(bench, undo):
+    old, live = (
+        bench.record("note", text).record_id
+        for text in ("Zebra crossings are slow.", "Zebra crossings were repainted in May.")
+    )
+
+    def found(**options):
+        return [
+            one.key for one in bench.search_entities("slow zebra crossings", **options).entities
+        ]
+
+    assert found()[0] == old
+    apply(bench, undo(old, "RELATED_TO", "repo:shop"))
+    assert found()[0] == live
+    assert old not in found()
+    assert old in found(include_retired=True)
+    pack = bench.context("slow zebra crossings").model_dump_json()
+    assert live in pack
+    assert old not in pack
