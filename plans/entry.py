@@ -38,10 +38,11 @@ def signed_part(plan: Plan) -> Json:
     }
 
 
-def new_body(plan: Plan, at: str, parents: list[str], seen: list[str]) -> Json:
+def new_body(plan: Plan, at: str, parents: list[str], seen: list[str], repository: Json) -> Json:
     """The body that commits a plan.
 
     `parents` are the latest commits in the store, and `seen` were those when it was proposed.
+    `repository` has the `name` that it is written under, and git's `root` and `head` commits.
     """
     assert plan.work is not None
     redirects = plan.work.pre.redirects
@@ -51,6 +52,7 @@ def new_body(plan: Plan, at: str, parents: list[str], seen: list[str]) -> Json:
         "at": at,
         "parents": parents,
         "seen": seen,
+        "repository": repository,
         "proposed_at": plan.created_at,
         "created_by": plan.created_by,
         "approval": plan.approval,

@@ -20,6 +20,7 @@ class Workspace(NamedTuple):
     memory: Path
     start: Path  # the folder that the caller is in
     server: "DatabaseUrl | None" = None  # where the memory is, if not in the file `memory`
+    is_shared: bool = False  # whether other repositories may use the same store
 
     @property
     def store(self) -> str:
@@ -58,8 +59,8 @@ def locate(start: Path) -> Workspace:
     if url := os.environ.get("GRAPH_DATABASE_URL", "").strip():
         from workbench.database_url import DatabaseUrl
 
-        return Workspace(root, common, memory, start, DatabaseUrl(url))
-    return Workspace(root, common, memory, start)
+        return Workspace(root, common, memory, start, DatabaseUrl(url), is_shared=True)
+    return Workspace(root, common, memory, start, is_shared=bool(home))
 
 
 def _git_common(folder: Path) -> Path | None:

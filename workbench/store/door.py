@@ -22,7 +22,7 @@ from plans.plan import Plan
 from plans.preconditions import Clash, overwritten
 from plans.recheck import Checkout, recheck
 from plans.times import shift
-from workbench.store import log, plan_table
+from workbench.store import log, plan_table, repository_table
 from workbench.store.query import CLAIM_COLUMNS, ENTITY_COLUMNS, assertion_of, entity_of
 from workbench.store.row_checksum import row_checksum
 from workbench.store.schema import OPEN
@@ -48,7 +48,7 @@ class Receipt(NamedTuple):
     warnings: list[str]
 
 
-def commit(store: Store, plan: Plan, now: str, checkout: Checkout) -> Receipt:
+def commit(store: Store, plan: Plan, now: str, checkout: Checkout, repository: Json) -> Receipt:
     """Check, apply, log and mark a stored plan, all in one transaction.
 
     Raises Clashed when a precondition fails, and BadBatch when the batch is malformed.
@@ -86,7 +86,8 @@ def commit(store: Store, plan: Plan, now: str, checkout: Checkout) -> Receipt:
                 met = pre._replace(before=effects.before_images())
                 logged = plan._replace(work=work._replace(batch=batch, pre=met))
                 logged = logged._replace(digest=plan_digest(signed_part(logged)))
-        body = new_body(logged, at, log.heads(store, head), log.heads(store, proposed_after))
+        parents, seen = log.heads(store, head), log.heads(store, proposed_after)
+        body = new_body(logged, at, parents, seen, repository)
         entry = _append(store, head, to_json(body), body, effects)
         plan_table.update(store, plan._replace(status="committed", mutation_id=entry.id))
         warnings = [
@@ -150,6 +151,7 @@ def rebuild(store: Store) -> None:
     with store.db.writing(store.pot):
         store.rows("DELETE FROM entities WHERE pot = ?")
         store.rows("DELETE FROM claims WHERE pot = ?")
+        store.rows("DELETE FROM repositories WHERE pot = ?")
         store.db.reset_words()
         if isinstance(db := store.db, SQLite):
             # In a file, pots share the search index, so the other pots' rows go back into it.
@@ -166,6 +168,7 @@ def rebuild(store: Store) -> None:
                 "UPDATE log SET seal = ? WHERE pot = ? AND seq = ?",
                 (checksum, store.pot, entry.seq),
             )
+            repository_table.add_commit(store, body)
             plan = plan_table.find(store, entry.plan_id)
             if plan is None or plan.mutation_id != entry.id:
                 store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", entry.plan_id)
@@ -178,6 +181,7 @@ def _append(store: Store, head: log.Entry, text: str, body: Json, effects: Effec
     columns = ", ".join(log.Entry._fields)
     sql = f"INSERT INTO log (pot, {columns}, seal, body) VALUES (?{', ?' * (len(entry) + 2)})"
     store.rows(sql, *entry, checksum, text)
+    repository_table.add_commit(store, body)
     return entry
 
 

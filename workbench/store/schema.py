@@ -75,6 +75,10 @@ _FORMAT_2 = (
         pot TEXT NOT NULL, fingerprint TEXT NOT NULL, plan_id TEXT NOT NULL,
         rejected_by TEXT NOT NULL, rejected_at TEXT NOT NULL, reason TEXT NOT NULL,
         PRIMARY KEY (pot, fingerprint))""",
+    # The repositories that the log names; see repository_table.py.
+    """CREATE TABLE repositories (
+        pot TEXT NOT NULL, name TEXT NOT NULL, root TEXT NOT NULL, head TEXT NOT NULL,
+        first_at TEXT NOT NULL, PRIMARY KEY (pot, name, root))""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_FORMAT_1, _FORMAT_2]

@@ -9,7 +9,7 @@ from plans.fingerprints import change_fingerprints, plan_fingerprint
 from plans.model import to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
-from workbench.store import log, plan_table, rejection_table
+from workbench.store import log, plan_table, rejection_table, repository_table
 from workbench.store.database import Database
 from workbench.store.schema import OPEN
 from workbench.store.snapshot import StoreSnapshot
@@ -24,6 +24,16 @@ def upgrade_rows(db: Database, old_format: int) -> None:
         for (pot,) in db.rows("SELECT pot FROM log UNION SELECT pot FROM plans"):
             _mark_approved_rows(Store(db, pot))
             _upgrade_plans(Store(db, pot))
+            _list_repositories(Store(db, pot))
+
+
+def _list_repositories(store: Store) -> None:
+    written = store.rows(
+        "SELECT key, at FROM entities JOIN log ON log.pot = entities.pot AND seq = known_from"
+        " WHERE entities.pot = ? AND key >= 'code:' AND key < 'code;'"
+    )
+    with suppress(*_DAMAGE):
+        repository_table.add_keys(store, written)
 
 
 def _mark_approved_rows(store: Store) -> None:

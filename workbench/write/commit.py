@@ -11,6 +11,7 @@ from workbench.read.plan_checks import checkout_of, proposers_root, sources_of
 from workbench.read.plan_view import clash_issues, plan_view
 from workbench.results import plan as results
 from workbench.session import Session
+from workbench.source.repo import repository_stamp
 from workbench.source.review_settings import review_settings
 from workbench.store import door, plan_table, rejection_table
 from workbench.write.people import approved, missing_approval
@@ -30,8 +31,9 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
             if plan.status != "committed":
                 plan = _cleared(session, plan, approved_by)
             checkout = checkout_of(session, sources_of(session, plan))
+            repository = repository_stamp(session)
             try:
-                receipt = door.commit(store, plan, session.now(), checkout)
+                receipt = door.commit(store, plan, session.now(), checkout, repository)
                 if plan.work and plan.needs_approval and receipt.outcome == "applied":
                     rejection_table.remove(store, change_fingerprints(plan.work.batch))
             except door.Clashed as clashed:

@@ -31,6 +31,12 @@ def _is_key(text: str) -> str:
     return text
 
 
+def _is_repo_name(text: str) -> str:
+    if keys.fold(text) != text or ":" in text or not text.isprintable():
+        raise ValueError("the name is not in its normal form")
+    return text
+
+
 def _is_instant(text: str) -> str:
     if parse_instant(text) != text:
         raise ValueError("the time is not in its normal form")
@@ -42,6 +48,7 @@ Instant = Annotated[str, AfterValidator(_is_instant)]
 When = Annotated[str, AfterValidator(lambda text: text if text == COMMIT else _is_instant(text))]
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 Name = Annotated[str, Field(min_length=1)]
+GitCommit = Annotated[str, Field(pattern="^([0-9a-f]{40}|[0-9a-f]{64})?$")]
 
 
 class _Entity(TypedDict, total=False):
@@ -208,7 +215,14 @@ class _Body(TypedDict):
     notes: list[_Note]
 
 
+class _Repository(TypedDict):
+    name: Annotated[Name, Field(max_length=100), AfterValidator(_is_repo_name)]
+    root: GitCommit
+    head: GitCommit
+
+
 class _Body2(_Body):
+    repository: _Repository
     digest: Hash
     salt: Hash
     parents: list[Hash]
