@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ontology.predicates import PLACE_PREDICATES
 from plans.batch import MutationBatch, Stamp, apply, fact_of, find, identity, stated
-from plans.model import RETRACTED, Assertion, Json, changed_fields, image
+from plans.model import RETRACTED, Assertion, Json, changed_content, image
 from plans.overlay import Overlay
 from plans.times import FOREVER
 
@@ -75,7 +75,9 @@ def without_repeats(batch: MutationBatch, state: Overlay, now: str) -> MutationB
         twin = approved_twin(state, edge, now)
         if twin is None or edge.get("observed_at", twin.observed_at) != twin.observed_at:
             return False
-        return not changed_fields(twin.content, stated(twin, edge, now, "").content)
+        if twin.id == edge["id"] and "evidence" in edge:
+            return False  # a stale pin may be renewed on equal text, such as one of two copies
+        return not changed_content(twin, stated(twin, edge, now, ""))
 
     return batch._replace(edge_upserts=[edge for edge in batch.edge_upserts if not is_repeat(edge)])
 

@@ -3,6 +3,7 @@
 from ontology.truth import DEFAULT_TRUTH, TRUTH_CLASSES
 from plans.batch import source_of
 from plans.draft import Draft
+from plans.evidence import merged_evidence, replace_stale_evidence
 from plans.issues import Invalid
 from plans.model import ENDED, STATED, Assertion, Fact, Json, claim_key, phrase, same
 from plans.preconditions import Watch
@@ -12,6 +13,9 @@ from plans.times import FOREVER, format_time
 def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFAULT_TRUTH) -> None:
     """Add a claim to the draft, or restate it. `named` has only the fields that the op gives."""
     source = source_of(named)
+    forms = draft.stored_forms(fact)
+    if len(forms) > 1:
+        fact = _form_with_claim(draft, forms, named)
     earlier = draft.state.statements(fact)
     twin = _twin(earlier.from_source(source), named, draft.now) if earlier else None
     start = named.get("valid_from") or (twin.valid_from if twin else draft.now)
@@ -34,22 +38,33 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
 
     fields = {name: value for name, value in named.items() if not name.startswith("valid_")}
     until = None if end == FOREVER else draft.when(end)
+    stored = twin.evidence if twin else ()
+    if "evidence" in named:
+        fields["evidence"] = merged_evidence(draft, stored, named["evidence"])
     if twin:
         _restate(draft, twin, fields | {"valid_from": start, "valid_until": until})
-        return
-    edge = {
-        "claim_key": claim_key(fact, source),
-        "subject": fact.subject,
-        "predicate": fact.predicate,
-    }
-    edge |= {"object": fact.object, "truth": truth, "subgraph": predicate.subgraph, **fields}
-    if fact.environment:
-        edge["environment"] = fact.environment
-    if start != draft.now:
-        edge["valid_from"] = start
-    if until:
-        edge["valid_until"] = until
-    draft.add(edge)
+    else:
+        if start != draft.now:
+            fields["valid_from"] = start
+        if until:
+            fields["valid_until"] = until
+        _add(draft, fact, {"truth": truth, "subgraph": predicate.subgraph, **fields})
+    if (earlier or len(forms) > 1) and start <= draft.now < end:
+        replace_stale_evidence(draft, forms, fields.get("evidence", [])[len(stored) :])
+
+
+def _form_with_claim(draft: Draft, forms: list[Fact], named: Json) -> Fact:
+    """Return the form of a fact under which this statement's claim is stored, or else the first."""
+    for form in forms:
+        earlier = draft.state.statements(form)
+        if earlier and _twin(earlier.from_source(source_of(named)), named, draft.now):
+            return form
+    return forms[0]
+
+
+def _add(draft: Draft, fact: Fact, fields: Json) -> None:
+    ends = {name: value for name, value in fact._asdict().items() if value}
+    draft.add({"claim_key": claim_key(fact, source_of(fields)), **ends, **fields})
 
 
 def _twin(own: list[Assertion], named: Json, now: str) -> Assertion | None:
@@ -73,11 +88,6 @@ def _twin(own: list[Assertion], named: Json, now: str) -> Assertion | None:
 
 
 def _restate(draft: Draft, old: Assertion, fields: Json) -> None:
-    if "evidence" in fields:
-        items = {item["source_ref"]: item for item in old.evidence}
-        for item in fields["evidence"]:
-            items[item["source_ref"]] = items.get(item["source_ref"], {}) | item
-        fields["evidence"] = [draft.pinned(item) for item in items.values()]
     if "extra" in fields:
         fields["extra"] = {**old.extra, **fields["extra"]}
     fields = {name: value for name, value in fields.items() if not same(getattr(old, name), value)}

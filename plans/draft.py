@@ -1,6 +1,7 @@
 """A plan being built. Ops change it in order, and each sees what the earlier ones did."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 from ontology import keys
@@ -15,6 +16,8 @@ from plans.model import (
     Assertion,
     Cite,
     Entity,
+    Fact,
+    FormerKeys,
     Json,
     Snapshot,
     image,
@@ -34,12 +37,15 @@ class Draft:
         ontology: Ontology,
         now: str,
         nonce: str,
+        *,
         cite: Cite,
+        evidence_change: Callable[[Json], str | None],
+        former_keys: FormerKeys,
         derived: Snapshot,
     ) -> None:
-        cache = SnapshotCache(base)
-        self.state = Overlay(cache)
-        self.stored = Overlay(cache)  # the graph without the plan
+        snapshot = SnapshotCache(base)
+        self.state = Overlay(snapshot)
+        self.stored = Overlay(snapshot)  # the graph without the plan
         self.derived = derived  # the index: a plan may refer to what it holds, but cannot change it
         self.ontology = ontology
         self.now = now  # stands in for the moment of commit
@@ -49,8 +55,11 @@ class Draft:
         self.pre = Preconditions.empty()
         self.stated_at: dict[str, int | None] = {}  # assertion id -> the last op that stated it
         self.described: dict[str, Json] = {}  # key -> the `origin` of an op that gave it fields
+        self.cite = cache(cite)
+        self.evidence_change = evidence_change  # why a pin no longer holds, if it does not
+        self.checked_for_stale: set[tuple[Fact, bool]] = set()  # see replace_stale_evidence
         self._nonce = nonce
-        self._cite = cite
+        self._former_keys = former_keys
         self._entities: dict[str, Json] = {}
         self._edges: dict[str, Json] = {}
         self._invalidations: dict[str, Json] = {}
@@ -222,21 +231,21 @@ class Draft:
 
     # Assertions
 
-    def pinned(self, evidence: Json) -> Json:
-        """An item of evidence, tied to the text that it cites now."""
-        ref, pin, problem = self._cite(evidence["source_ref"])
-        if problem:
-            message = f"{ref} is not watched: {problem}."
-            self.warn(
-                "evidence_not_found",
-                "evidence",
-                message,
-                "Cite a file of the workspace, as file:path#L10-L20.",
-            )
-        item = evidence | {"source_ref": ref, "pin": pin}
-        if not pin:
-            del item["pin"]
-        return item
+    def stored_forms(self, fact: Fact) -> list[Fact]:
+        """Return the fact, then each form of it that is stored under a former key of its code."""
+        if not (fact.subject.startswith(keys.CODE) or fact.object.startswith(keys.CODE)):
+            return [fact]
+        subjects, objects = map(self.code_names, fact.ends)
+        forms = (fact._replace(subject=one, object=other) for one in subjects for other in objects)
+        return [
+            form
+            for form in forms
+            if form == fact or self.state.about(form.subject, form.predicate, form.object)
+        ]
+
+    def code_names(self, key: str) -> list[str]:
+        """Return a key, then those that its code had before it was moved or renamed."""
+        return [key, *self._former_keys(key)] if key.startswith(keys.CODE) else [key]
 
     def is_new(self, row: Assertion) -> bool:
         return row.id.startswith(self._nonce)

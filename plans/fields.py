@@ -159,8 +159,11 @@ class Evidence(Shape):
         None, examples=list(AUTHORITIES)
     )
     metadata: Json | None = None
+    now_at: Annotated[str, AfterValidator(str.strip)] | None = Field(
+        None, description="Where the cited code is now. It is pinned there; the ref stays."
+    )
 
-    def stored(self) -> Json:
+    def given(self) -> Json:
         return {name: value for name, value in self.__dict__.items() if value}
 
 

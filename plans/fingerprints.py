@@ -1,7 +1,7 @@
 """Hashes by which a proposal is recognised when it comes again, under new ids and in any order."""
 
 from plans.batch import MutationBatch, fact_of
-from plans.model import Json, digest, to_json
+from plans.model import Json, comparable_evidence, digest, to_json
 
 _LENGTH = 24
 
@@ -10,7 +10,11 @@ def plan_fingerprint(batch: MutationBatch, before: Json) -> str:
     """A hash that two plans share when their diffs are the same."""
     # Approving a new entity whole adds nothing to the diff, and plans of format 1 did not do it.
     approvals = [item for item in batch.entity_approvals if item["key"] in before["entities"]]
-    batch = batch._replace(entity_approvals=approvals)
+    edges = [
+        edge | {"evidence": comparable_evidence(edge["evidence"])} if "evidence" in edge else edge
+        for edge in batch.edge_upserts
+    ]
+    batch = batch._replace(entity_approvals=approvals, edge_upserts=edges)
     items = [
         to_json([verb, _without(item, "op_index", *([] if _is_stored(item, before) else ["id"]))])
         for verb, items in batch._asdict().items()

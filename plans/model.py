@@ -1,7 +1,7 @@
 """Entities, facts and assertions, and the protocol through which plans read them."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
 
@@ -14,6 +14,7 @@ CLAIM_CONTENT = (
     "truth", "confidence", "description", "evidence", "extra", "subgraph", "valid_from",
     "valid_until", "status", "reason",
 )  # fmt: skip
+_PIN_MEANING = ("repo", "path", "symbol", "hash", "words")
 STATED, ENDED, RETRACTED = "stated", "ended", "retracted"
 
 # One spelling for everything that is hashed or stored. A cycle ends in RecursionError.
@@ -144,6 +145,7 @@ class Cited(NamedTuple):
 
 
 Cite = Callable[[str], Cited]
+FormerKeys = Callable[[str], Iterable[str]]  # the keys that some code had before it moved
 
 
 def digest(text: str, length: int = 64) -> str:
@@ -180,6 +182,28 @@ def same(one: object, other: object) -> bool:
     if isinstance(one, str) or one is None:
         return one == other
     return to_json(one) == to_json(other)
+
+
+def comparable_evidence(evidence: Sequence[Json]) -> list[Json]:
+    """Return evidence without the parts of its pins that a reformat or an edit nearby changes."""
+    return [
+        item | {"pin": {name: item["pin"].get(name) for name in _PIN_MEANING}}
+        if "blob" in item.get("pin", ())
+        else item
+        for item in evidence
+    ]
+
+
+def same_evidence(one: Sequence[Json], other: Sequence[Json]) -> bool:
+    return same(comparable_evidence(one), comparable_evidence(other))
+
+
+def changed_content(old: Assertion, new: Assertion) -> list[str]:
+    """The names of what two assertions say differently. Pins on the same text count as equal."""
+    names = changed_fields(old.content, new.content)
+    if "evidence" in names and same_evidence(old.evidence, new.evidence):
+        names.remove("evidence")
+    return names
 
 
 def changed_fields(old: Json, new: Json) -> list[str]:

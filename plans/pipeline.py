@@ -12,7 +12,7 @@ from plans.draft import Draft
 from plans.entry import plan_digest, signed_part
 from plans.fingerprints import plan_fingerprint
 from plans.issues import Issue, did_you_mean
-from plans.model import Cite, Cited, Json, Nothing, Snapshot, to_json
+from plans.model import Cite, Cited, FormerKeys, Json, Nothing, Snapshot, to_json
 from plans.parse import Request
 from plans.plan import REVIEW_TTL_SECONDS, TTL_SECONDS, Plan, Work
 from plans.properties import property_issues
@@ -34,10 +34,20 @@ class Setting(NamedTuple):
     checkout: Checkout
     ttl: int | None = None
     cite: Cite = Cited
+    former_keys: FormerKeys = lambda key: ()
 
     def draft(self, snapshot: Snapshot) -> Draft:
         index = self.checkout.surroundings.derived or Nothing()
-        return Draft(snapshot, self.ontology, self.now, self.nonce[12:28], self.cite, index)
+        return Draft(
+            snapshot,
+            self.ontology,
+            self.now,
+            self.nonce[12:28],
+            cite=self.cite,
+            evidence_change=self.checkout.evidence_change,
+            former_keys=self.former_keys,
+            derived=index,
+        )
 
 
 def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:

@@ -13,7 +13,7 @@ from plans.risk import Risk, RiskReason
 OPEN = ("validated", "review_required", "approved")
 DEAD = ("invalid", "conflict", "expired", "abandoned")
 STATUSES = (*OPEN, "committed", *DEAD)
-PRODUCT = "graph"  # the proposer of the plans that `withdraw` and `dismiss` make
+PRODUCT = "graph"  # the proposer of the plans that `confirm`, `withdraw` and `dismiss` make
 INGEST = "graph ingest"  # it rejects its own plans when they are out of date
 TTL_SECONDS = 3600
 REVIEW_TTL_SECONDS = 7 * 86400

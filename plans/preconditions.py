@@ -11,6 +11,7 @@ from plans.model import (
     Assertion,
     Entity,
     Json,
+    comparable_evidence,
     phrase,
     same,
     to_json,
@@ -253,11 +254,12 @@ def merge_duplicates(batch: MutationBatch, before: Json, state: Overlay, at: str
 
 
 def _covers(edge: Json, twin: Assertion, at: str) -> bool:
+    evidence = comparable_evidence(edge.get("evidence", ()))
     return (
         twin.status == STATED
         and (edge["valid_from"] == twin.valid_from if "valid_from" in edge else twin.live(at))
         and (edge.get("valid_until"), edge.get("truth")) == (twin.valid_until, twin.truth)
         and twin.description in (None, edge.get("description", twin.description))
-        and all(item in edge.get("evidence", ()) for item in twin.evidence)
+        and all(item in evidence for item in comparable_evidence(twin.evidence))
         and all(same(edge.get("extra", twin.extra).get(k), v) for k, v in twin.extra.items())
     )

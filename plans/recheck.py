@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from plans.approved import deciding_places, state_after, without_repeats
 from plans.batch import MutationBatch, fact_of, find, stated, upserted
-from plans.model import CLAIM_CONTENT, Assertion, Entity, Json, changed_fields, phrase
+from plans.model import (
+    CLAIM_CONTENT,
+    Assertion,
+    Entity,
+    Json,
+    changed_content,
+    changed_fields,
+    phrase,
+)
 from plans.overlay import Overlay
 from plans.plan import Plan
 from plans.preconditions import Clash, clashes, excerpt, merge_duplicates
@@ -99,9 +107,7 @@ def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Ite
         expected = {}
     for row in rows:
         found = row.content
-        names = (
-            _neither(found, expected, new.content) if old else changed_fields(found, new.content)
-        )
+        names = _neither(found, expected, new.content) if old else changed_content(row, new)
         for name in (name for name in CLAIM_CONTENT if name in names):
             if old or name != "valid_from":
                 what = f"The {name} of {phrase(fact)}"

@@ -28,6 +28,7 @@ COMMANDS = {
     "approve": Row("reviewing", "Review"),
     "reject": Row("reviewing", "Review"),
     "amend": Row("reviewing", "Review"),
+    "confirm": Row("reviewing", "Review"),
     "withdraw": Row("reviewing", "Review"),
     "dismiss": Row("reviewing", "Review"),
     "countersign": Row("reviewing", "Review"),

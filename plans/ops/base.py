@@ -86,14 +86,14 @@ class Op(Shape):
         raise NotImplementedError
 
     def claim_fields(self, draft: Draft) -> Json:
-        """The fields of an assertion that this op names."""
+        """The fields of an assertion that this op names. Its evidence is not pinned yet."""
         values = self.__dict__
         named = {name: values[name] for name in _CLAIM_FIELDS if values[name] is not None}
         if self.evidence:
             items: dict[str, Json] = {}
-            for given in self.evidence:
-                item = draft.pinned(given.stored())
-                items.setdefault(item["source_ref"], {}).update(item)
+            for item in self.evidence:
+                ref = draft.cite(item.source_ref).source_ref
+                items.setdefault(ref, {}).update(item.given(), source_ref=ref)
             named["evidence"] = list(items.values())
         return named
 

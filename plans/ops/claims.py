@@ -98,7 +98,9 @@ class AppendEvent(Op):
         if not (self.actor or self.targets or self.mentions):
             # With no claim to carry them, these would be lost.
             properties |= self.model_dump(
-                include={"evidence", "extra", "environment"}, exclude_none=True
+                include={"evidence", "extra", "environment"},
+                exclude={"evidence": {"__all__": {"now_at"}}},
+                exclude_none=True,
             )
         described = {
             "description": ref.description or self.description,

@@ -52,7 +52,16 @@ class RetractClaim(FactOp):
             self._retract_entity(draft)
 
     def _retract_entity(self, draft: Draft) -> None:
-        key = draft.existing(self.subject, "subject").key
+        own, *former = draft.code_names(self.subject.normal)
+        keys = [entity.key for entity in draft.state.entities(former) if not entity.retracted]
+        entity = draft.state.entity(own)
+        if not keys or (entity and not entity.retracted):
+            keys.append(draft.existing(self.subject, "subject").key)
+        for key in keys:
+            self._retract_key(draft, key)
+
+    def _retract_key(self, draft: Draft, key: str) -> None:
+        draft.rest_on([key])
         if draft.indexed(key):
             draft.still_derived(key, "subject")
         draft.watch(Watch(key))
@@ -106,8 +115,10 @@ def _end(draft: Draft, fact: Fact, at: str, reason: str | None, **cause: str) ->
 def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
     """Return the fact's assertions, or those that hold `after` a time. Raises if none do."""
     subject, predicate, target, environment = fact
-    draft.watch(Watch(subject, predicate, target, environment))
-    every = draft.state.about(subject, predicate, target)
+    every = []
+    for form in draft.stored_forms(fact):
+        draft.watch(Watch(*form))
+        every += draft.state.about(form.subject, predicate, form.object)
     kept = [row for row in every if row.status != RETRACTED]
     kept = [row for row in kept if after is None or row.end > max(after, row.valid_from)]
     rows = [row for row in kept if row.environment == environment]

@@ -87,6 +87,29 @@ class Review(Base):
         with self._writing(create=False) as session:
             return session.reply(plan_view(session, amend(session, plan_id, drop, by, reason)))
 
+    def confirm(
+        self,
+        key: str,
+        *,
+        at: str | None = None,
+        about: str | None = None,
+        by: str | None = None,
+        signing_key: PathLike | None = None,
+    ) -> Plan:
+        """Propose that a stale claim still holds, and pin it anew where its code is now.
+
+        Args:
+            key: A claim's key, or an entity's for all of its stale claims.
+            at: Point the claim's stale evidence at this ref, such as pay.py#charge.
+            about: The code that the claim is about now. Its fact is ended, and stated there.
+            by: A person who approves and commits the plan at once.
+            signing_key: The SSH key to sign with. The default is git's `user.signingkey`.
+        """
+        from workbench.write.confirm import confirm
+
+        with self._writing(create=False) as session:
+            return session.reply(confirm(session, key, at, about, _approver(by, signing_key)))
+
     def withdraw(
         self,
         key: str,

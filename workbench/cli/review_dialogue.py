@@ -24,6 +24,8 @@ def op_indexes(text: str) -> list[int]:
 
 
 class Dialogue:
+    """What the dialogues share: who the person is, and how an outcome is shown."""
+
     def __init__(self, call: Call, name: str | None, key: str | None) -> None:
         self.call, self.bench, self.key = call, call.bench, key
         self._name = name or call.settings["actor"]
@@ -33,6 +35,18 @@ class Dialogue:
         self._name = self._name or typer.prompt("Your name")
         return str(self._name)
 
+    def show_error(self, error: GraphError) -> None:
+        write([(f"error: {error.message}", "red")])
+        self.call.exit_code = self.call.exit_code or 1
+
+    def show_commit(self, done: Plan) -> None:
+        write(commit_lines(done))
+        if shortfall := done._shortfall():
+            write([(f"degraded: {shortfall}", "red")])
+            self.call.exit_code = 3
+
+
+class PlanDialogue(Dialogue):
     def run(self, only: str | None) -> None:
         waiting = [only] if only else self._waiting()
         for number, plan_id in enumerate(waiting, 1):
@@ -64,7 +78,7 @@ class Dialogue:
             choices = ["approve and commit"] if plan.committable else []
             if len({change.op_index for change in plan.changes}) > 1:
                 choices.append("drop an op")
-            answer = _ask([*choices, "reject", "skip", "quit"])
+            answer = ask([*choices, "reject", "skip", "quit"])
             try:
                 if answer == "d":
                     plan_id = self._drop(plan)
@@ -75,8 +89,7 @@ class Dialogue:
             except StoreUnavailable:
                 raise
             except GraphError as error:
-                write([(f"error: {error.message}", "red")])
-                self.call.exit_code = self.call.exit_code or 1
+                self.show_error(error)
             if answer != "d":
                 return answer != "q"
 
@@ -92,14 +105,10 @@ class Dialogue:
 
     def _approve(self, plan: Plan) -> None:
         self.bench.approve(plan.plan_id, by=self.name, digest=plan.digest, key=self.key)
-        done = self.bench.commit(plan.plan_id, verify=True)
-        write(commit_lines(done))
-        if shortfall := done._shortfall():
-            write([(f"degraded: {shortfall}", "red")])
-            self.call.exit_code = 3
+        self.show_commit(self.bench.commit(plan.plan_id, verify=True))
 
 
-def _ask(choices: list[str]) -> str:
+def ask(choices: list[str]) -> str:
     """Ask until one of the choices is picked, and return its first letter."""
     question = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)
     while True:

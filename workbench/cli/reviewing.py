@@ -62,6 +62,15 @@ plans_list = method_command(Workbench.plans, _list_lines)
 plans_prune = method_command(Workbench.prune_plans, _pruned_lines)
 approve = method_command(Workbench.approve, _verdict_lines, refusal=problem_lines, key=_KEY)
 reject = method_command(Workbench.reject, _verdict_lines)
+confirm = method_command(
+    Workbench.confirm,
+    plan_lines,
+    refusal=problem_lines,
+    key=argument("KEY"),
+    at=option(metavar="REF"),
+    about=option(metavar="CODE"),
+    signing_key=_KEY,
+)
 withdraw = method_command(
     Workbench.withdraw, plan_lines, refusal=problem_lines, key=argument("KEY"), signing_key=_KEY
 )
@@ -108,11 +117,24 @@ def review(
         str | None, option(help="Your name. It is asked for if not given.", metavar="NAME")
     ] = None,
     key: Annotated[str | None, _KEY] = None,
+    stale: Annotated[
+        bool, option(help="Walk through the stale claims: keep, point elsewhere, retire, or skip.")
+    ] = False,
 ) -> None:
     """Walk through the waiting plans, oldest first: approve, drop an op, reject, or skip."""
-    from workbench.cli.review_dialogue import Dialogue
+    from workbench.cli.review_dialogue import PlanDialogue
+    from workbench.cli.stale_dialogue import StaleDialogue
 
     if call.json:
-        message = "`review` is a dialogue. Programs use `plans list`, `plans show`, `approve` and `reject`."
-        raise GraphError("usage_error", message)
-    Dialogue(call, by, key).run(plan_id)
+        instead = (
+            "`quality stale-facts`, `confirm` and `withdraw`"
+            if stale
+            else "`plans list`, `plans show`, `approve` and `reject`"
+        )
+        raise GraphError("usage_error", f"`review` is a dialogue. Programs use {instead}.")
+    if stale and plan_id:
+        raise GraphError("usage_error", "--stale walks through claims, so it takes no plan.")
+    if stale:
+        StaleDialogue(call, by, key).run()
+    else:
+        PlanDialogue(call, by, key).run(plan_id)

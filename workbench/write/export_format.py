@@ -125,6 +125,7 @@ class _Evidence(TypedDict, total=False):
     authority: str
     metadata: Json
     pin: _Pin
+    replaced_by: Name
 
 
 class _Edge(TypedDict, total=False):
