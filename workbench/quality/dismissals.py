@@ -9,6 +9,7 @@ from plans.approved import DISMISSAL_PREFIX
 from plans.model import Json, digest, to_json
 from workbench.quality.finding import Finding
 from workbench.read.graph import Graph
+from workbench.source.evidence import Sources, is_watched
 
 
 def dismissal_op(graph: Graph, finding: Finding, reason: str) -> Json:
@@ -43,9 +44,16 @@ def _key(finding: Finding) -> str:
 
 def _checksum(graph: Graph, finding: Finding) -> str:
     """A hash of what the finding is about: its claims and the text they cite, else its entities."""
-    cite = graph.staleness.sources.cite
+    sources = graph.staleness.sources
     facts = [
-        to_json([row.claim_key, row.content, [cite(one["source_ref"]).pin for one in row.evidence]])
+        to_json([row.claim_key, row.content, [_text_now(sources, one) for one in row.evidence]])
         for row in finding.claims
     ] or [to_json([one.key, one.content]) for one in graph.state.entities(finding.entity_keys)]
     return digest("\n".join([finding.severity, *sorted(facts)]), 16)
+
+
+def _text_now(sources: Sources, item: Json) -> str | None:
+    """Return a hash of what the cited text means now, wherever it stands."""
+    ref = sources.check(item).ref if is_watched(item) else None
+    pin = sources.cite(str(ref)).pin if ref else None
+    return pin["hash"] if pin else None

@@ -1,11 +1,12 @@
 """What every report takes and yields."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from plans.model import Assertion, Fact, Json, digest
 
 if TYPE_CHECKING:
+    from workbench.source.blame import Blame
     from workbench.store.falkor import Address
 
 SEVERITIES = ("info", "warning", "error")
@@ -15,6 +16,7 @@ THRESHOLD = 0.5
 class Options(NamedTuple):
     threshold: float = THRESHOLD  # a confidence below this is low
     mirror: "Address | None" = None
+    since: str | None = None  # a commit: only what went stale after it is reported
 
 
 class Finding(NamedTuple):
@@ -29,6 +31,9 @@ class Finding(NamedTuple):
     classification: str | None = None
     # For damage, which no ops repair and nobody may dismiss: the arguments of the command to run.
     remedy: tuple[str, ...] = ()
+    commit: str | None = None  # the git commit that caused it
+    # Gives the diff of the cited text and its commit. That reads history, so only if it is listed.
+    explain: "Callable[[], Blame] | None" = None
 
     @property
     def id(self) -> str:

@@ -17,7 +17,8 @@ from workbench.read import arguments
 from workbench.results import code as results
 from workbench.session import Session
 from workbench.source import paths
-from workbench.source.evidence import Missing, Sources
+from workbench.source.cited_files import CitedFiles
+from workbench.source.pins.base import Missing
 from workbench.source.repo import repo_name
 from workbench.store.query import Query
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
@@ -81,7 +82,7 @@ class Code:
         self._entities, self._claims = Query(self.store, "entities"), Query(self.store, "claims")
         self._code = self._entities.between("key", *CODE_RANGE)
         self.repo = repo_name(session)
-        self.sources = Sources(session.workspace.root)
+        self._files = CitedFiles(session.workspace.root)
 
     def entity(self, key: str) -> Entity | None:
         return next(iter(self.snapshot.entities([key])), None)
@@ -111,7 +112,7 @@ class Code:
     def cited(self, row: Row) -> results.CitedEdge:
         edge = results.CitedEdge.model_validate(row.plain() | {"text": None})
         try:
-            text = mask(self.sources.lines(edge.from_path)[(edge.line or 1) - 1].strip())
+            text = mask(self._files.open(edge.from_path).lines[(edge.line or 1) - 1].strip())
         except (Missing, IndexError):
             return edge
         edge.text = clip(text, _TEXT_WIDTH)

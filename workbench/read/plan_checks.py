@@ -33,7 +33,7 @@ def proposers_root(session: Session, plan: Plan) -> Path | None:
 
 def sources_of(session: Session, plan: Plan) -> Sources:
     """The files that a plan cites. An agent's worktree may hold code that no other has yet."""
-    return Sources(proposers_root(session, plan) or session.workspace.root)
+    return Sources(session, proposers_root(session, plan))
 
 
 def blockers(session: Session, plan: Plan) -> list[Clash]:

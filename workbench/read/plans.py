@@ -17,7 +17,7 @@ from workbench.read.similar_rules import similar_rules
 from workbench.results import plan as results
 from workbench.results.review import PlanList, PlanRow
 from workbench.session import Session
-from workbench.source.evidence import Missing, Sources, is_watched
+from workbench.source.evidence import Sources, is_watched
 from workbench.store import plan_table
 
 _MOST_CITED, _MOST_LINES, _LINE_WIDTH = 50, 40, 2000
@@ -113,20 +113,17 @@ def _cited(sources: Sources, work: Work) -> Iterator[results.CitedText]:
         for item in row.get("evidence", ()):
             items.setdefault(item["source_ref"], item)
     for ref, item in items.items():
-        if not is_watched(ref) or "pin" not in item:
+        if not is_watched(item):
             continue
-        change = sources.change(item)
-        try:
-            first, lines = (
-                sources.cited(sources.ref(ref)) if change else sources.find(ref, item["pin"])
-            )
-        except Missing:
-            first, lines = 0, []
+        verdict, first, lines = sources.check(item), 0, []
+        if verdict.place and verdict.span:
+            first, last = verdict.span
+            lines = sources.files.open(verdict.place.path).lines[first - 1 : last]
         shown = mask("\n".join(lines[:_MOST_LINES])).split("\n") if lines else []
         yield results.CitedText(
             source_ref=ref,
             first_line=first,
             lines=[clip_and_count(line, _LINE_WIDTH) for line in shown[:_MOST_LINES]],
             truncated=len(lines) > _MOST_LINES,
-            stale_reason=change,
+            stale_reason=sources.change(item),
         )

@@ -11,11 +11,11 @@ from workbench.source.evidence import Sources
 
 class Staleness:
     def __init__(self, session: Session, at: str) -> None:
-        self.sources = Sources(session.workspace.root)
+        self.sources = Sources(session)
         self._ontology, self._at = session.ontology, at
 
     def changed(self, row: Assertion) -> str | None:
-        reasons = (self.sources.change(item) for item in row.evidence if "pin" in item)
+        reasons = (self.sources.change(item) for item in row.evidence)
         return next(filter(None, reasons), None)
 
     def aged(self, row: Assertion) -> str | None:

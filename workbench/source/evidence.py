@@ -1,222 +1,290 @@
-"""Evidence that is watched: pinning the text that a `file:` ref cites, and finding it again."""
+"""Evidence that is watched: pinning the text that a ref cites, and judging what became of it."""
 
-import codecs
-import re
-from bisect import bisect_left
-from functools import cached_property
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
-from zlib import crc32
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from plans.issues import near
-from plans.model import Cited, Json, digest
-from workbench.source import paths
-from workbench.source.text import Unreadable, source_text, split_lines
+from plans.model import Cited, Json, digest, to_json
+from workbench.errors import GraphError
+from workbench.session import Session
+from workbench.source.cited_files import CitedFiles, Reader
+from workbench.source.pins.base import Match, Missing, Span
+from workbench.source.place import Place, Trail
+from workbench.source.refs import Ref, has_file_scheme, literal_ref, parse_ref
 
-MAX_FILE_BYTES = 20 * 1024 * 1024
-_BYTES_KEPT = 32 * 1024 * 1024  # of files that were read; past that, all are dropped
+if TYPE_CHECKING:
+    from workbench.source.following import Follower
+    from workbench.source.pins.branches import Branches
+    from workbench.source.pins.file import CitedFile
+    from workbench.source.pins.versions import Versions
+
+_COMMIT_LENGTH = 12
+_FEWEST_TOKENS = 6  # distinct ones; less than that may be another place's by chance
 
 
-class Missing(Exception):
-    pass
+class Verdict(NamedTuple):
+    """What became of pinned text."""
 
-
-class Ref(NamedTuple):
-    path: str
-    fragment: str  # "", L10, L10-L20 or a symbol
-
-    def __str__(self) -> str:
-        return f"file:{self.path.replace('#', '%23')}" + (
-            f"#{self.fragment}" if self.fragment else ""
-        )
+    status: Literal["fresh", "moved", "changed", "gone", "elsewhere"]
+    reason: str = ""  # why it is stale, or where else it holds
+    place: Place | None = None  # where it is now
+    span: Span | None = None
+    ref: Ref | None = None  # cites the same code where it is now, even if it has changed
+    is_reworded: bool = False  # only the words of its comments differ
 
     @property
-    def span(self) -> tuple[int, int] | None:
-        found = re.fullmatch(r"L([0-9]{1,9})(?:-L?([0-9]{1,9}))?", self.fragment)
-        return (int(found[1]), int(found[2] or found[1])) if found else None
+    def is_stale(self) -> bool:
+        return self.status in ("changed", "gone")
 
 
-class _Text:
-    """The lines of a file, indexed as pins ask for them, so that no pin scans them again."""
+class Pinned(NamedTuple):
+    """A pin of either format, and the place where it was made."""
 
-    def __init__(self, path: str, data: bytes) -> None:
-        self._path, self._data = path, data
-        self.lines = _format_1_lines(data)
-        self._places: dict[tuple[int, int], dict[str, list[int]]] = {}
+    pin: Json
+    place: Place
+    lines: str = ""  # of format 1: the fragment, if it names lines
 
-    @cached_property
-    def shown(self) -> list[str]:
-        """The lines as people are shown them. Those of a file that is no text are blank."""
-        try:
-            return split_lines(source_text(self._path, self._data).text)
-        except Unreadable:
-            return ["" for _ in self.lines]
+    def find(self, file: "CitedFile", place: Place) -> Match:
+        if "path" in self.pin:
+            return file.find(self.pin, place.symbol)
+        return file.find_format_1(self.pin, self.lines or place.symbol or "")
 
-    @cached_property
-    def _starts(self) -> dict[int, list[int]]:
-        starts: dict[int, list[int]] = {}
-        for at, line in enumerate(self.lines):
-            starts.setdefault(_mark(line), []).append(at)
-        return starts
+    def holds(self, file: "CitedFile", place: Place) -> bool:
+        return self.find(file, place).status in ("same", "reworded")
 
-    def places(self, pin: Json) -> list[int]:
-        """The numbers of the lines at which the pinned text starts, in order."""
-        mark, size = pin["first"], pin["lines"]
-        if (mark, size) not in self._places:
-            by_hash = self._places[mark, size] = {}
-            for at in self._starts.get(mark, ()):
-                by_hash.setdefault(_hash(self.lines[at : at + size]), []).append(at + 1)
-        return self._places[mark, size].get(pin["hash"], [])
+    def is_same(self, file: "CitedFile", place: Place) -> bool:
+        """Like `holds`, with the words of its comments too."""
+        return self.find(file, place).status == "same"
+
+
+def is_watched(item: Json) -> bool:
+    """Whether an item of evidence has a pin that no later evidence has replaced."""
+    return "pin" in item and "replaced_by" not in item
 
 
 class Sources:
-    """The workspace's files as they are during one command."""
+    """The cited code as it is during one command.
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._files: dict[str, _Text] = {}
-        self._bytes = 0
-        self._hashes: dict[Ref, str] = {}
-        self._symbols: dict[str, list[tuple[str, str, int, int, str]]] = {}
+    Args:
+        session: Gives the checkout and its cache.
+        root: Another worktree to read instead of the session's.
+        tip: A commit that counts as now instead of the working tree. `reader` reads its files.
+    """
 
-    def ref(self, source_ref: str) -> Ref:
-        path, _, fragment = source_ref[len("file:") :].strip().partition("#")
-        inside = paths.relative(self._root, re.sub("^//(?=/)", "", path).replace("%23", "#"))
-        if inside is None:
-            raise Missing("it is outside the workspace")
-        return Ref(inside, fragment)
+    def __init__(
+        self,
+        session: Session,
+        root: Path | None = None,
+        tip: str | None = None,
+        reader: Reader | None = None,
+    ) -> None:
+        self._session, self._tip = session, tip
+        self.workspace = session.workspace._replace(root=root or session.workspace.root)
+        self.files = CitedFiles(self.workspace.root, reader)
+        self._pin = cache(self._make_pin)
+        self._is_ignored = cache(self._ask_if_ignored)
+        self._verdicts: dict[str, Verdict] = {}
+        self._followers: dict[str | None, Follower] = {}
 
-    def lines(self, path: str) -> list[str]:
-        return self._text(path).shown
-
-    def _text(self, path: str) -> _Text:
-        if path not in self._files:
-            data = self._read(path)
-            if self._bytes > _BYTES_KEPT:
-                self._files, self._hashes, self._bytes = {}, {}, 0
-            self._files[path] = _Text(path, data)
-            self._bytes += len(data)
-        return self._files[path]
-
-    def _hash_of(self, ref: Ref) -> str:
-        """Hash the lines that a ref cites, once: many claims may cite one whole file."""
-        if ref not in self._hashes:
-            _, lines = self._select(ref, self._text(ref.path).lines)
-            self._hashes[ref] = _hash(lines)
-        return self._hashes[ref]
-
-    def _read(self, path: str) -> bytes:
-        file = paths.on_disk(self._root, path)
-        if file is None:
-            raise Missing("there is no such file in the workspace")
-        try:
-            if file.stat().st_size > MAX_FILE_BYTES:
-                raise Missing("the file is over 20 MiB")
-            return file.read_bytes()
-        except OSError as error:
-            raise Missing(f"the file cannot be read ({error.strerror})") from None
-
-    def cited(self, ref: Ref) -> tuple[int, list[str]]:
-        """The number of the first line that a ref cites, and those lines."""
-        return self._select(ref, self.lines(ref.path))
-
-    def _select(self, ref: Ref, lines: list[str]) -> tuple[int, list[str]]:
-        if not ref.fragment:
-            return 1, lines
-        if ref.span is None:
-            spans = self._spans(ref)
-            start, _ = spans[0]
-            return start, [line for first, last in spans for line in lines[first - 1 : last]]
-        first, last = ref.span
-        if not 1 <= first <= last <= len(lines):
-            raise Missing(f"the file has lines 1 to {len(lines)}")
-        return first, lines[first - 1 : last]
-
-    def _spans(self, ref: Ref) -> list[tuple[int, int]]:
-        """Where a symbol stands, with its overloads. The file is parsed now, so no index is needed."""
-        if ref.path not in self._symbols:
-            from workbench.source.parsing import outline_of
-
-            outline = outline_of(ref.path, self._read(ref.path))
-            if outline.skipped:
-                raise Missing(f"its symbols are unknown, as {outline.skipped}")
-            self._symbols[ref.path] = outline.symbols
-        symbols, wanted = self._symbols[ref.path], ref.fragment
-        names = {name for name, *_ in symbols}
-        fitting = {wanted} & names or {name for name in names if name.endswith(f".{wanted}")}
-        if len(fitting) != 1:
-            others = sorted(fitting)[:5] or near(wanted, names)
-            hint = f" (it has {', '.join(others)})" if others else ""
-            raise Missing(f"the file has no symbol {wanted}{hint}")
-        return sorted((first, last) for name, _, first, last, _ in symbols if name in fitting)
+    # Pinning
 
     def cite(self, source_ref: str) -> Cited:
-        if not is_watched(source_ref):
-            return Cited(source_ref)
+        """Pin what a ref cites now. Only a `file:` ref is respelled, since claim keys hold refs."""
+        root = self.workspace.root
         try:
-            ref = self.ref(source_ref)
-            source_ref = str(ref)
-            _, lines = self._select(ref, self._text(ref.path).lines)
+            if (ref := parse_ref(root, source_ref)) is None:
+                return Cited(source_ref)
+            if has_file_scheme(source_ref):
+                source_ref = str(literal_ref(root, source_ref))
+            return Cited(source_ref, self._pin(ref))
         except Missing as missing:
             return Cited(source_ref, None, str(missing))
-        pin: Json = {"hash": self._hash_of(ref)}
+
+    def _make_pin(self, ref: Ref) -> Json:
+        pin = self.files.open(ref.path).pin(ref.fragment) | self._origin
+        # Memory is shared, and what git ignores was not meant to be.
+        if "text" in pin and self._is_ignored(ref.path):
+            return {name: value for name, value in pin.items() if name not in ("text", "cut")}
+        return pin
+
+    @cached_property
+    def _origin(self) -> Json:
+        """The commit that is checked out and, where repositories share a store, the repository."""
+        from workbench.source.head import head_commit
+        from workbench.source.repo import repository_id
+
+        origin = {"commit": (head_commit(self.workspace) or "")[:_COMMIT_LENGTH]}
+        if self.workspace.is_shared:
+            origin["repo"] = repository_id(self._session) or ""
+        return {name: value for name, value in origin.items() if value}
+
+    def _ask_if_ignored(self, path: str) -> bool:
+        from workbench.source.git import git
+
+        if self.workspace.git_common is None:
+            return False
+        return git(self.workspace.root, "check-ignore", "--quiet", "--", f"./{path}") is not None
+
+    # Judging
+
+    def pinned(self, item: Json) -> Pinned:
+        pin = item["pin"]
+        if "path" in pin:
+            return Pinned(pin, Place(pin["path"], pin.get("symbol")))
+        ref = literal_ref(self.workspace.root, item["source_ref"])
         if ref.span:
-            pin |= {"lines": len(lines), "first": _mark(lines[0])}
-            pin["copies"] = len(self._text(ref.path).places(pin))
-        return Cited(source_ref, pin)
+            return Pinned(pin, Place(ref.path), ref.fragment)
+        return Pinned(pin, Place(ref.path, ref.fragment or None))
 
-    def find(self, source_ref: str, pin: Json) -> tuple[int, list[str]]:
-        """Like `cited`, for pinned text that may have moved. Raises Missing if it has changed."""
-        return self.cited(self._locate(source_ref, pin))
+    def change(self, item: Json) -> str | None:
+        """Return why a pinned item of evidence no longer holds, if it does not."""
+        if not is_watched(item) or self.is_untouched(item):
+            return None
+        verdict = self.check(item)
+        return f"{item['source_ref']}: {verdict.reason}" if verdict.is_stale else None
 
-    def _locate(self, source_ref: str, pin: Json) -> Ref:
-        ref = self.ref(source_ref)
-        if ref.span is None or "lines" not in pin:
-            if self._hash_of(ref) == pin["hash"]:
-                return ref
-            raise Missing("the cited text has changed")
-        (wanted, _), places = ref.span, self._text(ref.path).places(pin)
-        after = bisect_left(places, wanted)
-        nearest = places[max(after - 1, 0) : after + 1]
-        # Where the file had the same text twice, the other copy must not vouch for the cited one.
-        if wanted not in nearest and len(places) < max(pin.get("copies", 1), 1):
-            raise Missing("the cited text was edited or removed")
-        first = min(nearest, key=lambda place: abs(place - wanted))
-        return Ref(ref.path, f"L{first}-L{first + pin['lines'] - 1}")
-
-    def change(self, evidence: Json) -> str | None:
-        """Why a pinned item of evidence no longer holds, if it does not."""
+    def is_untouched(self, item: Json) -> bool:
+        """Whether the cited file has the very bytes that it had. This is the quick, usual case."""
+        pin = item["pin"]
         try:
-            self._locate(evidence["source_ref"], evidence["pin"])
+            return "blob" in pin and self.files.blob(pin["path"]) == pin["blob"]
+        except Missing:
+            return False
+
+    def check(self, item: Json) -> Verdict:
+        return self.check_all([item])[0]
+
+    def check_all(self, items: Iterable[Json]) -> list[Verdict]:
+        """Judge pinned items together, so that each file and each commit is read once."""
+        keyed = [(to_json([item["source_ref"], item["pin"]]), item) for item in items]
+        new: dict[str, Pinned] = {}
+        for key, item in keyed:
+            if key not in self._verdicts:
+                try:
+                    new[key] = self.pinned(item)
+                except Missing as missing:
+                    self._verdicts[key] = Verdict("gone", str(missing))
+        self._session.memo.load([self._question(one, one.place) for one in new.values()])
+        in_order = sorted(new, key=lambda key: new[key].place.path)
+        found = {key: self._judge(new[key], new[key].place) for key in in_order}
+        lost = [key for key in in_order if found[key].status == "gone"]
+        trails = self.follower_at(self._tip).follow(new[key].place for key in lost) if lost else {}
+        for key in lost:
+            found[key] = self._follow(new[key], found[key], trails[new[key].place])
+        for key, verdict in found.items():
+            if verdict.is_stale and (where := self._elsewhere(new[key], verdict)):
+                verdict = Verdict("elsewhere", where)
+            self._verdicts[key] = verdict
+        return [self._verdicts[key] for key, _ in keyed]
+
+    def _judge(self, pinned: Pinned, place: Place) -> Verdict:
+        """Compare a pin with what stands at one place."""
+        if "repo" in pinned.pin and self._is_other_repository(pinned.pin["repo"]):
+            return Verdict("elsewhere", "in another repository")
+        try:
+            match = self._find(pinned, place)
         except Missing as missing:
-            return f"{evidence['source_ref']}: {missing}"
-        return None
+            return Verdict("gone", str(missing), place)
+        is_lines = bool(pinned.lines) or "run" in pinned.pin
+        if match.status == "missing":
+            if is_lines:
+                return Verdict("gone", "the cited text was edited or removed", place)
+            return Verdict("gone", f"the file has no symbol {place.symbol}", place)
+        span = Span(match.first, match.last)
+        ref = Ref.of_lines(place.path, span) if is_lines else Ref(place.path, place.symbol or "")
+        if match.status == "changed":
+            moved = "" if place == pinned.place else f", and is now in {place}"
+            return Verdict("changed", f"the cited text has changed{moved}", place, span, ref)
+        status: Literal["fresh", "moved"] = "fresh" if place == pinned.place else "moved"
+        return Verdict(status, "", place, span, ref, match.status == "reworded")
 
+    def _find(self, pinned: Pinned, place: Place) -> Match:
+        blob = self.files.blob(place.path)
+        if place == pinned.place and blob == pinned.pin.get("blob"):
+            return Match("same", *pinned.pin["span"])
+        memo = self._session.memo
+        if known := memo.get(self._question(pinned, place)):
+            return Match(*known)
+        match = pinned.find(self.files.open(place.path), place)
+        memo.put(self._question(pinned, place), match)
+        return match
 
-def is_watched(source_ref: str) -> bool:
-    return source_ref[:5].lower() == "file:"
+    def _question(self, pinned: Pinned, place: Place) -> str:
+        try:
+            blob = self.files.blob(place.path)
+        except Missing:
+            blob = ""
+        return "pin " + digest(to_json([pinned, place, blob]), 32)
 
+    def _follow(self, pinned: Pinned, lost: Verdict, trail: Trail) -> Verdict:
+        """Judge a pin that was not found where it was made."""
+        if trail.status == "here":
+            return lost
+        if trail.place:
+            return self._judge(pinned, trail.place)
+        if trail.status == "ambiguous":
+            places = " or ".join(map(str, trail.candidates[:5])) or "several places"
+            return Verdict("changed", f"where it went is ambiguous: it may be {places}")
+        if trail.status == "gone":
+            return lost
+        return self._search(pinned) or lost._replace(reason=f"{lost.reason}, and {trail.reason}")
 
-def _format_1_lines(data: bytes) -> list[str]:
-    """Decode a file for its pins. This is part of format 1: any change makes stored pins stale."""
-    encoding = "utf-8-sig"
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif len(data) >= 2 and data[:2].count(0) == 1:
-        encoding = "utf-16-be" if data.startswith(b"\0") else "utf-16-le"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
-    return split_lines(text.replace("\r\n", "\n").replace("\r", "\n"))
+    def _search(self, pinned: Pinned) -> Verdict | None:
+        """Look for the same text where history has no record of its place.
 
+        That is so for code that moved before its first commit, or on a branch that was squashed.
+        """
+        if "commit" not in pinned.pin or self._tip:
+            return None
+        found = []
+        for place in self.follower_at(None).candidates(pinned.place):
+            verdict = self._judge(pinned, place)
+            if verdict.status == "moved" and self._is_new_since_pin(pinned, place):
+                found.append(verdict)
+        return found[0] if len(found) == 1 else None
 
-def _hash(lines: list[str]) -> str:
-    return digest("\n".join(lines), 16)
+    def _is_new_since_pin(self, pinned: Pinned, place: Place) -> bool:
+        """Whether text is distinctive, and was surely not at a place when it was pinned."""
+        with suppress(GraphError, Missing):
+            tokens = self.files.open(place.path).tokens(place.symbol)
+            entry = self.versions.tree(pinned.pin["commit"]).get(place.path)
+            then = self.versions.file(place.path, entry)
+            return len(set(tokens)) >= _FEWEST_TOKENS and not (then and pinned.holds(then, place))
+        return False
 
+    def _elsewhere(self, pinned: Pinned, verdict: Verdict) -> str | None:
+        """Say where text holds that this checkout does not have."""
+        if self._tip or self.workspace.git_common is None:
+            return None
+        place = verdict.place or pinned.place
+        if verdict.status == "gone" and self.branches.outside_sparse_checkout(place.path):
+            return "outside this sparse checkout"
+        branch = self.branches.holding(pinned.place, lambda file: pinned.holds(file, pinned.place))
+        return f"on the branch {branch}" if branch else None
 
-def _mark(line: str) -> int:
-    """Enough of a line to pass over most places quickly, and too little to give its text away."""
-    return crc32(line.encode()) & 0xFFFF
+    def _is_other_repository(self, id_: str) -> bool:
+        from workbench.source.repo import is_other_repository
+
+        return is_other_repository(self._session, id_)
+
+    def follower_at(self, tip: str | None) -> "Follower":
+        """Return what follows places up to a commit, or with None into the working tree."""
+        from workbench.source.following import Follower
+
+        if tip not in self._followers:
+            self._followers[tip] = Follower(self.workspace, self._session.memo, tip)
+        return self._followers[tip]
+
+    @cached_property
+    def versions(self) -> "Versions":
+        from workbench.source.pins.versions import Versions
+
+        return Versions(self.workspace)
+
+    @cached_property
+    def branches(self) -> "Branches":
+        from workbench.source.pins.branches import Branches
+
+        return Branches(self.workspace, self.versions)

@@ -5,6 +5,8 @@ import posixpath
 import unicodedata
 from pathlib import Path
 
+MAX_FILE_BYTES = 20 * 1024 * 1024  # a larger file is not pinned or compared
+
 
 def relative(root: Path, typed: str) -> str | None:
     """The path from the root, with `/`. None if it leads out of the workspace."""

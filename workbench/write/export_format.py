@@ -111,6 +111,8 @@ class _Pin(TypedDict, total=False):
     path: str
     symbol: str
     blob: str
+    commit: Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
+    repo: str
     span: _Pair
     words: str
     run: _Run

@@ -51,7 +51,7 @@ def unreadable(fault: Invalid) -> GraphError:
 
 def setting_for(session: Session, ttl: int | None, name: str, root: Path | None = None) -> Setting:
     """Gather what planning needs. `name` is the proposer, and `root` the checkout that is cited."""
-    sources = Sources(root or session.workspace.root)
+    sources = Sources(session, root)
     return Setting(
         ontology=session.ontology,
         now=session.now(),

@@ -1,7 +1,6 @@
 """The code before and after a change. The index serves only for what is checked out."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
 from functools import cached_property
 from operator import attrgetter
 
@@ -15,7 +14,7 @@ from workbench.source.diff.edits import edits
 from workbench.source.diff.ends import Ends, tree_of
 from workbench.source.diff.renames import with_renames
 from workbench.source.diff.revision import Parses, Revision
-from workbench.source.evidence import Missing, Sources
+from workbench.source.evidence import Sources
 from workbench.source.languages.base import Unlinked
 from workbench.source.languages.table import language_of
 from workbench.store.cache import Cache
@@ -49,20 +48,6 @@ class CodeAt(Code):
         rows, at = self._by[end], attrgetter(end)
         found = rows[bisect_left(rows, low, key=at) : bisect_right(rows, high, key=at)]
         return [row for row in found if holds(key, at(row))]
-
-
-class SourcesAt(Sources):
-    """Cited text as a commit has it."""
-
-    def __init__(self, session: Session, read: Callable[[str], bytes | str]) -> None:
-        super().__init__(session.workspace.root)
-        self._reader = read
-
-    def _read(self, path: str) -> bytes:
-        data = self._reader(path)
-        if isinstance(data, str):
-            raise Missing(data)
-        return data
 
 
 class Sides:
@@ -117,7 +102,7 @@ class Sides:
         return {path: reason for path, reason in found.items() if language_of(path)}
 
     def sources_before(self) -> Sources:
-        """Of the changed files alone."""
+        """Return the cited code before the change. It has the changed files alone."""
         olds = {old.path: old for edit in self.edits if (old := edit.change.before)}
 
         def read(path: str) -> bytes | str:
@@ -125,12 +110,12 @@ class Sides:
                 return "there was no such file"
             return olds[path].data or next(blobs.read(self._root, [olds[path].oid]))[1]
 
-        return SourcesAt(self.session, read)
+        return Sources(self.session, tip=self.ends.base, reader=read)
 
     def sources_after(self) -> Sources:
         if isinstance(self.after, CodeAt):
-            return SourcesAt(self.session, self.after.revision.read)
-        return Sources(self._root)
+            return Sources(self.session, tip=self.ends.target, reader=self.after.revision.read)
+        return Sources(self.session)
 
     @cached_property
     def owners(self) -> codeowners.Rules:

@@ -1,14 +1,14 @@
 """The claims whose pinned evidence held before a change and does not hold after it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
-from plans.text import clip
+from plans.text import clip_line
 from workbench.read.graph import Graph
 from workbench.read.units.grouping import Piece, Pieces
 from workbench.read.units.sides import Sides
 from workbench.results.units import StaleClaim
-from workbench.source.evidence import Missing
+from workbench.source.evidence import Sources, is_watched
+from workbench.source.pins.base import Span
 
 _WIDTH = 200
 
@@ -22,37 +22,40 @@ def made_stale(graph: Graph, sides: Sides, pieces: Pieces) -> Iterator[tuple[int
     if not numbers:
         return
     before, after = sides.sources_before(), graph.staleness.sources
-    rows = graph.memory.perishable_claims(graph.as_of)
+    rows = graph.without_backing(graph.memory.perishable_claims(graph.as_of))
+    checkout = Sources(graph.session)
+    # Text in a file that was touched since it was pinned may have moved into a changed file.
     pins = [
-        (item, row) for row in graph.without_backing(rows) for item in row.evidence if "pin" in item
+        (item, row)
+        for row in sorted(rows, key=lambda row: (row.source, row.claim_key))
+        for item in filter(is_watched, row.evidence)
+        if not checkout.is_untouched(item) or item["pin"]["path"] in numbers
+    ]
+    held = [
+        (item, row, was.place.path, was.span)
+        for (item, row), was in zip(pins, before.check_all(item for item, _ in pins), strict=True)
+        if not was.is_stale and was.place and was.span and was.place.path in numbers
     ]
     seen = set()
-    # In order of source, each cited file is read once.
-    for item, row in sorted(pins, key=lambda pair: (pair[0]["source_ref"], pair[1].claim_key)):
-        ref = item["source_ref"]
-        with suppress(Missing):
-            if not (candidates := numbers.get(before.ref(ref).path)):
-                continue
-            first, lines = before.find(ref, item["pin"])
-            reason, fact = after.change(item), graph.fact_of(row)
-            touching = (n for n in candidates if _touches(pieces.all[n], first, first + len(lines)))
-            number = next(touching, candidates[0])
-            if not reason or not fact or (number, row.claim_key) in seen:
-                continue
-            seen.add((number, row.claim_key))
-            text = " ".join((row.description or "").split())
-            claim = StaleClaim(
-                claim_key=row.claim_key,
-                subject=fact.subject,
-                predicate=fact.predicate,
-                object=fact.object,
-                description=clip(text, _WIDTH) or None,
-                source_ref=ref,
-                reason=reason.removeprefix(f"{ref}: "),
-            )
-            yield number, claim
+    verdicts = after.check_all(item for item, *_ in held)
+    for (item, row, path, span), verdict in zip(held, verdicts, strict=True):
+        touching = (number for number in numbers[path] if _touches(pieces.all[number], span))
+        number, fact = next(touching, numbers[path][0]), graph.fact_of(row)
+        if not verdict.is_stale or not fact or (number, row.claim_key) in seen:
+            continue
+        seen.add((number, row.claim_key))
+        claim = StaleClaim(
+            claim_key=row.claim_key,
+            subject=fact.subject,
+            predicate=fact.predicate,
+            object=fact.object,
+            description=clip_line(row.description or "", _WIDTH) or None,
+            source_ref=item["source_ref"],
+            reason=verdict.reason,
+        )
+        yield number, claim
 
 
-def _touches(piece: Piece, start: int, stop: int) -> bool:
+def _touches(piece: Piece, span: Span) -> bool:
     spans = (part.before for part in piece.parts if part.before)
-    return any(first < stop and last >= start for first, last in spans)
+    return any(first <= span.last and last >= span.first for first, last in spans)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from workbench.errors import GraphError
-from workbench.source.evidence import MAX_FILE_BYTES
 from workbench.source.git import must_git
 from workbench.source.listing import shown_name
+from workbench.source.paths import MAX_FILE_BYTES
 
 LINK, SUBMODULE = 0o120000, 0o160000
 TOO_LARGE = "it is over 20 MiB"

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from workbench.errors import GraphError
 from workbench.source.diff import blobs
 from workbench.source.diff.blobs import LINK, SUBMODULE, TOO_LARGE, fields, path_of
-from workbench.source.evidence import MAX_FILE_BYTES
 from workbench.source.git import git, must_git
+from workbench.source.paths import MAX_FILE_BYTES
 from workbench.source.text import Unreadable, source_text, split_lines
 
 # Looking into a submodule would run git there, under that repository's own config.

@@ -11,7 +11,6 @@ from workbench.source import paths
 from workbench.source.following.parses import Parses
 from workbench.source.place import Place
 
-_MAX_FILE_BYTES = 20 * 1024 * 1024
 _LITTER = ("__pycache__", ".DS_Store")  # what stays behind when git moves a folder's files
 
 
@@ -61,7 +60,9 @@ class DiskTree(Tree):
     def _read(self, path: str) -> bytes | None:
         file = paths.on_disk(self._root, path)
         try:
-            return file.read_bytes() if file and file.stat().st_size <= _MAX_FILE_BYTES else None
+            return (
+                file.read_bytes() if file and file.stat().st_size <= paths.MAX_FILE_BYTES else None
+            )
         except OSError:
             return None
 

@@ -45,6 +45,11 @@ def line_span(fragment: str) -> Span | None:
     return Span(int(found[1]), int(found[2] or found[1])) if found else None
 
 
+def blob_of(data: bytes) -> str:
+    """Hash a file's bytes, as a pin's `blob` does."""
+    return sha256(data).hexdigest()[:16]
+
+
 def checksum(texts: Iterable[str]) -> str:
     framed = "".join(f"{len(text)}:{text}" for text in texts)
     return sha256(framed.encode(errors="surrogatepass")).hexdigest()[:16]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from workbench.errors import GraphError
 from workbench.source import paths
 from workbench.source.diff import blobs
-from workbench.source.evidence import MAX_FILE_BYTES
 from workbench.source.git import git
+from workbench.source.paths import MAX_FILE_BYTES
 from workbench.source.pins.file import CitedFile
 from workbench.source.pins.versions import Entry, Versions
 from workbench.source.place import Place

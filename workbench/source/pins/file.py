@@ -3,6 +3,7 @@
 A pin of format 2 has these fields:
 
 - `path`, `span` and `blob`: where it was made, and a hash of the file's bytes then.
+- `commit` and `repo`: what was checked out, and in a shared store whose (`evidence.py` adds them).
 - `symbol`: the cited symbol or section, or the one around the cited lines.
 - `hash` and `words`: hashes of what it means, and of its comments.
 - `run`: for lines that are no whole symbol, how to search for their tokens (see `scope.py`).
@@ -13,12 +14,11 @@ A pin of format 2 has these fields:
 """
 
 from functools import cached_property
-from hashlib import sha256
 
 from plans.issues import near
 from plans.model import Json
 from workbench.source.languages.table import ending, language_of
-from workbench.source.pins.base import CODE, Match, Missing, Span, checksum, line_span
+from workbench.source.pins.base import CODE, Match, Missing, Span, blob_of, checksum, line_span
 from workbench.source.pins.edited import Lines
 from workbench.source.pins.format_1 import Format1Text
 from workbench.source.pins.outline import Parts, parts_of
@@ -29,11 +29,6 @@ from workbench.source.text import Unreadable, source_text, split_lines
 __all__ = ["CitedFile", "Match", "Missing", "blob_of", "same_text"]
 
 _MOST_LINES, _MOST_CHARACTERS = 60, 4000
-
-
-def blob_of(data: bytes) -> str:
-    """Hash a file's bytes, as a pin's `blob` does."""
-    return sha256(data).hexdigest()[:16]
 
 
 def same_text(pin: Json, other: Json) -> bool:
