@@ -116,6 +116,8 @@ def _evidence(item: Json) -> str:
     notes = [item["authority"]] if "authority" in item else []
     if "metadata" in item:
         notes.append(format_value(item["metadata"]))
+    if (path := item.get("pin", {}).get("path", "")) not in item["source_ref"]:
+        notes.append(f"pinned in {path}")
     if "replaced_by" in item:
         notes.append(f"replaced by {item['replaced_by']}")
     return f"{item['source_ref']} ({', '.join(notes)})" if notes else item["source_ref"]

@@ -66,8 +66,13 @@ def _stale_on_arrival(session: Session, plan: Plan) -> list[str]:
     """Return a warning if a low plan's cited text changed between propose and commit."""
     assert plan.work is not None
     sources = sources_of(session, plan)
-    evidence = (item for edge in plan.work.batch.edge_upserts for item in edge.get("evidence", ()))
-    pinned = {item["source_ref"]: item for item in evidence if "pin" in item}
+    stored = plan.work.pre.before["assertions"]
+    pinned = {
+        item["source_ref"]: item
+        for edge in plan.work.batch.edge_upserts
+        for item in edge.get("evidence", ())
+        if "pin" in item and item not in stored.get(edge["id"], {}).get("evidence", ())
+    }
     changes = [change for _, item in sorted(pinned.items()) if (change := sources.change(item))]
     if not changes:
         return []

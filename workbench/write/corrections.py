@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from plans.issues import Issue
-from plans.model import Fact, Json, phrase
+from plans.model import Assertion, Fact, Json, is_derived, phrase
 from plans.plan import PRODUCT
 from workbench.errors import GraphError
 from workbench.quality import dismissals
@@ -30,11 +30,12 @@ class Approver(NamedTuple):
 def withdraw(session: Session, key: str, reason: str, ended: bool, by: Approver | None) -> Plan:
     reason = checked_text(reason, "The reason")
     verb = "end_relation_validity" if ended else "retract_claim"
-    notes, is_claim = [], key.strip().lower().startswith("claim:")
+    notes = []
     with session.memory.db.reading():
         graph = Graph.at(session)
-        if is_claim:
-            fact = _fact_of_claim(graph, key.strip().lower())
+        if is_claim_key(key):
+            row = assertions_of_claim(graph, key)[0]
+            fact = graph.fact_of(row) or row.fact
             operations = [fact_op(verb, fact, reason=reason)]
             if (others := len(graph.claims(fact)) - 1) > 0:
                 message = f"It reaches every source of {phrase(fact)}: {others:,} more."
@@ -44,20 +45,38 @@ def withdraw(session: Session, key: str, reason: str, ended: bool, by: Approver 
             operations = [fact_op(verb, fact, reason=reason) for fact in facts]
         else:
             operations = [{"op": verb, "subject": graph.entity(key).key, "reason": reason}]
+    return submit_for_key(session, "withdraw", key, operations, notes, by)
+
+
+def submit_for_key(
+    session: Session,
+    command: str,
+    key: str,
+    operations: list[Json],
+    notes: list[Issue],
+    by: Approver | None,
+) -> Plan:
+    """Propose the ops that a command made for a claim or entity, and commit them if `by` is given."""
     try:
-        return _submit(session, "withdraw", operations, notes, by)
+        return _submit(session, command, operations, notes, by)
     except GraphError as error:
         if isinstance(error.detail, Plan) and error.detail.status == "invalid":
             # The user wrote no payload, so advice on its ops would only puzzle.
-            step = session.command("history", "--claim" if is_claim else "--entity", key)
+            step = session.command("history", "--claim" if is_claim_key(key) else "--entity", key)
             raise GraphError(error.code, error.detail.issues[0].message, next_action=step) from None
         raise
 
 
-def _fact_of_claim(graph: Graph, claim_key: str) -> Fact:
+def is_claim_key(key: str) -> bool:
+    return key.strip().lower().startswith("claim:")
+
+
+def assertions_of_claim(graph: Graph, key: str) -> list[Assertion]:
+    """Return all assertions of a claim, closed ones too. Raises if there are none."""
+    claim_key = key.strip().lower()
     for side in graph.sides:
-        for row in side.with_claim_key(claim_key):
-            return row.fact
+        if rows := side.with_claim_key(claim_key):
+            return rows
     session = graph.session
     message = f"There is no claim {claim_key[:80]} in the pot {session.pot}."
     raise GraphError("not_found", message, next_action=session.command("history"))
@@ -65,9 +84,10 @@ def _fact_of_claim(graph: Graph, claim_key: str) -> Fact:
 
 def _lasting_facts(graph: Graph, key: str) -> list[Fact]:
     """The facts of an entity that memory holds to be true now."""
-    memory = Graph.of_memory(graph.session)
-    lasting = (row for row in memory.state.touching(key) if row.live(memory.as_of))
-    if facts := sorted(set(filter(None, map(memory.fact_of, lasting)))):
+    lasting = (
+        row for row in graph.state.touching(key) if row.live(graph.as_of) and not is_derived(row)
+    )
+    if facts := sorted(set(filter(None, map(graph.fact_of, lasting)))):
         return facts
     message = f"Memory holds no live fact of {key}, so there is nothing to end."
     raise GraphError("claim_not_found", message, next_action=graph.session.command("show", key))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,14 @@ def setting_for(session: Session, ttl: int | None, name: str, root: Path | None 
         checkout=checkout_of(session, sources),
         ttl=ttl,
         cite=sources.cite,
+        former_keys=cache(partial(_former_keys, session)),
     )
+
+
+def _former_keys(session: Session, key: str) -> list[str]:
+    from workbench.read.moves import moves_of
+
+    return moves_of(session).former_keys(key)
 
 
 def propose(
