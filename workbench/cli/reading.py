@@ -44,6 +44,7 @@ def _entity_lines(entity: "Entity") -> Iterator[Line]:
         for name in ("name", "title", "state", "summary", "description")
     ]
     fields += [("merged from", ", ".join(entity.merged_keys))]
+    fields += [("moved from", ", ".join(entity.moved_from))]
     fields += [
         (f"properties.{name}", format_value(value)) for name, value in entity.properties.items()
     ]

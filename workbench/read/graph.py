@@ -1,4 +1,7 @@
-"""The graph at one point of both kinds of time, with merges followed. Every read starts here."""
+"""The graph at one point of both kinds of time, with merges and moves followed.
+
+Every read starts here.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from enum import IntEnum
@@ -11,11 +14,13 @@ from ontology.predicates import PLACE_PREDICATES
 from ontology.truth import TRUTH_CLASSES
 from plans.approved import RULE_PREFIXES, is_record
 from plans.issues import did_you_mean
-from plans.model import Assertion, Entity, Fact, is_derived
+from plans.model import Assertion, Entity, Fact, Snapshot, is_derived
 from plans.overlay import Overlay
 from plans.times import format_time
 from workbench.errors import GraphError
 from workbench.read import arguments
+from workbench.read.moved import Moved
+from workbench.read.moves import Moves, moves_of
 from workbench.read.staleness import Staleness
 from workbench.session import Session
 from workbench.store import log
@@ -48,18 +53,37 @@ class Tie(NamedTuple):
 
 
 class Graph:
-    def __init__(self, session: Session, seq: int, as_of: str, index: Store | None = None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        seq: int,
+        as_of: str,
+        index: Store | None = None,
+        moves: Moves | None = None,
+    ) -> None:
         self.session = session
         self.as_of = as_of
         self.memory = StoreSnapshot(session.memory, seq)
         self.index = StoreSnapshot(index, INDEX_SEQ) if index else None
         self.sides = [self.memory, *filter(None, [self.index])]
-        self.state = Overlay(Joined(self.memory, self.index) if self.index else self.memory, as_of)
+        self.moves = moves or Moves()
+        memory: Snapshot = Moved(self.memory, self.moves) if self.moves.redirects else self.memory
+        self.state = Overlay(Joined(memory, self.index) if self.index else memory, as_of)
         self.staleness = Staleness(session, as_of)
         self.warnings: list[str] = []
 
     @classmethod
-    def at(cls, session: Session, as_of: str | None = None, known_at: str | None = None) -> "Graph":
+    def at(
+        cls,
+        session: Session,
+        as_of: str | None = None,
+        known_at: str | None = None,
+        tip: str | None = None,
+    ) -> "Graph":
+        """Return memory and the index, with knowledge at the place that its code has now.
+
+        With `tip`, that is its place in this commit. With `known_at`, keys are as they were stored.
+        """
         seq, index = arguments.known(session, known_at).seq, session.index
         if index and known_at is not None:
             session.warnings.append("--known-at covers memory alone: the index keeps no history.")
@@ -69,13 +93,14 @@ class Graph:
                 "The index keeps no history: it has only facts of the code that still hold."
             )
         now = max(session.now(), (index and index.setting("built_at")) or "")
+        moment = now if as_of is None else arguments.moment(as_of, "--as-of")
         return cls(
-            session, seq, now if as_of is None else arguments.moment(as_of, "--as-of"), index
+            session, seq, moment, index, moves_of(session, tip) if known_at is None else None
         )
 
     @classmethod
     def of_memory(cls, session: Session) -> "Graph":
-        """Return the graph of memory as it is now, without the index."""
+        """Return the graph of memory as it is stored now, without the index or moves."""
         return cls(session, log.head(session.memory).seq, session.now())
 
     def stands(self, entity: Entity) -> bool:
@@ -115,7 +140,9 @@ class Graph:
         if entity.retracted:
             command = self.session.command("history", "--entity", entity.key)
             raise GraphError("not_found", f"{entity.key} was retracted.", next_action=command)
-        if entity.key != asked.key:
+        if asked.key in self.moves.redirects:
+            self.warnings.append(f"{asked.key} has moved to {entity.key}, which is shown.")
+        elif entity.key != asked.key:
             self.warnings.append(f"{asked.key} was merged into {entity.key}, which is shown.")
         self.warnings += [
             f"{loser.key} was merged into {entity.key} only at {format_time(loser.merged_at)}; "
@@ -125,27 +152,34 @@ class Graph:
         ]
         return entity
 
+    @cached_property
+    def _losers(self) -> set[str]:
+        """The keys that were merged into another, or have moved."""
+        return self.memory.merged_keys | self.moves.redirects.keys()
+
     def winner(self, key: str) -> str:
         """Follow a key's merges. Unlike `state.canonical`, it reads nothing for one that was not merged."""
-        return self.state.canonical(key) if key in self.memory.merged_keys else key
+        return self.state.canonical(key) if key in self._losers else key
 
     def all_names(self, of: Collection[str]) -> list[str]:
-        """Return these keys, and all that were merged into them."""
-        if not self.memory.merged_keys:
+        """Return these keys, and all that were merged into them or have moved there."""
+        if not self._losers:
             return list(of)
         self.state.load(of)
         return [name for key in of for name in self.state.names(self.state.canonical(key))]
 
     def keys_between(self, low: str, high: str, most: int | None = None) -> list[str]:
         sides = (side.unretracted.between("key", low, high) for side in self.sides)
-        return list(dict.fromkeys(key for side in sides for key in side.column("key", most)))
+        found = [key for side in sides for key in side.column("key", most)]
+        found += list(self.moves.arrivals(low, high).values())[:most]
+        return list(dict.fromkeys(found))
 
     def keys_of(self, prefix: str, most: int | None = None) -> list[str]:
         return self.keys_between(f"{prefix}:", f"{prefix};", most)
 
     def fact_of(self, row: Fact | Assertion | Tie) -> Fact | None:
         """The fact that a stored claim states now, or None if a merge has joined its two ends."""
-        merged = self.memory.merged_keys
+        merged = self._losers
         if row.subject not in merged and row.object not in merged:
             return Fact(row.subject, row.predicate, row.object, row.environment)
         subject, target = self.state.canonical(row.subject), self.state.canonical(row.object)

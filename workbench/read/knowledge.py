@@ -98,8 +98,13 @@ def _is_knowledge(graph: Graph, entity: Entity) -> bool:
 
 
 def _known_within(graph: Graph, key: str) -> list[str]:
-    """Return the keys inside this one that memory names, even if their code is gone."""
-    found = graph.memory.entity_rows.between("key", *key_range(key)).column("key")
+    """Return the keys inside this one that memory names, even if their code is gone.
+
+    Code that has moved counts where it is now.
+    """
+    stored = graph.memory.entity_rows.between("key", *key_range(key)).column("key")
+    found = [one for one in stored if one not in graph.moves.redirects]
+    found += graph.moves.arrivals(*key_range(key)).values()
     if graph.index:
         inside = graph.index.claim_rows.between("object", *key_range(key))
         found += inside.equal(predicate="AFFECTS").column("object")

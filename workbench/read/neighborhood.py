@@ -122,12 +122,14 @@ def show(graph: Graph, key: str, limit: int) -> Entity:
     limit = arguments.capped(limit, graph.warnings)
     entity = graph.entity(key)
     found = walk(graph, [entity.key], 1, "both", ())
+    _, *others = graph.state.names(entity.key)
     return Entity.model_validate(
         entity._asdict()
         | {
             "name": display_name(entity),
             "approved_fields": list(entity.approved),
-            "merged_keys": graph.state.names(entity.key)[1:],
+            "merged_keys": [one for one in others if one not in graph.moves.redirects],
+            "moved_from": [one for one in others if one in graph.moves.redirects],
             "relations": [relation(graph, fact, full=True) for _, fact in found[:limit]],
             "total": len(found),
             "truncated": len(found) > limit,

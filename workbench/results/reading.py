@@ -71,6 +71,7 @@ class Entity(Listing):
     version: int
     approved_fields: list[str]  # such as summary or properties.rationale
     merged_keys: list[str]
+    moved_from: list[str]  # the keys under which memory knew it before it moved
     relations: list[Relation]
 
 

@@ -10,7 +10,7 @@ from workbench.read.code import holds, short
 from workbench.read.graph import Graph
 from workbench.read.knowledge import around
 from workbench.read.scope import path_key
-from workbench.source.repo import repo_name
+from workbench.source.repo import other_names, repo_name
 
 
 class Level(NamedTuple):
@@ -38,6 +38,8 @@ def scope_chain(graph: Graph, kind: str, value: str) -> list[Level]:
     """Return the levels of one `kind:value`, nearest first. A name that is not stored is refused."""
     if kind == "path":
         key = path_key(graph.session, value)
+        if key in graph.moves.redirects:
+            key = graph.entity(key).key
         path, symbol = keys.code_place(key)
         is_there = os.path.exists(graph.session.workspace.root / path)  # of any length
         if not graph.state.entity(key) and (not is_there or (symbol and graph.index)):
@@ -72,14 +74,16 @@ def code_chain(graph: Graph, key: str) -> list[Level]:
 
 def _sole_service(graph: Graph, repos: list[str]) -> list[str]:
     """Return the repository's service if people have named just one: all its code is that one's."""
-    stated = graph.memory.links("object", repos, graph.as_of, predicates=("DEFINED_IN",))
+    stated = graph.memory.links(
+        "object", graph.all_names(repos), graph.as_of, predicates=("DEFINED_IN",)
+    )
     named = {graph.state.canonical(link.subject) for link in stated}
     return [*named] if len(named) == 1 else []
 
 
 def _repo_chain(graph: Graph, value: str) -> list[Level]:
     name, own = keys.fold(value).removeprefix("repo:"), own_repos(graph)
-    is_own = name in ("current", ".", repo_name(graph.session)) or f"repo:{name}" in own
+    is_own = name in ("current", ".", *_own_names(graph)) or f"repo:{name}" in own
     repos = own if is_own else _repos_named(graph, name) or [graph.entity(f"repo:{name}").key]
     services = [fact.subject for fact in graph.facts("object", repos, predicates=("DEFINED_IN",))]
     code = [keys.code_key(repo_name(graph.session), ".")] if is_own else []
@@ -88,7 +92,12 @@ def _repo_chain(graph: Graph, value: str) -> list[Level]:
 
 def own_repos(graph: Graph) -> list[str]:
     """Return this repository's keys: by its name alone, or with its host and organisation."""
-    return _repos_named(graph, repo_name(graph.session))
+    found = (key for name in _own_names(graph) for key in _repos_named(graph, name))
+    return list(dict.fromkeys(found))
+
+
+def _own_names(graph: Graph) -> list[str]:
+    return [repo_name(graph.session), *other_names(graph.session)]
 
 
 def _repos_named(graph: Graph, name: str) -> list[str]:

@@ -79,17 +79,23 @@ class Selection:
 
     def _in_places(self, places: Places) -> Ties:
         pool: Ties = defaultdict(list)
+        moves = self.graph.moves
+        arrived = [old for root in places.roots for old in moves.arrivals(*key_range(root))]
+        names = self.graph.all_names([*places.exact, *arrived])
         for end, other in ENDS.items():
             for side in self.graph.sides:
                 claims = self.passing(side)
-                found = set(claims.among(Tie, end, self.graph.all_names(places.exact)))
+                found = set(claims.among(Tie, end, names))
                 if side is self.graph.index:
                     # Inside the code, its own structure ties nothing in that is not there already.
                     claims = claims.outside(other, *CODE_RANGE)
                 for root in places.roots:
                     found.update(claims.between(end, *key_range(root)).rows(Tie))
                 for tie, ends in self._facts(found):
-                    overlap = places.overlap(ends[end]) or places.overlap(getattr(tie, end))
+                    # A merged key still counts where it is stored, but one that moved does not.
+                    stored = getattr(tie, end)
+                    place = moves.redirects.get(stored, stored)
+                    overlap = places.overlap(ends[end]) or places.overlap(place)
                     if overlap and (key := ends[other]).startswith(self.starts):
                         pool[key].append(tie)
                         self.overlaps[key] = max(overlap, self.overlaps.get(key, 0))

@@ -49,7 +49,8 @@ class Request(NamedTuple):
 
 
 def report(session: Session, index: Freshness, ends: Ends, request: Request) -> Units:
-    sides, graph = Sides(session, index, ends), Graph.at(session)
+    sides = Sides(session, index, ends)
+    graph = Graph.at(session, tip=None if sides.is_checked_out else ends.target)
     found = _groups(graph, sides, request.budget) if sides.edits else []
     if request.unit is None:
         start, most = request.offset, _MOST_ITEMS

@@ -111,7 +111,9 @@ class Describer:
         rules = (winning_rule(self._sides.owners, path) for path in paths)
         found = {owner for rule in rules if rule for owner in rule.owners}
         keys = {one for key in changed for one in (key, *knowledge.around(key))}
-        links = graph.memory.links("subject", keys, graph.as_of, predicates=("MAINTAINED_BY",))
+        links = graph.memory.links(
+            "subject", graph.all_names(keys), graph.as_of, predicates=("MAINTAINED_BY",)
+        )
         found |= {link.object for link in links}
         return sorted(set(map(graph.state.canonical, found)))
 

@@ -1,0 +1,88 @@
+"""Which of memory's code keys may name code that is not there.
+
+Every read asks. The index vouches for its keys in files that have not changed since the build, so
+the usual answer takes no parser and no git.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ontology import keys
+from plans.model import digest
+from workbench.session import Session
+from workbench.source.freshness import changed_since_build, changed_since_commit
+from workbench.source.repo import repo_name
+from workbench.store import log
+from workbench.store.query import Query
+from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
+from workbench.store.store import Store
+
+_FEW_KEYS = 200  # these are compared with the index sooner than the memo is read
+
+
+class _Key(NamedTuple):
+    key: str
+
+
+class _Comparison(NamedTuple):
+    absent: list[str]  # the keys that the index lacks
+    paths: list[str]  # of the other keys
+
+
+def possibly_missing(
+    session: Session, memory: StoreSnapshot, renamed: Sequence[str], tip: str | None
+) -> list[str]:
+    """Return the code keys of this repository for which the index cannot vouch.
+
+    Args:
+        session: Its checkout and index are looked at.
+        memory: Holds the keys.
+        renamed: The code keys under the repository's other names.
+        tip: The commit in which the code must be, or None for the working tree.
+    """
+    repo, root = repo_name(session), session.workspace.root
+    own = memory.live_entities.between("key", f"{keys.CODE}{repo}:", f"{keys.CODE}{repo};")
+    if not (renamed or own.column("key", 1)):
+        return []
+    if session.index is None:
+        return [*own.column("key"), *renamed]
+    absent, paths = _remembered_comparison(session, session.index, own, renamed)
+    changed = changed_since_build(root, session.index, paths)
+    if tip:
+        changed |= changed_since_commit(root, tip, paths)
+    found = list(renamed)
+    for path in sorted(changed):
+        file = keys.code_key(repo, path)
+        found += memory.live_entities.between("key", file, f"{file}$").column("key")  # "#" < "$"
+    return list(dict.fromkeys(absent + [key for key in found if _path(key) in changed]))
+
+
+def _path(key: str) -> str:
+    path, _ = keys.code_place(key)
+    return path
+
+
+def _remembered_comparison(
+    session: Session, index: Store, own: Query, renamed: Sequence[str]
+) -> _Comparison:
+    repo = repo_name(session)
+    if len(few := [*own.column("key", _FEW_KEYS), *renamed]) < _FEW_KEYS:
+        return _compare(index, repo, few)
+    # The answer is large and each write outdates it, so a pot keeps only its latest.
+    question = f"code keys {session.pot}"
+    inputs = log.head(session.memory).chain, index.setting("built_at"), repo, len(renamed)
+    version = digest(repr(inputs))
+    answer = session.memo.get(question)
+    if answer is None or answer["version"] != version:
+        comparison = _compare(index, repo, [*own.column("key"), *renamed])
+        answer = {"version": version, "comparison": comparison}
+        session.memo.put(question, answer)
+    return _Comparison(*answer["comparison"])
+
+
+def _compare(index: Store, repo: str, stored: list[str]) -> _Comparison:
+    current = {key: keys.code_key(repo, *keys.code_place(key)) for key in stored}
+    rows = StoreSnapshot(index, INDEX_SEQ).entity_rows.among(_Key, "key", set(current.values()))
+    indexed = {row.key for row in rows}
+    absent = [key for key in stored if current[key] not in indexed]
+    return _Comparison(absent, sorted(set(map(_path, indexed))))
