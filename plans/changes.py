@@ -14,6 +14,7 @@ from plans.model import (
     Json,
     image,
     phrase,
+    with_short_pin,
 )
 from plans.plan import Work
 from plans.times import COMMIT
@@ -135,6 +136,7 @@ def _claim_changes(work: Work, is_reviewed: bool) -> Iterator[Json]:
 
 def _other_content(row: Assertion, written: Json) -> Json:
     stored = {"truth": row.truth} | image(row)
+    stored = _with_short_pins(stored) or {}
     return {name: stored[name] for name in CLAIM_CONTENT if name in stored.keys() - written}
 
 
@@ -146,8 +148,14 @@ def _claim(action: str, edge: Json, before: Json | None, after: Json | None) -> 
         "key": edge.get("claim_key"),
         **fact._asdict(),
         "environment": fact.environment or None,
-        "before": before,
-        "after": after,
+        "before": _with_short_pins(before),
+        "after": _with_short_pins(after),
         "reason": edge.get("reason"),
         "op_index": edge.get("op_index"),
     }
+
+
+def _with_short_pins(fields: Json | None) -> Json | None:
+    if not (fields and fields.get("evidence")):
+        return fields
+    return fields | {"evidence": list(map(with_short_pin, fields["evidence"]))}

@@ -144,6 +144,14 @@ class Cited(NamedTuple):
 
 
 Cite = Callable[[str], Cited]
+_BULKY_PIN_FIELDS = ("text", "cut", "run", "as_text", "neighbours", "blob")
+
+
+def with_short_pin(item: Json) -> Json:
+    """Return an item of evidence as results show it: without what serves only to find its text."""
+    if "pin" not in item:
+        return item
+    return item | {"pin": {k: v for k, v in item["pin"].items() if k not in _BULKY_PIN_FIELDS}}
 
 
 def digest(text: str, length: int = 64) -> str:

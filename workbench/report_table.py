@@ -15,6 +15,7 @@ class Report(NamedTuple):
     module: str
     description: str
     takes_mirror: bool = False
+    takes_since: bool = False
 
     def load(self) -> ModuleType:
         return import_module(f"workbench.quality.{self.module}")
@@ -22,7 +23,7 @@ class Report(NamedTuple):
 
 REPORTS = (
     Report("duplicate-candidates", "duplicates", "entities that may be one thing"),
-    Report("stale-facts", "stale", "claims that are old or whose evidence changed"),
+    Report("stale-facts", "stale", "claims that are old or whose code changed", takes_since=True),
     Report("conflicting-claims", "conflicts", "facts that cannot both be true"),
     Report("orphan-entities", "orphans", "entities with no live fact"),
     Report("low-confidence", "low_confidence", "facts that no source is sure of"),

@@ -24,6 +24,7 @@ class Upkeep(Base):
         limit: int = 50,
         offset: int = 0,
         mirror: str | None = None,
+        since: str | None = None,
     ) -> Quality:
         """Audit the whole graph. It writes nothing.
 
@@ -35,12 +36,13 @@ class Upkeep(Base):
             limit: List at most this many.
             offset: Skip this many first.
             mirror: The URL of a mirror, which projection-drift also compares with the store.
+            since: A branch or commit. stale-facts then lists only what went stale after the fork from it.
         """
         from workbench.quality.reports import quality
 
         with self._reading() as session:
             return session.reply(
-                quality(session, report, subgraph, threshold, fail_on, limit, offset, mirror)
+                quality(session, report, subgraph, threshold, fail_on, limit, offset, mirror, since)
             )
 
     def check(self) -> Check:

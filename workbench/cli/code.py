@@ -85,6 +85,8 @@ def _knowledge_lines(item: "Knowledge", indent: str = "  ") -> Iterator[Line]:
     yield f"{indent}    {'; '.join(about)}", "dim"
     if item.stale:
         yield f"{indent}    stale: {item.stale_reason}", "yellow"
+    if item.elsewhere:
+        yield f"{indent}    elsewhere: {item.elsewhere}", "dim"
 
 
 def _users_first(pair: tuple[Any, Any]) -> tuple[bool, int]:

@@ -35,6 +35,8 @@ def relation_lines(one: "Relation") -> Iterator[Line]:
     yield f"      {', '.join(about)}{evidence}", "dim"
     if one.stale:
         yield f"      stale: {one.stale_reason}", "yellow"
+    if one.elsewhere:
+        yield f"      elsewhere: {one.elsewhere}", "dim"
 
 
 def _entity_lines(entity: "Entity") -> Iterator[Line]:

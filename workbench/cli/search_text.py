@@ -11,7 +11,7 @@ from workbench.results.changes import format_value
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
-    from workbench.results.search import Event, Explanation, Item, Matches, Ranked, View
+    from workbench.results.search import Event, Explanation, Item, Match, Matches, Ranked, View
 
 
 def matches_lines(result: "Matches") -> Iterator[Line]:
@@ -33,7 +33,8 @@ def matches_lines(result: "Matches") -> Iterator[Line]:
             if claim.fact not in (fact, text):
                 yield f"    {clip_line(claim.fact)}"
             yield f"    {'; '.join([fact, claim.truth, *claim.source_refs])}", "dim"
-        yield from _stale_and_score_lines(one.stale_reason, one.breakdown)
+        yield from _doubt_lines(one)
+        yield from _score_lines(one.breakdown)
     yield from closing_lines(result, len(result.entities))
 
 
@@ -73,7 +74,8 @@ def _item_lines(item: "Item") -> Iterator[Line]:
         yield f"    and {count(rest, 'more fact')}; `graph neighborhood` lists them", "dim"
     if item.source_refs and not item.relations:
         yield f"    evidence: {', '.join(item.source_refs)}", "dim"
-    yield from _stale_and_score_lines(item.stale_reason, item.breakdown)
+    yield from _doubt_lines(item)
+    yield from _score_lines(item.breakdown)
 
 
 def _event_lines(event: "Event") -> Iterator[Line]:
@@ -82,12 +84,17 @@ def _event_lines(event: "Event") -> Iterator[Line]:
     targets = and_more(", ".join(event.target_keys), event.target_count - len(event.target_keys))
     about = [event.activity_key, event.actor_key and f"by {event.actor_key}", targets]
     yield f"    {'; '.join(filter(None, about))}", "dim"
-    yield from _stale_and_score_lines(None, event.breakdown)
+    yield from _score_lines(event.breakdown)
 
 
-def _stale_and_score_lines(stale: str | None, breakdown: dict[str, float] | None) -> Iterator[Line]:
-    if stale:
-        yield f"    stale: {stale}", "yellow"
+def _doubt_lines(found: "Match | Item") -> Iterator[Line]:
+    if found.stale_reason:
+        yield f"    stale: {found.stale_reason}", "yellow"
+    if found.elsewhere:
+        yield f"    elsewhere: {found.elsewhere}", "dim"
+
+
+def _score_lines(breakdown: dict[str, float] | None) -> Iterator[Line]:
     if breakdown:
         yield f"    {', '.join(f'{name} {value:.2f}' for name, value in breakdown.items())}", "dim"
 

@@ -9,7 +9,7 @@ from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, more, table
 from workbench.report_table import REPORTS
 from workbench.results.changes import format_value
-from workbench.results.upkeep import Check, Exported, Imported, Quality
+from workbench.results.upkeep import Check, Exported, Finding, Imported, Quality
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _REPORTS = ", ".join(f"{report.name} ({report.description})" for report in REPORTS)
 _COLOURS = {"info": "", "warning": "yellow", "error": "red"}
+_DIFF_COLOURS = {"-": "red", "+": "green", "@": "dim"}
 
 
 def _quality_lines(result: Quality) -> Iterator[Line]:
@@ -33,10 +34,19 @@ def _quality_lines(result: Quality) -> Iterator[Line]:
         kind = f" ({finding.classification.replace('_', ' ')})" if finding.classification else ""
         yield f"{finding.severity}: {finding.summary}{kind}", _COLOURS[finding.severity]
         if not is_summary:
+            yield from change_lines(finding)
             yield f"    {finding.finding_id}  {finding.suggested_action}", "dim"
             if finding.payload:
                 yield f"    payload: {format_value(finding.payload)}", "dim"
     yield from more(result.finding_count, result.total)
+
+
+def change_lines(finding: Finding) -> Iterator[Line]:
+    """Show how a stale fact's cited text changed."""
+    if finding.commit:
+        yield f"    changed by commit {finding.commit[:12]}", "dim"
+    for line in finding.diff.split("\n") if finding.diff else ():
+        yield f"    {line}", _DIFF_COLOURS.get(line[:1], "")
 
 
 def _check_lines(result: Check) -> Iterator[Line]:
@@ -82,6 +92,7 @@ quality = method_command(
     refusal=_quality_lines,
     report=argument("[REPORT]", f"summary, or one of: {_REPORTS}."),
     mirror=option(metavar="URL"),
+    since=option(metavar="REF"),
 )
 check = method_command(Workbench.check, _check_lines)
 export = method_command(Workbench.export_memory, _export_lines, path=argument("FILE"))

@@ -98,6 +98,7 @@ def quality(
     limit: int,
     offset: int,
     mirror: str | None = None,
+    since: str | None = None,
 ) -> upkeep.Quality:
     warnings: list[str] = []
     end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, warnings)
@@ -107,7 +108,8 @@ def quality(
     if "://" in report:
         raise arguments.bad("A mirror's URL goes after --mirror.")  # it may hold a password
     address = None if mirror is None else _address(mirror, report)
-    found, dismissed = run_reports(session, report, subgraph, Options(threshold, address))
+    base = None if since is None else _merge_base(session, since, report)
+    found, dismissed = run_reports(session, report, subgraph, Options(threshold, address, base))
     remedy = next((one.remedy for findings in found.values() for one in findings if one.remedy), ())
     findings = sorted(
         (finding for findings in found.values() for finding in findings),
@@ -121,7 +123,8 @@ def quality(
         report=report,
         status="degraded" if severities["error"] else "watch" if findings else "ok",
         filters={"subgraph": subgraph, "threshold": threshold, "limit": limit}
-        | ({"mirror": address.shown} if address else {}),
+        | ({"mirror": address.shown} if address else {})
+        | ({"since": since} if since else {}),
         metrics={
             "quality_counts": {
                 name.replace("-", "_"): len(findings) for name, findings in found.items()
@@ -156,12 +159,22 @@ def _address(url: str, report: str) -> Address:
     return parse_url(url)
 
 
+def _merge_base(session: Session, ref: str, report: str) -> str:
+    from workbench.source.pins.past import Past
+
+    if not all(one.takes_since for one in _chosen(report)):
+        takers = ", ".join(one.name for one in REPORTS if one.takes_since)
+        raise arguments.bad(f"--since goes with the report {takers} alone.")
+    return Past(session.workspace).merge_base(ref)
+
+
 def _to_result(finding: Finding) -> upkeep.Finding:
+    diff, commit, note = finding.explain() if finding.explain else (None, finding.commit, "")
     return upkeep.Finding(
         finding_id=finding.id,
         kind=finding.kind,
         severity=finding.severity,
-        summary=finding.summary,
+        summary=f"{finding.summary} {note}".strip(),
         classification=finding.classification,
         entity_keys=list(finding.entity_keys[:_MOST_KEYS]),
         claim_keys=list(dict.fromkeys(row.claim_key for row in finding.claims))[:_MOST_KEYS],
@@ -169,4 +182,6 @@ def _to_result(finding: Finding) -> upkeep.Finding:
         source_refs=source_refs(*finding.claims)[:_MOST_KEYS],
         suggested_action=finding.action,
         payload=finding.payload,
+        diff=diff,
+        commit=commit,
     )

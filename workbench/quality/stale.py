@@ -1,51 +1,123 @@
 """Claims whose cited text has changed, and unpinned ones that nobody has confirmed for too long."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from plans.model import Assertion, phrase
+from plans.model import Assertion, Fact, Json, phrase
 from plans.times import shift
 from workbench.quality.finding import Finding, Options, fact_op
-from workbench.read.graph import Graph, deciding
+from workbench.read.graph import Graph
+from workbench.source.evidence import Verdict, is_watched
+
+if TYPE_CHECKING:
+    from workbench.source.blame import Blamer
+
+_Doubts = list[tuple[Json, Verdict]]  # the items of a claim's evidence that differ from their pins
 
 
 def scan(graph: Graph, options: Options) -> Iterator[Finding]:
-    soonest = min(kind.fresh_days for kind in graph.session.ontology.types.values())
-    rows = graph.memory.perishable_claims(graph.as_of, shift(graph.as_of, -soonest * 86400))
-    seen = set()
-    # In order of source, each cited file is read once.
-    rows.sort(key=lambda row: row.source)
-    changes = {row.id: graph.staleness.changed(row) for row in rows}
-    stale = [row for row in rows if changes[row.id] or graph.staleness.aged(row)]
-    for row in graph.without_backing(stale):
-        changed = changes[row.id]
-        reason = changed or graph.staleness.aged(row)
-        if row.claim_key in seen or not (fact := graph.fact_of(row)):
-            continue
-        seen.add(row.claim_key)
-        refs = [item["source_ref"] for item in row.evidence]
-        op = fact_op("assert_claim", fact, evidence=refs, description=row.description)
-        action = "Check that it still holds, then state it again with the payload."
-        if row.approved_by and not changed:
-            # Saying the same again leaves an approved claim as it is. A new date renews it.
-            op["observed_at"] = graph.as_of[:10]
-        if changed and len(deciding(graph.claims(fact))) == 1 and not _cites_anything(graph, row):
-            op = fact_op("end_relation_validity", fact, reason=f"Its evidence is gone: {changed}.")
-            action = "State it again with new evidence, or end it with the payload."
-        yield Finding(
+    yield from _Scan(graph, options.since).findings()
+
+
+class _Scan:
+    def __init__(self, graph: Graph, since: str | None) -> None:
+        self._graph, self._since = graph, since
+        self._sources = graph.staleness.sources
+
+    @cached_property
+    def _blamer(self) -> "Blamer":
+        from workbench.source.blame import Blamer
+
+        return Blamer(self._sources)
+
+    def findings(self) -> Iterator[Finding]:
+        graph = self._graph
+        soonest = min(kind.fresh_days for kind in graph.session.ontology.types.values())
+        aged_before = "" if self._since else shift(graph.as_of, -soonest * 86400)
+        rows = graph.memory.perishable_claims(graph.as_of, aged_before)
+        doubts = self._doubts(rows)
+        ages = {} if self._since else {row.id: graph.staleness.aged(row) for row in rows}
+        seen = set()
+        for row in graph.without_backing([r for r in rows if r.id in doubts or ages.get(r.id)]):
+            if row.claim_key in seen or not (fact := graph.fact_of(row)):
+                continue
+            seen.add(row.claim_key)
+            if row.id in doubts:
+                yield self._of_evidence(row, fact, doubts[row.id])
+            else:
+                yield self._of_age(row, fact, ages[row.id] or "")
+
+    def _doubts(self, rows: list[Assertion]) -> dict[str, _Doubts]:
+        touched = [
+            (row, item)
+            for row in rows
+            for item in row.evidence
+            if is_watched(item) and not self._sources.is_untouched(item)
+        ]
+        verdicts = self._sources.check_all(item for _, item in touched)
+        found: dict[str, _Doubts] = {}
+        for (row, item), verdict in zip(touched, verdicts, strict=True):
+            if not (verdict.is_stale or verdict.is_reworded):
+                continue
+            if self._since is None or self._blamer.held_since(self._since, item):
+                found.setdefault(row.id, []).append((item, verdict))
+        return found
+
+    def _of_evidence(self, row: Assertion, fact: Fact, doubts: _Doubts) -> Finding:
+        item, verdict = min(doubts, key=lambda doubt: (not doubt[1].is_stale, bool(doubt[1].ref)))
+        command, ref = self._graph.session.command, item["source_ref"]
+        if verdict.is_stale:
+            summary = f"{phrase(fact)} is stale: {ref}: {verdict.reason}."
+        else:
+            summary = f"{phrase(fact)} cites {ref}, whose comments were reworded."
+        # A repair pins the same code where it is now, so there is none for code without a place.
+        if verdict.ref:
+            action = f"If it still holds, run `{command('confirm', row.claim_key)}`."
+            now_at = {one["source_ref"]: str(now.ref) for one, now in doubts}
+            ops = [_restated(row, fact, now_at)]
+        else:
+            action = (
+                f"If it still holds, run `{command('confirm', row.claim_key)} --at REF`."
+                f" If not, `{command('withdraw', row.claim_key, '--ended')} --reason TEXT`."
+            )
+            ops = []
+        return Finding(
             "stale-fact",
             # Going stale again after a restatement is a new finding.
-            (row.claim_key, row.observed_at, "evidence" if changed else "age"),
-            "warning" if changed else "info",
-            f"{phrase(fact)} is stale: {reason}.",
+            (row.claim_key, row.observed_at, "evidence" if verdict.is_stale else "words"),
+            "warning" if verdict.is_stale else "info",
+            summary,
             action,
             fact.ends,
             [row],
+            ops,
+            "evidence_changed" if verdict.is_stale else "evidence_reworded",
+            explain=lambda: self._blamer.blame(item),
+        )
+
+    def _of_age(self, row: Assertion, fact: Fact, reason: str) -> Finding:
+        op = _restated(row, fact, {})
+        if row.approved_by:
+            # Saying the same again leaves an approved claim as it is. A new date renews it.
+            op["observed_at"] = self._graph.as_of[:10]
+        return Finding(
+            "stale-fact",
+            (row.claim_key, row.observed_at, "age"),
+            "info",
+            f"{phrase(fact)} is stale: {reason}.",
+            f"If it still holds, run `{self._graph.session.command('confirm', row.claim_key)}`.",
+            fact.ends,
+            [row],
             [op],
-            "evidence_changed" if changed else "age",
+            "age",
         )
 
 
-def _cites_anything(graph: Graph, row: Assertion) -> bool:
-    return any(
-        graph.staleness.sources.cite(item["source_ref"]).problem is None for item in row.evidence
-    )
+def _restated(row: Assertion, fact: Fact, now_at: dict[str, str]) -> Json:
+    """Return the op that states a claim again. `now_at` says where stale evidence is now."""
+    refs = [item["source_ref"] for item in row.evidence]
+    evidence = [
+        {"source_ref": ref, "now_at": now_at[ref]} if ref in now_at else ref for ref in refs
+    ]
+    return fact_op("assert_claim", fact, evidence=evidence, description=row.description)

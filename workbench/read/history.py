@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ontology.truth import TRUTH_CLASSES
-from plans.model import ENDED, RETRACTED, STATED, Assertion, Entity, image, phrase
+from plans.model import ENDED, RETRACTED, STATED, Assertion, Entity, image, phrase, with_short_pin
 from plans.plan import Plan
 from workbench.errors import GraphError
 from workbench.read import arguments
@@ -123,7 +123,7 @@ def _claim_entry(claim: Assertion, version: Version, now: str) -> HistoryEntry:
         subgraph=claim.subgraph,
         entity_keys=[claim.subject, claim.object],
         source_refs=source_refs(claim),
-        evidence=list(claim.evidence),
+        evidence=list(map(with_short_pin, claim.evidence)),
         payload={
             "predicate": claim.predicate,
             "subject_key": claim.subject,

@@ -7,7 +7,7 @@ from plans.model import Entity, Fact
 from plans.text import clip_line
 from workbench.read.code import file_of, holds, key_range
 from workbench.read.graph import Graph, deciding
-from workbench.read.relations import display_name, source_refs
+from workbench.read.relations import display_name
 from workbench.results.code import Knowledge
 from workbench.source.paths import folders_of
 
@@ -146,9 +146,10 @@ def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
         attached_to=code,
         truth=rows[0].truth,
         approved_by=rows[0].approved_by or None,
-        source_refs=source_refs(*rows)[:3],
+        source_refs=graph.staleness.refs_now(*rows[:3])[:3],
         stale=stale is not None,
         stale_reason=stale,
+        elsewhere=graph.staleness.elsewhere(rows),
         fixes=sorted(fix.subject for fix in fixes)[:5],
     )
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from ontology import keys
 from ontology.truth import STRENGTHS, TRUTH_CLASSES
-from plans.model import Assertion, Entity, Fact, phrase
+from plans.model import Assertion, Entity, Fact, Json, phrase, with_short_pin
 from workbench.read.graph import Graph, deciding
 from workbench.results.reading import Claim, Relation
+from workbench.source.evidence import is_watched
 
 _MOST_SOURCES = 20
 
@@ -58,6 +59,8 @@ def fact_fields(graph: Graph, fact: Fact, rows: list[Assertion]) -> dict[str, An
         "valid_until": max(rows, key=lambda row: row.end).valid_until,
         "stale": stale is not None,
         "stale_reason": stale,
+        "elsewhere": graph.staleness.elsewhere(deciding(rows)),
+        "source_refs": graph.staleness.refs_now(*rows[:_MOST_SOURCES])[:_MOST_SOURCES],
     }
 
 
@@ -69,20 +72,28 @@ def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Re
         confidence=best.confidence,
         stated_by=best.stated_by,
         approved_by=best.approved_by or None,
-        source_refs=source_refs(*rows)[:_MOST_SOURCES],
         source_system=source_system(best),
         valid_from=min(row.valid_from for row in rows),
         claim_count=len(rows),
         depth=depth,
-        claims=[_claim(row, graph.staleness.of_claim(row)) for row in rows[:_MOST_SOURCES]]
-        if full
-        else None,
+        claims=[_claim(graph, row) for row in rows[:_MOST_SOURCES]] if full else None,
     )
 
 
-def _claim(row: Assertion, stale: str | None) -> Claim:
+def _evidence(graph: Graph, item: Json) -> Json:
+    """Add to a pinned item what became of its text."""
+    if not is_watched(item):
+        return with_short_pin(item)
+    now = {"status": graph.staleness.sources.check(item).status}
+    now_at = graph.staleness.now_at(item)
+    return with_short_pin(item) | now | ({"now_at": now_at} if now_at else {})
+
+
+def _claim(graph: Graph, row: Assertion) -> Claim:
+    stale = graph.staleness.of_claim(row)
     return Claim.model_validate(
         row._asdict()
         | {"properties": row.extra, "approved_by": row.approved_by or None}
+        | {"evidence": [_evidence(graph, item) for item in row.evidence]}
         | {"stale": stale is not None, "stale_reason": stale}
     )

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from ontology.truth import EVENT_TRUTH
-from plans.model import Assertion, is_derived
+from plans.model import Assertion, Json, is_derived
 from plans.times import days_between, format_time
 from workbench.session import Session
-from workbench.source.evidence import Sources
+from workbench.source.evidence import Sources, is_watched
+from workbench.source.refs import Ref, parse_ref
 
 
 class Staleness:
@@ -17,6 +18,41 @@ class Staleness:
     def changed(self, row: Assertion) -> str | None:
         reasons = (self.sources.change(item) for item in row.evidence)
         return next(filter(None, reasons), None)
+
+    def elsewhere(self, rows: Sequence[Assertion]) -> str | None:
+        """Say where cited text holds, if this checkout does not have it."""
+        for item in (item for row in rows for item in row.evidence if self._is_touched(item)):
+            if (verdict := self.sources.check(item)).status == "elsewhere":
+                return f"{item['source_ref']} holds {verdict.reason}"
+        return None
+
+    def refs_now(self, *rows: Assertion) -> list[str]:
+        """Return the claims' sources. Cited code that has moved is named where it is now."""
+        items = [item for row in rows for item in row.evidence]
+        current = [item for item in items if "replaced_by" not in item] or items
+        return list(dict.fromkeys(self.now_at(item) or item["source_ref"] for item in current))
+
+    def now_at(self, item: Json) -> str | None:
+        """Return a ref for the cited code, if the item's own ref no longer leads to it."""
+        if not is_watched(item):
+            return None
+        verdict = self.sources.check(item)
+        if not (verdict.ref and verdict.span):
+            return None
+        typed = parse_ref(self.sources.workspace.root, item["source_ref"]) or Ref("")
+        if typed.span:
+            # Lines may be typed with a margin of blanks or comments around what they pin.
+            is_there = (
+                typed.span.first <= verdict.span.first and verdict.span.last <= typed.span.last
+            )
+            now = Ref.of_lines(verdict.ref.path, verdict.span)
+        else:
+            now = verdict.ref
+            is_there = f".{now.fragment}".casefold().endswith(f".{typed.fragment}".casefold())
+        return None if is_there and typed.path == now.path else str(now)
+
+    def _is_touched(self, item: Json) -> bool:
+        return is_watched(item) and not self.sources.is_untouched(item)
 
     def aged(self, row: Assertion) -> str | None:
         kind = self._ontology.prefixes.get(row.subject.partition(":")[0])

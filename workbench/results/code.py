@@ -101,6 +101,7 @@ class Knowledge(Model):
     source_refs: list[str]
     stale: bool
     stale_reason: str | None
+    elsewhere: str | None = None  # where its cited code is, if not in this checkout
     fixes: list[str] = []  # of a bug
 
 

@@ -42,6 +42,7 @@ class FactFields(Model):
     valid_until: str | None
     stale: bool
     stale_reason: str | None
+    elsewhere: str | None = None  # where its cited code is, if not in this checkout
 
 
 class Relation(FactFields):

@@ -84,6 +84,7 @@ class Match(Model):
     is_exact: bool
     stale: bool
     stale_reason: str | None
+    elsewhere: str | None = None  # where its cited code is, if not in this checkout
     source_refs: list[str]
     supporting_claims: list[Support]
     breakdown: dict[str, float] | None
@@ -126,6 +127,7 @@ class Item(Model):
     truth: str | None
     stale: bool
     stale_reason: str | None
+    elsewhere: str | None = None  # where its cited code is, if not in this checkout
     relation_count: int  # of which `related` lists the first
     relation_predicates: list[str]
     related_keys: list[str]

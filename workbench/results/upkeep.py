@@ -16,6 +16,8 @@ class Finding(Model):
     source_refs: list[str]
     suggested_action: str
     payload: dict[str, Any] | None  # ops that repair it
+    diff: str | None = None  # of a stale fact: the cited text then and now, unified
+    commit: str | None = None  # the git commit that first changed that text
 
 
 class QualityFilters(Keyed):
@@ -23,6 +25,7 @@ class QualityFilters(Keyed):
     threshold: float
     limit: int
     mirror: str | None = None
+    since: str | None = None
 
 
 class Metrics(Keyed):

@@ -1,13 +1,13 @@
 """How cited text changed since it was pinned, and in which commit."""
 
 from difflib import unified_diff
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from plans.model import Json
 from plans.secrets import mask
 from plans.text import clip
-from workbench.source.evidence import Pinned, Sources, Verdict
+from workbench.source.evidence import COMMIT_LENGTH, Pinned, Sources, Verdict
 from workbench.source.pins.base import Missing
 from workbench.source.pins.past import Held, Past
 from workbench.source.place import Place
@@ -28,6 +28,7 @@ class Blamer:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
+        self._commits_after = cache(self._list_commits_after)
 
     @cached_property
     def _past(self) -> Past:
@@ -39,13 +40,19 @@ class Blamer:
             pinned = self._sources.pinned(item)
         except Missing:
             return False
-        holds = pinned.is_same if self._sources.check(item).is_reworded else pinned.holds
-        places = self._places(pinned, self._sources.check(item))
-        if self._past.held_since(base, places, holds):
+        if pinned.pin.get("commit") in self._commits_after(base):
+            return True
+        verdict = self._sources.check(item)
+        holds = pinned.is_same if verdict.is_reworded else pinned.holds
+        if self._past.held_since(base, self._places(pinned, verdict), holds):
             return True
         # It may have moved before the base, and on again or away since.
         trail = self._sources.follower_at(base).follow([pinned.place])[pinned.place]
         return trail.place is not None and self._past.held_since(base, [trail.place], holds)
+
+    def _list_commits_after(self, base: str) -> set[str]:
+        listed = self._sources.versions.run("rev-list", f"{base}..HEAD").decode().split()
+        return {commit[:COMMIT_LENGTH] for commit in listed}
 
     def blame(self, item: Json) -> Blame:
         try:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from workbench.source.pins.file import CitedFile
     from workbench.source.pins.versions import Versions
 
-_COMMIT_LENGTH = 12
+COMMIT_LENGTH = 12
 _FEWEST_TOKENS = 6  # distinct ones; less than that may be another place's by chance
 
 
@@ -64,6 +64,13 @@ def is_watched(item: Json) -> bool:
     return "pin" in item and "replaced_by" not in item
 
 
+def _is_refused(text: str) -> bool:
+    from plans.content_checks import check_content
+
+    _, faults = check_content(text)
+    return bool(faults)
+
+
 class Sources:
     """The cited code as it is during one command.
 
@@ -104,8 +111,8 @@ class Sources:
 
     def _make_pin(self, ref: Ref) -> Json:
         pin = self.files.open(ref.path).pin(ref.fragment) | self._origin
-        # Memory is shared, and what git ignores was not meant to be.
-        if "text" in pin and self._is_ignored(ref.path):
+        # Memory is shared: it keeps no text that git ignores, or that an import would refuse.
+        if "text" in pin and (self._is_ignored(ref.path) or _is_refused(pin["text"])):
             return {name: value for name, value in pin.items() if name not in ("text", "cut")}
         return pin
 
@@ -115,7 +122,7 @@ class Sources:
         from workbench.source.head import head_commit
         from workbench.source.repo import repository_id
 
-        origin = {"commit": (head_commit(self.workspace) or "")[:_COMMIT_LENGTH]}
+        origin = {"commit": (head_commit(self.workspace) or "")[:COMMIT_LENGTH]}
         if self.workspace.is_shared:
             origin["repo"] = repository_id(self._session) or ""
         return {name: value for name, value in origin.items() if value}

@@ -60,6 +60,8 @@ def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
     parts = [passage.text for passage in passages]
     if hit.stale:
         parts.append(f"Stale: {hit.stale}")
+    if hit.elsewhere:
+        parts.append(f"Not in this checkout: {hit.elsewhere}")
     source = next(iter(entry.sources), f"stated by {best.stated_by}" if best else "no claim")
     return Note(
         kind=kind,

@@ -6,7 +6,7 @@ from plans.model import Assertion, phrase
 from plans.text import clip_line
 from workbench.read import arguments
 from workbench.read.graph import Graph, deciding
-from workbench.read.relations import display_name, place_ref, source_refs
+from workbench.read.relations import display_name, place_ref
 from workbench.read.search import exact, ranking
 from workbench.read.search.explain import breakdown, outcome
 from workbench.read.search.hit import Hit
@@ -80,7 +80,8 @@ def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) 
         is_exact=hit.is_exact,
         stale=hit.stale is not None,
         stale_reason=hit.stale,
-        source_refs=[*found_at, *source_refs(*distinct)][:5],
+        elsewhere=hit.elsewhere,
+        source_refs=[*found_at, *graph.staleness.refs_now(*distinct[:5])][:5],
         supporting_claims=[_support(graph, row) for row in distinct[:supporting]],
         breakdown=breakdown(hit) if is_explained else None,
     )
@@ -96,5 +97,5 @@ def _support(graph: Graph, row: Assertion) -> Support:
         environment=row.environment or None,
         fact=clip_line(row.description or phrase(fact), _WIDTH),
         truth=row.truth,
-        source_refs=source_refs(row)[:5],
+        source_refs=graph.staleness.refs_now(row)[:5],
     )

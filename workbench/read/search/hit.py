@@ -23,6 +23,7 @@ class Hit:
     factors: dict[str, float] = field(default_factory=dict)
     precedence: Precedence = Precedence.UNREVIEWED
     stale: str | None = None
+    elsewhere: str | None = None
     score: float = 0.0
 
     @property

@@ -130,4 +130,5 @@ def check_staleness(selection: Selection, hit: Hit) -> None:
     graph, facts = selection.graph, deciding_facts(selection, hit)[:_MOST_FACTS]
     rows = [row for fact in facts for row in deciding(graph.claims(fact))]
     hit.stale = graph.staleness.of_fact(rows) if rows else None
+    hit.elsewhere = graph.staleness.elsewhere(rows)
     hit.factors["freshness"] = 0.0 if hit.stale else 1.0

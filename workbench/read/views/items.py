@@ -13,7 +13,6 @@ from workbench.read.relations import (
     display_name,
     fact_fields,
     place_ref,
-    source_refs,
     source_system,
 )
 from workbench.read.search import ranking
@@ -85,7 +84,7 @@ class Entry:
     @property
     def sources(self) -> list[str]:
         rows = [row for some in self.rows.values() for row in deciding(some)]
-        cited = source_refs(*filter(None, [self.best]), *rows)
+        cited = self.graph.staleness.refs_now(*filter(None, [self.best]), *rows[:_MOST_SOURCES])
         return list(dict.fromkeys(place_ref(self.graph, self.entity) + cited))[:_MOST_SOURCES]
 
     def related(self) -> list[Related]:
@@ -116,7 +115,6 @@ class Entry:
             type=fact.predicate,
             direction="out" if fact.subject == self.hit.key else "in",
             related_key=self.other(fact),
-            source_refs=source_refs(*rows)[:_MOST_SOURCES],
             valid_at=min(row.valid_from for row in rows),
             observed_at=max(row.observed_at for row in deciding(rows)),
             properties=dict(rows[0].extra),
@@ -134,6 +132,7 @@ class Entry:
             truth=self.best.truth if self.best else None,
             stale=hit.stale is not None,
             stale_reason=hit.stale,
+            elsewhere=hit.elsewhere,
             relation_count=len(self.facts),
             relation_predicates=sorted({fact.predicate for fact in self.facts}),
             related_keys=list(dict.fromkeys(map(self.other, self.rows))),

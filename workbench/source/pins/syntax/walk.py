@@ -137,7 +137,7 @@ class Walk:
     def comment(self, node: Node) -> None:
         words = text(node)
         if _DIRECTIVE.match(words):
-            # A formatter adds the space in `#noqa`. Go's directives are none with such a space.
+            # A formatter adds a space after the `#`. Go's directives are none with such a space.
             spaced = " ".join(re.sub("^#(?!!)", "# ", words).split())
             self.tokens.append(Token(spaced, line(node), end_line(node), DIRECTIVE))
         else:
