@@ -6,14 +6,15 @@ import random
 import pytest
 
 from plans import batch, snapshot_cache
-from plans.model import Assertion, Entity, Nothing
+from plans.model import Assertion, Entity, Nothing, digest
 from plans.overlay import Overlay
 from workbench.quality.conflicts import _overlapping
-from workbench.source import evidence
-from workbench.source.evidence import Missing, Sources
+from workbench.source.pins import format_1
+from workbench.source.pins.base import mark
+from workbench.source.pins.file import CitedFile
 from workbench.store.store import Store
 
-from helpers import BOTH_STORES, NEEDS, SHOP, apply, commit, end, link, merge, objects, refused
+from helpers import BOTH_STORES, NEEDS, SHOP, apply, commit, end, link, merge, objects
 
 
 @pytest.fixture
@@ -118,18 +119,21 @@ def test_overlapping_facts_are_those_that_a_comparison_of_all_pairs_finds():
 
 def test_line_pins_in_one_file_go_over_its_lines_once(tmp_path, monkeypatch):
     lines = [text for n in range(100) for text in ("}", f"line {n % 50}")]
-    (tmp_path / "a.txt").write_text("\n".join(lines))
-    hashed, plain = [], evidence._hash
-    monkeypatch.setattr(evidence, "_hash", lambda lines: hashed.append(lines) or plain(lines))
-    sources = Sources(tmp_path)
-    pins = [sources.cite(f"file:a.txt#L{n}-L{n + 1}") for n in range(1, 200, 2)]
-    assert len(hashed) == 200 and {cited.pin["copies"] for cited in pins} == {2}
-
-    (tmp_path / "a.txt").write_text("\n".join(["new", *lines[:-1], "edited"]))
-    sources = Sources(tmp_path)
-    assert [sources.find(*pins[n][:2])[0] for n in (0, 1, 50)] == [2, 4, 102]
-    with pytest.raises(Missing):
-        sources.find(*pins[99][:2])
+    pins = [
+        {
+            "hash": digest("\n".join(lines[n : n + 2]), 16),
+            "first": mark("}"),
+            "lines": 2,
+            "copies": 2,
+        }
+        for n in range(0, 200, 2)
+    ]
+    hashed, plain = [], format_1._hash
+    monkeypatch.setattr(format_1, "_hash", lambda lines: hashed.append(lines) or plain(lines))
+    file = CitedFile("a.txt", "\n".join(["new", *lines[:-1], "edited"]).encode())
+    found = [file.find_format_1(pin, f"L{2 * n + 1}-L{2 * n + 2}") for n, pin in enumerate(pins)]
+    assert len(hashed) == 100 and [found[n].first for n in (0, 1, 50)] == [2, 4, 102]
+    assert found[99].status == "missing"
 
 
 @pytest.mark.parametrize("lenient", [False, True])

@@ -14,7 +14,7 @@ from plans.model import digest
 from workbench import Workbench
 from workbench.builders import report
 from workbench.source import parsing
-from workbench.source.evidence import Sources
+from workbench.source.pins.file import CitedFile
 from workbench.source.text import LOSSY
 from workbench.store import cache, index_check
 
@@ -296,13 +296,11 @@ def test_a_legacy_file_is_indexed_and_reported(bench, root, path, text):
 
 
 @pytest.mark.parametrize(("encoding", "shown"), [("mac-roman", "größe"), (None, "gr\ufffd\ufffde")])
-def test_a_cited_file_is_shown_as_code_is_and_pinned_as_in_format_1(root, encoding, shown):
+def test_a_cited_file_is_shown_as_code_is_and_pinned_as_in_format_1(encoding, shown):
     data = f"# coding: {encoding or 'utf-8'}\nx = 'größe'\n".encode(encoding or "cp1252")
-    write(root, {"a.py": data})
-    sources = Sources(root)
-    _, pin, _ = sources.cite("file:a.py#L2")
-    assert pin["hash"] == digest(data.decode("latin-1").split("\n")[1], 16)
-    assert sources.find("file:a.py#L2", pin) == (2, [f"x = '{shown}'"])
+    pin = {"hash": digest(data.decode("latin-1").split("\n")[1], 16)}
+    file = CitedFile("a.py", data)
+    assert (file.find_format_1(pin, "L2"), file.lines[1:]) == (("same", 2, 2), [f"x = '{shown}'"])
 
 
 def test_a_decomposed_file_name_has_the_composed_key(bench, root):
