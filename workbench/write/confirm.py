@@ -179,11 +179,11 @@ def _current_evidence(graph: Graph, row: Assertion, substitute: str | None) -> l
     """Return a claim's evidence as a new claim would cite it, with a substitute for what is lost."""
     items = []
     for item in row.evidence:
-        ref = item["source_ref"]
+        ref: str | None = item["source_ref"]
         if is_watched(item):
             verdict = graph.staleness.sources.check(item)
             ref = str(verdict.ref) if verdict.ref else substitute
         if ref and "replaced_by" not in item:
-            notes = {name: item[name] for name in ("authority", "metadata") if name in item}
+            notes: Json = {name: item[name] for name in ("authority", "metadata") if name in item}
             items.append({"source_ref": ref, **notes})
     return items

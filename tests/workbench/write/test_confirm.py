@@ -2,8 +2,10 @@
 
 import pytest
 
+from plans.model import Cited, digest
 from workbench import Workbench
 from workbench.read.graph import Graph
+from workbench.source.evidence import Sources
 
 from helpers import (
     BOTH_STORES,
@@ -149,6 +151,25 @@ def test_a_claim_is_pointed_at_other_code_in_one_plan(bench, root, state):
     row = stored(bench, new)
     assert (row.truth, row.description) == ("user_decision", TEXT)
     assert [item["source_ref"] for item in row.evidence] == ["file:pay.py#refund", "ticket:7"]
+
+
+def test_a_findings_payload_pins_the_code_where_it_is_now(bench, root, state):
+    claim = state(LINES)
+    save(root, REFUND, EDITED)
+    (finding,) = bench.quality("stale-facts").findings
+    commit(bench, bench.propose(finding.payload))
+    assert (stale(bench), stored(bench, claim).evidence[0]["pin"]["span"]) == ([], [7, 8])
+
+
+def test_a_pin_of_format_1_is_confirmed_as_one_of_format_2(bench, root, state, monkeypatch):
+    with monkeypatch.context() as patcher:
+        old_pin = {"hash": digest(CHARGE.rstrip("\n"), 16)}
+        patcher.setattr(Sources, "cite", lambda _, ref: Cited(ref, old_pin))
+        claim = state("file:pay.py#charge")
+    assert stale(bench) == []
+    save(root, REFUND, EDITED)
+    bench.confirm(claim, by="lead")
+    assert (stale(bench), stored(bench, claim).evidence[0]["pin"]["symbol"]) == ([], "charge")
 
 
 def test_restating_keeps_a_pin_that_holds(bench, root, state):
