@@ -14,7 +14,7 @@ from workbench.source.pins.base import mark
 from workbench.source.pins.file import CitedFile
 from workbench.store.store import Store
 
-from helpers import BOTH_STORES, NEEDS, SHOP, apply, commit, end, link, merge, objects
+from helpers import BOTH_STORES, NEEDS, SHOP, apply, commit, end, link, merge, objects, refused
 
 
 @pytest.fixture
