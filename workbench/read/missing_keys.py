@@ -14,7 +14,7 @@ from workbench.source.freshness import changed_since_build, changed_since_commit
 from workbench.source.repo import repo_name
 from workbench.store import log
 from workbench.store.query import Query
-from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
+from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
 
 _FEW_KEYS = 200  # these are compared with the index sooner than the memo is read
@@ -81,8 +81,9 @@ def _remembered_comparison(
 
 
 def _compare(index: Store, repo: str, stored: list[str]) -> _Comparison:
-    current = {key: keys.code_key(repo, *keys.code_place(key)) for key in stored}
-    rows = StoreSnapshot(index, INDEX_SEQ).entity_rows.among(_Key, "key", set(current.values()))
+    current = {key: f"{keys.CODE}{repo}:{key.split(':', 2)[-1]}" for key in stored}
+    rows = Query(index, "entities").among(_Key, "key", sorted(current.values()))
     indexed = {row.key for row in rows}
     absent = [key for key in stored if current[key] not in indexed]
-    return _Comparison(absent, sorted(set(map(_path, indexed))))
+    files = {key.partition("#")[0] for key in indexed}
+    return _Comparison(absent, sorted(map(_path, files)))

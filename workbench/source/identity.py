@@ -9,6 +9,7 @@ from functools import cached_property
 from workbench.errors import GraphError
 from workbench.session import Session
 from workbench.source.git import git, must_git
+from workbench.source.head import head_commit
 
 _LAST_ROOT = "a commit and its root"
 
@@ -18,7 +19,7 @@ class Identity:
 
     def __init__(self, session: Session) -> None:
         self._folder, self._common = session.workspace.root, session.workspace.git_common
-        self._memo = session.memo
+        self._workspace, self._memo = session.workspace, session.memo
         self.is_shallow = self._common is not None and (self._common / "shallow").exists()
 
     def _ask(self, *args: str) -> str | None:
@@ -27,7 +28,7 @@ class Identity:
 
     @cached_property
     def head(self) -> str:
-        return self._ask("rev-parse", "--verify", "--quiet", "HEAD") or ""
+        return head_commit(self._workspace) or ""
 
     @cached_property
     def root(self) -> str:

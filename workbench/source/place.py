@@ -20,3 +20,9 @@ class Trail(NamedTuple):
     commit: str | None = None  # the one in which it was lost; None if that is not committed yet
     candidates: Sequence[Place] = ()  # for `ambiguous`
     reason: str = ""
+
+
+# The trail of a place that the whole history of the branch does not know.
+NEVER_COMMITTED = Trail(
+    "unknown", reason="no commit of this branch had it, so git cannot tell where it went"
+)

@@ -42,6 +42,8 @@ class Follower:
         places = list(places)
         new = [place for place in dict.fromkeys(places) if place not in self._trails]
         try:
+            if self._tip and self._history:
+                self._history.tree.load(new)
             self._trails |= {place: Trail("here", place) for place in new if self._now.has(place)}
             if missing := [place for place in new if place not in self._trails]:
                 self._trails |= self._follow_missing(missing)

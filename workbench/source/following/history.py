@@ -8,14 +8,13 @@ from workbench.source.following.parses import Parses
 from workbench.source.following.trails import continued, failed, from_json
 from workbench.source.following.trees import CommitTree
 from workbench.source.head import find_shallow
-from workbench.source.place import Place, Trail
+from workbench.source.place import NEVER_COMMITTED, Place, Trail
 from workbench.store.memo import Memo
 from workbench.workspace import Workspace
 
 if TYPE_CHECKING:
     from workbench.source.following.log import Loss
 
-_NEVER = "no commit of this branch had it, so git cannot tell where it went"
 _TOO_SHALLOW = "this clone is shallow, and its history does not show where it went"
 _CIRCULAR = "its moves lead in a circle, so git cannot tell where it went"
 
@@ -69,8 +68,10 @@ class History:
         for place in missing:
             if loss := losses.get(place):
                 lost_in.setdefault(loss, []).append(place)
+            elif self._shallow:
+                hops[place] = Trail("unknown", reason=_TOO_SHALLOW)
             else:
-                hops[place] = Trail("unknown", reason=_TOO_SHALLOW if self._shallow else _NEVER)
+                hops[place] = NEVER_COMMITTED
         for loss, lost in lost_in.items():
             hops |= self._successors(loss, lost)
         return hops
