@@ -1,4 +1,4 @@
-"""Claims whose cited text has changed, and unpinned ones that nobody has confirmed for too long."""
+"""Claims whose code has changed or is gone, and unpinned ones that have grown too old."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from plans.model import Assertion, Fact, Json, phrase
 from plans.times import shift
+from workbench.quality import placeless
 from workbench.quality.finding import Finding, Options, fact_op
 from workbench.read.graph import Graph
 from workbench.source.evidence import Verdict, is_watched
@@ -17,7 +18,13 @@ _Doubts = list[tuple[Json, Verdict]]  # the items of a claim's evidence that dif
 
 
 def scan(graph: Graph, options: Options) -> Iterator[Finding]:
-    yield from _Scan(graph, options.since).findings()
+    stale = list(_Scan(graph, options.since).findings())
+    yield from stale
+    # A claim gets one warning, and that of its evidence has the diff.
+    warned = {row.claim_key for one in stale if one.severity == "warning" for row in one.claims}
+    for finding in placeless.scan(graph, options):
+        if warned.isdisjoint(row.claim_key for row in finding.claims):
+            yield finding
 
 
 class _Scan:
