@@ -10,7 +10,7 @@ from workbench.quality.finding import Options
 from workbench.read.graph import Graph
 from workbench.read.moves import moves_of
 
-from helpers import apply, git, link, merge, refused, retract, strong, upsert, write
+from helpers import apply, git, link, merge, patch, refused, retract, strong, upsert, write
 
 CHARGE = (
     "def charge(card):\n    token = vault.open(card)\n    return gateway.send(token, retries=3)\n"
@@ -108,7 +108,7 @@ def test_what_moved_out_of_a_file_no_longer_counts_there(shop, root):
     write(root, {"shop/pay.py": REFUND, "main.py": CHARGE})
     assert (known(shop, "shop"), known(shop, "main.py")) == (set(), {RULE})
     for path, expected in (("shop", []), ("main.py", [RULE])):
-        found = shop.search_entities(type="Policy", scope=[f"path:{path}"])
+        found = shop.search_entities(types=["Policy"], scope=[f"path:{path}"])
         assert [one.key for one in found.entities] == expected
 
 
@@ -135,7 +135,7 @@ def test_every_read_serves_the_new_place(root, is_built):
 
 
 def test_what_was_approved_stays_approved_and_comes_first(shop, root):
-    apply(shop, upsert(OLD, summary="Approved."), strong(RULE, APPLIES, OLD))
+    apply(shop, patch(OLD, summary="Approved."), strong(RULE, APPLIES, OLD))
     move(root)
     plan = shop.propose([upsert(NEW, summary="Unreviewed.", description="Added later.")])
     shop.commit(plan.plan_id)
@@ -172,7 +172,7 @@ def test_units_show_knowledge_and_owners_at_the_new_place(shop, root):
     tip = save(root)
     git(root, "rm", "-q", "billing/cards.py")
     save(root)
-    (unit,) = shop.units(base, tip).units
+    (unit,) = shop.units(from_ref=base, to_ref=tip).units
     assert [(one.key, one.attached_to) for one in unit.knowledge] == [(RULE, NEW)]
 
 
@@ -207,7 +207,7 @@ def test_a_read_with_no_moves_runs_no_git_and_loads_no_parser(shop, root):
     script = (
         "import sys; from workbench import Workbench; bench = Workbench('.'); ran = []\n"
         "sys.addaudithook(lambda event, args: event == 'subprocess.Popen' and ran.append(args))\n"
-        f"bench.show({RULE!r})\n"
+        f"bench.history(entity={RULE!r})\n"
         "print(ran, [name for name in sys.modules if 'tree_sitter' in name or '.pins.f' in name])"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True)
