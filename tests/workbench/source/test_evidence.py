@@ -47,12 +47,14 @@ def test_another_copy_of_the_text_does_not_vouch_for_the_cited_one(bench, root):
     assert is_stale(bench)
 
 
-def test_stating_a_claim_again_pins_all_its_evidence_anew(bench, root):
+def test_stating_a_claim_again_pins_anew_only_the_evidence_that_it_names(bench, root):
     write(root, {"pay.py": CODE})
     apply(bench, link(evidence=["ticket:1", "file:pay.py"]))
     write(root, {"pay.py": "X = 1\n"})
     assert is_stale(bench)
     assert apply(bench, link(evidence="ticket:1")).risk == "low"
+    assert is_stale(bench)
+    apply(bench, link(evidence=["ticket:1", "file:pay.py"]))
     assert not is_stale(bench)
 
 

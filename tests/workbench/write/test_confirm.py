@@ -267,3 +267,11 @@ def test_the_dialogue_keeps_points_retires_and_skips(bench, root, state):
     assert stored(bench, claims[1]).evidence[0]["pin"]["symbol"] == "refund"
     assert stored(bench, claims[2]).reason == "No longer so."
     assert run(root, "--json", "review", "--stale").returncode != 0
+
+
+def test_the_dialogue_points_a_claim_without_a_place_at_other_code(bench, root, state):
+    state("ticket:7")
+    save(root, REFUND)
+    done = run(root, "review", "--stale", "--by", "lead", stdin=b"p\npay.py#refund\n")
+    assert (done.returncode, b"[k]eep" in done.stdout) == (0, False)
+    assert (objects(bench, RULE, APPLIES), stale(bench)) == ({"code:shop:pay.py#refund"}, [])
