@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ontology import keys
 from plans.content_checks import check_content
 from plans.secrets import find_secret, mask
-from workbench.mcp.compact import encoded
+from workbench.mcp.compact import _encode
 from workbench.results.invisible import escape_json, escape_text
 from workbench.web.text import as_json, is_web, verbatim, visible
 
@@ -29,14 +29,14 @@ PASSWORD = "Xk29fjq0Lm"
 def test_each_front_end_escapes_an_invisible_character(char):
     text = f"a{char}b"
     assert escape_text(text) == visible(text) == ascii(text)[1:-1]
-    assert encoded(text) == as_json(text) == json.dumps(text)
+    assert _encode(text) == as_json(text) == json.dumps(text)
     assert not is_web(f"https://example.com/{text}")
 
 
 def test_ordinary_text_stays_as_it_is():
     assert escape_text(ORDINARY) == ORDINARY
     assert visible(f"{ORDINARY}\n\tx") == f"{ORDINARY}\n\tx"
-    assert encoded(ORDINARY) == f'"{ORDINARY}"'
+    assert _encode(ORDINARY) == f'"{ORDINARY}"'
 
 
 def test_a_key_in_a_form_comes_back_unchanged():

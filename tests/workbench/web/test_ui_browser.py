@@ -44,7 +44,7 @@ def test_one_plan_is_approved_and_another_rejected(bench, page):
 
     page.get_by_role("link", name=f"Ends {SHOP}").click()
     playwright.expect(page.locator(".change")).to_contain_text(SCRIPT)
-    assert page.locator("script, main img").count() == 0 and page.title().startswith("Ends")
+    assert page.locator("script, main img").count() == 0 and page.title().startswith("It ends")
     page.get_by_label("Your name").press("Enter")  # which must not approve
     page.keyboard.press("Tab")
     assert bench.plan(good.plan_id).status == "review_required"
