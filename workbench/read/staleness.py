@@ -63,7 +63,7 @@ class Staleness:
             kind is None
             or is_event
             or is_derived(row)
-            or any("pin" in item for item in row.evidence)
+            or any(map(is_watched, row.evidence))
         ):
             return None
         if days_between(row.observed_at, self._at) <= kind.fresh_days:

@@ -36,7 +36,11 @@ def test_edited_text_is_stale_and_moved_text_is_not(bench, root, ref, later, sta
     assert is_stale(bench) == stale
     for finding in bench.quality("stale-facts").findings:
         assert "pay.py" in finding.summary
-        apply(bench, *finding.payload["operations"])
+        if finding.payload:
+            apply(bench, *finding.payload["operations"])
+        else:
+            assert not later  # the code is gone
+            bench.withdraw(finding.claim_keys[0], reason="It is gone.", by="reviewer")
     assert bench.quality("stale-facts").total == 0
 
 
