@@ -12,6 +12,7 @@ _SCHEME = "file:"
 # What may follow a path in place of a fragment: `:12`, `:12-20`, `:12:5` or `::charge`.
 _LINES = re.compile(r"(?P<path>[^\n]+?):L?(?P<lines>[0-9]{1,9}(?:-L?[0-9]{1,9})?)(?::[0-9]{1,9})?")
 _SYMBOL = re.compile(r"(?P<path>[^:\n]+(?=::)|[^:\n]+\.\w+)::?(?P<symbol>[^\W\d][\w$.:]*)(?:\(\))?")
+_SYSTEM = re.compile(r"([\w-]{2,}):")
 _FILE_NAME = re.compile(r"[^\s:]+\.[A-Za-z]\w{0,7}")
 _LONGEST_PATH = 1024
 
@@ -56,6 +57,9 @@ def parse_ref(root: Path, source_ref: str) -> Ref | None:
     if has_file_scheme(source_ref):
         return _split(root, literal_ref(root, source_ref))
     if "://" in source_ref or len(source_ref) > _LONGEST_PATH:
+        return None
+    # Most refs name a system, as `ticket:7` does. So does `Makefile:7`, unless that file is there.
+    if (system := _SYSTEM.match(source_ref)) and not posixpath.isfile(f"{root}/{system[1]}"):
         return None
     try:
         ref = _split(root, literal_ref(root, source_ref))

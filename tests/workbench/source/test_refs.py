@@ -52,5 +52,5 @@ def test_a_path_that_cannot_be_watched_is_warned_of(bench, root, ref):
 
 def test_a_file_whose_name_has_a_colon_is_itself(bench, root):
     write(root, {"run": "a\nb\n", "run:2": "c\n"})
-    plan = bench.propose(link(evidence="file:run:2"))
-    assert [cited.lines for cited in bench.plan(plan.plan_id).cited] == [["c"]]
+    plan = bench.propose(link(evidence=["file:run:2", "run:1"]))
+    assert [cited.lines for cited in bench.plan(plan.plan_id).cited] == [["c"], ["a"]]
