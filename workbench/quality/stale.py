@@ -1,6 +1,6 @@
 """Claims whose code has changed or is gone, and unpinned ones that have grown too old."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from plans.times import shift
 from workbench.quality import placeless
 from workbench.quality.finding import Finding, Options, fact_op
 from workbench.read.graph import Graph
+from workbench.read.pinned_claims import touched_claims
 from workbench.source.evidence import Verdict, is_watched
 
 if TYPE_CHECKING:
@@ -40,22 +41,26 @@ class _Scan:
 
     def findings(self) -> Iterator[Finding]:
         graph = self._graph
-        soonest = min(kind.fresh_days for kind in graph.session.ontology.types.values())
-        aged_before = "" if self._since else shift(graph.as_of, -soonest * 86400)
-        rows = graph.memory.perishable_claims(graph.as_of, aged_before)
-        doubts = self._doubts(rows)
-        ages = {} if self._since else {row.id: graph.staleness.aged(row) for row in rows}
+        rows = {row.id: row for row in touched_claims(graph, self._sources)}
+        doubts = self._doubts(rows.values())
+        aged = [] if self._since else self._aged()
         seen = set()
-        for row in graph.without_backing([r for r in rows if r.id in doubts or ages.get(r.id)]):
+        for row in graph.without_backing([*(rows[id_] for id_ in doubts), *aged]):
             if row.claim_key in seen or not (fact := graph.fact_of(row)):
                 continue
             seen.add(row.claim_key)
             if row.id in doubts:
                 yield self._of_evidence(row, fact, doubts[row.id])
             else:
-                yield self._of_age(row, fact, ages[row.id] or "")
+                yield self._of_age(row, fact, graph.staleness.aged(row) or "")
 
-    def _doubts(self, rows: list[Assertion]) -> dict[str, _Doubts]:
+    def _aged(self) -> list[Assertion]:
+        graph = self._graph
+        soonest = min(kind.fresh_days for kind in graph.session.ontology.types.values())
+        rows = graph.memory.ageing_claims(graph.as_of, shift(graph.as_of, -soonest * 86400))
+        return [row for row in rows if graph.staleness.aged(row)]
+
+    def _doubts(self, rows: Iterable[Assertion]) -> dict[str, _Doubts]:
         touched = [
             (row, item)
             for row in rows

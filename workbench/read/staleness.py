@@ -59,12 +59,7 @@ class Staleness:
         predicate = self._ontology.predicates.get(row.predicate)
         # What happened stays true, however long ago it was.
         is_event = row.truth == EVENT_TRUTH or (predicate and predicate.category == "timeline")
-        if (
-            kind is None
-            or is_event
-            or is_derived(row)
-            or any(map(is_watched, row.evidence))
-        ):
+        if kind is None or is_event or is_derived(row) or any(map(is_watched, row.evidence)):
             return None
         if days_between(row.observed_at, self._at) <= kind.fresh_days:
             return None

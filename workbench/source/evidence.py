@@ -154,9 +154,11 @@ class Sources:
 
     def is_untouched(self, item: Json) -> bool:
         """Whether the cited file has the very bytes that it had. This is the quick, usual case."""
-        pin = item["pin"]
+        return self.has_blob(item["pin"].get("path", ""), item["pin"].get("blob", ""))
+
+    def has_blob(self, path: str, blob: str) -> bool:
         try:
-            return "blob" in pin and self.files.blob(pin["path"]) == pin["blob"]
+            return bool(blob) and self.files.blob(path) == blob
         except Missing:
             return False
 

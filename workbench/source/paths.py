@@ -26,9 +26,9 @@ def relative(root: Path, typed: str) -> str | None:
 def on_disk(root: Path, path: str) -> Path | None:
     """The regular file at a relative path, unless a link leads out of the workspace."""
     for spelling in dict.fromkeys((path, unicodedata.normalize("NFD", path))):
-        real = Path(os.path.realpath(root / spelling))
-        if real.is_relative_to(root) and os.path.isfile(real):
-            return real
+        real = os.path.realpath(os.path.join(root, spelling))
+        if real.startswith(os.path.join(root, "")) and os.path.isfile(real):
+            return Path(real)
     return None
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 INDEX_SEQ = 1  # the index has no log: all its rows are known from this one entry
 _NEAR_CANDIDATES = 20_000
 _MANY_KEYS = 100  # for more, it pays to ask first whether anything was ever merged
+_HAS_PIN = '%"pin":%'
 _PREDICATE = Assertion._fields.index("predicate")
 
 
@@ -115,10 +116,16 @@ class StoreSnapshot:
         """Select the claims that hold at a time."""
         return self.unended(at).where("valid_from <= ?", at)
 
-    def perishable_claims(self, at: str, observed_before: str = "") -> list[Assertion]:
-        """Return the live claims that pin their evidence, or were last observed before a time."""
-        condition = "(observed_at < ? OR evidence LIKE ?)"
-        return self.live(at).where(condition, observed_before, '%"pin":%').rows(Assertion)
+    @property
+    def pinned(self) -> Query:
+        """Select the claims that pin some of their evidence."""
+        return self.claim_rows.where("evidence LIKE ?", _HAS_PIN)
+
+    def ageing_claims(self, at: str, observed_before: str) -> list[Assertion]:
+        """Return the live claims last observed before a time, which may have no watched pin."""
+        condition = "observed_at < ? AND (evidence NOT LIKE ? OR evidence LIKE ?)"
+        query = self.live(at).where(condition, observed_before, _HAS_PIN, '%"replaced_by":%')
+        return query.rows(Assertion)
 
     def unlinked_keys(self, at: str) -> list[str]:
         """Return the keys of the live entities that no unended claim names."""

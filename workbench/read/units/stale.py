@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from plans.text import clip_line
 from workbench.read.graph import Graph
+from workbench.read.pinned_claims import touched_claims
 from workbench.read.units.grouping import Piece, Pieces
 from workbench.read.units.sides import Sides
 from workbench.results.units import StaleClaim
@@ -22,14 +23,12 @@ def made_stale(graph: Graph, sides: Sides, pieces: Pieces) -> Iterator[tuple[int
     if not numbers:
         return
     before, after = sides.sources_before(), graph.staleness.sources
-    rows = graph.without_backing(graph.memory.perishable_claims(graph.as_of))
-    checkout = Sources(graph.session)
-    # Text in a file that was touched since it was pinned may have moved into a changed file.
+    # Text in any file that has changed since it was pinned may have moved into these files.
+    rows = graph.without_backing(touched_claims(graph, Sources(graph.session), numbers))
     pins = [
         (item, row)
         for row in sorted(rows, key=lambda row: (row.source, row.claim_key))
         for item in filter(is_watched, row.evidence)
-        if not checkout.is_untouched(item) or item["pin"]["path"] in numbers
     ]
     held = [
         (item, row, was.place.path, was.span)
