@@ -57,6 +57,11 @@ CHANGED = [
     ("a.py", "a[x,]", "a[x]"),
     ("a.py", "b: a[x,]", "b: a[x]"),
     ("a.py", "(a+b)*c", "a+b*c"),
+    ("a.py", "(a ^ b) & c", "a ^ b & c"),
+    ("a.py", "a & (b ^ c)", "a & b ^ c"),
+    ("a.py", "await (a ** b)", "await a ** b"),
+    ("a.py", "((x := a) if b else c)", "(x := a if b else c)"),
+    ("a.py", "x = t'{a}'", "x = f'{a}'"),
     ("a.py", "(a < b) < c", "a < b < c"),
     ("a.py", "if a:\n  b()\n  c()", "if a:\n  b()\nc()"),
     ("a.py", "x = 1", "x = 1.0"),
@@ -241,6 +246,27 @@ def test_edited_lines_are_not_taken_for_a_twin_in_another_block():
     old = "if a:\n    go()\n    unlock(door)\n    go()\ngo()\nunlock(door)\ngo()\n"
     new = old.replace("\nunlock(door)", "\nunlock(doors)")
     assert find("a.py", old, new, "L6") == ("changed", 6, 6)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "pay(\n  retries={},\n)\nmail(\n  to=1,\n  retries={},\n)"),
+        ("a.yaml", "pay:\n  retries: {}\nmail:\n  to: 1\n  retries: {}"),
+    ],
+)
+def test_a_new_copy_elsewhere_does_not_vouch_for_edited_lines(path, text):
+    assert find(path, text.format(3, 5), text.format(0, 3), "L2") == Match("changed", 2, 2)
+
+
+def test_a_similar_line_may_be_added_beside_cited_lines():
+    old, new = "pay(\n  tries=3,\n)", "pay(\n  retries=3,\n  tries=3,\n)"
+    assert find("a.py", old, new, "L2") == Match("same", 3, 3)
+
+
+def test_a_comment_does_not_end_a_function_that_no_longer_parses():
+    old = "def f():\n  a()\n  b()\n"
+    assert find("a.py", old, old + "# then\n  c(\n", "f").status == "changed"
 
 
 def test_lines_of_comments_or_of_one_literal_count_as_text():

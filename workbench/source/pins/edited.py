@@ -64,6 +64,30 @@ class Lines:
             return Span(found.first, numbers[-1] if below else min(found.first + last - first, end))
         return found
 
+    def edited_original(self, pin: Json, within: Span, found: Span) -> Span | None:
+        """Return the edited lines in the pinned ones' place, if those found are a copy elsewhere."""
+        above, below = (self._only(one, within) for one in pin.get("neighbours", (-1, -1)))
+        if pin.get("cut") or found.first - 1 == above or found.last + 1 == below:
+            return None
+        numbers = [n for n in range(within.first, within.last + 1) if self._bare[n - 1]]
+        rows = [_LAYOUT.sub("", line) for line in pin.get("text", "").split("\n")]
+        size = len(list(filter(None, rows)))
+        places = []
+        if above:
+            places.append([n for n in numbers if n > above][:size])
+        if below:
+            places.append([n for n in numbers if n < below][-size:])
+        spans = [Span(place[0], place[-1]) for place in places if place]
+        # Lines that touch the place were only pushed aside by new ones.
+        if not size or any(
+            one.first - 1 <= found.last and found.first <= one.last + 1 for one in spans
+        ):
+            return None
+        old = "".join(rows)
+        return next(
+            (one for one in spans if _LEAST_LIKENESS <= self._likeness(old, one) < 100), None
+        )
+
     def _only(self, line_mark: int, within: Span) -> int | None:
         numbers = [n for n in self._numbers.get(line_mark, ()) if within.first <= n <= within.last]
         return numbers[0] if len(numbers) == 1 else None

@@ -286,6 +286,8 @@ class CitedFile:
             found = self._bare_lines.locate(pin, self._span(symbol), copies)
             return Match("changed", *found) if found else Match("missing")
         span = scope.span_of(run)
+        if edited := self._bare_lines.edited_original(pin, self._span(symbol), span):
+            return Match("changed", *edited)
         if is_text:
             return Match("same", *span)
         words = scope.words_of(run, pin)
@@ -331,7 +333,8 @@ class CitedFile:
         if not self.has_errors or span.last >= len(self.lines):
             return True
         opening = self.lines[span.first - 1]
-        below = next((line for line in self.lines[span.last :] if line.strip()), "")
+        code = (line for line in self.lines[span.last :] if not line.lstrip().startswith("#"))
+        below = next((line for line in code if line.strip()), "")
         above = self.lines[span.first - 2].strip() if span.first > 1 else ""
         is_deeper = len(below) - len(below.lstrip()) > len(opening) - len(opening.lstrip())
         return not is_deeper and not above.startswith("@")

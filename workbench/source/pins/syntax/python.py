@@ -45,7 +45,9 @@ class Rules(Walk):
             case "line_continuation":
                 pass
             case "string" | "concatenated_string":
-                self.string(_pieces(node), node, "bytes" if "b" in _prefix(node) else "string")
+                self.string(_pieces(node), node, _type_of(node))
+            case "parenthesized_expression" if _is_misread_bare(node, parent):
+                self.branch(node)
             case "expression_statement" if docstring := _docstring(node):
                 for content in parts(docstring)[1:-1]:
                     for at, row in enumerate(text(content).split("\n"), line(content)):
@@ -69,6 +71,25 @@ class Rules(Walk):
 
 def _has(node: Node, kind: str) -> bool:
     return any(child.type == kind for child in node.children)
+
+
+def _is_misread_bare(brackets: Node, parent: Node) -> bool:
+    """Whether the grammar groups an expression alike without its brackets, though Python does not."""
+    inner = only_part(brackets)
+    if inner is None:
+        return False
+    return (
+        (_has(inner, "^") and _has(parent, "&"))
+        or (_has(inner, "**") and parent.type == "await")
+        or (inner.type == "named_expression" and parent.type == "conditional_expression")
+    )
+
+
+def _type_of(string: Node) -> str:
+    prefix = _prefix(string)
+    if "t" in prefix:
+        return "template"
+    return "bytes" if "b" in prefix else "string"
 
 
 def _prefix(string: Node) -> str:
