@@ -65,6 +65,12 @@ def _derive(session: Session, memory: StoreSnapshot, tip: str | None) -> Moves:
             lost[key] = trail
         elif trail.status == "moved":
             redirects[key] = keys.code_key(repo, *trail.place)
+    if lost and tip is None:
+        from workbench.read.pinned_places import places_by_pins
+
+        for key, place in places_by_pins(session, memory, lost).items():
+            redirects[key] = keys.code_key(repo, *place)
+            del lost[key]
     return Moves(_without_circles(memory, redirects), lost)
 
 

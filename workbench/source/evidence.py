@@ -1,8 +1,8 @@
 """Evidence that is watched: pinning the text that a ref cites, and judging what became of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -89,6 +89,7 @@ class Sources:
     ) -> None:
         self._session, self._tip = session, tip
         self.workspace = session.workspace._replace(root=root or session.workspace.root)
+        self._is_checkout = tip is None and self.workspace.git_common is not None
         self.files = CitedFiles(self.workspace.root, reader)
         self._pin = cache(self._make_pin)
         self._is_ignored = cache(self._ask_if_ignored)
@@ -179,9 +180,9 @@ class Sources:
         in_order = sorted(new, key=lambda key: new[key].place.path)
         found = {key: self._judge(new[key], new[key].place) for key in in_order}
         lost = [key for key in in_order if found[key].status == "gone"]
-        trails = self.follower_at(self._tip).follow(new[key].place for key in lost) if lost else {}
+        trails = self._trails({key: new[key] for key in lost})
         for key in lost:
-            found[key] = self._follow(new[key], found[key], trails[new[key].place])
+            found[key] = self._follow(new[key], found[key], trails[key])
         for key, verdict in found.items():
             if verdict.is_stale and (where := self._elsewhere(new[key], verdict)):
                 verdict = Verdict("elsewhere", where)
@@ -195,6 +196,8 @@ class Sources:
         try:
             match = self._find(pinned, place)
         except Missing as missing:
+            if self._is_checkout and self.branches.outside_sparse_checkout(place.path):
+                return Verdict("elsewhere", "outside this sparse checkout")
             return Verdict("gone", str(missing), place)
         is_lines = bool(pinned.lines) or "run" in pinned.pin
         if match.status == "missing":
@@ -227,6 +230,22 @@ class Sources:
             blob = ""
         return "pin " + digest(to_json([pinned, place, blob]), 32)
 
+    def _trails(self, lost: dict[str, Pinned]) -> dict[str, Trail]:
+        """Follow places through this history, or else from the commits at which they were pinned."""
+        if not lost:
+            return {}
+        follower = self.follower_at(self._tip)
+        by_place = follower.follow(pinned.place for pinned in lost.values())
+        trails = {key: by_place[pinned.place] for key, pinned in lost.items()}
+        unknown: dict[str, list[str]] = {}
+        for key, pinned in lost.items():
+            if trails[key].status == "unknown" and "commit" in pinned.pin:
+                unknown.setdefault(pinned.pin["commit"], []).append(key)
+        for commit, keys in unknown.items():
+            moved = follower.follow_from(commit, [lost[key].place for key in keys])
+            trails |= {key: moved[lost[key].place] for key in keys if lost[key].place in moved}
+        return trails
+
     def _follow(self, pinned: Pinned, lost: Verdict, trail: Trail) -> Verdict:
         """Judge a pin that was not found where it was made."""
         if trail.status == "here":
@@ -243,12 +262,16 @@ class Sources:
     def _search(self, pinned: Pinned) -> Verdict | None:
         """Look for the same text where history has no record of its place.
 
-        That is so for code that moved before its first commit, or on a branch that was squashed.
+        That is so for code that moved before its first commit.
         """
-        if "commit" not in pinned.pin or self._tip:
+        if "commit" not in pinned.pin or not self._is_checkout:
+            return None
+        try:
+            then, now = map(self.versions.tree, (pinned.pin["commit"], self.versions.head))
+        except GraphError:
             return None
         found = []
-        for place in self.follower_at(None).candidates(pinned.place):
+        for place in self.follower_at(None).candidates(pinned.place, sorted(now.keys() - then)):
             verdict = self._judge(pinned, place)
             if verdict.status == "moved" and self._is_new_since_pin(pinned, place):
                 found.append(verdict)
@@ -264,14 +287,25 @@ class Sources:
         return False
 
     def _elsewhere(self, pinned: Pinned, verdict: Verdict) -> str | None:
-        """Say where text holds that this checkout does not have."""
-        if self._tip or self.workspace.git_common is None:
+        """Name another branch on which stale text holds."""
+        if not self._is_checkout:
             return None
-        place = verdict.place or pinned.place
-        if verdict.status == "gone" and self.branches.outside_sparse_checkout(place.path):
-            return "outside this sparse checkout"
-        branch = self.branches.holding(pinned.place, lambda file: pinned.holds(file, pinned.place))
-        return f"on the branch {branch}" if branch else None
+        now_at = verdict.place if verdict.ref else None
+        for there in self._places_on_branches(pinned, verdict):
+            if branch := self.branches.holding(there, partial(pinned.holds, place=there), now_at):
+                return f"on the branch {branch}"
+        return None
+
+    def _places_on_branches(self, pinned: Pinned, verdict: Verdict) -> Iterator[Place]:
+        """Yield the pin's place and, if this history never had it, where branches have moved it."""
+        yield pinned.place
+        if verdict.status != "gone" or "commit" not in pinned.pin:
+            return
+        if self.follower_at(None).follow([pinned.place])[pinned.place].status == "unknown":
+            for tip in self.branches.tips_after(pinned.pin["commit"]):
+                trail = self.follower_at(tip).follow([pinned.place])[pinned.place]
+                if trail.status == "moved" and trail.place:
+                    yield trail.place
 
     def _is_other_repository(self, id_: str) -> bool:
         from workbench.source.repo import is_other_repository

@@ -124,6 +124,57 @@ def test_a_rename_on_a_branch_that_was_squashed_is_followed(bench, root, cite):
     assert relation(bench).source_refs == ["file:mail.py#send"]
 
 
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_file_that_a_branch_adds_and_moves_is_followed_through_its_squash(
+    bench, root, is_committed
+):
+    save(root, {"other.py": REFUND})
+    git(root, "checkout", "-qb", "work")
+    (save if is_committed else write)(root, {"pay.py": CHARGE})
+    code = "code:shop:pay.py#charge"
+    apply(bench, link("policy:retries", "POLICY_APPLIES_TO", code, evidence="pay.py::charge"))
+    save(root)
+    git(root, "mv", "pay.py", "cards.py")
+    save(root)
+    git(root, "checkout", "-q", "main")
+    assert [one for one in findings(bench) if one.severity != "info"] == []
+    git(root, "merge", "-q", "--squash", "work")
+    save(root)
+    git(root, "branch", "-qD", "work")
+    assert findings(bench) == []
+    assert [one.key for one in bench.impact("cards.py#charge").knowledge] == ["policy:retries"]
+    save(root, {"cards.py": EDITED})
+    assert [one.severity for one in findings(bench)] == ["warning"]
+
+
+def test_a_kept_branch_does_not_excuse_a_squash_that_moves_and_edits(bench, root):
+    save(root, {"other.py": REFUND})
+    git(root, "checkout", "-qb", "work")
+    save(root, {"pay.py": CHARGE})
+    apply(bench, link(evidence="pay.py::charge"))
+    git(root, "checkout", "-q", "main")
+    save(root, {"cards.py": EDITED})
+    assert "is now in cards.py#charge" in findings(bench)[0].summary
+
+
+def test_code_that_a_branch_moved_and_edited_is_elsewhere(bench, root, cite):
+    git(root, "checkout", "-qb", "work")
+    git(root, "mv", "pay.py", "cards.py")
+    save(root, {"cards.py": f"{EDITED}\n\n{REFUND}"})
+    cite("cards.py::charge")
+    git(root, "checkout", "-q", "main")
+    assert findings(bench) == [] and "work" in relation(bench).elsewhere
+
+
+def test_pointing_a_claim_at_one_of_equal_candidates_takes_the_knowledge_there(bench, root, cite):
+    code = "code:shop:pay.py#charge"
+    apply(bench, link("policy:retries", "POLICY_APPLIES_TO", code, evidence="pay.py::charge"))
+    save(root, {"pay.py": REFUND, "a.py": CHARGE, "b.py": CHARGE})
+    bench.confirm(findings(bench)[0].claim_keys[0], at="b.py::charge", by="reviewer")
+    known = [bench.impact(f"{path}#charge").knowledge for path in ("a.py", "b.py")]
+    assert (findings(bench), list(map(len, known))) == ([], [0, 1])
+
+
 def test_reads_say_which_branch_holds_the_code(bench, root, cite):
     git(root, "checkout", "-qb", "work")
     save(root, {"pay.py": EDITED})

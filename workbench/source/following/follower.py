@@ -1,7 +1,8 @@
 """Following places through the commits up to a tip, and from there into the working tree."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -51,14 +52,38 @@ class Follower:
             self._trails = dict.fromkeys(new, failed(error)) | self._trails
         return {place: self._trails[place] for place in places}
 
-    def candidates(self, place: Place) -> list[Place]:
+    def follow_from(self, commit: str, places: list[Place]) -> dict[Place, Trail]:
+        """Return the trails of those places that have moved since a commit outside this history.
+
+        Such is a commit of a branch that was squashed. Comparing with it grows dearer as the tip
+        goes on, so where a place was first found is remembered, and followed from there.
+        """
+        questions = {place: f"found {commit} {tuple(place)}" for place in places}
+        self._memo.load(questions.values())
+        known = {one: Place(*at) for one in places if (at := self._memo.get(questions[one]))}
+        onward = self.follow(known.values())
+        trails = {one: onward[at] for one, at in known.items() if onward[at].status != "unknown"}
+        new = [place for place in places if place not in trails]
+        with suppress(GraphError):
+            found = self._history.follow_from(commit, new) if self._history and new else {}
+            for place, trail in found.items():
+                if trail.place:
+                    self._memo.put(questions[place], trail.place)
+                if trail.place or trail.candidates:
+                    trails[place] = self._bring_up_to_date(trail)
+        return {
+            place: trail._replace(status="moved") if trail.place else trail
+            for place, trail in trails.items()
+        }
+
+    def candidates(self, place: Place, new_files: Sequence[str] = ()) -> list[Place]:
         """Return where a place that history cannot follow might be, the likeliest first.
 
-        These are its file, the files of that base name, and the files that differ from HEAD. For a
-        symbol they are the symbols of those files.
+        These are its file, the files of that base name, and the files that differ from HEAD or
+        are given as new. For a symbol they are the symbols of those files.
         """
         try:
-            changed, tracked = self._changed_files(), self._tracked_files()
+            changed, tracked = [*self._changed_files(), *new_files], self._tracked_files()
         except GraphError:
             changed, tracked = [], []
         name = posixpath.basename(place.path)

@@ -51,6 +51,16 @@ class History:
             self._memo.put(questions[place], trails[place])
         return trails
 
+    def follow_from(self, commit: str, places: list[Place]) -> dict[Place, Trail]:
+        """Follow the places that another commit has, as if the tip were its child."""
+        from workbench.source.following.log import Loss
+
+        then = CommitTree(self._root, self._parses, commit)
+        then.load(places)
+        loss = Loss(parent=commit, commit=self.tip)
+        found = self._successors(loss, [p for p in places if then.has(p) and not self.tree.has(p)])
+        return {place: trail._replace(commit=None) for place, trail in found.items()}
+
     def _recall(self, questions: dict[Place, str]) -> dict[Place, Trail]:
         self._memo.load(questions.values())
         answers = {place: self._memo.get(question) for place, question in questions.items()}

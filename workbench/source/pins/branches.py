@@ -18,6 +18,7 @@ from workbench.source.place import Place
 from workbench.workspace import Workspace
 
 MAX_BRANCHES = 100
+_BRANCHES = ("refs/heads", "refs/remotes")
 
 Holds = Callable[[CitedFile], bool]
 
@@ -52,17 +53,26 @@ class Branches:
                 return self._versions.data(path, entry)
         return None
 
-    def holding(self, place: Place, holds: Holds) -> str | None:
-        """Name a branch that holds the text, if this checkout left the place alone since the fork."""
+    def holding(self, place: Place, holds: Holds, now_at: Place | None = None) -> str | None:
+        """Name a branch that holds the text, if this checkout left the place alone since the fork.
+
+        `now_at` is where this checkout has that code, which it must have left alone too.
+        """
+        places = {place, now_at or place}
         for tip, entry in self._candidates(place.path):
             with suppress(GraphError, OSError):
                 if tip.folder:
                     file = self._working_file(tip.folder, place.path)
                 else:
                     file = self._versions.file(place.path, entry)
-                if file and holds(file) and self._is_unchanged(place, holds, tip):
+                if file and holds(file) and all(self._is_unchanged(p, holds, tip) for p in places):
                     return tip.name
         return None
+
+    def tips_after(self, commit: str) -> list[str]:
+        """Return the newest few unmerged branches that have a commit in their history."""
+        options = ("--no-merged=HEAD", f"--contains={commit}", "--sort=-committerdate", "--count=5")
+        return self._ask("for-each-ref", *options, "--format=%(objectname)", *_BRANCHES).split()
 
     def having(self, place: Place) -> str | None:
         """Like `holding`, for a symbol, file or folder that only has to exist."""
@@ -145,8 +155,7 @@ class Branches:
             "--sort=-committerdate",
             f"--count={MAX_BRANCHES}",
             "--format=%(objectname) %(refname:lstrip=2) %(symref)",
-            "refs/heads",
-            "refs/remotes",
+            *_BRANCHES,
         )
         tips: dict[str, _Tip] = {}
         for line in listed.split("\n")[:-1]:

@@ -42,7 +42,7 @@ class Past:
     """The history of HEAD during one command."""
 
     def __init__(self, workspace: Workspace, versions: Versions | None = None) -> None:
-        self._root = workspace.root
+        self._root, self._is_outside_git = workspace.root, workspace.git_common is None
         self._versions = versions or Versions(workspace)
         head = find_head(workspace, depth=1)
         self._shallow = set(head.shallow if head else ())
@@ -78,6 +78,8 @@ class Past:
 
     def merge_base(self, ref: str) -> str:
         """Return the commit at which HEAD and a ref parted. Raises GraphError if there is none."""
+        if self._is_outside_git:
+            raise GraphError("not_found", "--since needs history, and this is no git checkout.")
         must_git(self._root, "rev-parse", "--git-dir")  # where git refuses to work, it says why
         commit = resolve(self._root, ref, "--since")
         if base := git(self._root, "merge-base", commit, "HEAD"):
