@@ -7,7 +7,8 @@ from typing import NamedTuple
 from plans.model import Json
 from plans.secrets import mask
 from plans.text import clip
-from workbench.source.evidence import COMMIT_LENGTH, Pinned, Sources, Verdict
+from workbench.source.evidence import Pinned, Sources, Verdict
+from workbench.source.pinning import COMMIT_LENGTH
 from workbench.source.pins.base import Missing
 from workbench.source.pins.past import Held, Past
 from workbench.source.place import Place

@@ -1,18 +1,19 @@
-"""Evidence that is watched: pinning the text that a ref cites, and judging what became of it."""
+"""Evidence that is watched: judging what became of pinned text."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from plans.model import Cited, Json, digest, to_json
+from plans.model import Json, digest, to_json
 from workbench.errors import GraphError
 from workbench.session import Session
 from workbench.source.cited_files import CitedFiles, Reader
+from workbench.source.pinning import Pinner
 from workbench.source.pins.base import Match, Missing, Span
 from workbench.source.place import Place, Trail
-from workbench.source.refs import Ref, has_file_scheme, literal_ref, parse_ref
+from workbench.source.refs import Ref, literal_ref
 
 if TYPE_CHECKING:
     from workbench.source.following import Follower
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from workbench.source.pins.file import CitedFile
     from workbench.source.pins.versions import Versions
 
-COMMIT_LENGTH = 12
 _FEWEST_TOKENS = 6  # distinct ones; less than that may be another place's by chance
 
 
@@ -64,13 +64,6 @@ def is_watched(item: Json) -> bool:
     return "pin" in item and "replaced_by" not in item
 
 
-def _is_refused(text: str) -> bool:
-    from plans.content_checks import check_content
-
-    _, faults = check_content(text)
-    return bool(faults)
-
-
 class Sources:
     """The cited code as it is during one command.
 
@@ -91,51 +84,9 @@ class Sources:
         self.workspace = session.workspace._replace(root=root or session.workspace.root)
         self._is_checkout = tip is None and self.workspace.git_common is not None
         self.files = CitedFiles(self.workspace.root, reader)
-        self._pin = cache(self._make_pin)
-        self._is_ignored = cache(self._ask_if_ignored)
+        self.cite = Pinner(session, self.workspace, self.files).cite
         self._verdicts: dict[str, Verdict] = {}
         self._followers: dict[str | None, Follower] = {}
-
-    # Pinning
-
-    def cite(self, source_ref: str) -> Cited:
-        """Pin what a ref cites now. Only a `file:` ref is respelled, since claim keys hold refs."""
-        root = self.workspace.root
-        try:
-            if (ref := parse_ref(root, source_ref)) is None:
-                return Cited(source_ref)
-            if has_file_scheme(source_ref):
-                source_ref = str(literal_ref(root, source_ref))
-            return Cited(source_ref, self._pin(ref))
-        except Missing as missing:
-            return Cited(source_ref, None, str(missing))
-
-    def _make_pin(self, ref: Ref) -> Json:
-        pin = self.files.open(ref.path).pin(ref.fragment) | self._origin
-        # Memory is shared: it keeps no text that git ignores, or that an import would refuse.
-        if "text" in pin and (self._is_ignored(ref.path) or _is_refused(pin["text"])):
-            return {name: value for name, value in pin.items() if name not in ("text", "cut")}
-        return pin
-
-    @cached_property
-    def _origin(self) -> Json:
-        """The commit that is checked out and, where repositories share a store, the repository."""
-        from workbench.source.head import head_commit
-        from workbench.source.repo import repository_id
-
-        origin = {"commit": (head_commit(self.workspace) or "")[:COMMIT_LENGTH]}
-        if self.workspace.is_shared:
-            origin["repo"] = repository_id(self._session) or ""
-        return {name: value for name, value in origin.items() if value}
-
-    def _ask_if_ignored(self, path: str) -> bool:
-        from workbench.source.git import git
-
-        if self.workspace.git_common is None:
-            return False
-        return git(self.workspace.root, "check-ignore", "--quiet", "--", f"./{path}") is not None
-
-    # Judging
 
     def pinned(self, item: Json) -> Pinned:
         pin = item["pin"]

@@ -3,7 +3,7 @@
 A pin of format 2 has these fields:
 
 - `path`, `span` and `blob`: where it was made, and a hash of the file's bytes then.
-- `commit` and `repo`: what was checked out, and in a shared store whose (`evidence.py` adds them).
+- `commit` and `repo`: what was checked out, and in a shared store whose (`pinning.py` adds them).
 - `symbol`: the cited symbol or section, or the one around the cited lines.
 - `hash` and `words`: hashes of what it means, and of its comments.
 - `run`: for lines that are no whole symbol, how to search for their tokens (see `scope.py`).
