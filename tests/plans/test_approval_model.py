@@ -15,6 +15,7 @@ from hypothesis import Phase, event, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 
+from plans.model import with_short_pin
 from plans.times import COMMIT, instant
 from workbench import GraphError, Workbench
 from workbench.store.schema import OPEN
@@ -172,6 +173,8 @@ def current_rows(bench, table, columns):
         row = dict(zip(columns, values, strict=True))
         for name in {"properties", "evidence", "extra"} & row.keys():
             row[name] = json.loads(row[name])
+        if "evidence" in row:
+            row["evidence"] = list(map(with_short_pin, row["evidence"]))  # as a diff shows it
         yield row
 
 

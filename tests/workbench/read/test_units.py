@@ -204,6 +204,7 @@ def test_a_rename_is_found_without_staging_and_keeps_what_is_known(till, root):
         till,
         link("decision:flat", "AFFECTS", f"code:shop:{TAX}#refund"),
         strong(evidence=[f"file:{TAX}#refund"]),
+        strong(evidence=[f"file:{TAX}#rate"]),
     )
     (root / TAX).rename(root / "src/shop/levy.py")
     edit(root, "src/shop/levy.py", "20", "21")
