@@ -23,6 +23,13 @@ def find(path, old, new, fragment="", now=None):
 
 
 SAME = [
+    ("a.js", "x = [1.0, 1e3, .50, 5.]", "x = [1, 1000, 0.5, 5]"),
+    ("a.js", "f(); 'a'", "f(); ('a')"),
+    ("a.ts", "(a.b)!", "a.b!"),
+    ("a.md", "* a\n  + b\n\n> * c", "- a\n  - b\n\n> - c"),
+    ("a.md", "> `a b`  c `d`", "> `a\n> b` c `d`"),
+    ("a.css", "a{color:#FFF;margin:.5px -.50em 1.0px}", "a{color:#fff;margin:0.5px -0.5em 1px}"),
+    ("a.php", "<?php list(, $a) = array(1, 'b' => Array());", "<?php [, $a] = [1, 'b' => []];"),
     ("a.py", "x = f('a',b)", 'x = f(\n    "a",\n    b,\n)'),
     ("a.py", "x = u'a\\x41' 'b'", 'x = (\n    "aAb"\n)'),
     ("a.py", "x = r'\\d\\\\'", "x = '\\\\d\\\\\\\\'"),
@@ -52,6 +59,23 @@ SAME = [
     ("a.txt", "café\n", "café\n".encode("latin-1")),
 ]
 CHANGED = [
+    ("a.md", "Run `a b`.", "Run `a  b`."),
+    ("a.md", "Run ``a\n` b c``.", "Run ``a\n` b\tc``."),
+    ("a.md", "a\n    * b", "a\n    - b"),
+    ("a.md", "```\n* a\n```", "```\n- a\n```"),
+    ("a.js", "('use strict')", "'use strict'"),
+    ("a.js", "function f() { /* a */ ('use strict') }", "function f() { /* a */ 'use strict' }"),
+    ("a.js", "x = 1n", "x = 1"),
+    ("a.js", "x = 010", "x = 10.0"),
+    ("a.ts", "(a+b)!", "a+b!"),
+    ("a.php", "<?php new (A);", "<?php new A;"),
+    ("a.php", "<?php (A)::b();", "<?php A::b();"),
+    ("a.php", "<?php $a instanceof (A);", "<?php $a instanceof A;"),
+    ("a.go", "package a\nvar c chan (<-chan int)", "package a\nvar c chan <-chan int"),
+    ("a.css", "a:hover #FFF {}", "a:hover #fff {}"),
+    ("a.css", "a { content: '#FFF' }", "a { content: '#fff' }"),
+    ("a.css", "a { fill: URL(#FFF) }", "a { fill: URL(#fff) }"),
+    ("a.css", "a { z-index: 1.0 }", "a { z-index: 1 }"),
     ("a.py", "y = (x,)", "y = (x)"),
     ("a.py", "(x,) = y", "(x) = y"),
     ("a.py", "a[x,]", "a[x]"),
@@ -184,6 +208,39 @@ def test_a_symbols_own_name_does_not_count(path, code, symbol):
 )
 def test_what_belongs_to_a_symbol(path, old, new, status):
     assert find(path, old, new, "f").status == status
+
+
+@pytest.mark.parametrize(
+    ("path", "added", "status"),
+    [
+        ("a.py", "X = 2", "changed"),
+        ("a.py", "X += 1", "changed"),
+        ("a.py", "if a:\n  b, X = c", "changed"),
+        ("a.py", "from a import X", "changed"),
+        ("a.py", "del X", "changed"),
+        ("a.py", "def f():\n  X = 2\nclass A:\n  X = 3\na.X = b[X] = f(X=X)", "same"),
+        ("a.js", "X = 2", "changed"),
+        ("a.js", "var X = 2", "changed"),
+        ("a.ts", "if (a) X++", "changed"),
+        ("a.ts", "({ X } = a)", "changed"),
+        ("a.js", "{ let X = 2 }\nfunction f(X) { X = 3 }\na.X = X", "same"),
+        ("a.go", "func init() { X += 1 }", "changed"),
+        ("a.go", "func init() { X := 2 }", "same"),
+        ("a.php", "$X = 2;", "same"),
+    ],
+)
+def test_a_later_binding_in_the_same_scope_counts(path, added, status):
+    starts = {"a.py": "X = 1", "a.go": "package a\nvar X = 1", "a.php": "<?php const X = 1;"}
+    old = starts.get(path, "var X = 1;")
+    assert find(path, old, f"{old}\n{added}\n", "X").status == status
+
+
+def test_a_later_binding_counts_with_its_condition_but_not_its_neighbours():
+    old = "X = 1\nif a:\n  log()\n  X = X + 2\n"
+    assert find("a.py", old, old.replace("2", "3"), "X").status == "changed"
+    assert find("a.py", old, old.replace("if a", "if b"), "X").status == "changed"
+    assert find("a.py", old, old.replace("log", "say"), "X").status == "same"
+    assert find("a.py", old, old.replace("X", "Y"), "X", "Y").status == "same"
 
 
 PAY = """\

@@ -11,6 +11,8 @@ _QUOTED = re.compile(r"(?: {0,3}> ?)*")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]|#+)\s|\s*\|")
 _RULE = re.compile(r"\s*([-=~^*#+])\1{2,}\s*")
 _STARTS_LISTING = re.compile(r"\s*(?:\.\. (?:code|sourcecode|doctest|math|raw).*|(?!\.\. ).*::\s*)")
+_INLINE_CODE = re.compile(r"\\.|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)|`+", re.DOTALL)
+_SPACES = re.compile(r"\n[ \t>]*| (?=\S)|([^\S\n]+)")
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n.*?\n\1$", re.DOTALL | re.MULTILINE)
 
 
@@ -18,11 +20,14 @@ class Prose(Flat):
     def __init__(self, path: str, text: str) -> None:
         self._lines = text.split("\n")
         is_markdown = ending(path) in (".md", ".markdown", ".mdx")
-        listings = _markdown_listings(text) if is_markdown else _indented_listings(self._lines)
+        if is_markdown:
+            lines, listings = _read_markdown(text)
+        else:
+            lines, listings = self._lines, _indented_listings(self._lines)
         tokens, is_new, depth = [], True, 0
-        for number, line in enumerate(self._lines, 1):
+        for number, line in enumerate(lines, 1):
             if number in listings:
-                tokens.append(Token(line, number, number))
+                tokens.append(Token(self._lines[number - 1], number, number))
                 is_new = True
                 continue
             rest = _QUOTED.sub("", line, count=1)
@@ -49,17 +54,31 @@ class Prose(Flat):
         return super().of_symbol(name, [Span(first + 1, last)])
 
 
-def _markdown_listings(text: str) -> set[int]:
+def _read_markdown(text: str) -> tuple[list[str], set[int]]:
+    """Return the lines with bullets and inline code normalized, and which are in listings."""
     from markdown_it import MarkdownIt
 
+    lines = text.split("\n")
     front = _FRONT_MATTER.match(text)
     numbers = set(range(1, front[0].count("\n") + 2)) if front else set()
     for token in MarkdownIt().disable("inline").parse(text):
+        start, stop = token.map or (0, 0)
         is_preformatted = token.type == "html_block" and "<pre" in token.content
-        if token.map and (token.type in ("fence", "code_block") or is_preformatted):
-            start, stop = token.map
+        if token.type in ("fence", "code_block") or is_preformatted:
             numbers.update(range(start + 1, stop + 1))
-    return numbers
+        elif token.type == "list_item_open" and token.markup in ("*", "+"):
+            lines[start] = lines[start].replace(token.markup, "-", 1)
+        elif token.type == "inline" and "`" in token.content:
+            block = _INLINE_CODE.sub(_keep_spaces, "\n".join(lines[start:stop]))
+            lines[start:stop] = block.split("\n")
+    return lines, numbers
+
+
+def _keep_spaces(code: re.Match[str]) -> str:
+    """Spell out the white space in inline code, but for a single space, which wrapping may break."""
+    if not code["ticks"]:
+        return code[0]
+    return _SPACES.sub(lambda run: f"\0{run[1].encode().hex()}\0" if run[1] else run[0], code[0])
 
 
 def _indented_listings(lines: list[str]) -> set[int]:

@@ -7,6 +7,9 @@ from workbench.source.pins.base import WORD, Token, comment_words
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _CSS = rf"""{_STRING}|url\([^'")]*\)|/\*.*?(?:\*/|\Z)|\s+|(?:[\w.%#@$-]|\\.)+|."""
+_COLOUR = re.compile(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})", re.I)
+_DECIMAL = re.compile(r"(-?)([0-9]*)\.([0-9]+)([a-zA-Z]*|%)")
+_TAKE_NAMES = {"url", "element", "-moz-element", "extend"}  # in these, `#FFF` is an id
 _TEMPLATE = r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)|<\?.*?(?:\?>|\Z)"
 _MARKUP = re.compile(
     r"(?P<comment><!--(?![\[#]).*?(?:-->|\Z)|\{#.*?(?:#\}|\Z))"
@@ -40,7 +43,36 @@ def css(path: str, text: str) -> list[Token]:
                 tokens.append(Token(" ", token.first, token.first))
             previous, is_spaced = token, False
             tokens.append(token._replace(text=_unquote(token.text)))
+    for at in _values(tokens):
+        tokens[at] = tokens[at]._replace(text=_normalize_value(tokens[at].text))
     return tokens
+
+
+def _values(tokens: list[Token]) -> Iterator[int]:
+    """Yield the places of the tokens in declarations' values. A selector ends in `{` instead."""
+    statement: list[int] = []
+    for at, token in enumerate(tokens):
+        if token.kind == WORD or token.text == " ":
+            continue
+        if token.text not in ("{", "}", ";"):
+            statement.append(at)
+            continue
+        texts = [tokens[one].text.lower() for one in statement]
+        is_declaration = token.text == ";" and texts[1:2] == [":"]
+        if is_declaration and _TAKE_NAMES.isdisjoint(texts):
+            yield from statement[2:]
+        statement = []
+
+
+def _normalize_value(text: str) -> str:
+    """Spell a colour or a decimal number in one way. `1.0` with no unit is not the integer `1`."""
+    if _COLOUR.fullmatch(text):
+        return text.lower()
+    if found := _DECIMAL.fullmatch(text):
+        sign, whole, fraction, unit = found.groups()
+        number = f"{sign}{whole or 0}.{fraction.rstrip('0')}"
+        return f"{number.removesuffix('.')}{unit}" if unit else number
+    return text
 
 
 def markup(text: str) -> list[Token]:

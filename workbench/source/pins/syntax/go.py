@@ -5,7 +5,7 @@ from tree_sitter import Node
 
 from workbench.source.languages.tree import end_line, line, parts, syntax_tree, text
 from workbench.source.pins.base import DIRECTIVE, Token
-from workbench.source.pins.syntax.walk import Walk, piece
+from workbench.source.pins.syntax.walk import Walk, only_part, piece
 
 
 class Rules(Walk):
@@ -41,9 +41,13 @@ class Rules(Walk):
         return definition
 
     def rewrite(self, node: Node, parent: Node) -> bool:
-        if node.type != "raw_string_literal":
-            return False
-        self.string([piece(text(node)[1:-1], node)], node)
+        match node.type:
+            case "raw_string_literal":
+                self.string([piece(text(node)[1:-1], node)], node)
+            case "parenthesized_type" if _holds_back_arrow(node, parent):
+                self.branch(node)
+            case _:
+                return False
         return True
 
     def comment(self, node: Node) -> None:
@@ -54,3 +58,10 @@ class Rules(Walk):
             self.tokens.append(Token(text(node), line(node), end_line(node), DIRECTIVE))
         else:
             super().comment(node)
+
+
+def _holds_back_arrow(brackets: Node, parent: Node) -> bool:
+    """Whether these are the brackets of `chan (<-chan T)`, which is not `chan<- chan T`."""
+    if parent.type != "channel_type" or any(one.type == "<-" for one in parent.children):
+        return False
+    return text(only_part(brackets)).startswith("<-")

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from workbench.source.languages.javascript.parser import read_tree
 from workbench.source.languages.tree import end_line, parts, text
 from workbench.source.pins.base import Token
+from workbench.source.pins.syntax.literals import double
 from workbench.source.pins.syntax.walk import Piece, Walk, only_part, piece
 
 _KEYED = (
@@ -35,7 +36,6 @@ class Rules(Walk):
         "switch_case",
         "switch_default",
     )
-    NUMBERS = ("number",)
     STRINGS = ("string",)
     VERBATIM = ("regex",)
 
@@ -59,6 +59,10 @@ class Rules(Walk):
                 self.unwrap(node, ("|", "&"))
             case "parenthesized_expression" if parent.type in _CHAINS and _is_optional(node):
                 self.branch(node)  # the brackets end what `?.` skips
+            case "parenthesized_expression" if _is_misread_bare(node, parent):
+                self.branch(node)
+            case "number":
+                self.emit(double(text(node)), node)
             case "jsx_element":
                 self.string(self._jsx(node), node, "jsx_element")
             case _:
@@ -89,6 +93,20 @@ def _is_plain_key(string: Node, parent: Node) -> bool:
 def _is_one_name(parameters: Node) -> bool:
     one = only_part(parameters)
     return one is not None and text(one).replace("$", "_").isidentifier()
+
+
+def _is_misread_bare(brackets: Node, parent: Node) -> bool:
+    """Whether the grammar gives the same tree without some brackets, though the meaning differs."""
+    inner = only_part(brackets)
+    if inner is None:
+        return False
+    if parent.type == "non_null_expression":
+        return inner.child_count > 0 and inner.type not in _CHAINS
+    if parent.type != "expression_statement" or inner.type != "string":
+        return False
+    # A bare string is a directive, such as "use strict", if only strings come before it.
+    above = (one for one in parts(parent.parent) if one.end_byte <= parent.start_byte)
+    return all(text(one).startswith(("'", '"', "#!")) for one in above)
 
 
 def _is_optional(brackets: Node) -> bool:

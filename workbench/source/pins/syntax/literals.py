@@ -35,3 +35,12 @@ def number(literal: str) -> str:
         numerator, denominator = Decimal(found[1]).as_integer_ratio()
         return f"{numerator:x}/{denominator:x} {found[2]}"
     return plain
+
+
+def double(literal: str) -> str:
+    """Like `number`, for a language in which `1.0` is the same value as `1`."""
+    plain = literal.lower().replace("_", "")
+    is_float = _FLOAT.fullmatch(plain) and not _INTEGER.fullmatch(plain)
+    if is_float and float(plain).is_integer():
+        return str(int(float(plain)))
+    return number(literal)

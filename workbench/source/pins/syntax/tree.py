@@ -2,12 +2,14 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Container, Iterator
 from importlib import import_module
 
 from tree_sitter import Node
 
 from workbench.source.languages.tree import line, text
 from workbench.source.pins.base import CLOSE, CODE, DIRECTIVE, OWN_NAME, WORD, Span, Token
+from workbench.source.pins.syntax.bindings import is_bound, scope_of
 from workbench.source.pins.syntax.walk import Walk
 
 _DEFINES = re.compile(r"declarat|definition|signature|_spec|_elem|assignment|pair|enum_|parameter")
@@ -39,13 +41,53 @@ class Tree:
     def of_symbol(self, name: str, spans: list[Span]) -> list[Token]:
         """Return the tokens of a symbol's nodes. One that a comment declares has none."""
         found: dict[int, Token] = {}
+        scopes = set()
         for span in spans:
             for definition, named_at in self._definitions(name, span):
+                scopes.add(scope_of(definition))
                 extent = self._extent(definition, span)
                 found |= {at: self.tokens[at] for at in extent if at not in found}
                 for at in (*named_at, *self._self_references(name, definition)):
                     found[at] = self.tokens[at]._replace(text=OWN_NAME)
+        found |= self._rebindings(name, scopes, found)
         return [found[at] for at in sorted(found)]
+
+    def _rebindings(self, name: str, scopes: set[Node], own: Container[int]) -> dict[int, Token]:
+        """Return the tokens of the other statements that give a symbol a value in its scope."""
+        found: dict[int, Token] = {}
+        owner, _, short = name.rpartition(".")
+        for use, node in self._walk.names.get(short, ()):
+            if use in own or not is_bound(node) or (scope := scope_of(node)) not in scopes:
+                continue
+            if owner and scope == self._root:  # a method that is declared outside its type
+                continue
+            statement = self._member(node, Span(line(node), line(node)))
+            if statement is None:
+                continue
+            for at in (*self._walk.extents[statement.id], *self._conditions(statement, scope)):
+                found.setdefault(at, self.tokens[at])
+            for at in (use, *self._self_references(short, statement)):
+                found[at] = self.tokens[at]._replace(text=OWN_NAME)
+        return found
+
+    def _conditions(self, node: Node, scope: Node) -> Iterator[int]:
+        """Yield the tokens of the `if`s, loops and so on around a node, without their bodies."""
+        while (parent := node.parent) and parent != scope:
+            if not self._walk.is_list(parent):
+                yield from self._outside_lists(parent)
+            elif label := parent.child_by_field_name("value"):  # of a `case`
+                yield from self._walk.extents[label.id]
+            node = parent
+
+    def _outside_lists(self, node: Node) -> set[int]:
+        found, todo = set(self._walk.extents.get(node.id, ())), [node]
+        while todo:
+            child = todo.pop()
+            if self._walk.is_list(child):
+                found.difference_update(self._walk.extents.get(child.id, ()))
+            else:
+                todo += child.named_children
+        return {at for at in found if self.tokens[at].kind != WORD}
 
     def _uses(self, name: str, span: Span) -> list[tuple[int, Node]]:
         """Return the tokens on some lines that spell the last part of a name, with their nodes."""
