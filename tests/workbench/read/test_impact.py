@@ -194,7 +194,10 @@ def test_evidence_may_cite_a_symbol(till, root):
     write(root, {"src/shop/tax.py": tax.replace("20", "21")})
     assert "has changed" in till.quality("stale-facts").findings[0].summary
     write(root, {"src/shop/tax.py": tax.replace("rate", "rates")})
-    assert "no symbol rate, and there is no commit yet" in till.quality("stale-facts").findings[0].summary
+    assert (
+        "no symbol rate, and there is no commit yet"
+        in till.quality("stale-facts").findings[0].summary
+    )
 
 
 def test_documents_that_name_a_target_come_after_what_people_stated(bench, root):

@@ -402,3 +402,9 @@ print(CitedFile("a.py", {PAY.encode()}).find({file("a.py", PAY).pin("L4")}, "pay
 print({{"tree_sitter", "rapidfuzz", "workbench.source.parsing"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"same", b"set()"]
+
+
+def test_an_accent_in_prose_may_be_saved_as_one_character_or_two():
+    pin = CitedFile("menu.md", "# Menu\n\nThe caf\u00e9 opens.\n".encode()).pin("menu")
+    later = CitedFile("menu.md", "# Menu\n\nThe cafe\u0301 opens.\n".encode())
+    assert later.find(pin, "menu").status == "same"

@@ -1,6 +1,7 @@
 """The tokens of a document: the words of its prose, and the lines of its listings."""
 
 import re
+import unicodedata
 
 from workbench.source.languages.table import ending
 from workbench.source.pins.base import Span, Token
@@ -41,7 +42,7 @@ class Prose(Flat):
                 # How far a paragraph is indented says which item or note it belongs to.
                 words.insert(0, f"{_BREAK} {quotes} {_indent(rest)}")
                 depth = quotes
-            tokens += [Token(word, number, number) for word in words]
+            tokens += [Token(unicodedata.normalize("NFC", word), number, number) for word in words]
             is_new = bool(rule) or rest.startswith("#")
         super().__init__(tokens)
 
