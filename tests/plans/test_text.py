@@ -12,7 +12,6 @@ from plans.content_checks import check_content
 from plans.secrets import find_secret, mask
 from workbench.mcp.compact import _encode
 from workbench.results.invisible import escape_json, escape_text
-from workbench.web.text import as_json, is_web, verbatim, visible
 
 from helpers import SHOP, apply, codes, link, refused, run, upsert
 
@@ -25,23 +24,30 @@ ORDINARY = "支付\u3000café e\u0301 مَرْحَبًا हिन्दी 한�
 PASSWORD = "Xk29fjq0Lm"
 
 
+def web_text():
+    return pytest.importorskip("workbench.web.text", reason="the ui extra is not installed")
+
+
 @pytest.mark.parametrize("char", [*INVISIBLE, "\ud800"], ids=ascii)
 def test_each_front_end_escapes_an_invisible_character(char):
+    web = web_text()
     text = f"a{char}b"
-    assert escape_text(text) == visible(text) == ascii(text)[1:-1]
-    assert _encode(text) == as_json(text) == json.dumps(text)
-    assert not is_web(f"https://example.com/{text}")
+    assert escape_text(text) == web.visible(text) == ascii(text)[1:-1]
+    assert _encode(text) == web.as_json(text) == json.dumps(text)
+    assert not web.is_web(f"https://example.com/{text}")
 
 
 def test_ordinary_text_stays_as_it_is():
+    web = web_text()
     assert escape_text(ORDINARY) == ORDINARY
-    assert visible(f"{ORDINARY}\n\tx") == f"{ORDINARY}\n\tx"
+    assert web.visible(f"{ORDINARY}\n\tx") == f"{ORDINARY}\n\tx"
     assert _encode(ORDINARY) == f'"{ORDINARY}"'
 
 
 def test_a_key_in_a_form_comes_back_unchanged():
+    web = web_text()
     key = 'service:a\u200c"<b'
-    assert html.unescape(str(visible(verbatim(key)))) == key
+    assert html.unescape(str(web.visible(web.verbatim(key)))) == key
 
 
 def test_an_emoji_keeps_one_selector_and_no_more():

@@ -50,6 +50,7 @@ def call(root):
 
 @pytest.fixture
 def sdk():
+    pytest.importorskip("mcp.server")  # without the SDK, `mcp` alone would import this folder
     return pytest.importorskip("mcp")
 
 

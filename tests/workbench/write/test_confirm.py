@@ -5,7 +5,7 @@ import pytest
 from plans.model import Cited, digest
 from workbench import Workbench
 from workbench.read.graph import Graph
-from workbench.source.evidence import Sources
+from workbench.source.pinning import Pinner
 
 from helpers import (
     BOTH_STORES,
@@ -164,7 +164,7 @@ def test_a_findings_payload_pins_the_code_where_it_is_now(bench, root, state):
 def test_a_pin_of_format_1_is_confirmed_as_one_of_format_2(bench, root, state, monkeypatch):
     with monkeypatch.context() as patcher:
         old_pin = {"hash": digest(CHARGE.rstrip("\n"), 16)}
-        patcher.setattr(Sources, "cite", lambda _, ref: Cited(ref, old_pin))
+        patcher.setattr(Pinner, "cite", lambda _, ref: Cited(ref, old_pin))
         claim = state("file:pay.py#charge")
     assert stale(bench) == []
     save(root, REFUND, EDITED)
