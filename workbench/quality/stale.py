@@ -10,7 +10,7 @@ from workbench.quality import placeless
 from workbench.quality.finding import Finding, Options, fact_op
 from workbench.read.graph import Graph
 from workbench.read.pinned_claims import touched_claims
-from workbench.source.evidence import Verdict, is_watched
+from workbench.source.evidence import Verdict
 
 if TYPE_CHECKING:
     from workbench.source.blame import Blamer
@@ -62,10 +62,7 @@ class _Scan:
 
     def _doubts(self, rows: Iterable[Assertion]) -> dict[str, _Doubts]:
         touched = [
-            (row, item)
-            for row in rows
-            for item in row.evidence
-            if is_watched(item) and not self._sources.is_untouched(item)
+            (row, item) for row in rows for item in row.evidence if self._sources.is_touched(item)
         ]
         verdicts = self._sources.check_all(item for _, item in touched)
         found: dict[str, _Doubts] = {}

@@ -115,10 +115,8 @@ def _cited(sources: Sources, work: Work) -> Iterator[results.CitedText]:
     for ref, item in items.items():
         if not is_watched(item):
             continue
-        verdict, first, lines = sources.check(item), 0, []
-        if verdict.place and verdict.span:
-            first, last = verdict.span
-            lines = sources.files.open(verdict.place.path).lines[first - 1 : last]
+        verdict = sources.check(item)
+        first, lines = verdict.span.first if verdict.span else 0, sources.lines_of(verdict)
         shown = mask("\n".join(lines[:_MOST_LINES])).split("\n") if lines else []
         yield results.CitedText(
             source_ref=ref,

@@ -21,7 +21,9 @@ class Staleness:
 
     def elsewhere(self, rows: Sequence[Assertion]) -> str | None:
         """Say where cited text holds, if this checkout does not have it."""
-        for item in (item for row in rows for item in row.evidence if self._is_touched(item)):
+        for item in (
+            item for row in rows for item in row.evidence if self.sources.is_touched(item)
+        ):
             if (verdict := self.sources.check(item)).status == "elsewhere":
                 return f"{item['source_ref']} holds {verdict.reason}"
         return None
@@ -50,9 +52,6 @@ class Staleness:
             now = verdict.ref
             is_there = f".{now.fragment}".casefold().endswith(f".{typed.fragment}".casefold())
         return None if is_there and typed.path == now.path else str(now)
-
-    def _is_touched(self, item: Json) -> bool:
-        return is_watched(item) and not self.sources.is_untouched(item)
 
     def aged(self, row: Assertion) -> str | None:
         kind = self._ontology.prefixes.get(row.subject.partition(":")[0])

@@ -67,7 +67,7 @@ class Blamer:
         note = f"The commit is not known: {held.reason}." if held.reason else ""
         if then is None:
             return Blame(None, held.changed_by, f"{note} The earlier text was not kept.".strip())
-        now = self._text_now(verdict)
+        now = self._sources.lines_of(verdict)
         if is_cut:
             note = f"{note} Only the start of the earlier text was kept.".strip()
             now = now[: len(then)]
@@ -85,12 +85,6 @@ class Blamer:
         if "text" in pinned.pin:
             return pinned.pin["text"].split("\n"), "cut" in pinned.pin
         return None, False
-
-    def _text_now(self, verdict: Verdict) -> list[str]:
-        if verdict.place is None or verdict.span is None:
-            return []
-        first, last = verdict.span
-        return self._sources.files.open(verdict.place.path).lines[first - 1 : last]
 
 
 def _diff(then: list[str], now: list[str], then_label: str, now_label: str) -> str:

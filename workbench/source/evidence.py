@@ -99,14 +99,23 @@ class Sources:
 
     def change(self, item: Json) -> str | None:
         """Return why a pinned item of evidence no longer holds, if it does not."""
-        if not is_watched(item) or self.is_untouched(item):
+        if not self.is_touched(item):
             return None
         verdict = self.check(item)
         return f"{item['source_ref']}: {verdict.reason}" if verdict.is_stale else None
 
-    def is_untouched(self, item: Json) -> bool:
-        """Whether the cited file has the very bytes that it had. This is the quick, usual case."""
-        return self.has_blob(item["pin"].get("path", ""), item["pin"].get("blob", ""))
+    def is_touched(self, item: Json) -> bool:
+        """Whether a watched item's file has other bytes than it had. If not, it needs no check."""
+        if not is_watched(item):
+            return False
+        return not self.has_blob(item["pin"].get("path", ""), item["pin"].get("blob", ""))
+
+    def lines_of(self, verdict: Verdict) -> list[str]:
+        """Return the cited lines as they are now, or none if they have no place."""
+        if verdict.place is None or verdict.span is None:
+            return []
+        first, last = verdict.span
+        return self.files.open(verdict.place.path).lines[first - 1 : last]
 
     def has_blob(self, path: str, blob: str) -> bool:
         try:
