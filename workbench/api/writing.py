@@ -201,17 +201,16 @@ class Writing(Base):
         limit: int = 20,
         progress: Callable[[int, int], None] | None = None,
     ) -> IngestResult:
-        """Store what was extracted in graphify's format. Safe to repeat.
+        """Store graphify's files or the MCP memory server's. Safe to repeat.
 
         Args:
-            files: Fragments, or a whole graph.json. Together they count as one extraction.
+            files: Fragments, a whole graph.json, or a memory.jsonl. Together they count as one extraction.
             dry_run: Check it, and store nothing.
             verify: Read every effect back.
             limit: List at most this many of what was left out.
             progress: Called with the number of ops done, and of all ops.
         """
-        from workbench.builders.graphify.reading import read_fragment
-        from workbench.builders.graphify.translate import translate
+        from workbench.builders.ingest_formats import read_files, translate
         from workbench.builders.report import refresh
         from workbench.write.ingest import Options, ingest
 
@@ -219,10 +218,10 @@ class Writing(Base):
         listed = [files] if isinstance(files, str | os.PathLike) else files
         if not listed:
             raise arguments.bad("There is no file to ingest.")
-        fragments = [read_fragment(path) for path in dict.fromkeys(map(Path, listed))]
+        read = read_files(map(Path, listed))
         with self._writing(create=not dry_run) as session:
             options = Options(dry_run, verify, arguments.capped(limit, session.warnings), progress)
             refresh(session)
             with session.memory.db.reading():
-                extraction = translate(session, fragments)
+                extraction = translate(session, read)
             return session.reply(ingest(session, extraction, options))

@@ -112,7 +112,7 @@ def _ingest_lines(result: "IngestResult") -> Iterator[Line]:
         yield from _bulk_lines(result)
     else:
         yield "Dry run: there is nothing to commit." if result.dry_run else "Nothing to commit."
-    for noun in ("node", "edge", "hyperedge", "member"):
+    for noun in ("node", "edge", "hyperedge", "member", "observation"):
         tally = getattr(result, f"{noun}s").model_dump()
         parts = [f"{tally[name]:,} {words}" for name, words in _OUTCOMES.items() if tally[name]]
         if parts:

@@ -86,7 +86,7 @@ class Tally(Model):
 
 class Omission(Model):
     file: str
-    path: str  # its JSON path
+    path: str  # its JSON path, or its line
     code: str
     message: str
 
@@ -107,6 +107,7 @@ class IngestResult(BulkResult):
     edges: Tally
     hyperedges: Tally
     members: Tally
+    observations: Tally = Tally()  # of a memory file
     inbox_filed: int  # the items that are new
     endings: int  # claims that their source file no longer states, and that wait to be ended
     plans: list[ReviewPlan]

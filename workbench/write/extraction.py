@@ -4,14 +4,19 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from plans.model import Fact, Json
+from plans.model import Fact, Json, digest
 
-# The first evidence of an extracted claim is this and its source, `<repo>:<path>`. It holds no line,
-# so the claim keeps its key when the text moves.
+# The first evidence of an extracted claim is its source. For graphify, that is this and
+# `<repo>:<path>`. It holds no line, so the claim keeps its key when the text moves.
 SOURCE = "graphify:"
 ID, RATIONALE = "graphify_id", "rationale"  # properties of an entity
 
-Said = tuple[Fact, str]  # with its source file
+Said = tuple[Fact, str]  # with its source
+
+
+def version_of_text(description: str) -> str:
+    """Return the version of a claim that changes only when its description does."""
+    return digest(description, 12)
 
 
 class Doubt(NamedTuple):
@@ -24,11 +29,11 @@ class Doubt(NamedTuple):
 
 
 class Part(NamedTuple):
-    """A node, edge, hyperedge or member of the input, and what became of it."""
+    """A node, edge, hyperedge, member or observation of the input, and what became of it."""
 
     kind: str
     file: str
-    path: str  # its JSON path
+    path: str  # its JSON path, or its line
     outcome: str  # stored, joined, folded, inbox or left_out
     stored_as: str | Said | None = None  # an entity's key, or a claim
     why: tuple[str, ...] = ()  # a code and a reason, for one that is left out
@@ -41,5 +46,5 @@ class Extraction:
     # The sentences that explain an entity, by its key and then by source file.
     rationales: dict[str, dict[str, list[str]]] = field(default_factory=lambda: defaultdict(dict))
     doubts: list[Doubt] = field(default_factory=list)
-    covered: set[str] = field(default_factory=set)  # the source files of which it says all
+    covered: set[str] = field(default_factory=set)  # the sources of which it says all
     parts: list[Part] = field(default_factory=list)

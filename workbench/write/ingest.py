@@ -14,7 +14,7 @@ from workbench.store import inbox_table
 from workbench.store.snapshot import StoreSnapshot
 from workbench.write import bulk, ingest_review
 from workbench.write.bulk_input import ListedOps
-from workbench.write.extraction import RATIONALE, SOURCE, Doubt, Extraction, Said
+from workbench.write.extraction import RATIONALE, SOURCE, Doubt, Extraction, Said, version_of_text
 from workbench.write.inbox import file_item
 from workbench.write.propose import propose
 
@@ -43,6 +43,7 @@ class _Difference:
         self.now = graph.session.now()
         self.ops: list[Json] = []
         self.held: list[Json] = []  # they would undo or weaken what stands, so they need review
+        self._held_ends: set[str] = set()  # the keys at the ends of the held claims
         self.outcomes: dict[str | Said, str] = {}
         self._low: dict[str | Said, Json] = {}  # the ops that are not known to need review
         self.kept: set[str] = set()  # the ids of the assertions that are stated again
@@ -58,6 +59,9 @@ class _Difference:
     def _add(self, name: str | Said, op: Json, needs_review: bool) -> None:
         if needs_review:
             self.held.append(op)
+            if not isinstance(name, str):
+                fact, _ = name
+                self._held_ends.update(fact.ends)
         else:
             self._low[name] = op
         self.outcomes[name] = "held" if needs_review else "stored"
@@ -92,7 +96,7 @@ class _Difference:
             if isinstance(entity.properties[RATIONALE], dict) and not entity.merged_into:
                 wanted.setdefault(entity.key, {"properties": {}})
         done = set()
-        revived = {canonical(op[end]) for op in self.held for end in ("subject", "object")}
+        revived = {canonical(key) for key in self._held_ends}
         for key in sorted(wanted, key=lambda key: canonical(key) != key):
             winner = canonical(key)
             if winner in done:
@@ -119,7 +123,11 @@ class _Difference:
         old = stored.properties.get(RATIONALE)
         if old is None or isinstance(old, dict):
             covered = self.extraction.covered
-            new = {source: text for source, text in (old or {}).items() if source not in covered}
+            new = {
+                source: text
+                for source, text in (old or {}).items()
+                if SOURCE + source not in covered
+            }
         else:
             new = {"stated": old}
         for source, texts in sentences.items():
@@ -140,23 +148,23 @@ class _Difference:
             stated = [op | {"evidence": op["evidence"][0]} for op in ops.values()]
             version = digest(to_json(stated), 12)
             for said, op in ops.items():
-                op["evidence"][0]["metadata"]["extraction"] = version
-                self._claim(said, op, version)
+                metadata = op["evidence"][0]["metadata"]
+                self._claim(said, op, metadata.setdefault("extraction", version))
 
     def _claim(self, said: Said, op: Json, version: str) -> None:
         fact, source = said
         ends = self.state.entities([self.state.canonical(key) for key in fact.ends])
         rows = self.graph.assertions(fact)
-        own = [row for row in rows if row.source == SOURCE + source and row.live(self.now)]
+        own = [row for row in rows if row.source == source and row.live(self.now)]
         self.kept.update(row.id for row in own)
         if any(_version(row) == version for row in own):
             return
         closed = [row for row in rows if not own and _version(row) == version]
-        if any(row.source == SOURCE + source and _was_overruled(row) for row in closed):
+        if any(row.source == source and _was_overruled(row) for row in closed):
             self.outcomes[said] = "left_out"
             return
-        if any(row.description for row in own):
-            del op["description"]  # a person may have reworded it
+        if any(_may_be_reworded(row) for row in own):
+            del op["description"]
         if rows and not any(row.status == STATED and row.live(self.now) for row in rows):
             # What an extraction took away, a later one may bring back. A person's word stands.
             last = max(rows, key=lambda row: row.end)
@@ -167,11 +175,11 @@ class _Difference:
 
     def gone(self) -> list[Assertion]:
         """The live claims of the extracted files that they no longer state."""
-        rows = self.graph.memory.live(self.now).containing("evidence", f'"{SOURCE}').rows(Assertion)
-        sources = {SOURCE + path for path in self.extraction.covered}
+        sources, live = self.extraction.covered, self.graph.memory.live(self.now)
         return [
             row
-            for row in rows
+            for scheme in {source.partition(":")[0] for source in sources}
+            for row in live.containing("evidence", f'"{scheme}:').rows(Assertion)
             if row.source in sources and row.id not in self.kept and self.graph.fact_of(row)
         ]
 
@@ -181,6 +189,11 @@ def _version(row: Assertion) -> str | None:
         row.evidence[0].get("metadata", {}).get("extraction") if row.evidence else None
     )
     return version
+
+
+def _may_be_reworded(row: Assertion) -> bool:
+    """Whether a claim's description may be a person's, as far as its version tells."""
+    return bool(row.description and _version(row) != version_of_text(row.description))
 
 
 def _was_overruled(row: Assertion) -> bool:
@@ -218,6 +231,7 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
         edges=Tally(**tallies["edge"]),
         hyperedges=Tally(**tallies["hyperedge"]),
         members=Tally(**tallies["member"]),
+        observations=Tally(**tallies["observation"]),
         inbox_filed=filed,
         endings=review.to_end,
         plans=review.plans,

@@ -35,9 +35,8 @@ class Review:
         self.to_end = 0
         self.waits = False
 
-    def endings(self, gone: list[Assertion], covered: Collection[str]) -> None:
+    def endings(self, gone: list[Assertion], sources: Collection[str]) -> None:
         wanted = {row.id: row for row in gone}
-        sources = {SOURCE + path for path in covered}
         for plan in self._earlier(f"{ENDINGS}:"):
             assert plan.work is not None
             rows = [Assertion(**image) for image in plan.work.pre.before["assertions"].values()]

@@ -9,12 +9,12 @@ from ontology import keys
 from plans.model import Json, digest
 from workbench.builders.graphify.known import Known, as_id, ids_of
 from workbench.builders.graphify.relations import normalize_relation
+from workbench.builders.ingest_files import valid_key
 from workbench.source.languages.table import ending
 
 _DOCUMENTS = ("document", "paper", "image")
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".pdf", ".png", ".jpg", ".jpeg", ".svg")
 _NESTING = ("method", "contains", "case_of")
-_MOST_KEY_BYTES = keys.MAX_KEY_BYTES - 100
 
 
 @dataclass(eq=False)
@@ -107,7 +107,7 @@ class Nodes:
         is_symbol = symbol or outer or node.has_methods or node.label.endswith(")")
         is_file = node.is_named_as_file or (not is_symbol and id_ in ids_of(path))
         node.name = posixpath.basename(path) if is_file else symbol or name
-        node.key = _valid_key(known.key(path, None if is_file else node.name))
+        node.key = valid_key(known.key(path, None if is_file else node.name))
         node.is_joined = bool(known.code.entity(node.key) if is_file else symbol)
 
     def _name_document(self, node: Node) -> None:
@@ -124,7 +124,7 @@ class Nodes:
         """Make a key as the index does for a document, so that one added later joins it."""
         place = source and self._known.key(source).removeprefix(keys.CODE)
         body = "#".join(filter(None, (place, label)))
-        return _valid_key(prefix + (keys.fold(body) or digest(body, 12)))
+        return valid_key(prefix + (keys.fold(body) or digest(body, 12)))
 
     def _mentioned_code(self, node: Node) -> str | None:
         """Find the code that a document's node mentions; such a node has the code's id."""
@@ -169,10 +169,3 @@ def _name_in(key: str) -> str:
         path, symbol = keys.code_place(key)
         return symbol or path
     return key.partition(":")[2].rpartition("#")[2].replace("_", " ")
-
-
-def _valid_key(key: str) -> str:
-    key = re.sub(r"[\x00-\x1f\x7f-\x9f]", "_", key)
-    if len(key.encode()) > _MOST_KEY_BYTES:
-        key = f"{key.encode()[:_MOST_KEY_BYTES].decode(errors='ignore')}-{digest(key, 12)}"
-    return keys.normalize(key)

@@ -4,13 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from plans.decode import MAX_PAYLOAD_BYTES, read_json
+from plans.decode import read_json
 from plans.issues import Invalid, Issue
 from plans.model import Json
 from plans.normalize import unquote_json
 from plans.secrets import mask
 from workbench.builders.graphify import schema
-from workbench.errors import GraphError, file_errors
+from workbench.builders.ingest_files import refusal
 
 # Each item with its JSON path.
 Items = list[tuple[str, Json]]
@@ -27,12 +27,12 @@ class Fragment(NamedTuple):
     fenced: bool
 
 
-def read_fragment(file: Path) -> Fragment:
-    value, fenced = _decode(file)
+def read_fragment(file: Path, text: str) -> Fragment:
+    value, fenced = _decode(file, text)
     if isinstance(value, dict):
         value = _normalize(value)
     if found := schema.faults(value):
-        raise _refusal(file, found)
+        raise refusal(file, found)
     items: dict[str, Items] = {name: [] for name in schema.ITEMS}
     for name, path, listed in schema.item_lists(value):
         items[name] = items[name] or [(f"{path}[{at}]", item) for at, item in enumerate(listed)]
@@ -49,28 +49,15 @@ def read_fragment(file: Path) -> Fragment:
     )
 
 
-def _decode(file: Path) -> tuple[Any, bool]:
-    with file_errors(file), file.open("rb") as stream:
-        data = stream.read(MAX_PAYLOAD_BYTES + 1)
-    if len(data) > MAX_PAYLOAD_BYTES:
-        message, help_ = "It is larger than 25 MiB.", "Extract a few folders at a time."
-        raise _refusal(file, [Issue("limit_exceeded", message, field="$", suggestion=help_)])
+def _decode(file: Path, text: str) -> tuple[Any, bool]:
     try:
-        return read_json(data)
+        return read_json(text)
     except Invalid as fault:
         # The advice on other commands is for payloads of ops.
         is_for_ops = "`graph " in fault.suggestion
         help_ = "Give one JSON object a file." if is_for_ops else fault.suggestion
         issue = Issue(fault.code, mask(str(fault)), field="$", suggestion=help_)
-        raise _refusal(file, [issue]) from None
-
-
-def _refusal(file: Path, issues: list[Issue]) -> GraphError:
-    first = issues[0]
-    more = f"Also: {' '.join(issue.message for issue in issues[1:3])}" if issues[1:] else None
-    parts = f"{file}:", first.message, first.suggestion, more, "Nothing was written."
-    detail = {"status": "invalid", "file": str(file), "issues": [one._asdict() for one in issues]}
-    return GraphError(first.code, " ".join(filter(None, parts)), detail=detail)
+        raise refusal(file, [issue]) from None
 
 
 def _normalize(value: Json) -> Json:

@@ -11,13 +11,13 @@ from plans.issues import Issue
 from plans.model import Json
 from plans.secrets import mask
 from plans.text import clip
+from workbench.builders.ingest_files import MOST_FAULTS
 from workbench.read.templates import placeholders
 
 MAX_ID_LENGTH, MAX_HYPEREDGES, MAX_MEMBERS = 256, 10_000, 256
 FRONT_MATTER = ("source_url", "captured_at", "author", "contributor")
 MEMBER_LISTS = ("nodes", "members", "node_ids")
 EXTRACTED, INFERRED, AMBIGUOUS = "EXTRACTED", "INFERRED", "AMBIGUOUS"
-_MOST_FAULTS = 20
 
 # A `description` finishes the sentence "It must be ...".
 _ID = {
@@ -94,8 +94,8 @@ SCHEMA = _object(
 def faults(value: Any) -> list[Issue]:
     """Return the first faults of a fragment. The `field` of each is its JSON path."""
     errors = Draft202012Validator(SCHEMA).iter_errors(value)
-    found = list(dict.fromkeys(islice(map(_issue, errors), _MOST_FAULTS)))
-    return found or list(islice(_unsafe(value), _MOST_FAULTS))
+    found = list(dict.fromkeys(islice(map(_issue, errors), MOST_FAULTS)))
+    return found or list(islice(_unsafe(value), MOST_FAULTS))
 
 
 def item_lists(value: Json) -> Iterator[tuple[str, str, Any]]:

@@ -6,22 +6,21 @@ from typing import NamedTuple
 
 from ontology import keys
 from plans.model import Fact, Json
-from plans.text import and_more, clip
+from plans.text import clip
 from workbench.builders.context import cite
 from workbench.builders.graphify import relations, schema
 from workbench.builders.graphify.known import Known
 from workbench.builders.graphify.nodes import Node, Nodes
 from workbench.builders.graphify.places import is_here, place_sources
 from workbench.builders.graphify.reading import Fragment
+from workbench.builders.ingest_files import MOST_NAMED, NAME_WIDTH, some
 from workbench.read.graph import Graph
 from workbench.session import Session
 from workbench.write.extraction import ID, SOURCE, Doubt, Extraction, Part, Said
 
 # Where no score is given. The one for INFERRED is the lowest of graphify's scale.
 _SCORES = {schema.INFERRED: 0.55, schema.AMBIGUOUS: 0.2}
-_NAME_WIDTH = 120
-_MOST_NAMED = 3
-_clipped = partial(clip, width=_NAME_WIDTH)
+_clipped = partial(clip, width=NAME_WIDTH)
 
 
 class _Item(NamedTuple):
@@ -125,7 +124,7 @@ class _Translation:
         if not found:
             raise _LeftOut("missing_node", f"There is no node {id_}.")
         if len(found) > 1:
-            listed = ", ".join(sorted(node.key for node in found)[:_MOST_NAMED])
+            listed = ", ".join(sorted(node.key for node in found)[:MOST_NAMED])
             raise _LeftOut("ambiguous_id", f"The id {id_} fits {len(found)} things: {listed}.")
         return found[0]
 
@@ -138,7 +137,7 @@ class _Translation:
         entity = out.entities.setdefault(node.key, {"properties": {}})
         if not node.is_joined:
             entity.setdefault("name", _clipped(node.name))
-            if len(node.name) > _NAME_WIDTH:
+            if len(node.name) > NAME_WIDTH:
                 entity.setdefault("summary", node.name)
             properties |= {ID: node.id, "file_type": node.kind, "source_file": node.source}
             properties["source_location"] = fields.get("source_location")
@@ -180,7 +179,8 @@ class _Translation:
 
     def _claim(self, link: _Link, op: Json) -> None:
         """Add a claim. Edges that state one fact from one file merge, as sure as the surest."""
-        said = Fact(op["subject"], op["predicate"], op["object"]), self._origin(link.source)
+        fact = Fact(op["subject"], op["predicate"], op["object"])
+        said = fact, SOURCE + self._origin(link.source)
         if earlier := self.out.claims.get(said):
             names = {*earlier["extra"]["relations"], *op["extra"]["relations"]}
             op = max(
@@ -288,7 +288,7 @@ class _Translation:
         for fragment, places in zip(self.fragments, self.places, strict=True):
             read |= {places[path] for path in fragment.read}
             covered -= {places[path] for path in fragment.unread}
-        self.out.covered = {self._origin(source) for source in covered | read if source}
+        self.out.covered = {SOURCE + self._origin(source) for source in covered | read if source}
 
     def _warn(self) -> None:
         nodes, warnings = self.nodes.all, self.session.warnings
@@ -300,11 +300,11 @@ class _Translation:
         if absent := {path for path in named if not self.is_here(path)}:
             warnings.append(
                 "Source files that are not in the workspace, so that nothing from them is joined"
-                f" to the index or watched: {_some(absent)}."
+                f" to the index or watched: {some(absent)}."
             )
         code = (node for node in nodes if node.key.startswith(keys.CODE) and not node.is_joined)
         if unknown := {node.key for node in code if node.source not in absent}:
-            warnings.append(f"Code that the index does not have: {_some(unknown)}.")
+            warnings.append(f"Code that the index does not have: {some(unknown)}.")
 
 
 def _paths(fragment: Fragment) -> Iterator[str]:
@@ -333,7 +333,3 @@ def _cited(source: str, ends: tuple[Node, Node]) -> str:
 def _phrase(relation: str) -> str:
     words = {"method": "has the method", "participate_in": "takes part in"}
     return words.get(relation) or relation.replace("_", " ")
-
-
-def _some(names: set[str]) -> str:
-    return and_more(", ".join(sorted(names)[:_MOST_NAMED]), len(names) - _MOST_NAMED)

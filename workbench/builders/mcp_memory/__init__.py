@@ -1,0 +1,1 @@
+"""The `memory.jsonl` of the MCP memory server, as an extraction."""
