@@ -30,6 +30,7 @@ bench: setup
 	$(BIN)/python benchmarks/soak.py sqlite
 	.ci/postgres $(BIN)/python benchmarks/soak.py postgres
 	.ci/falkordb $(BIN)/python benchmarks/mirroring.py 10000 100000 300000
+	.ci/neo4j $(BIN)/python benchmarks/mirroring.py 10000 50000
 ifdef ANSWERS
 	$(BIN)/python benchmarks/accuracy.py "$(ANSWERS)/code" $(if $(CORPORA),--corpora "$(CORPORA)")
 	$(BIN)/python benchmarks/recall.py "$(ANSWERS)/bugs-hadoop.json" --semantic

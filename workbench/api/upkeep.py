@@ -88,10 +88,11 @@ class Upkeep(Base):
         rebuild: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> Mirrored:
-        """Bring a FalkorDB graph up to the last commit, to query it with Cypher.
+        """Bring a Neo4j or FalkorDB graph up to the last commit, to query it with Cypher.
 
         Args:
-            url: falkor://HOST:PORT/GRAPH. GRAPH_MIRROR_PASSWORD holds any password.
+            url: bolt://USER@HOST:PORT/DATABASE or falkor://HOST:PORT/GRAPH. GRAPH_MIRROR_PASSWORD
+                holds any password.
             rebuild: Delete what the graph holds of this pot, and copy it anew.
             progress: Called with how much is copied, and how much there is to copy.
         """

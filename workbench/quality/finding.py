@@ -7,7 +7,7 @@ from plans.model import Assertion, Fact, Json, digest
 
 if TYPE_CHECKING:
     from workbench.source.blame import Blame
-    from workbench.store.falkor import Address
+    from workbench.store.mirror_server import Address
 
 SEVERITIES = ("info", "warning", "error")
 THRESHOLD = 0.5

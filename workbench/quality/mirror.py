@@ -11,8 +11,8 @@ from workbench.quality.finding import Finding
 from workbench.read.projection import Projection, is_in_log
 from workbench.session import Session, open_session
 from workbench.store import log
-from workbench.store.falkor import Address, connect
-from workbench.store.mirror import CLEARING, Edge, Mirror, Position
+from workbench.store.mirror import CLEARING, Edge, Mirror, Position, connect
+from workbench.store.mirror_server import Address
 from workbench.store.store import Store
 
 MOST_LISTED = 1000
@@ -107,5 +107,5 @@ def _problem(wanted: Json, copies: Sequence[Json]) -> str | None:
 
 def _same(wanted: object, found: object) -> bool:
     if isinstance(wanted, float) and isinstance(found, float):
-        return math.isclose(wanted, found, rel_tol=1e-13)  # the server answers in 15 digits
+        return math.isclose(wanted, found, rel_tol=1e-13)  # FalkorDB answers in 15 digits
     return type(wanted) is type(found) and wanted == found

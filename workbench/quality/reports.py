@@ -13,7 +13,7 @@ from workbench.read.relations import source_refs
 from workbench.report_table import REPORTS, Report
 from workbench.results import upkeep
 from workbench.session import Session
-from workbench.store.falkor import Address, parse_url
+from workbench.store.mirror_server import Address, parse_url
 
 _RISK_WORDS = dict(zip(("low", "medium", "high"), SEVERITIES, strict=True))
 _MOST_KEYS = 50

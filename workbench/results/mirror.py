@@ -8,7 +8,7 @@ class Mirrored(Result):
 
     status: Literal["mirrored", "no_op"]
     url: str  # with stars for a password
-    graph: str
+    graph: str  # or Neo4j's database; "" for the user's home database
     position: int  # how many commits the mirror now holds
     rebuilt: bool = False
     commits: int = 0

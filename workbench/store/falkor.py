@@ -1,69 +1,21 @@
-"""A FalkorDB server: its URL, the connection, and its failures. The password stays in here."""
+"""The connection to a FalkorDB server, and its failures."""
 
-import os
 import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
 
-from workbench.errors import GraphError, StoreUnavailable
+from workbench.errors import StoreUnavailable
+from workbench.store.mirror_server import ANSWER_SECONDS, CONNECT_SECONDS, Address, missing_extra
 
-DEFAULT_GRAPH, DEFAULT_PORT = "workbench", 6379
-CONNECT_SECONDS, ANSWER_SECONDS = 10, 120
-_USES_TLS = {"falkor": False, "redis": False, "falkors": True, "rediss": True}
-
-
-@dataclass(frozen=True)
-class Address:
-    host: str
-    port: int
-    tls: bool
-    graph: str
-    user: str | None
-    password: str | None = field(repr=False)
-    shown: str  # the URL, with stars for a password
-
-
-def parse_url(url: str) -> Address:
-    def bad(problem: str) -> GraphError:
-        # No part of a URL that fails to parse is repeated: any part may be the password.
-        return GraphError(
-            "validation_error",
-            f"The mirror's URL {problem}. Write it as falkor://HOST:PORT/GRAPH. Put a password in"
-            " GRAPH_MIRROR_PASSWORD, or percent-encode it in the URL.",
-        )
-
-    try:
-        parts = urlsplit(url.strip())
-        host, port = parts.hostname or "", DEFAULT_PORT if parts.port is None else parts.port
-        host.encode("idna")
-    except ValueError:
-        raise bad("has a bad host or port") from None
-    if parts.scheme not in _USES_TLS:
-        raise bad(f"must start with one of {', '.join(f'{name}://' for name in _USES_TLS)}")
-    if not host:
-        raise bad("names no host")
-    if parts.query or parts.fragment:
-        raise bad("takes nothing after `?` or `#`")
-    graph = parts.path.strip("/")
-    graph = DEFAULT_GRAPH if graph in ("", "0") else graph  # Redis URLs often end in database 0
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", graph):
-        raise bad("needs a graph name that starts with a letter and has only a-z, 0-9, _, . and -")
-    user = unquote(parts.username or "")
-    password = unquote(parts.password or "") or os.environ.get("GRAPH_MIRROR_PASSWORD")
-    if user and not password:
-        raise bad("names a user, but no password")
-    login = quote(user, safe="") + (":***" if parts.password else "")
-    place = f"[{host}]" if ":" in host else host
-    shown = f"{parts.scheme}://{login}{'@' if login else ''}{place}:{port}/{graph}"
-    return Address(host, port, _USES_TLS[parts.scheme], graph, user or None, password, shown)
+_HINT = re.compile(r" USING INDEX SEEK \S+")  # FalkorDB uses an index wherever it can
 
 
 class Falkor:
-    """One graph on a server. A query lands whole or not at all, and writes run one at a time."""
+    """One graph on a server, which itself runs writes one at a time."""
+
+    match_window = "MATCH (a) WHERE id(a) >= $start AND id(a) < $stop"
 
     def __init__(self, graph: Any) -> None:
         self._graph = graph
@@ -79,10 +31,10 @@ class Falkor:
             return False
 
     def read(self, query: str, **parameters: object) -> list[Any]:
-        return self._graph.ro_query(query, parameters or None).result_set or []
+        return self._graph.ro_query(_HINT.sub("", query), parameters or None).result_set or []
 
     def write(self, query: str, **parameters: object) -> list[Any]:
-        return self._graph.query(query, parameters or None).result_set or []
+        return self._graph.query(_HINT.sub("", query), parameters or None).result_set or []
 
     def add_indexes(self, patterns: tuple[str, ...]) -> None:
         from redis import ResponseError
@@ -109,17 +61,13 @@ def connect(address: Address) -> Iterator[Falkor]:
         from redis.backoff import NoBackoff
         from redis.retry import Retry
     except ImportError:
-        raise GraphError(
-            "missing_extra",
-            "A mirror needs the `falkordb` extra. Install it from Graph Workbench's folder.",
-            next_action='pipx install --force ".[falkordb]"',
-        ) from None
+        raise missing_extra(address) from None
 
     # `falkordb.FalkorDB` would follow a sentinel or a cluster to hosts that the user did not name.
     client = redis.Redis(
         host=address.host,
         port=address.port,
-        ssl=address.tls,
+        ssl=address.scheme in ("falkors", "rediss"),
         username=address.user,
         password=address.password,
         socket_connect_timeout=CONNECT_SECONDS,
@@ -139,16 +87,13 @@ def _unavailable(error: Exception, address: Address) -> StoreUnavailable:
     from redis import exceptions
 
     # A server may quote what it was sent, so its words are left out where a password could be.
-    cause, mirror = str(error), f"The mirror {address.shown}"
+    cause = str(error)
     if isinstance(error, exceptions.AuthenticationError) or "AUTH" in cause:
-        message = f"{mirror} refused the login. Check the user and GRAPH_MIRROR_PASSWORD, or the URL's password."
-        return StoreUnavailable("mirror_refused", message)
+        return address.login_refused()
     if cause.startswith("unknown command"):
-        return StoreUnavailable("mirror_refused", f"{mirror} is not a FalkorDB server.")
+        return address.refused("is not a FalkorDB server")
     if isinstance(error, exceptions.InvalidResponse):
-        return StoreUnavailable("mirror_refused", f"{mirror} does not answer as FalkorDB does.")
-    cause = cause[:300].rstrip(". ")
+        return address.refused("does not answer as FalkorDB does")
     if isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError):
-        message = f"{mirror} cannot be reached ({cause}). It is safe to try again."
-        return StoreUnavailable("mirror_unavailable", message, retryable=True)
-    return StoreUnavailable("mirror_refused", f"{mirror} refused a query: {cause}.")
+        return address.unreachable(cause)
+    return address.query_refused(cause)

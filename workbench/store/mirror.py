@@ -6,44 +6,63 @@ whole commit, however many runs there are and wherever they stop.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from plans.model import Json
-from workbench.store.falkor import Falkor
+from workbench.store import falkor, neo4j
+from workbench.store.mirror_server import NEO4J, Address, Server
 
 _WINDOW = 1000  # nodes a query, in a walk over the whole graph
 
 # Look-ups go by `uuid`, a hash: the server's indexes miss long text and some characters.
+# Each has a hint, or Neo4j scans for every row while its statistics say that an index is empty.
 _INDEXES = (
     "(n:Entity) ON (n.uuid)",
     "(n:Entity) ON (n.entity_key)",
     "()-[r:RELATES_TO]-() ON (r.uuid)",
+    # It makes the label known. Until FalkorDB knows it, runs that race each MERGE a position.
+    "(p:MirrorPosition) ON (p.group_id)",
 )
 _AT_POSITION = "MATCH (p:MirrorPosition {group_id: $pot, seq: $seq, chain: $chain})"
 _ADVANCE = f"""{_AT_POSITION}
-CALL {{ UNWIND $needed AS uuid MATCH (n:Entity {{uuid: uuid}}) RETURN count(DISTINCT uuid) AS found }}
+CALL {{
+  UNWIND $needed AS uuid MATCH (n:Entity {{uuid: uuid}}) USING INDEX SEEK n:Entity(uuid)
+  RETURN count(DISTINCT uuid) AS found
+}}
 WITH p, found WHERE found = size($needed)
 SET p.seq = $new_seq, p.chain = $new_chain
 WITH p
-CALL {{ UNWIND $old_edges AS uuid MATCH ()-[r:RELATES_TO {{uuid: uuid}}]->() DELETE r }}
-CALL {{ UNWIND $old_nodes AS uuid MATCH (n:Entity {{uuid: uuid}}) DETACH DELETE n }}
+CALL {{
+  UNWIND $old_edges AS uuid
+  MATCH ()-[r:RELATES_TO {{uuid: uuid}}]->() USING INDEX SEEK r:RELATES_TO(uuid)
+  DELETE r
+}}
+CALL {{
+  UNWIND $old_nodes AS uuid MATCH (n:Entity {{uuid: uuid}}) USING INDEX SEEK n:Entity(uuid)
+  DETACH DELETE n
+}}
 CALL {{ UNWIND $nodes AS node MERGE (n:Entity {{uuid: node.uuid}}) SET n = node }}
 CALL {{
   UNWIND $edges AS edge
-  MATCH (a:Entity {{uuid: edge[0]}})
+  MATCH (a:Entity {{uuid: edge[0]}}) USING INDEX SEEK a:Entity(uuid)
   WITH edge, a
-  MATCH (b:Entity {{uuid: edge[1]}})
+  MATCH (b:Entity {{uuid: edge[1]}}) USING INDEX SEEK b:Entity(uuid)
   CREATE (a)-[r:RELATES_TO]->(b) SET r = edge[2]
 }}
 RETURN p.seq"""
 
 # What counts as the pot's, among the nodes of one window and the edges that leave them.
-_IN_WINDOW = "id(a) >= $start AND id(a) < $stop"
-_NODES = f"MATCH (a:Entity) WHERE {_IN_WINDOW} AND a.group_id = $pot"
+_NODES = "WITH a WHERE a:Entity AND a.group_id = $pot"
 _EDGES = (
-    f"MATCH (a)-[r:RELATES_TO]->(b) WHERE {_IN_WINDOW} AND (r.group_id = $pot"
-    " OR (a:Entity AND a.group_id = $pot) OR (b:Entity AND b.group_id = $pot))"
+    "WITH a MATCH (a)-[r:RELATES_TO]->(b) WHERE r.group_id = $pot"
+    " OR (a:Entity AND a.group_id = $pot) OR (b:Entity AND b.group_id = $pot)"
 )
+
+
+def connect(address: Address) -> AbstractContextManager[Server]:
+    """Connect to a server. Every failure inside the block becomes a GraphError."""
+    return neo4j.connect(address) if address.product == NEO4J else falkor.connect(address)
 
 
 class Position(NamedTuple):
@@ -71,7 +90,7 @@ class Changes(NamedTuple):
 class Mirror(NamedTuple):
     """Reads return one collected row, since a server may silently cap the number of rows."""
 
-    db: Falkor
+    db: Server
     pot: str
 
     def position(self) -> Position | None:
@@ -102,12 +121,15 @@ class Mirror(NamedTuple):
         ends = {end for edge in changes.edges for end in (edge.source, edge.target)}
         needed = list(ends - {node["uuid"] for node in changes.nodes})
         parameters = {"new_seq": new.seq, "new_chain": new.chain, "needed": needed}
-        return bool(self._write_at(old, _ADVANCE, **parameters, **changes._asdict()))
+        edges = [list(edge) for edge in changes.edges]  # Neo4j's driver takes no named tuple
+        parameters |= changes._asdict() | {"edges": edges}
+        return bool(self._write_at(old, _ADVANCE, **parameters))
 
     def begin_clearing(self) -> None:
+        """Mark the mirror as being emptied. Its position stays, so no reader finds it missing."""
         query = (
-            "OPTIONAL MATCH (old:MirrorPosition {group_id: $pot}) DELETE old WITH count(*) AS gone"
-            " CREATE (:MirrorPosition {group_id: $pot, seq: $seq, chain: $chain})"
+            "MERGE (p:MirrorPosition {group_id: $pot}) SET p.seq = $seq, p.chain = $chain"
+            " WITH collect(p) AS found UNWIND tail(found) AS copy DELETE copy"
         )
         self.db.write(query, pot=self.pot, **CLEARING._asdict())
 
@@ -115,37 +137,43 @@ class Mirror(NamedTuple):
         """Remove the pot's edges and nodes, unless another run gets there first."""
         for removal in (f"{_EDGES} DELETE r", f"{_NODES} DETACH DELETE a"):
             for window in self._windows():
-                query = f"{_AT_POSITION} CALL {{ {removal} }} RETURN p.seq"
+                query = f"{_AT_POSITION} CALL {{ {self.db.match_window} {removal} }} RETURN p.seq"
                 if not self._write_at(CLEARING, query, **window):
                     return
         self._write_at(CLEARING, f"{_AT_POSITION} SET p.seq = $first", first=START.seq)
 
     def nodes(self, uuids: Sequence[str]) -> list[tuple[int, Json]]:
         """The nodes with these uuids, each after the server's id for it."""
-        query = "UNWIND $uuids AS uuid MATCH (n:Entity {uuid: uuid})"
+        query = (
+            "UNWIND $uuids AS uuid MATCH (n:Entity {uuid: uuid}) USING INDEX SEEK n:Entity(uuid)"
+        )
         return self._collect(query, "[id(n), properties(n)]", uuids=uuids)
 
     def edges(self, uuids: Sequence[str]) -> list[tuple[int, Edge]]:
-        query = "UNWIND $uuids AS uuid MATCH (a)-[r:RELATES_TO {uuid: uuid}]->(b)"
+        query = (
+            "UNWIND $uuids AS uuid MATCH (a)-[r:RELATES_TO {uuid: uuid}]->(b)"
+            " USING INDEX SEEK r:RELATES_TO(uuid)"
+        )
         found = self._collect(query, "[id(r), a.uuid, b.uuid, properties(r)]", uuids=uuids)
         return [(id_, Edge(*rest)) for id_, *rest in found]
 
     def all_nodes(self) -> Iterator[tuple[int, object]]:
         """The id and key of each node."""
-        for window in self._windows():
-            yield from self._collect(_NODES, "[id(a), a.entity_key]", **window)
+        return self._walk(_NODES, "[id(a), a.entity_key]")
 
     def all_edges(self) -> Iterator[tuple[int, object, object, object]]:
         """The id, subject, name and object of each edge."""
+        return self._walk(_EDGES, "[id(r), a.entity_key, r.name, b.entity_key]")
+
+    def _walk(self, query: str, item: str) -> Iterator[Any]:
         for window in self._windows():
-            yield from self._collect(
-                _EDGES, "[id(r), a.entity_key, r.name, b.entity_key]", **window
-            )
+            yield from self._collect(f"{self.db.match_window} {query}", item, **window)
 
     def _windows(self) -> Iterator[Json]:
-        last = self.db.read("MATCH (n) RETURN max(id(n))")[0][0]
-        for start in range(0, (last or 0) + 1, _WINDOW):
-            yield {"start": start, "stop": start + _WINDOW}
+        """Yield the ranges of ids that hold a node. Deleted nodes leave gaps."""
+        numbers = self._collect("MATCH (n)", "DISTINCT id(n) / $size", size=_WINDOW)
+        for number in sorted(numbers):
+            yield {"start": number * _WINDOW, "stop": (number + 1) * _WINDOW}
 
     def _collect(self, query: str, item: str, **parameters: object) -> list[Any]:
         found = self.db.read(f"{query} RETURN collect({item})", pot=self.pot, **parameters)

@@ -7,8 +7,8 @@ from workbench.read.projection import Projection, is_in_log, spans
 from workbench.results.mirror import Mirrored
 from workbench.session import Session
 from workbench.store import log
-from workbench.store.falkor import connect, parse_url
-from workbench.store.mirror import CLEARING, Mirror, Position
+from workbench.store.mirror import CLEARING, Mirror, Position, connect
+from workbench.store.mirror_server import parse_url
 
 Progress = Callable[[int, int], None]
 
@@ -91,6 +91,6 @@ class _Run:
         return GraphError(
             "mirror_diverged",
             f"The mirror {url} {problem}. --rebuild deletes all that it holds of the pot {pot} and"
-            " copies this store. To keep it, name another graph in the URL.",
+            " copies this store. To keep it, name another graph or database in the URL.",
             next_action=self._session.command("mirror", url, "--rebuild"),
         )

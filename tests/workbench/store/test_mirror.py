@@ -1,14 +1,15 @@
-"""`graph mirror` and its audit. `.ci/falkordb COMMAND` starts the server that most of these need."""
+"""`graph mirror` and its audit. `.ci/falkordb .ci/neo4j COMMAND` starts the servers that most need."""
 
 import json
 import os
 import random
+import shlex
 import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
-from urllib.parse import urlsplit
+from contextlib import contextmanager, suppress
+from urllib.parse import quote, urlsplit
 
 import pytest
 
@@ -17,6 +18,7 @@ from workbench.quality import mirror as audit
 from workbench.read import projection
 from workbench.store import mirror as cypher
 
+import mirrors
 from helpers import (
     BOTH_STORES,
     CACHE,
@@ -39,43 +41,15 @@ from helpers import (
     upsert,
 )
 
-SERVER = os.environ.get("TEST_FALKORDB_URL")
 DISK = "service:disk"
 EDGES = "MATCH (a:Entity)-[r:RELATES_TO]->(b:Entity)"
+NEO4J_ONLY = pytest.mark.parametrize("remote", ["neo4j"], indirect=True)
 
 
-class Remote:
-    """A graph of this test's own, as a user of Cypher sees it."""
-
-    def __init__(self, client):
-        self.client, self.name = client, f"test_{os.urandom(6).hex()}"
-        self.url = f"{SERVER}/{self.name}"
-
-    def query(self, text, **parameters):
-        return self.client.select_graph(self.name).query(text, parameters or None).result_set
-
-    def all(self, match, item, **parameters):
-        return sorted(self.query(f"{match} RETURN collect({item})", **parameters)[0][0])
-
-    def keys(self):
-        return self.all("MATCH (n:Entity)", "n.entity_key")
-
-    def pairs(self, where="r.invalid_at IS NULL"):
-        return self.all(f"{EDGES} WHERE {where}", "[a.entity_key, b.entity_key]")
-
-
-@pytest.fixture
-def remote():
-    if not SERVER:
-        pytest.skip("No FalkorDB server: run the tests through .ci/falkordb.")
-    from falkordb import FalkorDB
-
-    parts = urlsplit(SERVER)
-    client = FalkorDB(host=parts.hostname, port=parts.port)
-    with closing(client.connection):
-        graph = Remote(client)
+@pytest.fixture(params=["falkordb", "neo4j"])
+def remote(request):
+    with getattr(mirrors, request.param)() as graph:
         yield graph
-        client.connection.delete(graph.name)
 
 
 @pytest.fixture
@@ -94,8 +68,8 @@ def dead_url():
 
 @contextmanager
 def failing(remote, sign, nth, delivered):
-    """A URL for the graph that goes dead at the nth query with this sign, before or after it runs."""
-    parts = urlsplit(SERVER)
+    """A URL for the graph that goes dead at the nth query with this sign, before or after it commits."""
+    parts = urlsplit(remote.url)
 
     def relay():
         seen = 0
@@ -104,7 +78,7 @@ def failing(remote, sign, nth, delivered):
             answers.start()
             while data := near.recv(1 << 20):
                 seen += data.count(sign)
-                if seen >= nth:
+                if seen >= nth and remote.commit_bytes in data:
                     near.shutdown(socket.SHUT_WR)
                     if delivered:
                         far.sendall(data)
@@ -122,7 +96,7 @@ def failing(remote, sign, nth, delivered):
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
         listener.settimeout(30)
         relayed = pool.submit(relay)
-        yield f"falkor://127.0.0.1:{listener.getsockname()[1]}/{remote.name}"
+        yield remote.url_with(port=listener.getsockname()[1])
         relayed.result()
 
 
@@ -309,7 +283,7 @@ def test_pots_share_a_graph_and_nothing_else(root, remote, small_steps):
 @pytest.mark.parametrize("delivered", [False, True])
 def test_a_run_that_is_cut_off_resumes(bench, remote, small_steps, delivered):
     pairs = chain_of(bench, 5)
-    with failing(remote, b"`new_seq`", 3, delivered) as url:
+    with failing(remote, b"$new_seq", 3, delivered) as url:
         error = refused(bench.mirror, url)
     assert (error.code, error.retryable, error.exit_code) == ("mirror_unavailable", True, 2)
     assert remote.pairs() == pairs[: 2 + delivered]
@@ -320,22 +294,21 @@ def test_a_run_that_is_cut_off_resumes(bench, remote, small_steps, delivered):
 def test_a_step_that_the_server_refuses_leaves_nothing(bench, remote):
     apply(bench, link())
     synced(bench, remote)
-    graph = remote.client.select_graph(remote.name)
-    graph.create_edge_mandatory_constraint("RELATES_TO", "fact")
-    apply(bench, retract(), link(target=QUEUE, description=None))
-    error = refused(bench.mirror, remote.url)
-    assert (error.code, "constraint" in error.message) == ("mirror_refused", True)
+    others = link(target=DISK), link(target="service:mail"), link(target=QUEUE, description=None)
+    apply(bench, retract(), *others)
+    with remote.constraint():
+        error = refused(bench.mirror, remote.url)
+    assert (error.code, "fact" in error.message) == ("mirror_refused", True)
     assert (remote.keys(), remote.pairs()) == ([CACHE, SHOP], [[SHOP, CACHE]])
-    graph.drop_edge_mandatory_constraint("RELATES_TO", "fact")
     assert synced(bench, remote).commits == 1
 
 
 def test_a_rebuild_that_is_cut_off_is_finished_by_any_run(bench, remote, small_steps):
-    pairs = chain_of(bench, 8)
+    pairs = sorted(chain_of(bench, 11))
     synced(bench, remote)
-    with failing(remote, b"DETACH DELETE a", 2, False) as url:
+    with failing(remote, b"DETACH DELETE a", 4, False) as url:
         assert refused(bench.mirror, url, rebuild=True).retryable
-    assert 0 < len(remote.keys()) < 9
+    assert 0 < len(remote.keys()) < 12
     assert drift(bench, remote) == ["A rebuild of the mirror has not finished."]
     assert synced(bench, remote).rebuilt
     assert remote.pairs() == pairs
@@ -374,7 +347,7 @@ def test_another_log_is_refused_until_a_rebuild(bench, remote, tmp_path, commits
     pairs = chain_of(other, commits)
     error = refused(other.mirror, remote.url)
     assert error.code == "mirror_diverged"
-    assert error.next_action == f"graph mirror {remote.url} --rebuild"
+    assert error.next_action == f"graph mirror {shlex.quote(remote.shown)} --rebuild"
     assert drift(other, remote) == ["The mirror was made from another log than this store's."]
     assert drift(bench, remote) == []
     synced(other, remote, rebuild=True)
@@ -433,7 +406,7 @@ def test_drift_by_hand_is_found_and_mended(bench, remote, damage, said):
     found = bench.quality("projection-drift", mirror=remote.url)
     assert found.status == "degraded"
     assert any(said in finding.summary for finding in found.findings), found.findings
-    assert found.recommended_next_action == f"graph mirror {remote.url} --rebuild"
+    assert found.recommended_next_action == f"graph mirror {shlex.quote(remote.shown)} --rebuild"
     synced(bench, remote, rebuild=True)
     assert remote.pairs() == [[SHOP, CACHE]]
 
@@ -461,7 +434,7 @@ def test_wide_drift_is_counted_to_the_end(bench, remote, monkeypatch):
 def test_an_audit_writes_nothing_and_notices_a_run_beside_it(bench, remote, monkeypatch):
     apply(bench, link())
     assert drift(bench, remote) == ["The mirror is behind the log, by 1 of its commits."]
-    assert not remote.client.connection.exists(remote.name)
+    assert remote.is_untouched()
     synced(bench, remote)
     apply(bench, retract())
     nodes = cypher.Mirror.nodes
@@ -474,22 +447,19 @@ def test_an_audit_writes_nothing_and_notices_a_run_beside_it(bench, remote, monk
 
 def test_the_commands_never_show_or_store_a_password(bench, root, remote):
     apply(bench, link())
-    connection, user = remote.client.connection, remote.name
-    connection.execute_command("ACL", "SETUSER", user, "on", ">hunter2/@é", "~*", "+@all")
-    url, bare, wrong = (
-        remote.url.replace("//", f"//{user}{password}@")
-        for password in (":hunter2%2F%40%C3%A9", "", ":hunter2")
-    )
-    variable = os.environ | {"GRAPH_MIRROR_PASSWORD": "hunter2/@é"}
-    try:
+    password = "hunter2/@é"
+    variable = os.environ | {"GRAPH_MIRROR_PASSWORD": password}
+    with remote.user(password) as user:
+        url, bare, wrong = (
+            remote.url_with(user + rest)
+            for rest in (f":{quote(password, safe='')}", "", ":hunter2")
+        )
         runs = [
             run(root, "mirror", url, "--verbose"),
             run(root, "quality", "--mirror", url, "--json"),
             run(root, "mirror", bare, env=variable),
             run(root, "mirror", wrong, "--verbose", env=os.environ | {"GRAPH_DEBUG": "1"}),
         ]
-    finally:
-        connection.execute_command("ACL", "DELUSER", user)
     assert [done.returncode for done in runs] == [0, 0, 0, 2]
     assert b"Copied 1 commit, writing 2 entities and 1 claim." in runs[0].stdout
     assert f"Next: graph quality projection-drift --mirror {bare}\n".encode() in runs[2].stdout
@@ -498,20 +468,63 @@ def test_the_commands_never_show_or_store_a_password(bench, root, remote):
     assert not any(b"hunter2" in one for one in written + [r.stdout + r.stderr for r in runs])
 
 
-def test_a_server_that_is_down(root, dead_url):
-    pytest.importorskip("falkordb")
+@NEO4J_ONLY
+def test_first_runs_at_once_make_the_schema_once(bench, remote):
+    pairs = chain_of(bench, 2)
+    remote.drop_schema()
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(result.commits for result in pool.map(bench.mirror, [remote.url] * 4)) == 2
+    assert (remote.pairs(), drift(bench, remote)) == (pairs, [])
+
+
+@NEO4J_ONLY
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_each_scheme_connects_and_tls_checks_the_certificate(bench, remote, monkeypatch, scheme):
+    apply(bench, link())
+    assert bench.mirror(remote.url_with(scheme=scheme, path="")).commits == 1
+    assert bench.mirror(remote.url_with(scheme=f"{scheme}+ssc")).position == 1
+    checked = remote.url_with(scheme=f"{scheme}+s")
+    error = refused(bench.mirror, checked)
+    assert (error.code, "cannot be trusted" in error.message) == ("mirror_refused", True)
+    monkeypatch.setenv("SSL_CERT_FILE", os.environ["TEST_NEO4J_CERTIFICATE"])
+    assert bench.mirror(checked).position == 1
+
+
+@NEO4J_ONLY
+def test_neo4j_says_why_it_refuses(bench, remote):
+    with remote.user("first password", change="REQUIRED") as user:
+        for url, said in (
+            (remote.url_with(f"{user}:first%20password"), "wants a new password"),
+            (f"bolt://{remote.url.partition('@')[2]}", "refused the login"),
+            (remote.url_with(path="/other"), "has no such database"),
+            (remote.url_with(path="/other", scheme="neo4j"), "has no such database"),
+        ):
+            error = refused(bench.mirror, url)
+            assert (error.code, said in error.message) == ("mirror_refused", True), error.message
+
+
+@pytest.mark.parametrize(
+    ("extra", "scheme"), [("falkordb", "falkor"), ("neo4j", "bolt"), ("neo4j", "neo4j")]
+)
+def test_a_server_that_is_down(root, dead_url, extra, scheme):
+    pytest.importorskip(extra)
     for command in (["mirror"], ["quality", "projection-drift", "--mirror"]):
-        code, reply = envelope(root, *command, dead_url.replace("//", "//:hunter2@"))
+        code, reply = envelope(
+            root, *command, dead_url.replace("falkor://", f"{scheme}://:hunter2@")
+        )
         error = reply["error"]
         assert (code, error["code"], error["retryable"]) == (2, "mirror_unavailable", True)
+        assert "refused" in error["message"]
         assert "hunter2" not in json.dumps(reply)
 
 
-def test_without_the_extra_only_a_named_mirror_fails(bench, dead_url, monkeypatch):
-    monkeypatch.setitem(sys.modules, "falkordb", None)
-    error = refused(bench.mirror, dead_url)
-    assert (error.code, "[falkordb]" in error.next_action) == ("missing_extra", True)
-    assert refused(bench.quality, mirror=dead_url).code == "missing_extra"
+@pytest.mark.parametrize(("extra", "scheme"), [("falkordb", "falkor"), ("neo4j", "bolt")])
+def test_without_the_extra_only_a_named_mirror_fails(bench, dead_url, monkeypatch, extra, scheme):
+    monkeypatch.setitem(sys.modules, extra, None)
+    url = dead_url.replace("falkor", scheme)
+    error = refused(bench.mirror, url)
+    assert (error.code, f"[{extra}]" in error.next_action) == ("missing_extra", True)
+    assert refused(bench.quality, mirror=url).code == "missing_extra"
     assert bench.quality().status == "ok"
 
 
@@ -525,7 +538,9 @@ def test_a_url_in_the_wrong_place(bench, dead_url):
     [
         "",
         "{place}",
-        "bolt://:hunter2@{place}",
+        "http://:hunter2@{place}",
+        "bolt://hunter2@{place}",
+        "neo4j+s://{place}/hunter2@{place}",
         "falkor://:hunter2@",
         "falkor://hunter2@{place}",
         "falkor://:hunter2@{place}x",
