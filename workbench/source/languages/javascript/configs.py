@@ -1,6 +1,5 @@
 """The patterns in package.json, tsconfig.json and workspace files."""
 
-from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any
 
@@ -10,20 +9,6 @@ from workbench.source.manifests.values import at, strings
 
 # To this resolver the root is "".
 join = partial(paths.join, root="")
-
-
-def matches(pattern: str, path: str) -> bool:
-    """Whether a path fits a glob, in which only ** crosses folders."""
-    names = path.split("/")
-    places = {0}
-    for part in pattern.split("/"):
-        if part == "**":
-            places = set(range(min(places), len(names) + 1))
-        else:
-            places = {n + 1 for n in places if n < len(names) and fnmatchcase(names[n], part)}
-        if not places:
-            return False
-    return len(names) in places
 
 
 def best_pattern(patterns: dict[str, Any], name: str) -> tuple[str, str] | None:

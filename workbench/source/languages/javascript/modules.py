@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from workbench.source.globs import matches
 from workbench.source.languages.base import Project
 from workbench.source.languages.javascript.configs import (
     best_pattern,
     join,
-    matches,
     workspace_globs,
 )
 from workbench.source.manifests.values import mapping, strings
