@@ -29,8 +29,8 @@ _LEFT_OUT: dict[type[Model], str] = {
     search.Ranked: "as_of",
     search.Support: "claim_key",
     search.View: "subgraph read_shape inline_relations inline_relation_count detail"
-    " relations_detail source_refs event_count",
-    search.Item: "relation_predicates related_keys",
+    " relations_detail source_refs event_count backed coverage freshness quality",
+    search.Item: "relation_predicates related_keys coverage_status",
     search.Event: "predicate target_key related_key related_name source_system evidence_strength",
     context.Context: "task",
     reading.Relation: "from_ to score claim_key source_system depth",

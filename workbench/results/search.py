@@ -3,6 +3,8 @@ from typing import Any, Literal
 from workbench.results.base import Listing, Model, Result
 from workbench.results.reading import FactFields
 
+CoverageStatus = Literal["complete", "partial", "empty"]
+
 
 class Word(Model):
     word: str
@@ -128,6 +130,7 @@ class Item(Model):
     stale: bool
     stale_reason: str | None
     elsewhere: str | None = None  # where its cited code is, if not in this checkout
+    coverage_status: CoverageStatus  # that of its view
     relation_count: int  # of which `related` lists the first
     relation_predicates: list[str]
     related_keys: list[str]
@@ -159,11 +162,34 @@ class Event(Model):
     breakdown: dict[str, float] | None
 
 
+class Coverage(Model):
+    view: str
+    status: CoverageStatus  # complete if all that matches is listed
+    candidate_pool: int  # how many matched
+
+
+class ViewFreshness(Model):
+    as_of: str
+    latest_observed_at: str | None  # of the claims behind what is listed
+    source_refs_count: int
+    stale_count: int
+
+
+class ViewQuality(Model):
+    status: Literal["ok", "watch"]  # watch if it is empty, has a stale item, or is `partial`
+    coverage_statuses: list[CoverageStatus]
+    confidence: Literal["high", "medium", "low"]
+
+
 class View(Ranked):
     """The timeline has `events`, and every other view `items`."""
 
     view: str
     subgraph: str
+    backed: bool = True  # Potpie has views that no reader serves; here each has one
+    coverage: list[Coverage]
+    freshness: ViewFreshness
+    quality: ViewQuality
     read_shape: str
     inline_relations: list[str]
     inline_relation_count: int

@@ -307,3 +307,28 @@ def test_a_path_that_cannot_be_there_is_said_to_be_missing(bench, root):
 def test_an_offset_past_any_graph(bench):
     apply(bench, bug("lock"))
     assert "skips all 1" in bench.read(BUGS, query="lock", offset=10**20).empty_reason
+
+
+def test_a_view_judges_its_own_answer(bench, root):
+    def judged(**options):
+        view = bench.read(BUGS, **options)
+        (coverage,) = view.coverage
+        assert view.backed and view.quality.coverage_statuses == [coverage.status]
+        assert all(item.coverage_status == coverage.status for item in view.items)
+        return coverage.status, view.quality.status, view.quality.confidence
+
+    write(root, {"a.py": "x = 1\n"})
+    apply(bench, bug("one", evidence=["file:a.py"]), bug("two", evidence=["file:a.py"]))
+    assert judged(scope=[SHOP]) == ("complete", "ok", "high")
+    assert judged(scope=[SHOP], limit=1) == ("partial", "ok", "medium")
+    assert judged(query="giraffe") == ("empty", "watch", "low")
+    write(root, {"a.py": "x = 2\n"})
+    assert judged(scope=[SHOP]) == ("complete", "watch", "low")
+    view = bench.read(BUGS, scope=[SHOP], relations="full")
+    latest = max(link.observed_at for item in view.items for link in item.relations)
+    assert view.freshness.model_dump() == {
+        "as_of": view.as_of,
+        "latest_observed_at": latest,
+        "source_refs_count": 1,
+        "stale_count": 2,
+    }

@@ -19,7 +19,7 @@ from workbench.read.search import ranking
 from workbench.read.search.explain import breakdown
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import ENDS, Selection
-from workbench.results.search import Event, Item, Link, Related
+from workbench.results.search import CoverageStatus, Event, Item, Link, Related
 
 _MOST_FACTS, _MOST_SOURCES, _WIDTH = 12, 5, 300
 _ACTING = ("PERFORMED", "AUTHORED")
@@ -120,7 +120,9 @@ class Entry:
             properties=dict(rows[0].extra),
         )
 
-    def item(self, is_full: bool, with_links: bool, is_explained: bool) -> Item:
+    def item(
+        self, is_full: bool, with_links: bool, is_explained: bool, coverage: CoverageStatus
+    ) -> Item:
         hit, entity = self.hit, self.entity
         return Item(
             entity_key=hit.key,
@@ -133,6 +135,7 @@ class Entry:
             stale=hit.stale is not None,
             stale_reason=hit.stale,
             elsewhere=hit.elsewhere,
+            coverage_status=coverage,
             relation_count=len(self.facts),
             relation_predicates=sorted({fact.predicate for fact in self.facts}),
             related_keys=list(dict.fromkeys(map(self.other, self.rows))),

@@ -16,6 +16,7 @@ from workbench.read.search.places import scope_chain
 from workbench.read.search.request import CheckedRequest, Request, check
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
+from workbench.read.views.assessment import assessment, coverage_status
 from workbench.read.views.items import Entry, occurred_at
 from workbench.read.views.selecting import select
 from workbench.results import search as results
@@ -72,14 +73,14 @@ def read(graph: Graph, view: View, request: Request, shape: Shape) -> results.Vi
     fields = outcome(search, shown, request.explain, request.expect)
     is_explained = fields["explain"] is not None
 
-    items, events = [], []
+    items, events, status = [], [], coverage_status(search, len(shown))
     for entry in entries:
         if view.is_events:
             when = occurred_at(selection, entry.hit.key)
             facts = [*entry.rows] if dedupe == "none" and entry.rows else [None]
             events += [entry.event(when, is_explained or detail == "full", fact) for fact in facts]
         else:
-            items.append(entry.item(detail == "full", relations == "full", is_explained))
+            items.append(entry.item(detail == "full", relations == "full", is_explained, status))
     step = ("show", shown[0].key) if shown else ("describe", view.subgraph, "--examples")
     return results.View(
         view=view.name,
@@ -94,6 +95,7 @@ def read(graph: Graph, view: View, request: Request, shape: Shape) -> results.Vi
         events=events,
         event_count=len(events),
         recommended_next_action=session.command(*step),
+        **assessment(view, search, entries),
         **fields,
     )
 
