@@ -118,6 +118,12 @@ def _impact_lines(result: "Impact") -> Iterator[Line]:
         yield from more(
             len(result.knowledge), result.knowledge_total, "`neighborhood` reaches the rest"
         )
+    if result.instructions:
+        yield "Rules in instruction files", "cyan"
+        yield from (f"  {rule.source}: {rule.text}" for rule in result.instructions)
+        yield from more(
+            len(result.instructions), result.instructions_total, "`context` picks them by task"
+        )
     unseen = result.unresolved
     yield (
         (

@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator, Sequence
 
 from ontology import keys
+from plans.text import clip_words
 from workbench.read import arguments, knowledge
 from workbench.read.code import Code, Row, file_of, holds, place, short, spans_of
 from workbench.read.graph import Graph
 from workbench.read.neighborhood import checked_depth
 from workbench.read.reach import Reach
-from workbench.results.code import Chain, Freshness, Impact, Node, Unresolved
+from workbench.results.code import Chain, Freshness, Impact, Instruction, Node, Unresolved
 from workbench.session import Session
+from workbench.source.instructions import rules_for
 from workbench.source.languages.table import language_of
 from workbench.source.roles import is_test
 from workbench.store.cache import Cache
@@ -18,6 +20,7 @@ from workbench.store.cache import Cache
 NODES = 80
 _MOST_BYTES = 36_000  # of a reply with no --limit; it goes into an agent's context
 _MOST_KNOWLEDGE, _MOST_EXAMPLES, _MOST_TARGETS = 15, 5, 100
+_MOST_INSTRUCTIONS, _INSTRUCTION_WIDTH = 8, 300
 
 
 def impact(
@@ -67,12 +70,28 @@ def impact(
         truncated=False,
         warnings=list(_coverage_warnings(code, targets)),
     )
+    _add_instructions(session, result)
     if limit is None:
         _fit(result)
     result.truncated = len(result.nodes) < result.total
     nearest = result.knowledge[0].key if result.knowledge else None
     result.recommended_next_action = session.command("show", nearest or targets[0])
     return result
+
+
+def _add_instructions(session: Session, result: Impact) -> None:
+    paths = [target.path for target in result.targets]
+    rules = rules_for(session.workspace.root, paths, problems=result.warnings)
+    rules.sort(key=lambda rule: rule.scope == ".")
+    result.instructions_total = len(rules)
+    result.instructions = [
+        Instruction(
+            source=rule.source,
+            text=clip_words(rule.statement, _INSTRUCTION_WIDTH),
+            applies_to=rule.scope,
+        )
+        for rule in rules[:_MOST_INSTRUCTIONS]
+    ]
 
 
 def _ranked(walks: dict[str, Reach]) -> dict[str, str]:

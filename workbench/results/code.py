@@ -105,6 +105,14 @@ class Knowledge(Model):
     fixes: list[str] = []  # of a bug
 
 
+class Instruction(Model):
+    """A rule of an instruction file, such as AGENTS.md."""
+
+    source: str  # as path:line
+    text: str
+    applies_to: str  # a folder or globs
+
+
 class Unresolved(Model):
     """References that no edge stands for."""
 
@@ -123,6 +131,8 @@ class Impact(Listing):
     edges: list[CitedEdge]
     knowledge: list[Knowledge]
     knowledge_total: int
+    instructions: list[Instruction] = []  # that govern the targets, those for fewer paths first
+    instructions_total: int = 0
     tests_total: int
     unresolved: Unresolved
     index: Freshness

@@ -14,7 +14,7 @@ class Note(Model):
 
 
 class Context(Found):
-    """`items` come best first. `tokens` is an estimate for them as JSON; as Markdown they take fewer."""
+    """`items` come best first, documents last. `tokens` is an estimate for them as JSON."""
 
     task: str
     budget: int

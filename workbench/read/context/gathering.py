@@ -126,6 +126,12 @@ class Gathering:
         )
         return found[:_MOST_NAMED]
 
+    @property
+    def paths(self) -> list[str]:
+        """The files and folders where the work is, or is likely to be."""
+        nearest = [key for chain in self._chains for key in chain[0].keys]
+        return [keys.code_place(key)[0] for key in nearest if key.startswith(keys.CODE)]
+
     def candidates(self) -> Iterator[Candidate]:
         for kind in KINDS:
             yield from self._of_view(kind, self.graph.session.ontology.views[kind.view])

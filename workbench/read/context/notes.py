@@ -8,7 +8,7 @@ from ontology.predicates import PLACE_PREDICATES
 from ontology.subgraphs import View
 from plans.approved import is_record
 from plans.model import Assertion, Entity, Fact, is_derived
-from plans.text import and_more, clip_line
+from plans.text import and_more, clip_line, clip_words
 from workbench.read.code import Row, short
 from workbench.read.graph import Graph, deciding
 from workbench.read.relations import place_ref
@@ -17,9 +17,10 @@ from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
 from workbench.results.context import Note
 from workbench.results.search import Related
+from workbench.source.instructions import Rule
 
 DERIVED = "derived_from_code"
-_WIDTH = 240
+_WIDTH, _RULE_WIDTH = 240, 600
 _TIES = {
     "POLICY_APPLIES_TO": "Applies to",
     "DECIDED": "Holds for",
@@ -173,6 +174,18 @@ def _origin(entry: Entry, passages: list[_Passage], shown: list[Assertion]) -> s
     else:
         is_from_checkout = is_indexed
     return DERIVED if is_from_checkout else "inferred_by_agent"
+
+
+def of_rule(rule: Rule) -> Note:
+    """Return the note for a rule of an instruction file. Anyone may have written that file."""
+    place = "" if rule.scope == "." else f"Applies to: {clip_line(rule.scope, _WIDTH // 2)}"
+    return Note(
+        kind="policy",
+        key=rule.source,
+        text=_sentences([clip_words(rule.statement, _RULE_WIDTH), place]),
+        origin=DERIVED,
+        source=f"file:{rule.path}#L{rule.line}",
+    )
 
 
 def describe_edge(row: Row) -> str:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from workbench.read import arguments
+from workbench.read.context import documents, instructions
 from workbench.read.context.gathering import Candidate, Gathering
 from workbench.read.graph import Graph, Precedence
 from workbench.results.context import Context, Note
@@ -17,6 +18,7 @@ _MOST_TOO_LARGE, _MOST_PATHS = 8, 50
 # Each item makes the next of its kind worth less, so that no kind crowds the others out.
 _DECAY = {"change": 0.6, "document": 0.6, "code": 0.8}
 _RULES = ("policy", "decision")
+_KNOWLEDGE = (*_RULES, "bug")
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|[0-9]{1,2}|[!-/:-@\[-`{-~]{1,3}|[^\x00-\x7f]")
 
 
@@ -36,7 +38,8 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
     if not task.strip():
         raise arguments.bad("Say what the task is.")
     gathering = Gathering(graph, task, paths)
-    candidates = list(gathering.candidates())
+    rules = list(instructions.candidates(graph, gathering.query, gathering.paths))
+    candidates = list(documents.sifted(graph, [*gathering.candidates(), *rules]))
     items, used, is_full = _packed(candidates, budget)
     omitted = Counter(one.kind for one in candidates) - Counter(item.kind for item in items)
     partial = next((search.partial for search in gathering.searches if search.partial), None)
@@ -45,9 +48,11 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
     if graph.index is None:
         graph.warnings.append("There is no index, so the code is left out. `graph build` makes it.")
     why = "Nothing stored matches the task well, or holds where the work is."
+    unstored = {rule.key for rule in rules}
+    stored = [item.key for item in items if item.key not in unstored]
     step = (
-        ("show", items[0].key)
-        if items
+        ("show", stored[0])
+        if stored
         else ("search-entities", gathering.query.text[:80], "--explain")
     )
     return Context(
@@ -69,19 +74,35 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
 
 
 def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, bool]:
-    """Return the notes that fit, their tokens, and whether the budget kept any out."""
+    """Return the notes that fit, their tokens, and whether the budget kept any out.
+
+    Documents come last, and get room only if every decision, rule and bug has its own.
+    """
+    others = [one for one in candidates if one.kind != "document"]
+    least = _NOISE * max((one.worth for one in others or candidates), default=0)
+    items, used, kept_out = _filled(candidates, budget, least)
+    is_full = bool(kept_out)
+    if kept_out.intersection(_KNOWLEDGE) and any(item.kind == "document" for item in items):
+        items, used, _ = _filled(others, budget, least)
+    return sorted(items, key=lambda item: item.kind == "document"), used, is_full
+
+
+def _filled(
+    candidates: list[Candidate], budget: int, least: float
+) -> tuple[list[Note], int, set[str]]:
+    """Take the best that are worth over `least`. Also return the kinds that the budget kept out."""
     queues: dict[str, list[Candidate]] = {}
     for one in sorted(candidates, key=lambda one: (-one.worth, one.key), reverse=True):
         queues.setdefault(one.kind, []).append(one)
-    least = _NOISE * max((one.worth for one in candidates), default=0)
     settled = [one for one in candidates if one.precedence < Precedence.UNREVIEWED and one.worth]
     settled.sort(key=lambda one: (one.precedence, -one.worth, one.key))
     items: list[Note] = []
     taken, said, used, too_large = Counter[str](), set(), _FRAME, 0
-    while too_large < _MOST_TOO_LARGE:
+    kept_out: set[str] = set()
+    while True:
         waiting = [kind for kind, queue in queues.items() if queue and queue[-1].worth > least]
-        if not waiting:
-            break
+        if not waiting or too_large == _MOST_TOO_LARGE:
+            return items, used, kept_out.union(waiting)
         kind = max(
             waiting, key=lambda name: queues[name][-1].worth * _DECAY.get(name, 0.92) ** taken[name]
         )
@@ -97,12 +118,12 @@ def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, 
             continue
         if used + cost > budget:
             too_large += 1
+            kept_out.add(chosen.kind)
             continue
         items.append(note)
         said.add(gist)
         taken[kind] += 1
         used += cost
-    return items, used, too_large > 0
 
 
 def _first_in_line(best: Candidate, settled: list[Candidate]) -> Candidate:
