@@ -2,13 +2,12 @@ import copy
 import json
 import pickle
 
-import pytest
-
 from workbench.results.base import Result
 from workbench.results.changes import describe
 from workbench.results.command import Command
-from workbench.results.plan import Change, Rejection
-from workbench.results.reading import GraphEdge
+from workbench.results.plan import Change
+
+from helpers import CACHE, QUEUE, SHOP, apply, link, write
 
 
 def test_a_command_is_its_text_and_keeps_its_parts():
@@ -20,16 +19,29 @@ def test_a_command_is_its_text_and_keeps_its_parts():
         assert step == "graph show 'a b' --pot team"
 
 
-def test_a_keyed_model_reads_as_the_dict_that_it_was_made_from():
-    given = {"rejected_by": "ann", "rejected_at": "2026", "reason": "No."}
-    rejection = Rejection(**given)
-    assert rejection == given == dict(rejection) == rejection.model_dump()
-    assert list(rejection.items()) == list(given.items())
-    assert "amended_to" not in rejection and rejection.get("amended_to", 1) == 1
-    with pytest.raises(KeyError):
-        rejection["amended_to"]
-    edge = GraphEdge(predicate="USES", from_="a", to="b", properties={})
-    assert edge["from"] == edge.model_dump()["from"] == "a"
+def test_the_parts_that_were_released_as_dicts_are_dicts(bench, root):
+    committed = apply(bench, link(SHOP, "DEPENDS_ON", CACHE))
+    waiting = bench.propose({"operations": [link(SHOP, "DEPENDS_ON", QUEUE)]})
+    rejected = bench.reject(waiting.plan_id, by="ann", reason="No.")
+    write(root, {"ops.json": json.dumps({"operations": [link(SHOP, "USES", "datastore:more")]})})
+    (chunk,) = bench.bulk_apply(root / "ops.json", verify=True).chunks
+    bench.build()
+    status, quality, catalog = bench.status(), bench.quality(), bench.catalog()
+    around = bench.neighborhood(SHOP, detail="full")
+    parts = [
+        *(committed.history_pointer, rejected.rejection, chunk.proposal, chunk.commit),
+        *(status.pot, status.last_commit, status.index, quality.filters, quality.metrics),
+        *(catalog.entity_types[0], catalog.predicates[0], catalog.views[0]),
+        *(around.nodes[0], around.edges[0], bench.inbox_add("Look.").item.created_by),
+        *(entry.payload for entry in bench.history(entity=SHOP).entries),
+        *(entry.payload for entry in bench.history().entries),
+    ]
+    for part in parts:
+        assert type(part) is dict and json.loads(json.dumps(part)) == part
+    assert list(rejected.rejection) == ["rejected_by", "rejected_at", "reason"]
+    assert around.edges[0]["from"] == SHOP
+    status.pot["note"] = "mine"
+    assert json.loads(status.model_dump_json())["pot"]["note"] == "mine"
 
 
 def test_times_that_look_alike_are_shown_in_full():

@@ -51,9 +51,9 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
     if plan.outcome == "dry_run":
         yield "This was a dry run: nothing was stored."
     elif plan.rejection:
-        yield f"Rejected by {plan.rejection.rejected_by}: {plan.rejection.reason}"
-        if plan.rejection.amended_to:
-            yield f"The rest of it is {plan.rejection.amended_to}."
+        yield f"Rejected by {plan.rejection['rejected_by']}: {plan.rejection['reason']}"
+        if "amended_to" in plan.rejection:
+            yield f"The rest of it is {plan.rejection['amended_to']}."
     elif plan.mutation_id:
         yield from commit_lines(plan)
     elif plan.committable:

@@ -1,7 +1,7 @@
 """Commands that read."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from plans.model import phrase
 from plans.text import clip_line
@@ -79,7 +79,7 @@ def _history_lines(result: "History") -> Iterator[Line]:
     yield count(result.total, "history entry") + (", newest first" if result.total > 1 else "")
     plan_id = None
     for entry in result.entries:
-        about = entry.payload
+        about: Mapping[str, Any] = entry.payload
         if entry.plan_id != plan_id:
             plan_id = entry.plan_id
             yield f"{format_time(entry.occurred_at)}  {plan_id} by {entry.actor}", "cyan"

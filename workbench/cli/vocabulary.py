@@ -14,13 +14,18 @@ from workbench.results.wording import endpoints, transitions
 
 def _vocabulary_lines(result: Catalog | Subgraph) -> Iterator[Line]:
     yield "Entity types", "cyan"
-    yield from table([(row.label, row.key_shape, row.description) for row in result.entity_types])
+    yield from table(
+        [(row["label"], row["key_shape"], row["description"]) for row in result.entity_types]
+    )
     for row in result.entity_types:
-        if moves := transitions(row.lifecycle):
-            yield f"  States of a {row.label}: {moves}"
+        if moves := transitions(row["lifecycle"]):
+            yield f"  States of a {row['label']}: {moves}"
     yield "Predicates", "cyan"
     yield from table(
-        [(row.name, endpoints(row.allowed_pairs), row.description) for row in result.predicates]
+        [
+            (row["name"], endpoints(row["allowed_pairs"]), row["description"])
+            for row in result.predicates
+        ]
     )
     if scopes := [row["label"] for row in result.entity_types if row["scope"]]:
         yield f"  * is any type. @Scope is {', '.join(scopes)}" + (
@@ -28,7 +33,9 @@ def _vocabulary_lines(result: Catalog | Subgraph) -> Iterator[Line]:
         )
     if result.views:
         yield "Views", "cyan"
-        yield from table([(f"{row.subgraph}.{row.name}", row.description) for row in result.views])
+        yield from table(
+            [(f"{row['subgraph']}.{row['name']}", row["description"]) for row in result.views]
+        )
 
 
 def _catalog_lines(result: Catalog) -> Iterator[Line]:

@@ -11,7 +11,6 @@ from plans.text import clip_and_count
 from workbench.results import code, context, plan, reading, review, search, upkeep
 from workbench.results.base import Model, Result
 from workbench.results.invisible import escape_json
-from workbench.results.keyed import Keyed
 
 MOST_BYTES = 28_000
 
@@ -49,9 +48,7 @@ _LEAST_WARNINGS, _LEAST_FIELDS = 20, 40  # no result has more fields, but a cata
 def compact(value: Any) -> Any:
     if isinstance(value, list):
         return [compact(item) for item in value]
-    if isinstance(value, Keyed):
-        value = dict(value)
-    elif isinstance(value, Model):
+    if isinstance(value, Model):
         left_out = " ".join(_LEFT_OUT.get(kind, "") for kind in type(value).__mro__).split()
         left_out += _redundant(value)
         value = {name: item for name, item in value if name not in left_out}

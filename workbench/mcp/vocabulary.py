@@ -47,22 +47,22 @@ def _field(schema: Json) -> str:
 
 def _terms(found: Catalog | Subgraph) -> Json:
     return {
-        "entity_types": {row.label: _type(row) for row in found.entity_types},
-        "predicates": {row.name: _predicate(row) for row in found.predicates},
-        "views": {row.name: row.description for row in found.views},
+        "entity_types": {row["label"]: _type(row) for row in found.entity_types},
+        "predicates": {row["name"]: _predicate(row) for row in found.predicates},
+        "views": {row["name"]: row["description"] for row in found.views},
     }
 
 
 def _type(row: EntityType) -> str:
-    states = f" States: {moves}." if (moves := transitions(row.lifecycle)) else ""
-    scope = " A @Scope." if row.scope else ""
-    return f"{row.key_shape} {row.description}{scope}{states}{_properties(row)}"
+    states = f" States: {moves}." if (moves := transitions(row["lifecycle"])) else ""
+    scope = " A @Scope." if row["scope"] else ""
+    return f"{row['key_shape']} {row['description']}{scope}{states}{_properties(row)}"
 
 
 def _predicate(row: Predicate) -> str:
-    single = " A singleton." if row.singleton else ""
-    return f"{endpoints(row.allowed_pairs)}. {row.description}{single}{_properties(row)}"
+    single = " A singleton." if row["singleton"] else ""
+    return f"{endpoints(row['allowed_pairs'])}. {row['description']}{single}{_properties(row)}"
 
 
 def _properties(row: EntityType | Predicate) -> str:
-    return f" Properties: {json.dumps(schema)}" if (schema := row.properties_schema) else ""
+    return f" Properties: {json.dumps(schema)}" if (schema := row["properties_schema"]) else ""

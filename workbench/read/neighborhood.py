@@ -6,7 +6,7 @@ from plans.model import Fact, image
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.read.relations import display_name, relation
-from workbench.results.reading import Entity, GraphEdge, GraphNode, Neighborhood
+from workbench.results.reading import Entity, GraphNode, Neighborhood
 
 MAX_DEPTH = 6
 DIRECTION_ENDS = {"out": ("subject",), "in": ("object",), "both": ("subject", "object")}
@@ -102,12 +102,12 @@ def neighborhood(
             for node in graph.state.entities(nodes)
         ]
         result.edges = [
-            GraphEdge(
-                predicate=one.predicate,
-                from_=one.from_key,
-                to=one.to_key,
-                properties=one.model_dump(exclude={"predicate", "from_", "to", "claims"}),
-            )
+            {
+                "predicate": one.predicate,
+                "from": one.from_key,
+                "to": one.to_key,
+                "properties": one.model_dump(exclude={"predicate", "from_", "to", "claims"}),
+            }
             for one in relations
         ]
     return result

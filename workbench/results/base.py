@@ -1,9 +1,15 @@
-from pydantic import BaseModel, ConfigDict, SkipValidation
+from pydantic import BaseModel, ConfigDict, SkipValidation, with_config
+from typing_extensions import TypedDict  # pydantic refuses that of `typing` before Python 3.12
 
 
 class Model(BaseModel):
     # A command builds the validators of only the results that it returns.
     model_config = ConfigDict(defer_build=True, serialize_by_alias=True)
+
+
+@with_config(ConfigDict(extra="allow"))
+class OpenDict(TypedDict):
+    """The base of the parts of results that are plain dicts. They keep keys that are not declared."""
 
 
 class Result(Model):

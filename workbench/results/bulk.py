@@ -1,20 +1,19 @@
-from typing import Literal
+from typing import Literal, NotRequired
 
-from workbench.results.base import Model, Result
-from workbench.results.keyed import Keyed
+from workbench.results.base import Model, OpenDict, Result
 from workbench.results.plan import Issue, PlanStatus, RiskLevel, VerificationStatus
 
 
-class ChunkProposal(Keyed):
-    status: PlanStatus
+class ChunkProposal(OpenDict):
+    status: str
     risk: RiskLevel | None
     diff: dict[str, int]
 
 
-class ChunkCommit(Keyed):
-    status: PlanStatus
+class ChunkCommit(OpenDict):
+    status: str
     outcome: str
-    verification: dict[str, VerificationStatus] | None = None  # under the key `status`
+    verification: NotRequired[dict[str, VerificationStatus]]  # under the key `status`
 
 
 class Chunk(Model):

@@ -1,8 +1,7 @@
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from plans import issues
-from workbench.results.base import Listing, Model
-from workbench.results.keyed import Keyed
+from workbench.results.base import Listing, Model, OpenDict
 
 PlanStatus = Literal[
     "validated",
@@ -72,18 +71,18 @@ class Approval(Model):
     signature: str | None = None
 
 
-class Rejection(Keyed):
+class Rejection(OpenDict):
     rejected_by: str
     rejected_at: str
     reason: str
-    amended_to: str | None = None  # the plan that holds the rest of it
+    amended_to: NotRequired[str]  # the plan that holds the rest of it
 
 
-class HistoryPointer(Keyed):
+class HistoryPointer(OpenDict):
     mutation_id: str
 
 
-class Regression(Keyed):
+class Regression(OpenDict):
     """How the number of findings of one quality report changed."""
 
     before: int

@@ -1,9 +1,9 @@
 from typing import Any, Literal
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
-from workbench.results.base import Listing, Model
-from workbench.results.keyed import Keyed
+from workbench.results.base import Listing, Model, OpenDict
 from workbench.results.plan import PlanStatus, Rejection, RiskLevel
 
 
@@ -76,17 +76,15 @@ class Entity(Listing):
     relations: list[Relation]
 
 
-class GraphNode(Keyed):
+class GraphNode(OpenDict):
     key: str
     labels: list[str]
     properties: dict[str, Any]
 
 
-class GraphEdge(Keyed):
-    predicate: str
-    from_: str = Field(serialization_alias="from")
-    to: str
-    properties: dict[str, Any]
+GraphEdge = TypedDict(
+    "GraphEdge", {"predicate": str, "from": str, "to": str, "properties": dict[str, Any]}
+)
 
 
 class Neighborhood(Listing):
@@ -104,7 +102,7 @@ class Neighborhood(Listing):
     edges: list[GraphEdge] | None = None
 
 
-class PlanPayload(Keyed):
+class PlanPayload(OpenDict):
     risk: RiskLevel | None
     created_by: dict[str, Any]
     created_at: str
@@ -118,7 +116,7 @@ class PlanPayload(Keyed):
     validation_issue_count: int
 
 
-class ClaimPayload(Keyed):
+class ClaimPayload(OpenDict):
     predicate: str
     subject_key: str
     object_key: str
@@ -140,7 +138,7 @@ class ClaimPayload(Keyed):
     properties: dict[str, Any]
 
 
-class EntityPayload(Keyed):
+class EntityPayload(OpenDict):
     """It also has each other field of the entity that is set, such as `summary`."""
 
     key: str

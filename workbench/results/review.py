@@ -1,7 +1,6 @@
 from typing import Any, Literal
 
-from workbench.results.base import Listing, Model, Result
-from workbench.results.keyed import Keyed
+from workbench.results.base import Listing, Model, OpenDict, Result
 from workbench.results.plan import PlanStatus, RiskLevel
 
 
@@ -46,7 +45,7 @@ class Countersigned(Listing):
     unsigned: list[UnsignedCommit]
 
 
-class Author(Keyed):
+class Author(OpenDict):
     surface: str
     actor: str
 

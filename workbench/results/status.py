@@ -1,7 +1,6 @@
 from typing import Any, Literal
 
-from workbench.results.base import Listing, Model, Result
-from workbench.results.keyed import Keyed
+from workbench.results.base import Listing, Model, OpenDict, Result
 
 
 class Backend(Model):
@@ -13,17 +12,17 @@ class Backend(Model):
     counts: dict[str, int]
 
 
-class PotName(Keyed):
+class PotName(OpenDict):
     id: str
     name: str
 
 
-class LastCommit(Keyed):
+class LastCommit(OpenDict):
     mutation_id: str
     at: str
 
 
-class IndexStatus(Keyed):
+class IndexStatus(OpenDict):
     location: str
     built_at: str
     repo: str | None
@@ -54,7 +53,7 @@ class Pots(Listing):
     pots: list[Pot]
 
 
-class EntityType(Keyed):
+class EntityType(OpenDict):
     label: str
     key_prefix: str
     key_shape: str
@@ -67,7 +66,7 @@ class EntityType(Keyed):
     properties_schema: dict[str, Any] | None
 
 
-class Predicate(Keyed):
+class Predicate(OpenDict):
     name: str
     category: str
     subgraph: str | None
@@ -77,7 +76,7 @@ class Predicate(Keyed):
     description: str
 
 
-class ViewInfo(Keyed):
+class ViewInfo(OpenDict):
     name: str
     subgraph: str
     predicates: list[str]

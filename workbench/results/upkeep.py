@@ -1,7 +1,6 @@
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
-from workbench.results.base import Listing, Model, Result
-from workbench.results.keyed import Keyed
+from workbench.results.base import Listing, Model, OpenDict, Result
 
 
 class Finding(Model):
@@ -20,15 +19,15 @@ class Finding(Model):
     commit: str | None = None  # the git commit that first changed that text
 
 
-class QualityFilters(Keyed):
+class QualityFilters(OpenDict):
     subgraph: str | None
     threshold: float
     limit: int
-    mirror: str | None = None
-    since: str | None = None
+    mirror: NotRequired[str | None]
+    since: NotRequired[str | None]
 
 
-class Metrics(Keyed):
+class Metrics(OpenDict):
     quality_counts: dict[str, int]  # by report
     quality_reports: list[str]
     severities: dict[str, int]

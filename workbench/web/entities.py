@@ -19,7 +19,7 @@ def search(request: Request) -> Response:
             query or None, types=[kind] if kind else [], limit=paging.size, offset=paging.offset
         )
         request.with_warnings(found)
-    types = sorted(row.label for row in request.bench.catalog().entity_types)
+    types = sorted(row["label"] for row in request.bench.catalog().entity_types)
     return request.page("search", found=found, types=types, paging=paging)
 
 
@@ -73,7 +73,7 @@ def show(request: Request) -> Response:
             ("out", "Outgoing", sides["out"].total),
         ],
         picture=pictures.of_entity(key, sides.values(), links),
-        predicates=sorted(row.name for row in bench.catalog().predicates),
+        predicates=sorted(row["name"] for row in bench.catalog().predicates),
         happened=request.with_warnings(happened),
         events=events,
         **_changes(request, key),

@@ -60,7 +60,7 @@ def of_plan(bench: Workbench, plan: Plan, unlinked: Collection[str]) -> PlanPict
     fields: dict[str, Json | None] = {}
     surroundings = _surroundings(bench, centres, plan.mutation_id)
     for around in surroundings:
-        fields |= {one.key: one.properties for one in around.nodes or ()}
+        fields |= {one["key"]: one["properties"] for one in around.nodes or ()}
         facts = {(r.from_key, r.predicate, r.to_key, r.environment): r for r in around.relations}
         staying = [one for fact, one in facts.items() if fact not in changed]
         has_more |= around.truncated
@@ -106,7 +106,7 @@ def _edge(change: Change) -> Edge | None:
 
 def of_entity(key: str, sides: Collection[Neighborhood], urls: dict[str, str]) -> Picture | None:
     """Draw a few facts of each direction. One box counts the rest, and links to its URL."""
-    fields = {one.key: one.properties for side in sides for one in side.nodes or ()}
+    fields = {one["key"]: one["properties"] for side in sides for one in side.nodes or ()}
     nodes, edges = {key: _node(key, "centre", False, fields.get(key))}, []
     for side in sides:
         room = _MOST_A_SIDE - 1 if side.total > _MOST_A_SIDE else _MOST_A_SIDE

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from typing import cast
 
 from starlette.responses import RedirectResponse, Response
 
@@ -12,6 +13,7 @@ from plans.plan import OPEN
 from workbench.errors import GraphError
 from workbench.results.changes import tone
 from workbench.results.plan import Change, Plan
+from workbench.results.reading import ClaimPayload
 from workbench.web import diff, pictures
 from workbench.web.request import Receipt, Request
 from workbench.web.text import plan_url
@@ -100,8 +102,8 @@ def _descriptions(request: Request, changes: list[Change]) -> dict[str, str | No
         )
         if one.kind == "claim" and one.key and is_kept and tone(one) != "remove":
             entries = request.bench.history(claim=one.key).entries
-            texts = (entry.payload["description"] for entry in entries if entry.kind == "claim")
-            found[one.key] = next(texts, None)
+            claims = (cast(ClaimPayload, row.payload) for row in entries if row.kind == "claim")
+            found[one.key] = next((claim["description"] for claim in claims), None)
     return found
 
 

@@ -14,6 +14,6 @@ def findings(request: Request) -> Response:
     whole = found if found.report == "summary" else request.bench.quality(limit=1)
     tabs = [("summary", "All", whole.total)] + [
         (name.replace("_", "-"), words(name).capitalize(), total)
-        for name, total in whole.metrics.quality_counts.items()
+        for name, total in whole.metrics["quality_counts"].items()
     ]
     return request.page("quality", found=found, tabs=tabs, paging=paging)

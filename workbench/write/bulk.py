@@ -115,7 +115,9 @@ class BulkRun:
                 self.session, payload, self.options.ttl, rehearsal=self.rehearsal, is_bulk=True
             )
             report.status, report.plan_id = plan.status, None if self.rehearsal else plan.id
-            report.proposal = ChunkProposal(status=plan.status, risk=plan.risk, diff=plan.counts)
+            report.proposal = ChunkProposal(
+                status=plan.status, risk=plan.risk, diff={**plan.counts}
+            )
             for issue in plan.issues if plan.status != "committed" else ():
                 self._note(issue, first_op)
             if plan.status in DEAD:
@@ -158,14 +160,14 @@ class BulkRun:
             self._note(Issue("overwritten", warning, "warning"))
         if total := result.verification:
             found = verify(self.session, plan, receipt.entry)
-            report.commit.verification = {"status": found.status}
+            report.commit["verification"] = {"status": found.status}
             total.ok &= found.ok
             total.status = max(
                 total.status, found.status, key=("ok", "watch", "partial", "degraded").index
             )
             total.readback_count += found.readback_count
             total.effects_checked += found.effects_checked
-            total.new_findings += sum(one.new for one in found.quality_regressions.values())
+            total.new_findings += sum(one["new"] for one in found.quality_regressions.values())
             if found.detail:
                 total.mismatches += found.mismatches or [found.detail]
                 del total.mismatches[_MOST_LISTED:]
