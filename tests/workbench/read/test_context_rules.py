@@ -39,7 +39,7 @@ def test_a_long_file_gives_the_rules_that_bear_on_the_task(bench, root):
     filler = "".join(f"- Keep widget {n} tidy.\n" for n in range(200))
     write(root, {"AGENTS.md": f"{filler}- Refunds need a receipt.\n"})
     assert said(bench, "speed up a refund", budget=120) == ["Refunds need a receipt."]
-    assert len(said(bench, "speed up a refund")) == 9
+    assert len(said(bench, "speed up a refund")) == 8
 
 
 def test_impact_lists_the_rules_of_its_targets(bench, root):

@@ -14,7 +14,9 @@ from workbench.store.words import words
 
 # The worth of governing some paths or all, to which a match with the task adds up to 1.
 _NARROW, _EVERYWHERE = 0.5, 0.2
-_MOST_UNRELATED = 8  # rules for the whole checkout that share no word with the task
+# The top file may have hundreds of rules. Past the best few, only a strong match is offered.
+_MOST_GENERAL, _GENERAL_DECAY = 8, 0.85
+_USUAL_LENGTH = 150
 _SHORT_TASK = 5  # terms; a longer task shares one word with a description by chance
 
 
@@ -24,16 +26,21 @@ def candidates(graph: Graph, query: Query, paths: Sequence[str]) -> Iterator[Can
     rules = _requested(rules_for(root, paths, on_request=True, problems=graph.warnings), stems)
     shared = _shared_stems([f"{rule.on_request} {rule.statement}" for rule in rules], stems)
     counts = Counter(stem for some in shared for stem in some)
-    unrelated = 0
-    for place, (rule, some) in enumerate(zip(rules, shared, strict=True)):
-        # A word that many of the rules have says little about any one.
-        strength = sum(counts[stem] ** -0.5 for stem in some)
-        worth = (_EVERYWHERE if rule.scope == "." else _NARROW) + strength / (strength + 2)
-        worth *= 1 - 0.1 * place / len(rules)  # among equals, the nearest file and its order
-        if rule.scope == "." and not some:
-            unrelated += 1
-            if unrelated > _MOST_UNRELATED:
-                worth = 0
+    # A word says little if many of the rules have it, or if the rule is long.
+    strengths = [
+        sum(counts[stem] ** -0.5 for stem in some) / max(len(rule.text) / _USUAL_LENGTH, 1) ** 0.5
+        for rule, some in zip(rules, shared, strict=True)
+    ]
+    general = 0  # how many rules for the whole checkout came before
+    ranked = sorted(zip(rules, strengths, strict=True), key=lambda pair: -pair[1])
+    for place, (rule, strength) in enumerate(ranked):
+        match = strength / (strength + 2)
+        if rule.scope != ".":
+            worth = (_NARROW + match) * (1 - 0.1 * place / len(rules))  # equals keep their order
+        else:
+            is_offered = general < _MOST_GENERAL or strength >= 1
+            worth = (_EVERYWHERE + match) * _GENERAL_DECAY**general if is_offered else 0
+            general += 1
         yield Candidate("policy", rule.source, worth, partial(notes.of_rule, rule))
 
 
