@@ -107,11 +107,19 @@ class Session:
 
 
 @contextmanager
-def open_session(caller: Caller, create: bool = False) -> Iterator[Session]:
-    """Open the caller's store. Unless `create`, a missing one reads as empty."""
+def open_session(
+    caller: Caller, create: bool = False, must_write: bool = False
+) -> Iterator[Session]:
+    """Open the caller's store.
+
+    Args:
+        caller: Whose store it is.
+        create: Make it if it is missing. One that is not made reads as empty.
+        must_write: Refuse a read-only file at once, and not at the first write.
+    """
     url, path = caller.workspace.server, caller.workspace.memory
     with (
-        _on_server(url, path, create) if url else SQLite.open(path, create) as db,
+        _on_server(url, path, create) if url else _in_file(path, create, must_write) as db,
         ExitStack() as stack,
     ):
         session = Session(caller, Store(db, caller.pot), stack)
@@ -124,6 +132,14 @@ def open_session(caller: Caller, create: bool = False) -> Iterator[Session]:
                 again = session.command("commit", db.last_plan, "--verify")
                 error.next_action = error.next_action or again
             raise
+
+
+@contextmanager
+def _in_file(path: Path, create: bool, must_write: bool) -> Iterator["Database"]:
+    with SQLite.open(path, create) as db:
+        if must_write:
+            db.require_writable()
+        yield db
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,25 +60,28 @@ class Base:
         return self._caller.workspace.store
 
     @contextmanager
-    def _writing(self, create: bool = True) -> Iterator[Session]:
+    def _session(self, create: bool, must_write: bool = False) -> Iterator[Session]:
         try:
-            with open_session(self._caller, create) as session:
+            with open_session(self._caller, create, must_write) as session:
                 yield session
         except UnicodeEncodeError as error:
             raise arguments.bad(f"{error.object[:80]!a} is not valid Unicode text.") from None
 
+    def _writing(self, create: bool = True) -> AbstractContextManager[Session]:
+        return self._session(create, must_write=create)
+
     @contextmanager
     def _reading(self) -> Iterator[Session]:
-        with self._writing(create=False) as session, session.memory.db.reading():
+        with self._session(create=False) as session, session.memory.db.reading():
             yield session
 
     @contextmanager
-    def _indexed(self, refresh: bool) -> Iterator[tuple[Session, Freshness]]:
+    def _indexed(self, refresh: bool, required: bool = True) -> Iterator[tuple[Session, Freshness]]:
         """Open a read that needs the index, which is built if it is missing."""
         from workbench.builders import report
 
-        with self._writing(create=refresh) as session:
-            index = report.refresh(session, refresh)
+        with self._session(create=refresh) as session:
+            index = report.refresh(session, refresh, required)
             with session.memory.db.reading():
                 yield session, index
 
@@ -89,7 +92,7 @@ class Base:
         With `build` a missing one is built, since a question about a path needs it.
         """
         if (build and refresh) or self._caller.workspace.index_file.exists():
-            with self._indexed(refresh) as (session, _):
+            with self._indexed(refresh, required=False) as (session, _):
                 yield session
         else:
             with self._reading() as session:

@@ -38,7 +38,7 @@ class Code(Base):
 
         if dry_run and verify:
             raise arguments.bad("A dry run writes nothing that --verify could read back.")
-        with self._writing(create=not dry_run) as session:
+        with self._session(create=not dry_run) as session:
             limit = arguments.capped(limit, session.warnings)
             outcome = build(session, Options(rebuild, dry_run, progress))
             result = report(session, outcome, dry_run, limit)

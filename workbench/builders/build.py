@@ -15,7 +15,7 @@ from workbench.source.checkout import Checkout
 from workbench.source.repo import repo_name
 from workbench.store import index_check
 from workbench.store.cache import Cache
-from workbench.store.sqlite import IndexFile
+from workbench.store.sqlite import NOT_ALLOWED, IndexFile, read_only_index
 from workbench.store.store import Store
 from workbench.workspace import make_folder
 
@@ -62,7 +62,7 @@ def survey(session: Session, db: IndexFile, repo: str, rebuild: bool = False) ->
 
 
 def _build(session: Session, options: Options) -> Outcome:
-    path, repo = session.workspace.index_file, repo_name(session, save=not options.dry_run)
+    path, repo = session.workspace.index_file, _repo_name(session, save=not options.dry_run)
     with IndexFile.open(path, create=not options.dry_run) as db:
         index_check.check(db, remember=not options.dry_run)
         with db.reading():
@@ -84,6 +84,16 @@ def _build(session: Session, options: Options) -> Outcome:
             outcome = _run(session, checkout, repo, Store(db, INDEX_POT), options)
             index_check.mark_sound(db)
             return outcome
+
+
+def _repo_name(session: Session, save: bool) -> str:
+    """Return the repository's name. A read-only store leaves saving it to the next writer."""
+    try:
+        return repo_name(session, save)
+    except StoreUnavailable as error:
+        if error.code != "store_read_only":
+            raise
+        return repo_name(session)
 
 
 def _basis(db: IndexFile) -> list[bytes | None]:
@@ -148,6 +158,8 @@ def _locked(index: Path, wait: float) -> Iterator[None]:
         )
         raise StoreUnavailable("store_locked", message, retryable=True) from None
     except OSError as error:
+        if error.errno in NOT_ALLOWED:
+            raise read_only_index(index) from None
         message = f"The index in {index.parent} cannot be written: {error.strerror}."
         raise StoreUnavailable("store_read_only", message) from None
     try:

@@ -81,15 +81,21 @@ def _gaps(outcome: Outcome) -> Iterator[Gap]:
         yield from (gap for gap in gaps if not (is_config and gap.path in faulty))
 
 
-def refresh(session: Session, allowed: bool = True) -> Freshness:
-    """Update the index before a read. If that fails, the old one answers, and the reply says so."""
+def refresh(session: Session, allowed: bool = True, required: bool = True) -> Freshness:
+    """Update the index before a read. If that fails, the old one answers, and the reply says so.
+
+    Unless it is `required`, a read-only checkout that has none goes without.
+    """
     why = "--no-refresh was given"
     if allowed:
         try:
             outcome = build(session, Options(wait=READ_WAIT_SECONDS))
         except GraphError as error:
             if not session.workspace.index_file.exists():
-                raise
+                if required or error.code != "store_read_only":
+                    raise
+                session.warnings.append(f"The code was left out. {error.message}")
+                return Freshness(status="stale", changed_files=None)
             why = error.message.rstrip(".")
         else:
             return _refreshed(session, outcome)

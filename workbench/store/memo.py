@@ -7,7 +7,7 @@ It only saves time: if it is locked, read-only or damaged, the answers are worke
 import json
 import sqlite3
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,4 +64,5 @@ class Memo:
         except (OSError, sqlite3.OperationalError, UnicodeError):
             pass
         except sqlite3.DatabaseError:
-            self._path.unlink(missing_ok=True)
+            with suppress(OSError):
+                self._path.unlink()

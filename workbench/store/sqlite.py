@@ -5,7 +5,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from workbench.workspace import make_folder
 
 APPLICATION_ID = 0x47525748
 LOCK_WAIT_SECONDS = 20.0
+NOT_ALLOWED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 TOKENIZER = "tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'\""
 _FTS = f"USING fts5(words, {TOKENIZER})"
@@ -29,25 +30,48 @@ class SQLite:
     _DURABILITY, _PAGE_BYTES = "FULL", 4096
     is_remote, clock_ahead = False, 0.0
 
-    def __init__(self, connection: sqlite3.Connection, path: Path, exists: bool = True) -> None:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        path: Path,
+        exists: bool = True,
+        is_read_only: bool = False,
+    ) -> None:
         self._connection = connection
         self.path = path
         self.exists = exists
+        self.is_read_only = is_read_only
         self.last_plan: str | None = None
 
     @classmethod
     @contextmanager
     def open(cls, path: Path, create: bool) -> Iterator[Self]:
-        """Open a file. Every database failure inside the block becomes StoreUnavailable."""
+        """Open a file. Every database failure inside the block becomes StoreUnavailable.
+
+        One that cannot be written is read as it is now. One that cannot be made reads as empty.
+        """
+        with ExitStack() as stack:
+            try:
+                db = cls._connect(path, create, stack)
+            except (OSError, sqlite3.Error) as error:
+                raise cls._refined(_unavailable(error, path), path) from error
+            except StoreUnavailable as error:
+                raise cls._refined(error, path) from None
+            with db.guarded():
+                yield db
+
+    @classmethod
+    def _connect(cls, path: Path, create: bool, stack: ExitStack) -> Self:
         try:
-            connection, exists = _connect(path, create, cls._DURABILITY, cls._PAGE_BYTES)
-        except (OSError, sqlite3.Error) as error:
-            raise cls._refined(_unavailable(error, path), path) from error
-        except StoreUnavailable as error:
-            raise cls._refined(error, path) from None
-        db = cls(connection, path, exists)
-        with db.guarded(), closing(connection):
-            yield db
+            path.stat()
+        except FileNotFoundError:
+            if not (create and _created(path, cls._PAGE_BYTES)):
+                nothing = stack.enter_context(closing(_empty()))
+                return cls(nothing, path, exists=False, is_read_only=create)
+        writable = _open_to_write(path, cls._DURABILITY, stack)
+        connection = writable or _open_to_read(path, stack)
+        connection.execute("PRAGMA cache_size = -64000")
+        return cls(connection, path, is_read_only=writable is None)
 
     @classmethod
     @contextmanager
@@ -100,7 +124,12 @@ class SQLite:
         return self._transaction("BEGIN")
 
     def writing(self, pot: str) -> AbstractContextManager[None]:
+        self.require_writable()
         return self._transaction("BEGIN IMMEDIATE")
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise self._refined(_read_only(self.path), self.path)
 
     def rows_text(self, table: str, columns: Sequence[str], pot: str, seq: int) -> bytes:
         fields = ", ".join(
@@ -129,6 +158,9 @@ class SQLite:
         self.execute_many(sql, ((num, text) for num, text in words if text))
 
     def damage(self, pot: str) -> list[str]:
+        if self.is_read_only:  # the check of a text index counts as a write
+            with closing(_private_copy(self._connection)) as copy:
+                return SQLite(copy, self.path).damage(pot)
         found = [line for (line,) in self.execute("PRAGMA integrity_check(20)") if line != "ok"]
         for table in ("entities_words", "claims_words"):
             try:
@@ -169,47 +201,69 @@ class IndexFile(SQLite):
     @staticmethod
     def _refined(error: StoreUnavailable, path: Path) -> StoreUnavailable:
         if error.code == "store_read_only":
-            return StoreUnavailable(error.code, f"The index {path} or its folder is read-only.")
+            return read_only_index(path)
         if error.code not in ("store_damaged", "store_too_new"):
             return error
         message = f"The index {path} is damaged, or was made by a later release."
         return IndexUnusable(error.code, message, next_action="graph build --rebuild")
 
 
-def _connect(
-    path: Path, create: bool, durability: str, page_bytes: int
-) -> tuple[sqlite3.Connection, bool]:
+def read_only_index(path: Path) -> StoreUnavailable:
+    message = (
+        f"The index {path} cannot be built, since it is read-only here. In an agent's sandbox, "
+        "use the MCP tools of graph-workbench, which run outside it."
+    )
+    return StoreUnavailable("store_read_only", message)
+
+
+def _read_only(path: Path) -> StoreUnavailable:
+    message = (
+        f"The store {path} is read-only here, so nothing was written. In an agent's sandbox, "
+        "use the MCP tool for this, such as `record` or `propose` of graph-workbench, which runs "
+        "outside it. Elsewhere, grant write access to the file and its folder."
+    )
+    return StoreUnavailable("store_read_only", message)
+
+
+def _open_to_write(path: Path, durability: str, stack: ExitStack) -> sqlite3.Connection | None:
+    """Open a file and bring it to the present format. Returns None if it is read-only."""
+    if not (_can_write(path) and _can_write(path.parent)):
+        return None
+    uri = f"{path.as_uri()}?mode=rw"
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=LOCK_WAIT_SECONDS)
+    stack.callback(connection.close)
     try:
-        path.stat()
-    except FileNotFoundError:
-        if not create:
-            return _empty(), False
-        _create(path, page_bytes)
-    connection = _attach(path)
-    try:
-        if _format(connection, path) < len(MIGRATIONS):
-            connection = _upgraded(connection, path)
-        connection.execute(f"PRAGMA synchronous = {durability}")
-        connection.execute("PRAGMA cache_size = -64000")
-        # At the default of 1,000 pages, a bulk load copies the same pages back after every chunk.
-        connection.execute("PRAGMA wal_autocheckpoint = 16000")
-    except BaseException:
+        version = _format(connection, path)
+    except sqlite3.OperationalError as error:
+        # Some sandboxes, such as Landlock, show a file as writable and refuse only the attempt.
+        if not error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+            raise
         connection.close()
-        raise
-    return connection, True
-
-
-def _upgraded(connection: sqlite3.Connection, path: Path) -> sqlite3.Connection:
-    """Bring an older store to the present format. A read-only one is read through a private copy."""
-    if _can_write(path) and _can_write(path.parent):
+        return None
+    if version < len(MIGRATIONS):
         with _locked(path):
             _migrate(connection, path)
-        return connection
-    copy = sqlite3.connect("", isolation_level=None)  # a temporary file, gone when it is closed
+    connection.execute(f"PRAGMA synchronous = {durability}")
+    # At the default of 1,000 pages, a bulk load copies the same pages back after every chunk.
+    connection.execute("PRAGMA wal_autocheckpoint = 16000")
+    return connection
+
+
+def _open_to_read(path: Path, stack: ExitStack) -> sqlite3.Connection:
+    """Open a read-only file. One of an older format is upgraded in a private copy."""
+    from workbench.store.read_only import snapshot
+
+    connection = stack.enter_context(snapshot(path, LOCK_WAIT_SECONDS))
+    if _format(connection, path) < len(MIGRATIONS):
+        connection = stack.enter_context(closing(_private_copy(connection)))
+        _migrate(connection, path)
+    connection.execute("PRAGMA query_only = ON")  # or a write to a copy would seem to succeed
+    return connection
+
+
+def _private_copy(connection: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
     connection.backup(copy)
-    connection.close()
-    _migrate(copy, path)
-    copy.execute("PRAGMA query_only = ON")
     return copy
 
 
@@ -223,13 +277,15 @@ def _empty() -> sqlite3.Connection:
     return connection
 
 
-def _attach(path: Path) -> sqlite3.Connection:
-    # WAL needs side files. Where none can be made and none is there, nobody can be writing.
-    frozen = not _can_write(path.parent)
-    options = "immutable=1" if frozen and not Path(f"{path}-wal").exists() else "mode=rw"
-    return sqlite3.connect(
-        f"{path.as_uri()}?{options}", uri=True, isolation_level=None, timeout=LOCK_WAIT_SECONDS
-    )
+def _created(path: Path, page_bytes: int) -> bool:
+    """Create the file. Returns False if its place is read-only."""
+    try:
+        _create(path, page_bytes)
+    except OSError as error:
+        if error.errno not in NOT_ALLOWED:
+            raise
+        return False
+    return True
 
 
 def _create(path: Path, page_bytes: int) -> None:
@@ -292,9 +348,8 @@ def _unavailable(error: Exception, path: Path) -> StoreUnavailable:
             f"The disk that holds {path} is full or failing ({error}). Free space, then try again."
         )
         return StoreUnavailable("disk_full", message, retryable=True)
-    if name in ("READONLY", "PERM") or number in (errno.EACCES, errno.EPERM, errno.EROFS):
-        message = f"The store {path} or its folder is read-only. Grant access, or set GRAPH_HOME."
-        return StoreUnavailable("store_read_only", message)
+    if name in ("READONLY", "PERM") or number in NOT_ALLOWED:
+        return _read_only(path)
     if name == "CANTOPEN" or isinstance(error, OSError):
         message = (
             f"The store {path} cannot be opened ({error}). Check the path and its permissions."

@@ -1,5 +1,6 @@
 """The cache of sentence vectors. It is a file of its own, so no commit or build ever waits for it."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -48,9 +49,9 @@ class Vectors:
                 db.executescript(_TABLES)
                 yield cls(db)
         except (OSError, sqlite3.DatabaseError) as error:
-            if getattr(error, "sqlite_errorname", "").startswith(
-                ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-            ):
+            name = getattr(error, "sqlite_errorname", "")
+            is_damaged = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+            if is_damaged and os.access(path.parent, os.W_OK):
                 for suffix in ("-wal", "-shm", ""):
                     Path(f"{path}{suffix}").unlink(missing_ok=True)
                 raise CacheUnavailable(f"{path} was damaged, and was dropped; try again.") from None

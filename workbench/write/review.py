@@ -163,7 +163,7 @@ def _pins(plan: Plan) -> dict[str, Json | None]:
 
 def prune(session: Session, dry_run: bool) -> Pruned:
     store = session.memory
-    with store.db.writing(store.pot):
+    with store.db.reading() if dry_run else store.db.writing(store.pot):
         counts = plan_table.prune(store, session.now(), dry_run)
     return Pruned(
         pruned=counts.total(),
