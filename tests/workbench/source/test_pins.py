@@ -6,9 +6,9 @@ import sys
 import pytest
 from pydantic import TypeAdapter
 
-from plans.model import digest
+from plans.model import digest, same_evidence
 from workbench.source.pins.base import mark
-from workbench.source.pins.file import CitedFile, Match, Missing, same_text
+from workbench.source.pins.file import CitedFile, Match, Missing
 from workbench.write.export_format import _Pin
 
 
@@ -378,10 +378,14 @@ def test_the_kept_text_is_capped_and_holds_no_credential():
     assert "text" not in file("a.cfg", "url = postgres://me:" + "s3cr3tW0rd@db/x").pin("")
 
 
-def test_same_text_ignores_place_and_layout():
+def test_evidence_is_the_same_whatever_its_lines_and_layout():
     pin = file("a.py", "def f(): g('a')").pin("f")
-    assert same_text(pin, file("b.py", '\ndef h():\n    g("a")').pin("h"))
-    assert not same_text(pin, file("a.py", "def f(): g('a')  # why").pin("f"))
+    reformatted = file("a.py", '\ndef f():\n    g("a")').pin("f")
+    commented = file("a.py", "def f(): g('a')  # why").pin("f")
+    renamed = file("b.py", "def h(): g('a')").pin("h")
+    assert same_evidence([{"pin": pin}], [{"pin": reformatted}])
+    assert not same_evidence([{"pin": pin}], [{"pin": commented}])
+    assert (renamed["hash"], renamed["words"]) == (pin["hash"], pin["words"])
 
 
 def test_format_1_pins_compare_text():

@@ -26,16 +26,9 @@ from workbench.source.pins.reading import DOCUMENTS, Flat, Reading, as_text, by_
 from workbench.source.pins.scope import Run, Scope
 from workbench.source.text import Unreadable, source_text, split_lines
 
-__all__ = ["CitedFile", "Match", "Missing", "blob_of", "same_text"]
+__all__ = ["CitedFile", "Match", "Missing", "blob_of"]
 
 _MOST_LINES, _MOST_CHARACTERS = 60, 4000
-
-
-def same_text(pin: Json, other: Json) -> bool:
-    """Whether two pins cover the same meaning and words, wherever they were made."""
-    if "as_text" in pin and "as_text" in other and ("words" in pin) != ("words" in other):
-        return bool(pin["as_text"]["hash"] == other["as_text"]["hash"])
-    return all(pin.get(field) == other.get(field) for field in ("hash", "words"))
 
 
 class CitedFile:
