@@ -55,9 +55,9 @@ def _never_existed(trail: Trail) -> bool:
 def _lost_since(session: Session, trails: dict[str, Trail], since: str) -> dict[str, Trail]:
     """Keep the keys that had a place at a commit, or have had one since."""
     from workbench.source.following import Follower
-    from workbench.source.git import must_git
+    from workbench.source.pins.versions import Versions
 
-    commits = set(must_git(session.workspace.root, "rev-list", f"{since}..HEAD").decode().split())
+    commits = set(Versions(session.workspace).commits_since(since))
     then = Follower(session.workspace, session.memo, since).follow(map(_place, trails))
     return {
         key: trail

@@ -52,7 +52,7 @@ class Blamer:
         return trail.place is not None and self._past.held_since(base, [trail.place], holds)
 
     def _list_commits_after(self, base: str) -> set[str]:
-        listed = self._sources.versions.run("rev-list", f"{base}..HEAD").decode().split()
+        listed = self._sources.versions.commits_since(base)
         return {commit[:COMMIT_LENGTH] for commit in listed}
 
     def blame(self, item: Json) -> Blame:

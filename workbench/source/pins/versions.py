@@ -61,12 +61,16 @@ class Versions:
             found[blobs.path_of(name)] = Entry(int(mode, 8), oid)
         return found
 
+    def commits_since(self, base: str) -> list[str]:
+        """List the commits of base..HEAD, newest first."""
+        return self.run("rev-list", f"{base}..{self.head or 'HEAD'}").decode().split()
+
     def _changes_since(self, base: str) -> dict[str, list[Change]]:
         """List what the commits of base..HEAD did to each path.
 
         A merge counts only where it differs from all of its parents.
         """
-        commits = self.run("rev-list", f"{base}..{self.head}").decode()
+        commits = "".join(f"{commit}\n" for commit in self.commits_since(base))
         printed = self.run("diff-tree", "--stdin", "--root", "-c", *_RAW, stdin=commits)
         found: dict[str, list[Change]] = {}
         for _, path, change in _parse_raw(printed):
