@@ -49,12 +49,10 @@ class CitedFiles:
         return data
 
     def _read_from_disk(self, path: str) -> bytes | str:
-        file = paths.on_disk(self._root, path)
-        if file is None:
-            return "there is no such file in the workspace"
         try:
-            if file.stat().st_size > paths.MAX_FILE_BYTES:
-                return "the file is over 20 MiB"
-            return file.read_bytes()
+            data = paths.read_on_disk(self._root, path)
+        except paths.TooLarge:
+            return "the file is over 20 MiB"
         except OSError as error:
             return f"the file cannot be read ({error.strerror})"
+        return "there is no such file in the workspace" if data is None else data

@@ -8,6 +8,10 @@ from pathlib import Path
 MAX_FILE_BYTES = 20 * 1024 * 1024  # a larger file is not pinned or compared
 
 
+class TooLarge(OSError):
+    """A file is over MAX_FILE_BYTES."""
+
+
 def relative(root: Path, typed: str) -> str | None:
     """The path from the root, with `/`. None if it leads out of the workspace."""
     text = unicodedata.normalize("NFC", typed.replace("\\", "/"))
@@ -30,6 +34,16 @@ def on_disk(root: Path, path: str) -> Path | None:
         if real.startswith(os.path.join(root, "")) and os.path.isfile(real):
             return Path(real)
     return None
+
+
+def read_on_disk(root: Path, path: str) -> bytes | None:
+    """Read the file that `on_disk` finds, if any. Raises TooLarge, or another OSError."""
+    file = on_disk(root, path)
+    if file is None:
+        return None
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise TooLarge(path)
+    return file.read_bytes()
 
 
 def folder_of(path: str) -> str:

@@ -58,11 +58,8 @@ class DiskTree(Tree):
         return path == "."
 
     def _read(self, path: str) -> bytes | None:
-        file = paths.on_disk(self._root, path)
         try:
-            return (
-                file.read_bytes() if file and file.stat().st_size <= paths.MAX_FILE_BYTES else None
-            )
+            return paths.read_on_disk(self._root, path)
         except OSError:
             return None
 

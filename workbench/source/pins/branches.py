@@ -11,7 +11,6 @@ from workbench.errors import GraphError
 from workbench.source import paths
 from workbench.source.diff import blobs
 from workbench.source.git import git
-from workbench.source.paths import MAX_FILE_BYTES
 from workbench.source.pins.file import CitedFile
 from workbench.source.pins.versions import Entry, Versions
 from workbench.source.place import Place
@@ -138,10 +137,11 @@ class Branches:
         return self._ask("merge-base", "HEAD", commit).strip() or None
 
     def _read_working_file(self, folder: Path, path: str) -> CitedFile | None:
-        file = paths.on_disk(folder, path)
-        if file and file.stat().st_size > MAX_FILE_BYTES:
-            raise GraphError("not_found", f"{path} cannot be read, as {blobs.TOO_LARGE}")
-        return CitedFile(path, file.read_bytes()) if file else None
+        try:
+            data = paths.read_on_disk(folder, path)
+        except paths.TooLarge:
+            raise GraphError("not_found", f"{path} cannot be read, as {blobs.TOO_LARGE}") from None
+        return None if data is None else CitedFile(path, data)
 
     @cached_property
     def _tips(self) -> list[_Tip]:
