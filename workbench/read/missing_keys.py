@@ -68,16 +68,14 @@ def _remembered_comparison(
     repo = repo_name(session)
     if len(few := [*own.column("key", _FEW_KEYS), *renamed]) < _FEW_KEYS:
         return _compare(index, repo, few)
-    # The answer is large and each write outdates it, so a pot keeps only its latest.
-    question = f"code keys {session.pot}"
+    question = f"compared code keys {session.pot}"
     inputs = log.head(session.memory).chain, index.setting("built_at"), repo, len(renamed)
     version = digest(repr(inputs))
-    answer = session.memo.get(question)
-    if answer is None or answer["version"] != version:
-        comparison = _compare(index, repo, [*own.column("key"), *renamed])
-        answer = {"version": version, "comparison": comparison}
-        session.memo.put(question, answer)
-    return _Comparison(*answer["comparison"])
+    answer = session.memo.get_latest(question, version)
+    if answer is None:
+        answer = _compare(index, repo, [*own.column("key"), *renamed])
+        session.memo.put_latest(question, version, answer)
+    return _Comparison(*answer)
 
 
 def _compare(index: Store, repo: str, stored: list[str]) -> _Comparison:

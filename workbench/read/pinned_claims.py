@@ -30,16 +30,15 @@ def touched_claims(graph: Graph, sources: Sources, paths: Collection[str] = ()) 
 def _claims_by_file(graph: Graph) -> dict[str, dict[str, list[str]]]:
     """List claim keys by the path and blob of their pins. Those of format 1 are under ""."""
     session = graph.session
-    # The answer is large and each write outdates it, so a pot keeps only its latest.
-    question = f"pinned claims {session.pot}"
-    version = [graph.memory.seq, log.head(session.memory).chain]
-    if (answer := session.memo.get(question)) and answer["version"] == version:
-        return dict(answer["claims"])
+    question = f"claims by pinned file {session.pot}"
+    version = f"{graph.memory.seq} {log.head(session.memory).chain}"
+    if answer := session.memo.get_latest(question, version):
+        return dict(answer)
     found: dict[str, dict[str, list[str]]] = {}
     for row in graph.memory.pinned.rows(_Row):
         for item in filter(is_watched, json.loads(row.evidence)):
             path, blob = item["pin"].get("path", ""), item["pin"].get("blob", "")
             found.setdefault(path, {}).setdefault(blob, []).append(row.claim_key)
     if found:
-        session.memo.put(question, {"version": version, "claims": found})
+        session.memo.put_latest(question, version, found)
     return found

@@ -48,6 +48,15 @@ class Memo:
     def put(self, question: str, answer: Any) -> None:
         self._known[question] = self._unsaved[question] = answer
 
+    def get_latest(self, question: str, version: str) -> Any:
+        """Return the answer that `put_latest` kept, or None if it is of another version."""
+        kept = self.get(question)
+        return kept["answer"] if kept and kept["version"] == version else None
+
+    def put_latest(self, question: str, version: str, answer: Any) -> None:
+        """Keep an answer in place of its other versions. It suits a large one that is soon outdated."""
+        self.put(question, {"version": version, "answer": answer})
+
     def save(self) -> None:
         rows = [(__version__ + key, json.dumps(value)) for key, value in self._unsaved.items()]
         self._unsaved = {}
