@@ -8,7 +8,13 @@ from hashlib import sha256
 
 from workbench.config import Config
 from workbench.source import codeowners
-from workbench.source.file_tree import MAX_FILE_BYTES, OVERSIZED, FileTree, content_id, parse_into
+from workbench.source.file_tree import (
+    MAX_INDEXED_BYTES,
+    OVERSIZED,
+    FileTree,
+    content_id,
+    parse_into,
+)
 from workbench.source.head import find_head
 from workbench.source.languages.table import language_of
 from workbench.source.listing import Stamp, list_files
@@ -77,7 +83,7 @@ class Checkout(FileTree):
         name = self.listing.spellings.get(path, path)
         try:
             with open(self.workspace.root / name, "rb", opener=_not_following) as file:
-                most = -1 if path in self.listing.forced else MAX_FILE_BYTES + 1
+                most = -1 if path in self.listing.forced else MAX_INDEXED_BYTES + 1
                 data = file.read(most)
             if len(data) == most:
                 raise Unreadable(OVERSIZED)

@@ -11,7 +11,7 @@ from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, parse_all
 from workbench.source.paths import folders_of
 from workbench.store.cache import Cache
 
-MAX_FILE_BYTES = 2 * 1024 * 1024
+MAX_INDEXED_BYTES = 2 * 1024 * 1024
 OVERSIZED = f"it is oversized (over 2 MiB); {FORCE_HINT}"
 
 

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from workbench.source.diff import blobs
-from workbench.source.file_tree import MAX_FILE_BYTES, OVERSIZED, FileTree, content_id, parse_into
+from workbench.source.file_tree import (
+    MAX_INDEXED_BYTES,
+    OVERSIZED,
+    FileTree,
+    content_id,
+    parse_into,
+)
 from workbench.source.languages.base import Links
 from workbench.source.languages.table import LANGUAGES, language_of
 from workbench.source.linking import Linker
@@ -33,7 +39,7 @@ class Parses:
         contents, jobs = [], {}
         for path, data in files:
             forced = path in self._forced
-            if isinstance(data, str) or (len(data) > MAX_FILE_BYTES and not forced):
+            if isinstance(data, str) or (len(data) > MAX_INDEXED_BYTES and not forced):
                 reason = data if isinstance(data, str) else OVERSIZED
                 content = f"?{reason}"
                 self.cache.put("outline", content, tuple(Outline(reason)))
