@@ -7,6 +7,7 @@ import sqlite3
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from importlib import import_module
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
@@ -140,6 +141,7 @@ def test_a_full_disk(bench, root):
 def use_read_only(folder):
     bench = Workbench(folder)
     apply(bench, link())
+    import_module("workbench.store.read_only")
     objects(bench)  # imports happen while the interpreter's own files can still be read
     Path(folder).chmod(0o755)
     Path(bench.store).chmod(0o444)

@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -273,6 +274,7 @@ def test_an_interrupted_migration_leaves_format_1_whole(old_store, monkeypatch, 
 
 def read_without_the_right_to_write(folder):
     # Imports happen while the interpreter's own files can still be read.
+    import_module("workbench.store.read_only")
     for name in ("writable", "read-only"):
         write(Path(folder), {f"{name}/.graph/memory.db": (REVIEWS / "memory.db").read_bytes()})
     writable, bench = Workbench(Path(folder, "writable")), Workbench(Path(folder, "read-only"))
