@@ -3,6 +3,7 @@
 import os
 import traceback
 from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from plans.issues import suggest
@@ -10,6 +11,7 @@ from plans.model import Json
 from plans.secrets import mask
 from workbench.api import Workbench
 from workbench.errors import GraphError
+from workbench.mcp.checkouts import folder_for, unnamed_checkout_warning
 from workbench.mcp.compact import compact, fit_reply
 from workbench.mcp.steps import next_step, reword
 from workbench.mcp.tools import TOOLS
@@ -24,14 +26,22 @@ class Reply(NamedTuple):
     is_error: bool
 
 
-def answer(open_bench: Callable[[], Workbench], name: str, sent: Mapping[str, Any]) -> Reply:
-    bench = result = error = None
+def answer(
+    open_bench: Callable[[Path], Workbench], served: Path, name: str, sent: Mapping[str, Any]
+) -> Reply:
+    """Run a tool in the folder that is served, or in the worktree that the call names."""
+    bench = result = error = checkout = warning = None
     try:
         if name not in TOOLS:
             message = f"There is no tool {name[:80]!r}. {suggest(name[:80], TOOLS)}"
             raise GraphError("unknown_tool", message)
-        bench = open_bench()
-        result = TOOLS[name].function(bench, **TOOLS[name].arguments(sent))
+        tool = TOOLS[name]
+        arguments = tool.arguments(sent)
+        checkout = arguments.pop("checkout", None)
+        bench = open_bench(folder_for(served, checkout))
+        if tool.writes and "checkout" in tool.fields and checkout is None:
+            warning = unnamed_checkout_warning(bench.root, arguments)
+        result = tool.function(bench, **arguments)
         if isinstance(result, Result) and (shortfall := result._shortfall()):
             message = f"It was committed, but not verified. {shortfall}"
             error = GraphError("degraded", message, next_action=Command.of("check"))
@@ -42,10 +52,15 @@ def answer(open_bench: Callable[[], Workbench], name: str, sent: Mapping[str, An
             traceback.print_exc()
         message = f"{type(bug).__name__}: {bug}. This is a bug; GRAPH_DEBUG=1 logs where."
         error = GraphError("unexpected_error", message)
-    return Reply(fit_reply(_reply(bench, name, result, error)), error is not None)
+    reply = _reply(bench, name, result, error, checkout)
+    if warning:
+        reply["warnings"].append(warning)
+    return Reply(fit_reply(compact(reply)), error is not None)
 
 
-def _reply(bench: Workbench | None, name: str, result: Any, error: GraphError | None) -> Json:
+def _reply(
+    bench: Workbench | None, name: str, result: Any, error: GraphError | None, checkout: str | None
+) -> Json:
     arguments = TOOLS[name].fields if name in TOOLS else {}
     found = error.detail if error and result is None else result
     about = found if isinstance(found, Result) else Result()
@@ -60,11 +75,10 @@ def _reply(bench: Workbench | None, name: str, result: Any, error: GraphError | 
     reply["warnings"] = [reword(warning, arguments) for warning in about.warnings]
     if bench:
         command = (error and error.next_action) or about.recommended_next_action
-        reply["next"] = next_step(command, bench)
+        reply["next"] = next_step(command, bench, checkout)
         pot = None if bench.pot == "default" else bench.pot
         reply["workspace"] = {"root": str(bench.root), "store": bench.store, "pot": pot}
-    short: Json = compact(reply)
-    return short
+    return reply
 
 
 def _body(found: Any, name: str, arguments: Collection[str]) -> Json:

@@ -28,10 +28,12 @@ _ADVICE = re.compile(
 )
 
 
-def next_step(step: str | None, bench: Workbench) -> Json | None:
+def next_step(step: str | None, bench: Workbench, checkout: str | None) -> Json | None:
     """Return the tool call that takes a recommended step, or else what to ask of a person."""
     if isinstance(step, Command):
         if call := _tool_call(step.words):
+            if checkout:
+                call.setdefault("arguments", {})["checkout"] = checkout
             return call
         if step.words[0] in _BROWSING:
             return None

@@ -33,6 +33,9 @@ def texts(description: str) -> Json:
     return field("array", description, items={"type": "string"})
 
 
+_CHECKOUT = {"checkout": text("Absolute worktree path.")}
+
+
 class Tool(NamedTuple):
     function: Callable[..., Any]
     writes: bool
@@ -40,10 +43,12 @@ class Tool(NamedTuple):
     required: list[str]
 
     @classmethod
-    def of(cls, function: Callable[..., Any], writes: bool) -> "Tool":
+    def of(cls, function: Callable[..., Any], writes: bool, reads_code: bool) -> "Tool":
         """Make a tool of a function that takes the Workbench, then parameters with a `field`."""
         given = list(inspect.signature(function).parameters.values())[1:]
         fields = {one.name: get_args(one.annotation)[1] for one in given}
+        if reads_code:
+            fields |= _CHECKOUT
         return cls(
             function, writes, fields, [one.name for one in given if one.default is one.empty]
         )
@@ -58,14 +63,17 @@ class Tool(NamedTuple):
         return {"type": "object", "properties": self.fields, **required}
 
     def arguments(self, sent: Mapping[str, Any]) -> Json:
-        """Check and convert the arguments that were sent. Null and blank text mean absent."""
-        values = {}
+        """Check and convert the arguments that were sent. Null and blank text mean absent.
+
+        Every tool takes `checkout`, so that an agent can send it with each call.
+        """
+        values, fields = {}, self.fields | _CHECKOUT
         for name, value in sent.items():
             if value is None or (isinstance(value, str) and not value.strip()):
                 continue
-            if name not in self.fields:
+            if name not in fields:
                 raise self._unknown(name)
-            values[name] = _typed(name, value, self.fields[name])
+            values[name] = _typed(name, value, fields[name])
         if missing := [name for name in self.required if name not in values]:
             names = " and ".join(f"`{name}`" for name in missing)
             raise bad(f"{self.function.__name__} needs {names}.")

@@ -19,12 +19,11 @@ from workbench.results.base import Result
 _MOST_TOKENS = 6000  # a larger pack would not fit a reply
 _CHANGES = 30
 
-Limit = Annotated[int, field("integer", "List at most this many.")]
-Offset = Annotated[int, field("integer", "Skip this many first.")]
-AsOf = Annotated[str | None, text("What was true at this ISO 8601 time.")]
-Scope = Annotated[Sequence[str], texts("Places, such as service:shop or path:src/pay.py.")]
-_EVIDENCE = texts("Sources, such as file:src/pay.py#L10-L20, file:src/pay.py#charge or a URL.")
-Evidence = Annotated[Sequence[str], _EVIDENCE]
+Limit = Annotated[int, field("integer", "Most to list.")]
+Offset = Annotated[int, field("integer", "How many to skip.")]
+AsOf = Annotated[str | None, text("A past ISO 8601 time.")]
+Scope = Annotated[Sequence[str], texts("Such as service:shop or path:pay.py.")]
+_EVIDENCE = texts("Such as file:pay.py#L10-L20, file:pay.py#charge or a URL.")
 
 _OP = {
     "type": "object",
@@ -33,11 +32,11 @@ _OP = {
         "subject": text("A key, such as service:shop."),
         "predicate": text("Such as DEPENDS_ON."),
         "object": text("A key."),
-        "description": text("The fact in a sentence that a search would find."),
+        "description": text("The fact in a searchable sentence."),
         "evidence": _EVIDENCE,
         "truth": text("source_observation if the evidence shows it. Default: agent_claim."),
         "summary": text("For upsert_entity: what the subject is."),
-        "reason": text("Why, when ending, retracting or replacing."),
+        "reason": text("Why it ends or is replaced."),
     },
     "required": ["op"],
     "additionalProperties": True,
@@ -55,12 +54,12 @@ _DETAILS = {
 
 def context(
     bench: Workbench,
-    task: Annotated[str, text("What you are about to do.")],
-    paths: Annotated[Sequence[str], texts("Files or folders that it touches.")] = (),
+    task: Annotated[str, text("The whole task or error message.")],
+    paths: Annotated[Sequence[str], texts("Files or folders involved.")] = (),
     budget: Annotated[int, field("integer", "In tokens. Default: 2000.")] = 2000,
 ) -> Result:
-    """The decisions, policies, earlier bugs, owners and code that bear on a task. Use it first,
-    once a task. Not for finding one thing: use search."""
+    """The files to work on, ranked, and the decisions, rules and earlier bugs that bear on a task.
+    Use it first. Not for finding one thing: use search."""
     result = bench.context(task, paths=paths, budget=min(budget, _MOST_TOKENS))
     if budget > _MOST_TOKENS:
         result.warnings.append(f"`budget` was lowered to {_MOST_TOKENS:,}, the most for a reply.")
@@ -70,14 +69,13 @@ def context(
 def search(
     bench: Workbench,
     query: Annotated[str | None, text("Words, a key or an external id.")] = None,
-    types: Annotated[Sequence[str], texts("Only these entity types, such as Service.")] = (),
+    types: Annotated[Sequence[str], texts("Such as Service.")] = (),
     scope: Scope = (),
     include_retired: Annotated[bool, field("boolean", "Also what was superseded.")] = False,
     limit: Limit = 10,
     offset: Offset = 0,
 ) -> Result:
-    """Find entities and their keys. Use it before writing, to reuse a key and not make a
-    duplicate. Not for text inside source files."""
+    """Find entities and their keys. Use it before writing, to reuse a key. Not a text search."""
     return bench.search_entities(
         query, types=types, scope=scope, include_retired=include_retired, limit=limit, offset=offset
     )
@@ -85,12 +83,12 @@ def search(
 
 def show(
     bench: Workbench,
-    key: Annotated[str, text("An entity's key, a plan_id or an inbox item_id.")],
+    key: Annotated[str, text("An entity key, plan_id or item_id.")],
     as_of: AsOf = None,
     limit: Limit = 20,
 ) -> Result:
-    """One entity with its version, facts and sources, or one plan with its verdict. Use it before
-    changing an entity, and to learn how a review ended. Not without the key: use search."""
+    """An entity with its version, facts and sources, or a plan with its verdict. Use it before
+    changing an entity, and after a review. Not without the key: use search."""
     prefix = key.strip().lower().partition(":")[0]
     if prefix not in ("mutation-plan", "graph-inbox"):
         return bench.show(key, as_of=as_of, limit=limit)
@@ -102,16 +100,16 @@ def show(
 def read(
     bench: Workbench,
     view: Annotated[str, text("Which list.", enum=[view.name for view in VIEWS])],
-    query: Annotated[str | None, text("Words to rank by, such as an error message.")] = None,
+    query: Annotated[str | None, text("Words or an error to rank by.")] = None,
     scope: Scope = (),
-    environment: Annotated[str | None, text("Only what holds there, such as prod.")] = None,
-    since: Annotated[str | None, text("From this ISO 8601 time on.")] = None,
+    environment: Annotated[str | None, text("Such as prod.")] = None,
+    since: Annotated[str | None, text("An ISO 8601 time.")] = None,
     as_of: AsOf = None,
     limit: Limit = 10,
     offset: Offset = 0,
 ) -> Result:
-    """One kind of knowledge in depth, for a scope or a query. Use it for questions such as "was
-    this bug seen before?" (prior_occurrences). Not for a first overview: use context."""
+    """One kind of knowledge in depth. Use it to ask, say, whether a bug was seen before.
+    Not for an overview: use context."""
     return bench.read(
         view, query=query, scope=scope, environment=environment, since=since, as_of=as_of,
         limit=limit, offset=offset,
@@ -126,14 +124,13 @@ def impact(
     limit: Limit = 25,
 ) -> Result:
     """The code and tests that depend on files or symbols, and what is known of them. Use it
-    before changing shared code. Not proof that nothing else does: see `unresolved`. The first
-    call builds an index and may be slow."""
+    before changing shared code. Not proof that nothing else does: see `unresolved`."""
     return bench.impact(targets, direction=direction, depth=depth, limit=limit)
 
 
 def catalog(
     bench: Workbench,
-    subgraph: Annotated[str | None, text("Only this one, with example operations.")] = None,
+    subgraph: Annotated[str | None, text("Only this one, with examples.")] = None,
     op: Annotated[str | None, text("Only this op's fields.")] = None,
 ) -> Json:
     """The vocabulary: key shapes, predicates, truth classes and ops. Use it before your first
@@ -155,8 +152,8 @@ def quality(
     limit: Limit = 10,
     offset: Offset = 0,
 ) -> Result:
-    """Audit the whole memory. A finding may carry operations that repair it. Use it when asked to
-    tidy up. Not after each commit, which checks itself."""
+    """Audit the memory, with operations that repair it. Use it when asked to tidy up. Not after
+    each commit."""
     return bench.quality(report, limit=limit, offset=offset)
 
 
@@ -166,8 +163,7 @@ def inbox_list(
     limit: Limit = 10,
     offset: Offset = 0,
 ) -> Result:
-    """Open questions and guesses. Use it to see whether a doubt is filed already. Not a source of
-    facts."""
+    """Open questions and guesses. Use it before filing one. Not facts."""
     return bench.inbox_list(status=status, limit=limit, offset=offset)
 
 
@@ -175,13 +171,12 @@ def propose(
     bench: Workbench,
     operations: Annotated[
         list[Any],
-        field("array", "Applied in order. catalog has each op's other fields.", items=_OP),
+        field("array", "In order. catalog has their other fields.", items=_OP),
     ],
     idempotency_key: Annotated[str | None, text("A retry with it gives the same plan.")] = None,
 ) -> Result:
-    """Check changes and keep them as a plan; nothing is a fact until commit. A risky plan waits
-    for a person, and no tool approves it. Use it for facts that you can cite. Not for guesses:
-    use inbox."""
+    """Check changes and keep them as a plan to commit. Only a person approves a risky one. Use it
+    for facts that you can cite. Not for guesses: use inbox."""
     first = operations[0] if len(operations) == 1 else None
     if isinstance(first, dict) and "operations" in first:  # a whole payload, as in a file
         if len(first) > 1:
@@ -196,21 +191,21 @@ def commit(
     plan_id: Annotated[str, text("From propose.")],
     verify: Annotated[bool, field("boolean", "Read every effect back. Default: true.")] = True,
 ) -> Result:
-    """Apply a plan, whole or not at all; safe to repeat. Use it when the plan is validated or
-    approved. Not while it waits for review."""
+    """Apply a plan, whole or not at all; safe to repeat. Use it once validated or approved.
+    Not while it waits for review."""
     return bench.commit(plan_id, verify=verify)
 
 
 def record(
     bench: Workbench,
     type: Annotated[str, text("What it is.", enum=[*RECORD_TYPES, "note"])],
-    summary: Annotated[str, text("What was learned, in words that a search would find.")],
+    summary: Annotated[str, text("The lesson, in searchable words.")],
     scope: Scope = (),
     details: Annotated[
         Mapping[str, Any] | None,
         field("object", "By type.", properties=_DETAILS, additionalProperties=True),
     ] = None,
-    evidence: Evidence = (),
+    evidence: Annotated[Sequence[str], _EVIDENCE] = (),
 ) -> Result:
     """Write and verify one lesson in one call; a decision waits for a person. Use it after a fix,
     or when the user states a rule. Not for links between entities: use propose."""
@@ -229,14 +224,17 @@ def _detail(value: Any) -> str | list[str]:
 def inbox(
     bench: Workbench,
     summary: Annotated[str, text("The guess or question.")],
-    details: Annotated[str | None, text("What you saw, and what would settle it.")] = None,
-    evidence: Evidence = (),
+    details: Annotated[str | None, text("What would settle it.")] = None,
+    evidence: Annotated[Sequence[str], texts("Files or URLs.")] = (),
 ) -> Result:
-    """File a doubt for someone to settle; it does not become a fact. Use it when you are unsure.
-    Not for what you can cite: use propose or record."""
+    """File a doubt for someone to settle. Use it when unsure. Not for what you can cite."""
     return bench.inbox_add(summary, details=details, evidence=evidence)
 
 
 _READS = (context, search, show, read, impact, catalog, quality, inbox_list)
 _WRITES = (propose, commit, record, inbox)
-TOOLS = {one.__name__: Tool.of(one, one in _WRITES) for one in (*_READS, *_WRITES)}
+_WITHOUT_CODE = (catalog, inbox_list, inbox)
+TOOLS = {
+    one.__name__: Tool.of(one, writes=one in _WRITES, reads_code=one not in _WITHOUT_CODE)
+    for one in (*_READS, *_WRITES)
+}
