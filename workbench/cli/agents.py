@@ -46,9 +46,12 @@ def mcp(
 
 def setup(
     call: Call,
-    agent: Annotated[str, option(help="Whose config to change.", metavar="claude|codex|cursor")],
+    agent: Annotated[
+        str, option(help="claude, codex, cursor, gemini, opencode or vscode.", metavar="NAME")
+    ],
+    hooks: Annotated[bool, option(help="Also install hooks, which bring memory unasked.")] = False,
     dry_run: Annotated[bool, option(help="Show it, and change nothing.")] = False,
-    remove: Annotated[bool, option(help="Take out what setup put in.")] = False,
+    remove: Annotated[bool, option(help="Take out all that setup put in.")] = False,
 ) -> None:
     """Install the skill and register the MCP server, in this project's config for an agent."""
     from workbench.setup.agents import AGENTS
@@ -56,13 +59,19 @@ def setup(
 
     name = choice(agent, AGENTS, "agent")
     _must_be_project(call.bench, "the same command in the project's folder")
-    result = set_up(call.bench.root, name, remove, dry_run)
+    result = set_up(call.bench.root, name, remove, dry_run, hooks)
     if not remove:
-        result.warnings += _setup_warnings(call, AGENTS[name].config)
-    again = f"graph setup --agent {name}" + (" --remove" if remove else "")
-    result.recommended_next_action = (
-        again if dry_run else "git status" if remove else AGENTS[name].then
-    )
+        config = next(file.path for file in result.files if file.holds == "server")
+        result.warnings += _setup_warnings(call, config)
+    if dry_run:
+        flag = " --remove" if remove else " --hooks" if hooks else ""
+        result.recommended_next_action = f"graph setup --agent {name}{flag}"
+    elif remove:
+        result.recommended_next_action = "git status"
+    elif hooks:
+        result.recommended_next_action = f"{AGENTS[name].then}; {AGENTS[name].then_for_hooks}"
+    else:
+        result.recommended_next_action = AGENTS[name].then
     call.reply(result, _lines)
 
 
@@ -87,7 +96,9 @@ def _lines(result: Setup) -> Iterator[Line]:
         action = _WOULD.get(file.action, file.action) if result.status == "dry_run" else file.action
         line = f"{file.path}: {action} the {file.holds}"
         if file.action in ("unchanged", "absent"):
-            line = f"{file.path}: the {file.holds} is {'not there' if action == 'absent' else 'up to date'}"
+            verb = "are" if file.holds == "hooks" else "is"
+            state = "not there" if action == "absent" else "up to date"
+            line = f"{file.path}: the {file.holds} {verb} {state}"
         yield (f"{line}, since {file.reason}.", "yellow") if file.reason else f"{line}."
         yield from ((f"  + {line}".rstrip(), "green") for line in (file.text or "").splitlines())
     if result.status == "dry_run":

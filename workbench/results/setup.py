@@ -5,7 +5,7 @@ from workbench.results.base import Model, Result
 
 class SetupFile(Model):
     path: str
-    holds: Literal["skill", "server"]
+    holds: Literal["skill", "server", "hooks"]
     action: Literal["added", "updated", "removed", "unchanged", "absent", "kept"]
     text: str | None = None  # in a dry run, what would be written
     reason: str | None = None  # why it was kept
@@ -19,5 +19,5 @@ class Setup(Result):
     def _shortfall(self) -> str | None:
         if self.status != "incomplete":
             return None
-        kept = " and ".join(file.path for file in self.files if file.action == "kept")
+        kept = " and ".join(dict.fromkeys(one.path for one in self.files if one.action == "kept"))
         return f"Your edits in {kept} were kept. Delete that part by hand if it should go."

@@ -1,1 +1,1 @@
-"""Putting the skill and the MCP server into a project's config for a coding agent."""
+"""Putting the skill, the MCP server and the hooks into a project's config for a coding agent."""

@@ -1,153 +1,234 @@
 """Installing and removing. All is worked out before anything is written."""
 
-import json
-import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from os.path import lexists, realpath
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from plans.model import Json
-from workbench.errors import GraphError
+from workbench.errors import GraphError, bad
+from workbench.hook.clients import CLIENTS
 from workbench.results.setup import Setup, SetupFile
-from workbench.setup import files, skill
+from workbench.setup import entries, files, skill
 from workbench.setup.agents import AGENTS, NAME, Agent
+from workbench.setup.config import Config
+from workbench.setup.entries import Entry
 from workbench.setup.files import TextFile, refusal
+from workbench.setup.syntax import Syntax
 
 _EDITED, _FOREIGN = "it was edited", "setup did not write it"
 
 
-def set_up(root: Path, name: str, remove: bool, dry_run: bool) -> Setup:
-    job = _Job(root, AGENTS[name])
-    listed = job.remove() if remove else job.install()
-    status = ("removed" if remove else "installed") if job.changes else "no_op"
+class _Part(NamedTuple):
+    """The server or the hooks, with the config that holds them."""
+
+    holds: str
+    config: Config
+    syntax: Syntax
+    entries: Sequence[Entry]
+    header: Json
+
+
+def set_up(root: Path, name: str, remove: bool, dry_run: bool, hooks: bool = False) -> Setup:
+    if hooks and not remove and name not in CLIENTS:
+        raise bad(
+            f"`graph hook` does not work with {AGENTS[name].title}, so leave out --hooks."
+            f" It works with --agent {', '.join(CLIENTS)}."
+        )
+    job = _Job(root, name)
+    listed = job.remove() if remove else job.install(hooks)
+    changes = job.changes()
+    status = ("removed" if remove else "installed") if changes else "no_op"
     if dry_run:
         status = "dry_run"
     else:
-        files.apply(job.changes, root, job.folders)
+        files.apply(changes, root, job.folders)
         listed = [file.model_copy(update={"text": None}) for file in listed]
         if remove and any(file.reason == _EDITED for file in listed):
             status = "incomplete"
-    result = Setup(agent=name, status=status, files=listed)
-    if not remove and job.config.encoding != "utf-8":
-        result.warnings.append(f"{job.config.name} is not UTF-8, so the agent may fail to read it.")
-    return result
+    return Setup(
+        agent=name, status=status, files=listed, warnings=list(dict.fromkeys(job.warnings))
+    )
 
 
 class _Job:
-    def __init__(self, root: Path, agent: Agent) -> None:
-        self.root, self.agent = root, agent
-        self.skill, self.config = TextFile(root, agent.skill), TextFile(root, agent.config)
-        self.entry, self.rest = _split(agent, self.config.text or "")
+    def __init__(self, root: Path, name: str) -> None:
+        self.root, self.name, self.agent = root, name, AGENTS[name]
+        self.skill = TextFile(root, self.agent.skill)
+        self.skill_text = self.skill.text
         self.stamp, self.is_intact = skill.stamp_of(self.skill.text or "")
-        self.configs = dict(self.stamp.configs) if self.stamp else {}
+        self.fingerprints = dict(self.stamp.configs) if self.stamp else {}
         self.folders = list(self.stamp.folders) if self.stamp else []
-        self.changes: dict[TextFile, str | None] = {}
+        self.configs: dict[Path, Config] = {}  # the server and the hooks may share one
+        self.warnings: list[str] = []
 
-    def install(self) -> list[SetupFile]:
+    def install(self, hooks: bool) -> list[SetupFile]:
         if self.skill.text is not None and self.stamp is None:
             raise refusal(f"{self.skill.name} is a skill of your own. Rename or delete it first.")
-        if self.entry is not None and not _runs_graph(self.entry):
-            raise refusal(f"{self.config.name} has another server named {NAME}. Rename it first.")
-        for file in (self.skill, self.config):
-            self.folders += files.empty_folders(file, self.root)
-        if self.entry is None or self.stamp is None:
-            self.configs.pop(self.config.name, None)
-            if self.config.text is not None:
-                self.configs[self.config.name] = skill.fingerprint(self.config.text)
-        return [self._add_skill(), self._add_server()]
+        parts = [self._server(), self._hooks()] if hooks else [self._server()]
+        self.folders += files.empty_folders(self.skill, self.root)
+        for part in parts:
+            self._prepare(part)
+        for config in self.configs.values():
+            self._remember(config, [part for part in parts if part.config is config])
+        listed = [self._add(part) for part in parts]
+        return [self._add_skill(), *listed]
 
     def remove(self) -> list[SetupFile]:
-        server = self._remove_server()  # first, since the skill holds the stamp
-        return [self._remove_skill(), server]
+        # The last to be added goes first.
+        hooks = [self._remove(self._hooks())] if self._has_hooks() else []
+        server = self._remove(self._server())
+        return [self._remove_skill(), server, *hooks]
+
+    def changes(self) -> dict[TextFile, str | None]:
+        texts = {self.skill: self.skill_text}
+        texts |= {config.file: config.text for config in self.configs.values()}
+        return {file: text for file, text in texts.items() if text != file.text}
+
+    def _config(self, name: str) -> Config:
+        file = TextFile(self.root, name)
+        return self.configs.setdefault(file.path, Config(file, self.fingerprints.get(name)))
+
+    def _server(self) -> _Part:
+        config = self._config(_config_name(self.root, self.agent))
+        return _Part("server", config, self.agent.syntax, [entries.server_of(self.agent)], {})
+
+    def _hooks(self) -> _Part:
+        config, header = (
+            self._config(CLIENTS[self.name].hooks_file),
+            entries.hooks_header(self.name),
+        )
+        return _Part("hooks", config, self.agent.hooks_syntax, entries.hooks_of(self.name), header)
+
+    def _has_hooks(self) -> bool:
+        """Whether the file of hooks runs ours. If not, no fault in that file concerns setup."""
+        if self.name not in CLIENTS:
+            return False
+        try:
+            text = TextFile(self.root, CLIENTS[self.name].hooks_file).text
+        except GraphError:
+            return False
+        return bool(entries.HOOK_COMMAND.search(text or ""))
+
+    def _prepare(self, part: _Part) -> None:
+        """Refuse a config that cannot take a part, or that the client would not read."""
+        file = part.config.file
+        if any(part.config.find(entry).state == "foreign" for entry in part.entries):
+            raise refusal(f"{file.name} has another server named {NAME}. Rename it first.")
+        self.warnings += part.syntax.check(file, self.agent.title)
+        self.folders += files.empty_folders(file, self.root)
+
+    def _remember(self, config: Config, parts: Sequence[_Part]) -> None:
+        """Note in the stamp what a config is like, unless setup has changed it already."""
+        states = {config.find(entry).state for part in parts for entry in part.entries}
+        if states == {"absent"} or (self.stamp is None and "outdated" not in states):
+            config.mark_as_before()
+            self.fingerprints.pop(config.file.name, None)
+            if config.before:
+                self.fingerprints[config.file.name] = config.before
+
+    def _add(self, part: _Part) -> SetupFile:
+        config, states, shown = part.config, set(), []
+        for entry in reversed(part.entries):  # each goes in at the top
+            keys, state = config.find(entry)
+            if state == "outdated" and not config.remove(keys):
+                state = "edited"
+            if state in ("absent", "outdated"):
+                shown.append(config.add(keys, entry.value))
+            states.add(state)
+        for key, value in part.header.items():
+            if shown and key not in config.settings():
+                shown.append(config.add([key], value))
+        if shown:
+            action = "added" if states == {"absent"} else "updated"
+            return _report(config.file, part.holds, action, text="\n".join(reversed(shown)))
+        if "edited" in states:
+            return _report(config.file, part.holds, "kept", reason=_EDITED)
+        return _report(config.file, part.holds, "unchanged")
+
+    def _remove(self, part: _Part) -> SetupFile:
+        config, reasons, is_changed = part.config, set(), False
+        for entry in part.entries:
+            keys, state = config.find(entry)
+            if state == "absent":
+                continue
+            if state == "foreign" or config.is_as_before:
+                reasons.add(_FOREIGN)
+            elif state == "edited":
+                reasons.add(self._sharing(config.file.path) or _EDITED)
+            elif config.remove(keys):
+                is_changed = True
+            else:
+                reasons.add(_EDITED)
+        if is_changed:
+            config.remove_header(part.header)
+        if _EDITED in reasons or (reasons and not is_changed):
+            reason = _EDITED if _EDITED in reasons else min(reasons)
+            return _report(config.file, part.holds, "kept", reason=reason)
+        return _report(config.file, part.holds, "removed" if is_changed else "absent")
 
     def _add_skill(self) -> SetupFile:
         file = self.skill
-        text = skill.stamped(self.configs, self.folders).replace("\n", file.newline)
         if file.text is not None and not self.is_intact:
-            return self._report(file, "kept", reason=_EDITED)
-        if file.text == text:
-            return self._report(file, "unchanged")
-        self.changes[file] = text
-        return self._report(file, "added" if file.text is None else "updated", skill.template())
-
-    def _add_server(self) -> SetupFile:
-        file, agent = self.config, self.agent
-        if self.entry == agent.entry:
-            return self._report(file, "unchanged")
-        if self.entry is not None:
-            return self._report(file, "kept", reason=_EDITED)
-        text = agent.format.added(file.text or "", agent.entry, file.newline)
-        if not self._holds(text, agent.entry):
-            entry = " ".join(agent.format.render(agent.entry).split())
-            raise refusal(f"The layout of {file.name} takes no new entry. Add it by hand: {entry}.")
-        self.changes[file] = text
-        return self._report(file, "added", agent.format.render(agent.entry))
+            return _report(file, "skill", "kept", reason=_EDITED)
+        text = skill.stamped(self.fingerprints, self.folders)
+        self.skill_text = text.replace("\n", file.newline)
+        if self.skill_text == file.text:
+            return _report(file, "skill", "unchanged")
+        action = "added" if file.text is None else "updated"
+        return _report(file, "skill", action, text=skill.template())
 
     def _remove_skill(self) -> SetupFile:
         file = self.skill
         if file.text is None:
-            return self._report(file, "absent")
+            return _report(file, "skill", "absent")
         if not self.is_intact:
-            return self._report(file, "kept", reason=_EDITED if self.stamp else _FOREIGN)
-        if other := self._other_user():
-            return self._report(file, "kept", reason=f"{other} uses the same file")
-        self.changes[file] = None
-        return self._report(file, "removed")
+            return _report(file, "skill", "kept", reason=_EDITED if self.stamp else _FOREIGN)
+        for name, other, _ in self._others():
+            if Path(realpath(self.root / other.skill)) == file.path:
+                self._forget_configs()
+                return _report(file, "skill", "kept", reason=f"{name} uses the same file")
+        self.skill_text = None
+        return _report(file, "skill", "removed")
 
-    def _remove_server(self) -> SetupFile:
-        file, before = self.config, self.configs.get(self.config.name)
-        if file.text is None or self.entry is None:
-            return self._report(file, "absent")
-        if skill.fingerprint(file.text) == before or not _runs_graph(self.entry):
-            return self._report(file, "kept", reason=_FOREIGN)
-        if self.entry != self.agent.entry:
-            return self._report(file, "kept", reason=_EDITED)
-        earlier = self.agent.format.removed(file.text, file.newline)
-        if not (texts := [text for text in earlier if self._holds(text, None)]):
-            return self._report(file, "kept", reason=_EDITED)
-        # An empty table or file goes too, unless it was there before.
-        text = next((text for text in texts if skill.fingerprint(text) == before), texts[-1])
-        self.changes[file] = text if text.strip() or skill.fingerprint(text) == before else None
-        return self._report(file, "removed")
+    def _forget_configs(self) -> None:
+        """Take the configs that were restored out of the stamp of a skill that stays."""
+        assert self.stamp and self.skill.text
+        for config in self.configs.values():
+            if config.is_as_before and config.text != config.file.text:
+                self.fingerprints.pop(config.file.name)
+        stamp = self.stamp._replace(configs=self.fingerprints)
+        self.skill_text = skill.restamped(self.skill.text, stamp)
 
-    def _holds(self, text: str, entry: Json | None) -> bool:
-        """Whether an edited config has this entry, and all else that it had."""
-        try:
-            return _split(self.agent, text) == (entry, self.rest)
-        except GraphError:
-            return False
-
-    def _other_user(self) -> str | None:
-        """Return another agent that uses the same skill. Projects often link their folders."""
-        for name, other in AGENTS.items():
-            if other is not self.agent and (self.root / other.skill).resolve() == self.skill.path:
-                config = TextFile(self.root, other.config)
-                entry, _ = _split(other, config.text or "")
-                if entry is not None:
-                    return name
+    def _sharing(self, path: Path) -> str | None:
+        """Return why an entry stays, if it is that of another agent whose config is this file."""
+        for name, other, config in self._others():
+            is_same_place = config.file.path == path and other.table == self.agent.table
+            if is_same_place and config.find(entries.server_of(other)).state == "current":
+                return f"{name} uses the same file"
         return None
 
-    def _report(
-        self, file: TextFile, action: str, text: str | None = None, reason: str | None = None
-    ) -> SetupFile:
-        holds = "skill" if file is self.skill else "server"
-        return SetupFile(path=file.name, holds=holds, action=action, text=text, reason=reason)
+    def _others(self) -> Iterator[tuple[str, Agent, Config]]:
+        """Yield the other agents that have the server. Projects often link their files."""
+        for name, other in AGENTS.items():
+            with suppress(GraphError):  # a config that cannot be read starts no server
+                config = Config(TextFile(self.root, _config_name(self.root, other)), None)
+                # A link to a file that this job has changed counts as it will be.
+                config = self.configs.get(config.file.path, config)
+                state = config.find(entries.server_of(other)).state
+                if name != self.name and state not in ("absent", "foreign"):
+                    yield name, other, config
 
 
-def _split(agent: Agent, text: str) -> tuple[Any, Json]:
-    """Return the entry under the server's name, and everything else."""
-    table = agent.format.table
-    try:
-        settings = agent.format.parse(text)
-    except (ValueError, RecursionError) as error:
-        raise refusal(f"{agent.config} cannot be parsed: {error}.") from None
-    if not isinstance(settings, dict) or not isinstance(settings.setdefault(table, {}), dict):
-        raise refusal(f"{agent.config} must hold `{table}` as a table of servers by name.")
-    return settings[table].pop(NAME, None), settings
+def _config_name(root: Path, agent: Agent) -> str:
+    """Return the file of servers that names ours, else one that is there, else the usual one."""
+    present = [name for name in agent.configs if lexists(root / name)]
+    ours = [name for name in present if f'"{NAME}"' in (TextFile(root, name).text or "")]
+    return (ours or present or agent.configs)[0]
 
 
-def _runs_graph(entry: Any) -> bool:
-    """Whether an entry starts our server, also by a path or a launcher such as `uv run`."""
-    if not isinstance(entry, dict):
-        return False
-    words = json.dumps([entry.get("command"), entry.get("args")], default=str)
-    return bool(re.search(r'(?<![\w-])(graph(\.exe)?|workbench)[", \[]+mcp(?![\w-])', words))
+def _report(
+    file: TextFile, holds: str, action: str, text: str | None = None, reason: str | None = None
+) -> SetupFile:
+    return SetupFile(path=file.name, holds=holds, action=action, text=text, reason=reason)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import templates
 from plans.model import digest
 
-_STAMP = re.compile(r"^<!-- graph setup: (\{.*\}) -->$", re.MULTILINE)
+_STAMP = re.compile(r"^<!-- graph setup: (\{.*\}) -->(?=\r?$)", re.MULTILINE)
 
 
 class Stamp(NamedTuple):
@@ -28,7 +28,16 @@ def template() -> str:
 def stamped(configs: dict[str, str], folders: list[str]) -> str:
     text = template()
     stamp = Stamp(fingerprint(text.strip()), configs, sorted(set(folders)))
-    return f"{text}\n<!-- graph setup: {json.dumps(stamp._asdict())} -->\n"
+    return f"{text}\n{_line(stamp)}\n"
+
+
+def restamped(text: str, stamp: Stamp) -> str:
+    """Return an installed skill with another stamp, and all else as it is."""
+    return _STAMP.sub(lambda _: _line(stamp), text)
+
+
+def _line(stamp: Stamp) -> str:
+    return f"<!-- graph setup: {json.dumps(stamp._asdict())} -->"
 
 
 def stamp_of(text: str) -> tuple[Stamp | None, bool]:

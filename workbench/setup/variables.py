@@ -1,0 +1,27 @@
+"""The environment variables that the server reads, for the clients that hold some back.
+
+Without them it could serve another store than the shell's, or fail to reach the store or the model.
+"""
+
+OWN = ["GRAPH_DATABASE_URL", "GRAPH_HOME", "GRAPH_POT"]
+
+LIBPQ = [
+    "PGAPPNAME", "PGCHANNELBINDING", "PGCONNECT_TIMEOUT", "PGDATABASE", "PGGSSDELEGATION",
+    "PGGSSENCMODE", "PGGSSLIB", "PGHOST", "PGHOSTADDR", "PGKRBSRVNAME", "PGLOADBALANCEHOSTS",
+    "PGMAXPROTOCOLVERSION", "PGMINPROTOCOLVERSION", "PGOPTIONS", "PGPASSFILE", "PGPASSWORD",
+    "PGPORT", "PGREQUIREAUTH", "PGREQUIREPEER", "PGSERVICE", "PGSERVICEFILE", "PGSSLCERT",
+    "PGSSLCERTMODE", "PGSSLCRL", "PGSSLCRLDIR", "PGSSLKEY", "PGSSLMAXPROTOCOLVERSION",
+    "PGSSLMINPROTOCOLVERSION", "PGSSLMODE", "PGSSLNEGOTIATION", "PGSSLROOTCERT", "PGSSLSNI",
+    "PGSYSCONFDIR", "PGTARGETSESSIONATTRS", "PGUSER",
+]  # fmt: skip
+
+HUGGING_FACE = [
+    "HF_ENDPOINT", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_DISABLE_XET", "HF_HUB_DOWNLOAD_TIMEOUT",
+    "HF_HUB_ETAG_TIMEOUT", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH", "XDG_CACHE_HOME",
+]  # fmt: skip
+
+# Gemini CLI withholds names that look secret, and in GitHub Actions all of ours. It passes an unset
+# one on as empty, so PGSSLCERTMODE and HF_TOKEN_PATH, for which that is an error, are not here.
+WITHHELD_BY_GEMINI = [
+    *OWN, "PGPASSWORD", "PGREQUIREAUTH", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT", "HF_TOKEN",
+]  # fmt: skip
