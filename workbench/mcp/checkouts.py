@@ -11,10 +11,11 @@ from workbench.source.refs import has_file_scheme
 from workbench.workspace import locate
 
 
-def folder_for(served: Path, checkout: str | None) -> Path:
-    """Return the folder that answers a call. One outside the served repository is refused."""
-    if checkout is None:
-        return served
+def other_worktree(served: Path, checkout: str) -> Path | None:
+    """Return the root of the worktree that holds a path, or None if that is the served one.
+
+    A path outside the served repository is refused.
+    """
     own, path = locate(served), Path(os.path.expanduser(checkout.strip()))
     if not path.is_absolute():
         raise bad(f"`checkout` takes an absolute path, such as {own.root}, not {checkout[:200]!r}.")
@@ -23,7 +24,7 @@ def folder_for(served: Path, checkout: str | None) -> Path:
         raise bad(f"`checkout` names {checkout[:200]!r}, which does not exist.")
     other = locate(path if path.is_dir() else path.parent)
     if other.git_common is None and own.git_common is None and other.start.is_relative_to(own.root):
-        return served
+        return None
     if other.git_common is None or other.git_common != own.git_common:
         raise bad(
             f"`checkout` names {other.root}, which is not a worktree of {own.root}."
@@ -31,7 +32,7 @@ def folder_for(served: Path, checkout: str | None) -> Path:
         )
     if other.store != own.store:
         raise bad(f"{other.root} has a memory of its own, {other.store}, not {own.store}.")
-    return served if other.root == own.root else other.root
+    return None if other.root == own.root else other.root
 
 
 def unnamed_checkout_warning(root: Path, arguments: Mapping[str, Any]) -> str | None:

@@ -3,7 +3,6 @@
 import os
 import traceback
 from collections.abc import Callable, Collection, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from plans.issues import suggest
@@ -11,7 +10,7 @@ from plans.model import Json
 from plans.secrets import mask
 from workbench.api import Workbench
 from workbench.errors import GraphError
-from workbench.mcp.checkouts import folder_for, unnamed_checkout_warning
+from workbench.mcp.checkouts import other_worktree, unnamed_checkout_warning
 from workbench.mcp.compact import compact, fit_reply
 from workbench.mcp.steps import next_step, reword
 from workbench.mcp.tools import TOOLS
@@ -26,19 +25,18 @@ class Reply(NamedTuple):
     is_error: bool
 
 
-def answer(
-    open_bench: Callable[[Path], Workbench], served: Path, name: str, sent: Mapping[str, Any]
-) -> Reply:
-    """Run a tool in the folder that is served, or in the worktree that the call names."""
+def answer(open_bench: Callable[..., Workbench], name: str, sent: Mapping[str, Any]) -> Reply:
+    """Run a tool. `open_bench` opens the served workspace, or the one at its argument `path`."""
     bench = result = error = checkout = warning = None
     try:
         if name not in TOOLS:
             message = f"There is no tool {name[:80]!r}. {suggest(name[:80], TOOLS)}"
             raise GraphError("unknown_tool", message)
-        tool = TOOLS[name]
+        tool, bench = TOOLS[name], open_bench()
         arguments = tool.arguments(sent)
         checkout = arguments.pop("checkout", None)
-        bench = open_bench(folder_for(served, checkout))
+        if checkout and (root := other_worktree(bench.root, checkout)):
+            bench = open_bench(path=root)
         if tool.writes and "checkout" in tool.fields and checkout is None:
             warning = unnamed_checkout_warning(bench.root, arguments)
         result = tool.function(bench, **arguments)

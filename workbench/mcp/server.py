@@ -43,11 +43,13 @@ def serve(folder: Path, pot: str | None, actor: str | None, verbose: bool) -> No
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         # GRAPH_ACTOR does not count: it names the person, who could then not approve the plans.
-        bench = partial(Workbench, pot=pot, actor=actor or _client(context), verbose=verbose)
+        bench = partial(
+            Workbench, path=folder, pot=pot, actor=actor or _client(context), verbose=verbose
+        )
         # In a thread, so that a build holds up no other call. If the client stops waiting, the
         # build goes on for its next try.
         reply = await anyio.to_thread.run_sync(
-            answer, bench, folder, params.name, params.arguments or {}, abandon_on_cancel=True
+            answer, bench, params.name, params.arguments or {}, abandon_on_cancel=True
         )
         content = types.TextContent(type="text", text=reply.text)
         return types.CallToolResult(content=[content], is_error=reply.is_error)

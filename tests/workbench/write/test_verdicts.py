@@ -50,16 +50,13 @@ def test_amending_keeps_the_rest_and_tells_the_proposer(bench, root, waiting):
         ("show", {"key": waiting.plan_id}),
         ("commit", {"plan_id": waiting.plan_id}),
     ):
-        reply = json.loads(answer(lambda _: bench, bench.root, tool, sent).text)
+        reply = json.loads(answer(lambda: bench, tool, sent).text)
         assert (
             "Still in use." in str(reply) and reply["next"]["arguments"]["key"] == rest["plan_id"]
         )
     bench.commit(rest["plan_id"], approved_by="lead")
     assert objects(bench) == {CACHE}
-    assert (
-        "Still in use."
-        in answer(lambda _: bench, bench.root, "propose", {"operations": [retract()]}).text
-    )
+    assert "Still in use." in answer(lambda: bench, "propose", {"operations": [retract()]}).text
 
 
 @pytest.mark.parametrize(
