@@ -21,7 +21,7 @@ HUGGING_FACE = [
 ]  # fmt: skip
 
 # Gemini CLI withholds names that look secret, and in GitHub Actions all of ours. It passes an unset
-# one on as empty, so PGSSLCERTMODE and HF_TOKEN_PATH, for which that is an error, are not here.
+# one on as empty, which is an error for PGREQUIREAUTH, PGSSLCERTMODE and HF_TOKEN_PATH.
 WITHHELD_BY_GEMINI = [
-    *OWN, "PGPASSWORD", "PGREQUIREAUTH", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT", "HF_TOKEN",
+    *OWN, "PGPASSWORD", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT", "HF_TOKEN",
 ]  # fmt: skip

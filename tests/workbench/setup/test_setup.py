@@ -15,7 +15,7 @@ from workbench.setup import files, json_config, skill, toml_config
 from workbench.setup.agents import AGENTS, NAME
 from workbench.setup.install import set_up
 
-from helpers import envelope, refused, run, write
+from helpers import POSTGRES, envelope, refused, run, write
 
 MCP, CODEX, SKILL = ".mcp.json", ".codex/config.toml", AGENTS["claude"].skill
 CURSOR, GEMINI, HOOKS = ".cursor/mcp.json", ".gemini/settings.json", ".claude/settings.json"
@@ -310,6 +310,12 @@ def test_the_entry_of_an_earlier_release_is_ours(root, monkeypatch, saved, is_up
         passed = settings(root, CODEX)["mcp_servers"][NAME]["env_vars"]
         assert {"GRAPH_POT", "PGSERVICE", "PGSSLMODE", "HF_HOME", "HF_TOKEN"} <= set(passed)
     assert remove(root, "codex").status == "removed" and tree(root) == before
+
+
+@pytest.mark.skipif(not POSTGRES, reason="needs TEST_POSTGRES_URL")
+def test_the_variables_that_gemini_passes_on_may_arrive_empty(root, postgres):
+    env = dict.fromkeys(AGENTS["gemini"].entry["env"], "") | os.environ
+    assert envelope(root, "status", env=env)[0] == 0
 
 
 @pytest.mark.parametrize("order", list(permutations(["codex", "gemini", "opencode"])))
