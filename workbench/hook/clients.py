@@ -20,6 +20,7 @@ class Client(NamedTuple):
         timeout: How long the client should wait for an answer, in its own unit.
         max_characters: The most context that one answer may hold.
         conversation_field: The field of an event that identifies the conversation.
+        compact_trigger: The only `trigger` at which a compaction is sure to follow, if not all are.
     """
 
     hooks_file: str
@@ -29,11 +30,12 @@ class Client(NamedTuple):
     timeout: int
     max_characters: int
     conversation_field: str = "session_id"
+    compact_trigger: str | None = None
 
     def matchers(self) -> dict[str, str | None]:
         """Return each event to install with its matcher, or None where every occurrence counts."""
-        tools = "|".join(self.tools)
-        return {name: tools if moment == "tool" else None for name, moment in self.events.items()}
+        by_moment = {"tool": "|".join(self.tools), "compact": self.compact_trigger}
+        return {name: by_moment.get(moment) for name, moment in self.events.items()}
 
 
 CLIENTS = {
@@ -75,5 +77,6 @@ CLIENTS = {
         tools={"read_file": "read", "replace": "edit", "write_file": "edit"},
         timeout=10_000,
         max_characters=6000,
+        compact_trigger="manual",  # `auto` fires at every turn, before the size is looked at
     ),
 }
