@@ -56,6 +56,7 @@ COMMANDS = {
     "pot list": Row("reading", "Read"),
     "setup": Row("agents", "Agents"),
     "mcp": Row("agents", "Agents"),
+    "hook": Row("hook", "Agents"),
     "ui": Row("console", "Review"),
     "catalog": Row("vocabulary", "Look up"),
     "describe": Row("vocabulary", "Look up"),

@@ -14,7 +14,6 @@ from plans.times import instant, shift
 from workbench.config import load_config
 from workbench.errors import StoreUnavailable
 from workbench.events import Events
-from workbench.results.base import Result
 from workbench.results.command import Command
 from workbench.store import log
 from workbench.store.sqlite import IndexFile, SQLite
@@ -23,10 +22,11 @@ from workbench.workspace import Workspace
 
 if TYPE_CHECKING:
     from workbench.database_url import DatabaseUrl
+    from workbench.results.base import Result
     from workbench.store.database import Database
     from workbench.store.memo import Memo
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound="Result")
 INDEX_POT = "index"  # a checkout has one index, which all pots see
 
 

@@ -11,11 +11,26 @@ def main() -> None:
     # Start-up makes many objects and no garbage, so collecting often is wasted time.
     gc.set_threshold(50_000, 20, 20)
     _prefer_own_packages()
-    from workbench.cli.app import run
+    args = sys.argv[1:]
+    if _is_hook(args):
+        # It runs at each of an agent's steps, and Typer alone would take half of its time.
+        from workbench.hook.command import run
+    else:
+        from workbench.cli.app import run
 
-    code = run(sys.argv[1:])
+    code = run(args)
     gc.freeze()
     sys.exit(code)
+
+
+def _is_hook(args: list[str]) -> bool:
+    """Whether the command is `hook`, and its help is not asked for."""
+    words = (
+        word
+        for before, word in zip(["", *args], args, strict=False)
+        if not word.startswith("-") and before not in ("--pot", "--actor")
+    )
+    return next(words, None) == "hook" and not {"--help", "-h"}.intersection(args)
 
 
 def _prefer_own_packages() -> None:

@@ -19,6 +19,8 @@ class Client(NamedTuple):
         tools: The tools that read or edit files, each with how its input names them.
         timeout: How long the client should wait for an answer, in its own unit.
         max_characters: The most context that one answer may hold.
+        instructions: The clients whose instruction files it loads by itself. AGENTS.md is Codex's.
+        loads_below: Whether it also loads those in the folders below its working folder.
         conversation_field: The field of an event that identifies the conversation.
         compact_trigger: The only `trigger` at which a compaction is sure to follow, if not all are.
     """
@@ -29,6 +31,8 @@ class Client(NamedTuple):
     tools: dict[str, Action]
     timeout: int
     max_characters: int
+    instructions: tuple[str, ...]
+    loads_below: bool = True
     conversation_field: str = "session_id"
     compact_trigger: str | None = None
 
@@ -46,6 +50,7 @@ CLIENTS = {
         tools={"Read": "read", "Edit": "edit", "Write": "edit", "Bash": "shell"},
         timeout=10,
         max_characters=6000,  # it takes 10,000
+        instructions=("claude",),
     ),
     "codex": Client(
         hooks_file=".codex/hooks.json",
@@ -54,6 +59,8 @@ CLIENTS = {
         tools={"apply_patch": "patch", "Bash": "shell"},
         timeout=10,
         max_characters=6000,  # it takes about 2,500 tokens
+        instructions=("codex",),
+        loads_below=False,
     ),
     # Cursor takes no context at a prompt.
     "cursor": Client(
@@ -63,6 +70,7 @@ CLIENTS = {
         tools={"Read": "read", "Write": "edit", "Delete": "edit"},
         timeout=10,
         max_characters=6000,
+        instructions=("cursor", "codex"),
         conversation_field="conversation_id",
     ),
     "gemini": Client(
@@ -77,6 +85,7 @@ CLIENTS = {
         tools={"read_file": "read", "replace": "edit", "write_file": "edit"},
         timeout=10_000,
         max_characters=6000,
+        instructions=("gemini",),
         compact_trigger="manual",  # `auto` fires at every turn, before the size is looked at
     ),
 }

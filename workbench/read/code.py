@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ontology import keys
 from ontology.keys import short as short
@@ -14,7 +14,6 @@ from plans.secrets import mask
 from plans.text import clip
 from workbench.errors import GraphError
 from workbench.read import arguments
-from workbench.results import code as results
 from workbench.session import Session
 from workbench.source import paths
 from workbench.source.cited_files import CitedFiles
@@ -22,6 +21,9 @@ from workbench.source.pins.base import Missing
 from workbench.source.repo import repo_name
 from workbench.store.query import Query
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
+
+if TYPE_CHECKING:
+    from workbench.results.code import CitedEdge, Place
 
 DEPENDENCIES = ("CALLS", "EXTENDS", "REFERENCES", "IMPORTS")  # the most telling first
 PREDICATES = (*DEPENDENCIES, "CONTAINS")
@@ -109,8 +111,10 @@ class Code:
             if is_wanted and holds(within, row.subject):
                 yield row
 
-    def cited(self, row: Row) -> results.CitedEdge:
-        edge = results.CitedEdge.model_validate(row.plain() | {"text": None})
+    def cited(self, row: Row) -> "CitedEdge":
+        from workbench.results.code import CitedEdge
+
+        edge = CitedEdge.model_validate(row.plain() | {"text": None})
         try:
             text = mask(self._files.open(edge.from_path).lines[(edge.line or 1) - 1].strip())
         except (Missing, IndexError):
@@ -235,6 +239,8 @@ def _dotted(key: str) -> str:
     return f"{module.rpartition('.')[0] if is_named else module}.{symbol}"
 
 
-def place(key: str) -> results.Place:
+def place(key: str) -> "Place":
+    from workbench.results.code import Place
+
     path, symbol = keys.code_place(key)
-    return results.Place(key=key, path=path, symbol=symbol)
+    return Place(key=key, path=path, symbol=symbol)

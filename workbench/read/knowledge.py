@@ -1,6 +1,7 @@
 """What the team knows about a piece of code: its decisions, policies, earlier bugs and notes."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from ontology import keys
 from plans.model import Entity, Fact
@@ -8,8 +9,10 @@ from plans.text import clip_line
 from workbench.read.code import file_of, holds, key_range
 from workbench.read.graph import Graph, deciding
 from workbench.read.relations import display_name
-from workbench.results.code import Knowledge
 from workbench.source.paths import folders_of
+
+if TYPE_CHECKING:
+    from workbench.results.code import Knowledge
 
 _TYPES = (
     "Decision",
@@ -134,7 +137,9 @@ def _facts(graph: Graph, of: Iterable[str]) -> set[Fact]:
     return set(filter(None, map(graph.fact_of, links)))
 
 
-def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> Knowledge:
+def described(graph: Graph, entity: Entity, fact: Fact, code: str) -> "Knowledge":
+    from workbench.results.code import Knowledge
+
     rows = deciding(graph.claims(fact))
     stale = graph.staleness.of_fact(rows)
     fixes = (

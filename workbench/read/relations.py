@@ -1,13 +1,15 @@
 """Facts as they are shown."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ontology import keys
 from ontology.truth import STRENGTHS, TRUTH_CLASSES
 from plans.model import Assertion, Entity, Fact, Json, phrase, with_short_pin
 from workbench.read.graph import Graph, deciding
-from workbench.results.reading import Claim, Relation
 from workbench.source.evidence import is_watched
+
+if TYPE_CHECKING:
+    from workbench.results.reading import Claim, Relation
 
 _MOST_SOURCES = 20
 
@@ -64,7 +66,9 @@ def fact_fields(graph: Graph, fact: Fact, rows: list[Assertion]) -> dict[str, An
     }
 
 
-def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> Relation:
+def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> "Relation":
+    from workbench.results.reading import Relation
+
     rows = graph.claims(fact)
     best = rows[0]
     return Relation(
@@ -89,7 +93,9 @@ def _evidence(graph: Graph, item: Json) -> Json:
     return with_short_pin(item) | now | ({"now_at": now_at} if now_at else {})
 
 
-def _claim(graph: Graph, row: Assertion) -> Claim:
+def _claim(graph: Graph, row: Assertion) -> "Claim":
+    from workbench.results.reading import Claim
+
     stale = graph.staleness.of_claim(row)
     return Claim.model_validate(
         row._asdict()

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-import pydantic_core
-
 from plans.entry import ID_LENGTH, batch_of, plan_digest, signed_part
 from plans.issues import Issue
 from plans.model import Json, digest, to_json
@@ -34,6 +32,8 @@ def _details(plan: Plan) -> str:
 
 
 def insert(store: Store, plan: Plan) -> None:
+    import pydantic_core
+
     work = plan.work if plan.status != "committed" else None
     store.rows(
         f"INSERT INTO plans (pot, {', '.join(_COLUMNS)}, details, work, operations)"

@@ -26,6 +26,12 @@ _DIALECT = {
 }
 
 
+def wait_briefly() -> None:
+    """From now on, let this process give up on a locked store almost at once."""
+    global LOCK_WAIT_SECONDS
+    LOCK_WAIT_SECONDS = 0.1
+
+
 class SQLite:
     _DURABILITY, _PAGE_BYTES = "FULL", 4096
     is_remote, clock_ahead = False, 0.0

@@ -18,7 +18,7 @@ from workbench.store.words import Term, words
 COMMON = 4000  # a word in this many rows of a table is never followed to all of them
 GUESSED = 0.7  # what a word counts for that stands in for a misspelt one
 _MOST_CHARACTERS, _MOST_TERMS, _MOST_CORRECTIONS = 20_000, 64, 3
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     "a an and are as at be been but by can could did do does for from had has have how i if in"  # noqa: SIM905
     " into is it its me my of on or our please s should so than that the their them then there"
     " these they this to was we were what when where which who why will with would you".split()
@@ -35,7 +35,7 @@ class TextIndex(NamedTuple):
 
 
 class Query:
-    def __init__(self, graph: Graph, text: str) -> None:
+    def __init__(self, graph: Graph, text: str, *, corrects_spelling: bool = True) -> None:
         if not text.strip():
             raise arguments.bad("The query is empty.")
         if len(text) > _MOST_CHARACTERS:
@@ -43,7 +43,7 @@ class Query:
         self.text = " ".join(text.replace("\0", " ").split())
         clauses = tokens.terms([words(one, True) for one in re.split(r"[,;:.!?]\s", self.text)])
         typed = [term for clause in clauses for term in clause]
-        kept = [term for term in typed if term.word not in _STOP_WORDS] or typed
+        kept = [term for term in typed if term.word not in STOP_WORDS] or typed
         self.ignored = list(dict.fromkeys(term.word for term in typed if term not in set(kept)))
         self.terms = list({term.stem: term for term in reversed(kept)}.values())[::-1]
         if len(self.terms) > _MOST_TERMS:
@@ -65,7 +65,7 @@ class Query:
             self._count(term)
         self.corrections: dict[Term, Term] = {}
         unknown = [term for term in self.terms if not self.rows[term.stem] and _is_wordlike(term)]
-        for term in unknown[:_MOST_CORRECTIONS]:
+        for term in unknown[:_MOST_CORRECTIONS] if corrects_spelling else ():
             self._correct(term)
 
     def _count(self, term: Term) -> None:

@@ -1,0 +1,1 @@
+"""The reads behind `graph hook`. All but `overview` must run without loading pydantic."""
