@@ -61,7 +61,7 @@ class Briefer(Base):
                 for path, before in edited.items()
                 for claim in made_stale(graph, path, pins[path], before, said)
             }
-            citing = [row for some in pins.values() for row, _ in some]
+            citing = [row for path in read for row, _ in pins[path]]
             found = briefing(graph, topics_of_files(graph, list(pins), citing), said, limit)
             return found._replace(
                 made_stale=list(stale.values()),

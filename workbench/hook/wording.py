@@ -48,10 +48,12 @@ def stale_claim(claim: StaleClaim) -> str:
 
 
 def settling(command: MakeCommand) -> str:
-    confirm, withdraw = command("confirm", "KEY"), command("withdraw", "KEY", "--reason", "TEXT")
+    confirm = command("confirm", "KEY")
+    withdraw = command("withdraw", "KEY", "--ended", "--reason", "TEXT")
     return (
-        f"With a claim's key, `{confirm}` proposes that it still holds, and `{withdraw}` that it "
-        "does not. If the change was not meant, undoing it makes the claim fresh again."
+        f"With a claim's key, `{confirm}` proposes that it still holds, and `{withdraw}` that it no "
+        "longer does. With the MCP tool `propose`, the same is done by stating the claim again, or "
+        "by `end_relation_validity`. Undoing the change also makes the claim fresh."
     )
 
 

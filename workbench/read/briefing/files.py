@@ -19,7 +19,8 @@ def topics_of_files(
     Args:
         graph: The graph now.
         paths: The files, from the root.
-        citing: The claims whose evidence is in those files.
+        citing: The claims whose evidence is in a file that was read. After an edit, those that
+            it made stale are named apart.
     """
     targets = [keys.code_key(repo_name(graph.session), path) for path in paths]
     for entity, fact, _ in attached(graph, targets):

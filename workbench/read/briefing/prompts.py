@@ -5,30 +5,18 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ontology.predicates import PLACE_PREDICATES
+from workbench.read.briefing.common_words import ROUTINE, SMALL_TALK
 from workbench.read.briefing.reminders import KINDS, Topic
 from workbench.read.graph import Graph
 from workbench.read.knowledge import gist
 from workbench.read.search import relevance
 from workbench.read.search.hit import Hit, Hits
-from workbench.read.search.query import STOP_WORDS, Query
+from workbench.read.search.query import Query
 from workbench.read.search.recall import Recall
 from workbench.read.search.selection import Selection
 from workbench.store import matching_tokens
 from workbench.store.words import words
 
-# The words with which people steer an agent. They say nothing of what the work is about.
-_SMALL_TALK = STOP_WORDS.union(
-    """
-    about actually add after again ahead all also any anything back bad because before better both
-    bug change changes check code continue d didn doesn doing don done each else everything explain
-    file files fine first fix get give go going good got great hello help here hey hi hmm instead
-    isn issue just keep know last let lets like little ll look looks m make many maybe mean more
-    much need needs never new next nice no not nothing now off ok okay one only other out over
-    perfect problem re really right run same see seems show some something sorry sounds start
-    still stop sure t take tell thank thanks thing things think too try up us use used using ve very
-    wait want way well while without work working works wrong yeah yes yet your
-    """.split()  # noqa: SIM905
-)
 _MOST_WORDS, _CANDIDATES, _MOST_PLACES = 200, 40, 10
 _FEWEST_SHARED = 2
 _OF_PROMPT, _OF_GIST = 0.6, 0.4
@@ -38,7 +26,7 @@ _OF_BEST = 0.6  # a match that scores less than this share of the best one is le
 def topics_of_prompt(graph: Graph, prompt: str) -> Iterator[Topic]:
     """Yield the decisions, rules and bugs that share much of their wording with a prompt."""
     typed = (word[0] for word in re.finditer(r"\w{1,80}", prompt))
-    telling = (word for word in typed if word.casefold() not in _SMALL_TALK)
+    telling = (word for word in typed if word.casefold() not in SMALL_TALK)
     if not (text := " ".join(islice(telling, _MOST_WORDS))):
         return
     query = Query(graph, text, corrects_spelling=False)
@@ -77,10 +65,14 @@ def _bearing(graph: Graph, query: Query, hits: list[Hit]) -> list[Hit]:
     entities = {entity.key: entity for entity in graph.state.entities([hit.key for hit in hits])}
     gists = [gist(entities[hit.key], *(row.description for row in hit.claims)) for hit in hits]
     whole = sum(map(query.idf, query.weights))
+    routine_terms, *gist_terms = matching_tokens.terms([ROUTINE, *map(words, gists)])
+    routine = {term.stem for term in routine_terms}
     kept = []
-    for hit, terms in zip(hits, matching_tokens.terms(list(map(words, gists))), strict=True):
-        stems = {term.stem for term in terms if term.word not in _SMALL_TALK}
+    for hit, terms in zip(hits, gist_terms, strict=True):
+        stems = {term.stem for term in terms if term.word not in SMALL_TALK}
         shared = stems & query.weights.keys()
+        if shared <= routine and entities[hit.key].type == "BugPattern":
+            continue
         is_asked_for = sum(map(query.idf, shared)) >= _OF_PROMPT * whole
         is_mentioned = len(shared) >= _OF_GIST * len(stems)
         if len(shared) >= _FEWEST_SHARED and (is_asked_for or is_mentioned):
