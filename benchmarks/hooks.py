@@ -7,6 +7,7 @@ import argparse
 import ast
 import json
 import random
+import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -107,10 +108,20 @@ def fill(folder: Path, claims: int) -> Function:
     return max(by_file.values(), key=len)[0]
 
 
+def in_new_worktree(folder: Path, cited: Function, turn: int) -> Iterator[tuple[str, Run]]:
+    """Read a file twice where there is neither an index nor a cache."""
+    tree = folder.with_name(f"worktree{turn}")
+    subprocess.run(["git", "worktree", "add", "-q", "--detach", tree], cwd=folder, check=True)
+    given = {"tool_name": "Read", "tool_input": {"file_path": str(tree / cited.path)}}
+    for name in ("first read in a worktree with no index", "the same, again"):
+        yield name, hook(tree, "PostToolUse", cited.path, **given)
+    subprocess.run(["git", "worktree", "remove", "--force", tree], cwd=folder, check=True)
+
+
 def report(folder: Path, cited: Function, turns: int) -> None:
     seconds = defaultdict(list)
     for turn in range(turns):
-        for name, run in one_turn(folder, cited, turn):
+        for name, run in (*one_turn(folder, cited, turn), *in_new_worktree(folder, cited, turn)):
             seconds[name].append(run.cpu)
     floor = min(seconds["start-up floor"])
     print(f"The file is {cited.path}.\n\n| Event | CPU time | Times the floor |\n|---|---|---|")

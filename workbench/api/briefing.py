@@ -35,7 +35,7 @@ class Briefer(Base):
         from workbench.read.briefing.prompts import topics_of_prompt
 
         with self._reading() as session:
-            graph = Graph.at(session)
+            graph = Graph.at(session, near=())
             return briefing(graph, topics_of_prompt(graph, prompt), said, limit)
 
     def on_files(
@@ -54,7 +54,7 @@ class Briefer(Base):
         from workbench.read.pinned_claims import claims_citing
 
         with self._reading() as session:
-            graph = Graph.at(session)
+            graph = Graph.at(session, near=[*edited, *read])
             pins = {path: claims_citing(graph, path) for path in (*edited, *read)}
             stale = {
                 claim.claim_key: claim

@@ -20,7 +20,7 @@ from plans.times import format_time
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.moved import Moved
-from workbench.read.moves import Moves, moves_of
+from workbench.read.moves import Moves, moves_near, moves_of
 from workbench.read.staleness import Staleness
 from workbench.session import Session
 from workbench.store import log
@@ -79,10 +79,12 @@ class Graph:
         as_of: str | None = None,
         known_at: str | None = None,
         tip: str | None = None,
+        near: Collection[str] | None = None,
     ) -> "Graph":
         """Return memory and the index, with knowledge at the place that its code has now.
 
         With `tip`, that is its place in this commit. With `known_at`, keys are as they were stored.
+        With `near`, moves that do not concern these files may be left out, to save time.
         """
         seq, index = arguments.known(session, known_at).seq, session.index
         if index and known_at is not None:
@@ -94,9 +96,10 @@ class Graph:
             )
         now = max(session.now(), (index and index.setting("built_at")) or "")
         moment = now if as_of is None else arguments.moment(as_of, "--as-of")
-        return cls(
-            session, seq, moment, index, moves_of(session, tip) if known_at is None else None
-        )
+        if known_at is not None:
+            return cls(session, seq, moment, index)
+        moves = moves_of(session, tip) if near is None else moves_near(session, near)
+        return cls(session, seq, moment, index, moves)
 
     @classmethod
     def of_memory(cls, session: Session) -> "Graph":

@@ -4,19 +4,26 @@ Every read asks. The index vouches for its keys in files that have not changed s
 the usual answer takes no parser and no git.
 """
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from ontology import keys
 from plans.model import digest
 from workbench.session import Session
+from workbench.source.cited_files import CitedFiles
 from workbench.source.freshness import changed_since_build, changed_since_commit
+from workbench.source.pins.base import Missing
 from workbench.source.repo import repo_name
 from workbench.store import log
 from workbench.store.query import Query
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
 
+_FEW_FILES = 10  # these are all parsed sooner than a client notices
 _FEW_KEYS = 200  # these are compared with the index sooner than the memo is read
 
 
@@ -55,6 +62,30 @@ def possibly_missing(
         file = keys.code_key(repo, path)
         found += memory.live_entities.between("key", file, f"{file}$").column("key")  # "#" < "$"
     return list(dict.fromkeys(absent + [key for key in found if _path(key) in changed]))
+
+
+def likely_near(root: Path, doubtful: list[str], paths: Collection[str]) -> list[str]:
+    """Of keys in many files, keep those that may have moved from or into some paths.
+
+    They are the keys of those files, of files that are gone, and of symbols whose outermost name
+    is in the text of those files. A symbol that was both moved and renamed is missed.
+    """
+    files = set(map(_path, doubtful))
+    if len(files) <= _FEW_FILES:
+        return doubtful
+    kept = {*paths, *(file for file in files if not os.path.exists(root / file))}
+    names: set[str] = set()
+    for path in paths:
+        with suppress(Missing):
+            names.update(
+                re.findall(r"[\w$]+", CitedFiles(root).read(path).decode(errors="replace"))
+            )
+    places = zip(doubtful, map(keys.code_place, doubtful), strict=True)
+    return [
+        key
+        for key, (file, symbol) in places
+        if file in kept or (symbol and symbol.partition(".")[0] in names)
+    ]
 
 
 def _path(key: str) -> str:

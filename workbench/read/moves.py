@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from ontology import keys
 from plans.approved import is_record
 from plans.overlay import Overlay
-from workbench.read.missing_keys import possibly_missing
+from workbench.read.missing_keys import likely_near, possibly_missing
 from workbench.session import Session
 from workbench.source.place import Place, Trail
 from workbench.source.repo import other_names, repo_name
@@ -52,13 +52,23 @@ def moves_of(session: Session, tip: str | None = None) -> Moves:
     return known[seq, tip]
 
 
-def _derive(session: Session, memory: StoreSnapshot, tip: str | None) -> Moves:
+def moves_near(session: Session, paths: Collection[str]) -> Moves:
+    """Like `moves_of`, but where that would parse many files, look only around some paths."""
+    seq = log.head(session.memory).seq
+    return _derive(session, StoreSnapshot(session.memory, seq), None, paths) if seq else Moves()
+
+
+def _derive(
+    session: Session, memory: StoreSnapshot, tip: str | None, near: Collection[str] | None = None
+) -> Moves:
     repo = repo_name(session)
     redirects = {
         old: new for name in other_names(session) for old, new in _renamed(memory, name, repo)
     }
     renamed_code = [key for key in redirects if key.startswith(keys.CODE)]
     doubtful = possibly_missing(session, memory, renamed_code, tip)
+    if near is not None:
+        doubtful = likely_near(session.workspace.root, doubtful, near)
     lost = {}
     for key, trail in _follow(session, doubtful, tip).items():
         if trail.place is None:

@@ -27,14 +27,14 @@ class CitedFiles:
     def blob(self, path: str) -> str:
         """Hash a file's bytes. That loads no parser."""
         if path not in self._blobs:
-            self._blobs[path] = blob_of(self._read(path))
+            self._blobs[path] = blob_of(self.read(path))
         return self._blobs[path]
 
     def open(self, path: str) -> "CitedFile":
         if path not in self._files:
             from workbench.source.pins.file import CitedFile
 
-            data = self._read(path)
+            data = self.read(path)
             if self._bytes > _BYTES_KEPT:
                 self._files, self._bytes = {}, 0
             self._files[path] = CitedFile(path, data)
@@ -42,7 +42,7 @@ class CitedFiles:
             self._bytes += len(data)
         return self._files[path]
 
-    def _read(self, path: str) -> bytes:
+    def read(self, path: str) -> bytes:
         data = self._reader(path)
         if isinstance(data, str):
             raise Missing(data)

@@ -123,6 +123,17 @@ def test_a_file_brings_what_holds_it_and_what_moved_to_it(shop, bench):
     assert "policy:cited" in edit(shop, "undo(card)", "keep(card)", path="shop/billing.py")
 
 
+def test_a_moved_symbol_is_found_among_many_files_with_no_index(shop, bench):
+    others = {f"shop/m{n}.py": f"def f{n}():\n    return {n}\n" for n in range(12)}
+    write(shop, others)
+    save(shop)
+    apply(bench, *(decision(f"d{n}", "Other.", f"shop/m{n}.py#f{n}") for n in range(12)))
+    charge, refund = PAY.split("\n\n\n")
+    write(shop, {"shop/pay.py": refund, "shop/cards.py": charge})
+    assert read(shop) == ""
+    assert "holds for shop/cards.py#charge" in read(shop, "shop/cards.py")
+
+
 def test_the_origin_says_who_stands_behind_the_text(root, bench):
     record = "# Use cents\n\n## Status\n\nAccepted\n\n## Decision\n\n`shop/pay.py` counts cents.\n"
     write(root, FILES | {"docs/adr/0001-cents.md": record})
