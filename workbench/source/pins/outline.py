@@ -1,5 +1,6 @@
 """The named parts of a file: its symbols, or a document's sections."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from workbench.source.languages.table import ending, language_of
@@ -14,6 +15,7 @@ class Parts(NamedTuple):
     unknown: str | None = None  # why the file could not be outlined
 
 
+@lru_cache(maxsize=1)  # an edited file is outlined to follow its keys, and then for its pins
 def parts_of(path: str, data: bytes, text: str) -> Parts:
     """Outline a file. It is parsed now, so no index is needed."""
     if ending(path) in DOCUMENTS:
