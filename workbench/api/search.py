@@ -176,18 +176,20 @@ class Search(Base):
     def context(
         self, task: str, *, paths: Sequence[str] = (), budget: int = 2000, refresh: bool = True
     ) -> Context:
-        """Gather what to know before starting a task, for a prompt.
+        """Find where to work on a task, and what to know before starting, for a prompt.
 
         Args:
-            task: What is to be done, in words.
+            task: What is to be done, in words. It may hold a traceback or logs.
             paths: The files or folders where the work is.
             budget: Use at most this many tokens.
             refresh: Bring a stale index up to date first. If false, only warn of it.
         """
         from workbench.read.context.packing import context
         from workbench.read.graph import Graph
+        from workbench.read.locating.task import check_size
 
-        with self._maybe_indexed(refresh, build=bool(paths)) as session:
+        check_size(task)
+        with self._maybe_indexed(refresh, build=True) as session:
             return session.reply(context(Graph.at(session), task, arguments.several(paths), budget))
 
     def fill_semantic_index(

@@ -118,6 +118,7 @@ def _without_collecting() -> Iterator[None]:
 def _run(
     session: Session, checkout: Checkout, repo: str, index: Store, options: Options
 ) -> Outcome:
+    from workbench.builders.code_text import changed_terms
     from workbench.builders.context import Context
     from workbench.builders.table import BUILDERS
     from workbench.write.index import IndexPlan
@@ -128,9 +129,10 @@ def _run(
     for builder in BUILDERS:
         for source, statement in builder(context):
             context.left_out(source, plan.state(source, statement))
+    terms = {} if options.dry_run else changed_terms(checkout)
     context.remember()
     checkout.remember()
-    diff = plan.commit(options.dry_run)
+    diff = plan.commit(terms, options.dry_run)
     return Outcome(checkout, read_findings(checkout.cache), diff, checkout.cache.is_blank)
 
 

@@ -76,8 +76,13 @@ def timeline_recent(
 
 
 @flags_of(Workbench.context, paths=option("--path", metavar="PATH"))
-def context(call: Call, task: Annotated[list[str], argument("TASK")], **flags: Any) -> None:
-    result = call.bench.context(" ".join(task), **flags)
+def context(
+    call: Call,
+    task: Annotated[list[str], argument("TASK", "What is to be done. `-` reads standard input.")],
+    **flags: Any,
+) -> None:
+    text = call.payload("-").decode(errors="replace") if task == ["-"] else " ".join(task)
+    result = call.bench.context(text, **flags)
     call.reply(result, lambda pack: [*pack.markdown().split("\n"), ""])
 
 

@@ -96,8 +96,11 @@ class Checkout(FileTree):
         self._now[path] = stamp, content
         return content
 
-    def text(self, path: str) -> str:
-        """Return the text of any listed file. From now on an edit of it is noticed."""
+    def text(self, path: str, keep: bool = True) -> str:
+        """Return the text of any listed file. From now on an edit of it is noticed.
+
+        Unless `keep`, its bytes are let go, and a later call reads them again.
+        """
         if path not in self.files:
             raise Unreadable("it is not among the listed files")
         if path not in self._data:
@@ -109,7 +112,7 @@ class Checkout(FileTree):
                 self._now[path] = None, old_content
             if content.startswith("?"):
                 raise Unreadable(content[1:])
-        text, is_lossy = source_text(path, self._data[path])
+        text, is_lossy = source_text(path, self._data[path] if keep else self._data.pop(path))
         if is_lossy:
             self.lossy.add(path)
         return text

@@ -45,7 +45,7 @@ def parse(job: Job) -> Parts:
     assert language is not None
     try:
         text, is_lossy = source_text(job.path, job.data)
-        if not job.forced and ending(job.path) in _MINIFIABLE and _is_minified(text):
+        if not job.forced and ending(job.path) in _MINIFIABLE and is_minified(text):
             raise Unreadable(f"it is minified; {FORCE_HINT}")
         parsed = language.parse(job.path, text)
         notes = ["it has syntax errors, so parts may be missing"] if parsed.has_errors else []
@@ -78,7 +78,7 @@ def skipped(reason: str) -> Parts:
     return (marshal.dumps(tuple(Outline(reason))),)
 
 
-def _is_minified(text: str) -> bool:
+def is_minified(text: str) -> bool:
     return len(text) > 2000 and len(text) > 300 * (text.count("\n") + 1)
 
 

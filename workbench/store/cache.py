@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 _TABLE = (
     "CREATE TABLE IF NOT EXISTS cache (kind TEXT, name TEXT, value BLOB, PRIMARY KEY (kind, name))"
 )
+_TEXT_TABLES = (
+    "SELECT name FROM sqlite_master WHERE name IN ('code_files', 'code_terms') ORDER BY 1"
+)
 
 
 class Cache:
@@ -79,5 +82,6 @@ class Cache:
 def row_counts(db: "Database") -> list[int]:
     """Count the rows that builds write. Each save keeps the counts, so that a loss shows."""
     tables = ["entities", "claims", "entities_words_docsize", "claims_words_docsize"]
+    tables += [name for (name,) in db.rows(_TEXT_TABLES)]  # an earlier release made none
     tables.append("cache WHERE (kind, name) != ('state', 'rows')")
     return [count for table in tables for (count,) in db.rows(f"SELECT COUNT(*) FROM {table}")]

@@ -36,6 +36,16 @@ def terms(texts: Sequence[str]) -> list[list[Term]]:
     return found
 
 
+def stems(texts: Sequence[str]) -> list[list[str]]:
+    """The stems of each text, in no order."""
+    found: list[list[str]] = [[] for _ in texts]
+    with _tokens(texts, f"porter {_PLAIN}") as db:
+        for number, stem in db.execute("SELECT doc, term FROM tokens"):
+            if stem:
+                found[number].append(stem)
+    return found
+
+
 def positions(texts: Sequence[str], stems: Collection[str]) -> list[Positions]:
     found: list[Positions] = [defaultdict(list) for _ in texts]
     with _tokens(texts, f"porter {_PLAIN}") as db:

@@ -10,6 +10,11 @@ from plans.model import TEXT_FIELDS, Assertion, Entity
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[A-Za-z0-9]+")
+STOP_WORDS = frozenset(
+    "a an and are as at be been but by can could did do does for from had has have how i if in"  # noqa: SIM905
+    " into is it its me my of on or our please s should so than that the their them then there"
+    " these they this to was we were what when where which who why will with would you".split()
+)
 
 
 class Term(NamedTuple):

@@ -12,7 +12,7 @@ from plans.plan import Plan, Work
 from plans.preconditions import Preconditions
 from workbench.results.code import IndexVerification
 from workbench.session import INDEX_POT, Session, clock
-from workbench.store import door
+from workbench.store import code_text, door
 from workbench.store.cache import Cache
 from workbench.store.read_back import RowPair, mismatched_rows
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
@@ -41,7 +41,8 @@ class IndexPlan:
             self._changes.append((Statement.of(old), new))
         return faults
 
-    def commit(self, dry_run: bool) -> dict[str, int]:
+    def commit(self, terms: dict[str, code_text.FileTerms | None], dry_run: bool) -> dict[str, int]:
+        """Store what was stated, with the terms of the changed files, and return the counts."""
         index, anew, now = self._index, self._cache.is_blank, clock()
         state = Overlay(Nothing() if anew else StoreSnapshot(index, INDEX_SEQ))
         batch = lower(self._changes, state, self._ontology)
@@ -62,6 +63,7 @@ class IndexPlan:
             plan = plan._replace(counts=counts, digest=self._hasher.hexdigest()[:32], work=work)
             with index.db.writing(index.pot):
                 door.replace(index, plan, now, anew)
+                code_text.save(index, terms, anew)
                 self._cache.save(index.db)
         return counts
 

@@ -60,6 +60,9 @@ def contents(bench):
             tuple(value for name, value in dict(row).items() if name not in TIMES) for row in rows
         }
         assert len(said[table]) == len(rows)
+    terms = "SELECT path, role, size, content, term, lines FROM code_terms LEFT JOIN code_files ON num = file"
+    said["terms"] = set(map(tuple, index_sql(bench, terms)))
+    said["texts"] = {row["path"] for row in index_sql(bench, "SELECT path FROM code_files")}
     return said
 
 

@@ -73,8 +73,7 @@ def test_it_brings_each_kind_with_its_origin_and_source(known, root):
 
 
 def test_with_no_path_the_words_lead_to_the_place(known):
-    assert "no index" in known.context(TASK).warnings[0]
-    known.build()
+    assert "no index" in known.context(TASK, refresh=False).warnings[0]
     assert {"bug_pattern:cent", "team:acme/finance"} < {
         one.key for one in known.context(TASK).items
     }

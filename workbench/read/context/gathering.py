@@ -12,11 +12,13 @@ from plans.approved import COUNTERSIGNATURE_PREFIX, DISMISSAL_PREFIX
 from workbench.read.code import Code, Row, file_of, holds
 from workbench.read.context import notes
 from workbench.read.graph import Graph, Precedence
+from workbench.read.locating.ranking import Location, locate
+from workbench.read.locating.task import Task
 from workbench.read.reach import Reach
 from workbench.read.search import places, ranking
 from workbench.read.search.claim_filter import ClaimFilter
 from workbench.read.search.hit import WEAK, Hit
-from workbench.read.search.places import Level, Places
+from workbench.read.search.places import Level
 from workbench.read.search.query import Query
 from workbench.read.search.run import Search
 from workbench.read.search.selection import Selection
@@ -46,7 +48,7 @@ _CODE_BY_WORDS, _CODE_BY_PLACE, _BESIDE_NAMED = 0.6, 0.5, 0.3
 _EVERYWHERE = 0.4  # the overlap of the whole repository with any task in it
 _BOOKKEEPING = DISMISSAL_PREFIX, COUNTERSIGNATURE_PREFIX
 _GUESSED = 0.6  # a place that only the task's words point at counts for less than a given one
-_WANTED, _MOST_NAMED = 30, 5
+_WANTED, _MOST_NAMED, _MOST_LIKELY = 30, 5, 3
 _PUNCTUATION = "\"'`,;:!?()[]<>"
 
 
@@ -59,31 +61,33 @@ class Candidate(NamedTuple):
 
 
 class Gathering:
-    def __init__(self, graph: Graph, task: str, paths: Sequence[str]) -> None:
-        self.graph, self.query = graph, Query(graph, task)
+    def __init__(self, graph: Graph, text: str, paths: Sequence[str]) -> None:
+        task = Task(text)
+        if task.is_cut:
+            graph.warnings.append("The task is long, so only its start and its end were read.")
+        self.graph, self.query = graph, Query(graph, task.text)
         self.searches: list[Search] = []
         self._words = [
             word.lstrip(_PUNCTUATION).rstrip(f"{_PUNCTUATION}.")
             for word in self.query.text.split()[:200]
         ]
-        chains = [
-            places.scope_chain(graph, "path", path) for path in (*paths, *self._named_paths())
-        ]
+        given = [places.scope_chain(graph, "path", path) for path in paths]
+        chains = given + [places.scope_chain(graph, "path", path) for path in self._named_paths()]
         self._given = list(dict.fromkeys(chain[0].keys[0] for chain in chains))
-        self._code = self._search(Selection(graph, ["CodeAsset"]), self.query).hits
-        if self._given and not self.searches[-1].is_complete:
-            # Better matches elsewhere must not hide those where the work is.
-            there = Selection(graph, ["CodeAsset"], places=Places([Level(self._given, 1, True)]))
-            seen = {hit.key for hit in self._code}
-            self._code += [h for h in self._search(there, self.query).hits if h.key not in seen]
-        self._symbols = self._named_symbols()
-        if not chains:
-            likely = [hit.key for hit in self._code[:3] if hit.match >= 2 * WEAK]
-            likely = list(dict.fromkeys(self._symbols + likely))
-            chains = [_discounted(places.code_chain(graph, key)) for key in likely]
+        self._repo = repo_name(graph.session)
+        within = [keys.code_place(chain[0].keys[0])[0] for chain in given]
+        self.located = locate(graph.index.store, self._repo, task, within) if graph.index else []
+        likely = [one for one in self.located if one.is_likely or given][:_MOST_LIKELY]
+        self._symbols = self._named_symbols(likely)
+        self._code = self._located_code(likely)
+        if not given:
+            chains += [
+                _discounted(places.code_chain(graph, self._key(one)), one.score / likely[0].score)
+                for one in likely
+            ]
         self._chains = chains + [places.key_chain(graph, key) for key in self._named_services()]
         # What holds for the whole repository holds for any task in it.
-        root = keys.code_key(repo_name(graph.session), ".")
+        root = keys.code_key(self._repo, ".")
         self._everywhere = [Level([*places.own_repos(graph), root], _EVERYWHERE, is_wider=True)]
 
     def _search(self, selection: Selection, query: Query | None) -> Search:
@@ -104,19 +108,28 @@ class Gathering:
         ]
         return list(dict.fromkeys(found))[:_MOST_NAMED]
 
-    def _named_symbols(self) -> list[str]:
-        """Return the best-matching functions and classes that the task names."""
+    def _key(self, location: Location, symbol: str | None = None) -> str:
+        return keys.code_key(self._repo, location.path, symbol)
+
+    def _located_code(self, likely: list[Location]) -> dict[str, float]:
+        """Return each file's first symbol and the named ones, with their share of the best score."""
+        return {
+            key: one.score / likely[0].score / place
+            for one in likely
+            for place, symbol in enumerate(one.symbols, 1)
+            if (key := self._key(one, symbol)) in self._symbols or place == 1
+        }
+
+    def _named_symbols(self, likely: list[Location]) -> list[str]:
+        """Return the likeliest functions and classes that the task names."""
         said = set(re.findall(r"\w+", self.query.text))
-        hits = [
-            hit
-            for hit in self._code
-            if not self._given or any(holds(key, hit.key) for key in self._given)
+        named = [
+            self._key(one, symbol)
+            for one in likely
+            for symbol in one.symbols
+            if symbol.rpartition(".")[2] in said
         ]
-        return [
-            hit.key
-            for hit in hits[:3]
-            if hit.match >= WEAK and hit.key.partition("#")[2].rpartition(".")[2] in said
-        ]
+        return named[:_MOST_LIKELY]
 
     def _named_services(self) -> list[str]:
         said = [keys.fold(word) for word in self._words]
@@ -175,10 +188,13 @@ class Gathering:
 
     def _of_code(self) -> Iterator[Candidate]:
         graph, worths, ties = self.graph, dict[str, float](), dict[str, str]()
-        for hit in self._code:
-            is_inside = hit.key in self._symbols or any(holds(key, hit.key) for key in self._given)
-            if is_inside or hit.match >= 2 * WEAK or hit.is_exact:
-                worths[hit.key] = _CODE_BY_WORDS * _by_words(hit) + _CODE_BY_PLACE * is_inside / 2
+        for key, share in self._code.items():
+            is_inside = key in self._symbols or any(holds(one, key) for one in self._given)
+            worths[key] = _CODE_BY_WORDS * share + _CODE_BY_PLACE * is_inside / 2
+        # What people and agents wrote about a piece of code is not in the code's own text.
+        for hit in self._search(Selection(graph, ["CodeAsset"]), self.query.of_memory()).hits:
+            if hit.match >= 2 * WEAK or hit.is_exact:
+                worths[hit.key] = max(worths.get(hit.key, 0), _CODE_BY_WORDS * _by_words(hit))
         # What uses the function that is named matters more than what uses the rest of its file.
         rest = _BESIDE_NAMED if self._symbols else 1
         for targets, weight in ((self._symbols, 1), (self._given, rest)):
@@ -205,8 +221,9 @@ def _by_words(hit: Hit) -> float:
     return hit.score * hit.match**0.5 if hit.match >= WEAK else 0
 
 
-def _discounted(chain: list[Level]) -> list[Level]:
+def _discounted(chain: list[Level], share: float) -> list[Level]:
+    """Lower the levels of a guessed place, which has this share of the best guess's score."""
     return [
-        level._replace(overlap=min(level.overlap, _GUESSED * level.overlap + 0.2))
+        level._replace(overlap=min(level.overlap, _GUESSED * share * level.overlap + 0.2))
         for level in chain
     ]

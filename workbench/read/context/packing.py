@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from workbench.read import arguments
 from workbench.read.context import documents, instructions
+from workbench.read.context.files import file_of_location
 from workbench.read.context.gathering import Candidate, Gathering
 from workbench.read.graph import Graph, Precedence
-from workbench.results.context import Context, Note
+from workbench.results.context import Context, File, Note
 
 LEAST_BUDGET, MOST_BUDGET = 100, 50_000
 _FRAME = 45  # the title, the preamble and the count of what was left out
@@ -40,7 +41,8 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
     gathering = Gathering(graph, task, paths)
     rules = list(instructions.candidates(graph, gathering.query, gathering.paths))
     candidates = list(documents.sifted(graph, [*gathering.candidates(), *rules]))
-    items, used, is_full = _packed(candidates, budget)
+    files, spent = _packed_files(gathering, budget)
+    items, used, is_full = _packed(candidates, budget - spent)
     omitted = Counter(one.kind for one in candidates) - Counter(item.kind for item in items)
     partial = next((search.partial for search in gathering.searches if search.partial), None)
     if partial:
@@ -58,7 +60,8 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
     return Context(
         task=gathering.query.text[:200],
         budget=budget,
-        tokens=used,
+        tokens=used + spent,
+        files=files,
         items=items,
         omitted=omitted.total(),
         omitted_by_kind=dict(omitted),
@@ -124,6 +127,19 @@ def _filled(
         said.add(gist)
         taken[kind] += 1
         used += cost
+
+
+def _packed_files(gathering: Gathering, budget: int) -> tuple[list[File], int]:
+    """Return the first files that fit in a third of the budget, and their tokens."""
+    files, used = list[File](), 0
+    for file in map(file_of_location, gathering.located):
+        cost = tokens(json.dumps(file.model_dump(), ensure_ascii=False))
+        if used + cost > budget / 3:
+            gathering.graph.warnings.append("The budget left out some of the likeliest files.")
+            break
+        files.append(file)
+        used += cost
+    return files, used
 
 
 def _first_in_line(best: Candidate, settled: list[Candidate]) -> Candidate:

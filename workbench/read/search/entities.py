@@ -41,7 +41,9 @@ def search_entities(
         with_retired=request.include_retired,
         only=None if external_id is None else exact.with_id(graph, external_id),
     )
-    search = Search(selection, asked.query, asked.page.stop, request.threshold)
+    quoted = exact.quoted(graph, asked.query.text) if asked.query else {}
+    is_sure = {key: quote.is_sure for key, quote in quoted.items()}
+    search = Search(selection, asked.query, asked.page.stop, request.threshold, is_sure)
     shown = search.hits[asked.page]
     fields = outcome(search, shown, request.explain, request.expect)
     if selection.only == set():
@@ -49,18 +51,21 @@ def search_entities(
     step = ("show", shown[0].key) if shown else ("status",)
     return Matches(
         entities=[
-            _match(selection, hit, supporting, fields["explain"] is not None) for hit in shown
+            _match(selection, hit, supporting, fields["explain"] is not None, quoted.get(hit.key))
+            for hit in shown
         ],
         recommended_next_action=session.command(*step),
         **fields,
     )
 
 
-def _match(selection: Selection, hit: Hit, supporting: int, is_explained: bool) -> Match:
+def _match(
+    selection: Selection, hit: Hit, supporting: int, is_explained: bool, quote: exact.Quote | None
+) -> Match:
     graph = selection.graph
     (entity,) = graph.state.entities([hit.key])
     rows = ranking.matched_claims(graph, hit)
-    found_at = place_ref(graph, entity)
+    found_at = [quote.source_ref] if quote else place_ref(graph, entity)
     # The many edges of a piece of code say nothing of why it matched.
     if len(rows) < supporting and (supporting > 1 or not found_at):
         facts = ranking.facts_of(selection, hit)

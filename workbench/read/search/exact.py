@@ -1,12 +1,23 @@
-"""Find the entities that a text names exactly: by key, by name, or by an id in another system."""
+"""Find the entities that a text names exactly: by key, name, external id or error message."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from ontology import keys
 from plans.model import Entity, external_ids
 from workbench.read.graph import Graph
+from workbench.read.locating.corpus import Corpus
+from workbench.read.locating.messages import find_messages
 from workbench.source import paths
+from workbench.source.refs import Ref
 from workbench.source.repo import repo_name
+
+_MOST_QUOTED = 5
+
+
+class Quote(NamedTuple):
+    source_ref: str  # the line of the message
+    is_sure: bool  # else two words are all that matched
 
 
 def named(graph: Graph, text: str) -> list[str]:
@@ -24,6 +35,20 @@ def named(graph: Graph, text: str) -> list[str]:
         key = keys.code_key(repo_name(graph.session), path, symbol)
         found += [one.key for one in graph.state.entities([key])]
     return list(dict.fromkeys(found))
+
+
+def quoted(graph: Graph, text: str) -> dict[str, Quote]:
+    """Return the keys of the code that has the message which a text quotes most fully."""
+    if graph.index is None:
+        return {}
+    corpus, found = Corpus(graph.index.store), dict[str, Quote]()
+    messages = find_messages(corpus, [text])
+    for file, line, pairs in messages[:_MOST_QUOTED]:
+        if len(pairs) == len(messages[0].pairs):
+            path = corpus.files[file].path
+            key = keys.code_key(repo_name(graph.session), path, corpus.outline(file).at(line))
+            found.setdefault(key, Quote(str(Ref(path, f"L{line}")), len(pairs) > 1))
+    return found
 
 
 def has_id(entity: Entity, wanted: str) -> bool:

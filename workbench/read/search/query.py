@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -13,16 +14,11 @@ from workbench.read.graph import Graph
 from workbench.store import matching_tokens as tokens
 from workbench.store.matching import Matcher, matcher
 from workbench.store.snapshot import StoreSnapshot
-from workbench.store.words import Term, words
+from workbench.store.words import STOP_WORDS, Term, words
 
 COMMON = 4000  # a word in this many rows of a table is never followed to all of them
 GUESSED = 0.7  # what a word counts for that stands in for a misspelt one
 _MOST_CHARACTERS, _MOST_TERMS, _MOST_CORRECTIONS = 20_000, 64, 3
-_STOP_WORDS = frozenset(
-    "a an and are as at be been but by can could did do does for from had has have how i if in"  # noqa: SIM905
-    " into is it its me my of on or our please s should so than that the their them then there"
-    " these they this to was we were what when where which who why will with would you".split()
-)
 
 
 class TextIndex(NamedTuple):
@@ -43,7 +39,7 @@ class Query:
         self.text = " ".join(text.replace("\0", " ").split())
         clauses = tokens.terms([words(one, True) for one in re.split(r"[,;:.!?]\s", self.text)])
         typed = [term for clause in clauses for term in clause]
-        kept = [term for term in typed if term.word not in _STOP_WORDS] or typed
+        kept = [term for term in typed if term.word not in STOP_WORDS] or typed
         self.ignored = list(dict.fromkeys(term.word for term in typed if term not in set(kept)))
         self.terms = list({term.stem: term for term in reversed(kept)}.values())[::-1]
         if len(self.terms) > _MOST_TERMS:
@@ -59,6 +55,7 @@ class Query:
             for side in graph.sides
             for table in ("entities", "claims")
         ]
+        self._memory = graph.memory
         self._size = sum(index.matcher.size() for index in self.indexes)
         self.rows: dict[str, int] = {}
         for term in self.terms:
@@ -89,6 +86,12 @@ class Query:
                 self._count(best)
             del self.weights[term.stem]
             self.terms.remove(term)
+
+    def of_memory(self) -> "Query":
+        """Return the same query, for the text of the memory alone."""
+        query = copy(self)
+        query.indexes = [index for index in self.indexes if index.side is self._memory]
+        return query
 
     def idf(self, stem: str) -> float:
         rows = min(max(self.rows[stem], 1), self._size)

@@ -41,6 +41,9 @@ class Recall:
 
     def run(self) -> None:
         for index in self._query.indexes:
+            eligible = self._eligible(index)
+            if eligible is not None and not eligible:
+                continue
             present = [term for term in self._query.terms if index.rows[term.stem]]
             present.sort(key=lambda term: index.rows[term.stem])
             totals = accumulate(index.rows[term.stem] for term in present)
@@ -53,16 +56,25 @@ class Recall:
                 best = index.matcher.best(rare)
                 if index.table == "claims":
                     self._ranks[index.side] = {num: rank for rank, num in enumerate(best)}
-                self._take(index, best, self._wanted)
+                self._take(index, _among(best, eligible), self._wanted)
             if common := present[len(rare) :]:
                 self.sampled.update(term.word for term in common)
-                self._take(index, _newest(index, rare, common), self._wanted // 2)
+                self._take(index, _among(_newest(index, rare, common), eligible), self._wanted // 2)
         if self.sampled:
             few = self._selection.few(_FEW)
             self.is_complete = few is not None
             self.sampled = self.sampled if few is None else set()
             for key in few or ():
                 self._hits[key]
+
+    def _eligible(self, index: TextIndex) -> set[int] | None:
+        """Return the rows of the wanted types, where that spares loading the code's many rows."""
+        prefixes = self._selection.prefixes
+        is_of_checkout = index.side is self._selection.graph.index and index.table == "entities"
+        if not (is_of_checkout and prefixes) or "code" in prefixes:
+            return None
+        of_types = (index.side.entity_rows.between("key", f"{one}:", f"{one};") for one in prefixes)
+        return {num for rows in of_types for num in rows.column("num")}
 
     def _take(self, index: TextIndex, nums: Iterable[int], wanted: int) -> None:
         selection, side, taken = self._selection, index.side, set[str]()
@@ -114,6 +126,10 @@ class Recall:
                 for num in nums:
                     if graph.fact_of(loaded[num]):
                         self._hits[key].add(loaded[num])
+
+
+def _among(nums: Iterable[int], eligible: set[int] | None) -> Iterable[int]:
+    return nums if eligible is None else filter(eligible.__contains__, nums)
 
 
 def _newest(index: TextIndex, rare: list[Term], common: list[Term]) -> Iterator[int]:

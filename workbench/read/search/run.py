@@ -20,8 +20,15 @@ class Search:
     """A search, run when it is made. With no query, all that the selection admits is a hit."""
 
     def __init__(
-        self, selection: Selection, query: Query | None, wanted: int, threshold: float = 0
+        self,
+        selection: Selection,
+        query: Query | None,
+        wanted: int,
+        threshold: float = 0,
+        quoted: Mapping[str, bool] = {},
     ) -> None:
+        """`quoted` has the code whose message the query quotes, each with whether that is sure."""
+        self._quoted = quoted
         self.selection, self.graph = selection, selection.graph
         self.query, self.wanted = query, wanted
         self.stages: dict[str, Stage] = {}
@@ -66,6 +73,9 @@ class Search:
         named += exact.with_id(graph, query.text) if query.text.isdecimal() else []
         for key in selection.admit(named):
             hits[key].is_exact = True
+        quoted = selection.admit(self._quoted)
+        for key in quoted:
+            hits[key].is_exact |= self._quoted.get(key, False)
         for key in map(graph.winner, named):
             stage, why = selection.refused.get(key, ("", ""))
             if stage == NOT_LIVE:
@@ -101,7 +111,7 @@ class Search:
                 by_vector = self._stage("vector", similar, lambda hit: hit.similarity or 0)
                 scores = ranking.fuse([by_text, by_vector])
                 self._stage("fused", [hits[key] for key in scores], lambda hit: scores[hit.key])
-        scores |= {key: 1.0 for key, hit in hits.items() if hit.is_exact}
+        scores |= {key: 1.0 for key, hit in hits.items() if hit.is_exact or key in quoted}
         if not by_text and not scores and len(query.terms) in (1, 2, 3):
             scores = dict.fromkeys(selection.admit(self._spelled_like(query.text)), _NEAR)
         for key, score in scores.items():
