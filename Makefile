@@ -25,6 +25,7 @@ bench: setup
 	.ci/postgres $(BIN)/python benchmarks/plan_size.py
 	$(BIN)/python benchmarks/indexing.py
 	$(BIN)/python benchmarks/indexing.py --copies 10 --turns 3
+	$(BIN)/python benchmarks/context.py
 	$(BIN)/python benchmarks/pins.py
 	$(BIN)/python benchmarks/mcp_loop.py
 	$(BIN)/python benchmarks/soak.py sqlite

@@ -89,7 +89,7 @@ class Base:
     def _maybe_indexed(self, refresh: bool, build: bool = False) -> Iterator[Session]:
         """Open a read that uses the index if there is one.
 
-        With `build` a missing one is built, since a question about a path needs it.
+        With `build` a missing one is built, since a question about the code needs it.
         """
         if (build and refresh) or self._caller.workspace.index_file.exists():
             with self._indexed(refresh, required=False) as (session, _):

@@ -1,6 +1,7 @@
 """Turn the text of each changed file into terms for the text index."""
 
 import marshal
+import posixpath
 import re
 from array import array
 from collections import defaultdict
@@ -10,7 +11,6 @@ from itertools import islice
 
 from workbench.source.checkout import Checkout
 from workbench.source.languages.base import Symbol
-from workbench.source.languages.table import ending
 from workbench.source.parsing import is_minified
 from workbench.source.roles import role
 from workbench.source.text import Unreadable
@@ -33,8 +33,9 @@ def changed_terms(checkout: Checkout) -> dict[str, FileTerms | None]:
     known: dict[str, list[str]] = {}
     texts = _texts(checkout)
     while batch := list(islice(texts, _BATCH)):
-        names = {name for file, text in batch for name in NAME.findall(f"{file.path} {text}")}
-        known |= terms_of(name for name in names if name not in known)
+        # Splitting at spaces first leaves far less for the pattern to read.
+        pieces = {piece for file, text in batch for piece in (_stem_of(file.path), *text.split())}
+        known |= terms_of({*NAME.findall(" ".join(pieces))} - known.keys())
         for file, text in batch:
             outline = checkout.outline(file.path)
             symbols = list(map(Symbol._make, outline.symbols)) if outline else []
@@ -58,6 +59,10 @@ def _texts(checkout: Checkout) -> Iterator[tuple[TextFile, str]]:
             yield TextFile(path, purpose, 0, checkout.content(path)), text
 
 
+def _stem_of(path: str) -> str:
+    return posixpath.splitext(path)[0]
+
+
 def _file_terms(
     file: TextFile, text: str, symbols: list[Symbol], known: dict[str, list[str]]
 ) -> FileTerms:
@@ -76,7 +81,7 @@ def _file_terms(
                 lines[pair].extend((number, min(len(pairs), LAST_LINE)))
     for symbol in symbols:
         lines[DEFINED + symbol.name.rpartition(".")[2]].append(min(symbol.line, LAST_LINE))
-    for name in NAME.findall(file.path[: len(file.path) - len(ending(file.path))]):
+    for name in NAME.findall(_stem_of(file.path)):
         for term in known[name]:
             lines[term].append(0)
             lines[IN_PATH + term].append(0)

@@ -65,7 +65,7 @@ class Gathering:
         task = Task(text)
         if task.is_cut:
             graph.warnings.append("The task is long, so only its start and its end were read.")
-        self.graph, self.query = graph, Query(graph, task.text)
+        self.graph, self.query = graph, Query(graph, task.text, " to find stored knowledge")
         self.searches: list[Search] = []
         self._words = [
             word.lstrip(_PUNCTUATION).rstrip(f"{_PUNCTUATION}.")

@@ -34,6 +34,8 @@ WEIGHTS = {
 }
 _ASIDE = re.compile(
     r"(?:^|/)(?:docs?|examples?|samples?|benchmarks?|vendor|third_party)/|^testing/"
+    r"|(?:^|/)[A-Z]{4,}(?:\.old)?$|\.txt$"  # prose, such as CHANGES
+    r"|-\d+(?:\.\d+)+\.\w+$"  # a copy of a library, with its version
 )
 _ASIDE_SHARE = 0.5  # of its score, that is left to a test, a document, an example or the like
 _SHORTLIST = 30  # files whose symbols and history are looked at
@@ -174,4 +176,4 @@ def _worth(clue: Clue) -> float:
 
 
 def _is_aside(file: TextFile) -> bool:
-    return file.role in ("test", "doc") or bool(_ASIDE.search(file.path))
+    return file.role in ("test", "doc", "manifest") or bool(_ASIDE.search(file.path))

@@ -31,7 +31,7 @@ class TextIndex(NamedTuple):
 
 
 class Query:
-    def __init__(self, graph: Graph, text: str) -> None:
+    def __init__(self, graph: Graph, text: str, purpose: str = "") -> None:
         if not text.strip():
             raise arguments.bad("The query is empty.")
         if len(text) > _MOST_CHARACTERS:
@@ -43,7 +43,9 @@ class Query:
         self.ignored = list(dict.fromkeys(term.word for term in typed if term not in set(kept)))
         self.terms = list({term.stem: term for term in reversed(kept)}.values())[::-1]
         if len(self.terms) > _MOST_TERMS:
-            graph.warnings.append(f"Only the first {_MOST_TERMS} words of the query were used.")
+            graph.warnings.append(
+                f"Only the first {_MOST_TERMS} words of the query were used{purpose}."
+            )
             first = set(list(dict.fromkeys(term.stem for term in kept))[:_MOST_TERMS])
             self.terms = [term for term in self.terms if term.stem in first]
         self.weights = {term.stem: 1.0 for term in self.terms}
