@@ -7,7 +7,7 @@ from workbench.read.locating.ranking import Location
 from workbench.results.context import File
 
 _SAYINGS = {
-    "title message": "line {line} has the message",
+    "opening message": "line {line} has the message",
     "message": "line {line} has the message",
     "traceback": "the task points at line {line}",
     "path": "the task names it",

@@ -199,7 +199,7 @@ class Gathering:
         rest = _BESIDE_NAMED if self._symbols else 1
         for targets, weight in ((self._symbols, 1), (self._given, rest)):
             for key, share, row in self._neighbours(targets):
-                worths[key] = worths.get(key, 0) + _CODE_BY_PLACE * weight * share
+                worths[key] = max(worths.get(key, 0), _CODE_BY_PLACE * weight * share)
                 ties.setdefault(key, notes.describe_edge(row))
         for key, worth in worths.items():
             if key != file_of(key) or key not in self._given:

@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 from workbench.read.locating.corpus import Corpus
 from workbench.read.locating.messages import certainties, find_messages
 from workbench.read.locating.task import Mention, Task, split_path
-from workbench.store.code_terms import DEFINED, word_pairs
+from workbench.store.code_terms import DEFINED, NAME, word_pairs
 
-Kind = Literal["title message", "message", "traceback", "path", "definition"]
+Kind = Literal["opening message", "message", "traceback", "path", "definition"]
+_OPENING_LINES = 3
+_PLAIN_WORD = 0.5  # the strength of a word of the title that is not written as code
 
 
 class Clue(NamedTuple):
@@ -20,23 +22,27 @@ class Clue(NamedTuple):
 
 
 def find_clues(corpus: Corpus, task: Task) -> Iterator[Clue]:
-    in_title = set(word_pairs(task.title))
+    opening = {pair for line in task.lines[:_OPENING_LINES] for pair in word_pairs(line)}
     for message, certainty in certainties(find_messages(corpus, task.lines)).items():
-        kind: Kind = "title message" if message.pairs <= in_title else "message"
+        kind: Kind = "opening message" if message.pairs <= opening else "message"
         yield Clue(kind, message.file, certainty, message.line)
     yield from _named_files(corpus, task)
     yield from _definitions(corpus, task)
 
 
 def _definitions(corpus: Corpus, task: Task) -> Iterator[Clue]:
+    names = dict.fromkeys(NAME.findall(task.title), _PLAIN_WORD)
+    names |= dict.fromkeys(task.code_names(), 1)
     places: dict[str, dict[int, int]] = defaultdict(dict)
-    for term, file, lines in corpus.text.postings({DEFINED + name for name in task.code_names()}):
+    for term, file, lines in corpus.text.postings({DEFINED + name for name in names}):
         places[term][file] = lines[0]
-    for found in places.values():
+    for term, found in places.items():
         # Tests define many a stand-in under the name of the real thing.
         real = [file for file in found if corpus.files[file].role != "test"] or list(found)
         for file in real:
-            yield Clue("definition", file, 1 / len(real), found[file])
+            yield Clue(
+                "definition", file, names[term.removeprefix(DEFINED)] / len(real), found[file]
+            )
 
 
 def _named_files(corpus: Corpus, task: Task) -> Iterator[Clue]:

@@ -1,6 +1,6 @@
 """The indexed files as one search sees them, each loaded only when it is needed."""
 
-from bisect import bisect_right
+from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,37 +16,13 @@ class Span(NamedTuple):
 
 
 class Outline:
-    """The symbols of one file, to find the one that holds a line."""
+    """The innermost symbol at each line of a file."""
 
     def __init__(self, spans: list[Span]) -> None:
-        self._starts: list[int] = []
-        self._owners: list[Span | None] = []
-        self.sizes: dict[str, int] = {}  # the lines of each that no inner symbol takes
-        around: list[Span] = []
-        for span in sorted(spans, key=lambda one: (one.line, -one.end_line, one.name)):
-            self._close(around, span.line)
-            around.append(span)
-            self._add(span.line, span)
-        self._close(around, max((span.end_line for span in spans), default=0) + 1)
-
-    def _close(self, around: list[Span], line: int) -> None:
-        while around and around[-1].end_line < line:
-            ended = around.pop()
-            self._add(ended.end_line + 1, around[-1] if around else None)
-
-    def _add(self, line: int, owner: Span | None) -> None:
-        if self._starts:
-            line = max(line, self._starts[-1])
-            if last := self._owners[-1]:
-                self.sizes[last.name] = self.sizes.get(last.name, 0) + line - self._starts[-1]
-        self._starts.append(line)
-        self._owners.append(owner)
-
-    def at(self, line: int) -> str | None:
-        """Return the name of the innermost symbol at a line."""
-        place = bisect_right(self._starts, line)
-        owner = self._owners[place - 1] if place else None
-        return owner.name if owner else None
+        self.owners: dict[int, str] = {}
+        for line, end_line, name in sorted(spans, key=lambda one: (one.line, -one.end_line)):
+            self.owners.update(dict.fromkeys(range(line, end_line + 1), name))
+        self.sizes = Counter(self.owners.values())  # the lines of each that no inner symbol takes
 
 
 class Corpus:

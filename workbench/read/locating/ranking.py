@@ -24,7 +24,7 @@ WEIGHTS = {
     "path title": 0.25,
     "path text": 0.25,
     "compounds": 0.25,
-    "title message": 1.5,
+    "opening message": 1.5,
     "message": 0.5,
     "traceback": 1.0,
     "path": 0.5,
@@ -56,7 +56,7 @@ class Location(NamedTuple):
     @property
     def is_likely(self) -> bool:
         """Whether more than a stray word leads to it."""
-        return self.match >= 0.25 or any(clue.strength >= 0.5 for clue, _ in self.clues)
+        return self.match >= 0.25 or any(clue.strength > 0.5 for clue, _ in self.clues)
 
 
 def locate(
@@ -152,7 +152,7 @@ class Ranking:
     def location(self, file: int) -> Location:
         outline, scores = self._corpus.outline(file), dict(self._symbols[file])
         clues = [
-            (clue, outline.at(clue.line) if clue.line else None)
+            (clue, outline.owners.get(clue.line) if clue.line else None)
             for clue in sorted(self._clues[file], key=lambda one: -_worth(one))
         ]
         for clue, name in clues:

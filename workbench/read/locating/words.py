@@ -57,11 +57,11 @@ class Words:
 
     def of_symbols(self, file: int) -> dict[str, float]:
         outline, scores = self._corpus.outline(file), defaultdict[str, float](float)
+        dampings = {name: _damping(size / _SYMBOL_LINES) for name, size in outline.sizes.items()}
         for term, lines in self._lines.get(file, {}).items():
-            for name, count in Counter(map(outline.at, lines)).items():
-                if name:
-                    damping = _damping(outline.sizes[name] / _SYMBOL_LINES)
-                    scores[name] += self._worth[term] * count / (count + damping)
+            worth = self._worth[term]
+            for name, count in Counter(filter(None, map(outline.owners.get, lines))).items():
+                scores[name] += worth * count / (count + dampings[name])
         return scores
 
 

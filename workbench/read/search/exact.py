@@ -46,7 +46,9 @@ def quoted(graph: Graph, text: str) -> dict[str, Quote]:
     for file, line, pairs in messages[:_MOST_QUOTED]:
         if len(pairs) == len(messages[0].pairs):
             path = corpus.files[file].path
-            key = keys.code_key(repo_name(graph.session), path, corpus.outline(file).at(line))
+            key = keys.code_key(
+                repo_name(graph.session), path, corpus.outline(file).owners.get(line)
+            )
             found.setdefault(key, Quote(str(Ref(path, f"L{line}")), len(pairs) > 1))
     return found
 

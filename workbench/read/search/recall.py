@@ -53,10 +53,10 @@ class Recall:
                 if total <= _MOST_ROWS and index.rows[term.stem] < COMMON
             ]
             if rare:
-                best = index.matcher.best(rare)
+                best = self._best(index, rare, eligible)
                 if index.table == "claims":
                     self._ranks[index.side] = {num: rank for rank, num in enumerate(best)}
-                self._take(index, _among(best, eligible), self._wanted)
+                self._take(index, best, self._wanted)
             if common := present[len(rare) :]:
                 self.sampled.update(term.word for term in common)
                 self._take(index, _among(_newest(index, rare, common), eligible), self._wanted // 2)
@@ -75,6 +75,14 @@ class Recall:
             return None
         of_types = (index.side.entity_rows.between("key", f"{one}:", f"{one};") for one in prefixes)
         return {num for rows in of_types for num in rows.column("num")}
+
+    def _best(self, index: TextIndex, rare: list[Term], eligible: set[int] | None) -> list[int]:
+        """Return the eligible rows with any rare term. Ranking is slow, and a few need none."""
+        if eligible is not None:
+            found = list(_among(index.matcher.newest(rare, False, _MOST_ROWS), eligible))
+            if len(found) <= self._wanted:
+                return found
+        return list(_among(index.matcher.best(rare), eligible))
 
     def _take(self, index: TextIndex, nums: Iterable[int], wanted: int) -> None:
         selection, side, taken = self._selection, index.side, set[str]()
