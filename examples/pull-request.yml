@@ -1,4 +1,4 @@
-# Copy this file to .github/workflows/ and set the two values under `env`.
+# Copy this file to .github/workflows/ and set the value under `env`.
 name: Project memory
 
 on: pull_request
@@ -13,7 +13,6 @@ concurrency:
 
 env:
   GRAPH_PACKAGE: git+https://github.com/OWNER/graph-workbench@COMMIT # where pip finds the tool
-  MEMORY_FILE: memory.ndjson # the tracked export
 
 jobs:
   memory:
@@ -24,13 +23,12 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # the merge base, and the commits that moved or changed cited code
+          fetch-depth: 0 # the branch graph-memory, the merge base, and the commits that changed cited code
           persist-credentials: false
 
-      - name: Install the tool and import the memory
-        run: |
-          pipx install "$GRAPH_PACKAGE"
-          graph import "$MEMORY_FILE"
+      # If you share an export instead of running `graph sync`, add `graph import FILE` here.
+      - name: Install the tool
+        run: pipx install "$GRAPH_PACKAGE"
 
       - name: Describe the change
         run: |

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from workbench.results.review import Countersigned, Inbox, PlanList, Pruned
     from workbench.results.search import Matches, SemanticIndex, View
     from workbench.results.status import Catalog, Pots, Status, Subgraph
+    from workbench.results.sync import Synced
     from workbench.results.units import Units
     from workbench.results.upkeep import Check, Exported, Imported, Quality
 
@@ -49,6 +50,7 @@ __all__ = [
     "Status",
     "StoreUnavailable",
     "Subgraph",
+    "Synced",
     "Units",
     "View",
     "Workbench",

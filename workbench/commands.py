@@ -42,6 +42,7 @@ COMMANDS = {
     "quality": Row("upkeep", "Keep it sound"),
     "check": Row("upkeep", "Keep it sound"),
     "repair": Row("upkeep", "Keep it sound"),
+    "sync": Row("sync", "Keep it sound"),
     "export": Row("upkeep", "Keep it sound"),
     "import": Row("upkeep", "Keep it sound"),
     "mirror": Row("upkeep", "Keep it sound"),

@@ -23,6 +23,7 @@ class Config(NamedTuple):
     build_history: int = 200
     search_semantic: bool = False
     search_model: str = "Xenova/all-MiniLM-L6-v2"
+    sync_remote: str = "origin"
 
 
 # The type of each setting's value. The field table_key above is `key` under `[table]`.

@@ -61,6 +61,7 @@ class Session:
         self.config = load_config(self.workspace.folder)
         self.ontology = caller.ontology()
         self.warnings: list[str] = []  # they go out with the reply
+        self.missing: list[str] = []  # why the memory is known to lack commits; a gate then fails
         self.gaps: dict[str, str] = {}  # after a refresh: the files that the index lacks, and why
         self._stack = stack
 
@@ -99,6 +100,11 @@ class Session:
     def command(self, *words: str) -> str:
         """Return a `Command` for the user to run next, in this pot."""
         return Command.of(*words, pot=None if self.pot == default_pot() else self.pot)
+
+    def note_missing(self, reason: str) -> None:
+        """Warn that the memory lacks commits that the team has."""
+        self.missing.append(reason)
+        self.warnings.append(reason)
 
     def reply(self, result: R) -> R:
         result.subgraph_versions = {"_global": log.head(self.memory).seq}

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 FOLDER = ".graph"
 MEMORY_FILE = "memory.db"
+BRANCH = "graph-memory"  # the git branch that carries the memory between clones
 _IGNORE = "*\n!/config.toml\n!/ontology.toml\n"
 
 
@@ -75,6 +76,11 @@ def _git_common(folder: Path) -> Path | None:
     if (git / "commondir").is_file():
         git /= os.fsdecode((git / "commondir").read_bytes()).strip()
     return git.resolve()
+
+
+def tracking_ref(remote: str) -> str:
+    """Return the ref in which git keeps a remote's memory branch."""
+    return f"refs/remotes/{remote}/{BRANCH}"
 
 
 def make_folder(folder: Path) -> None:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ontology.keys import fold
+from workbench.errors import StoreUnavailable
 from workbench.events import Events
 from workbench.read import arguments
+from workbench.read.sharing import Tracking, note_if_never_fetched
+from workbench.read.tracked_exports import note_unimported
 from workbench.session import Caller, Session, default_pot, open_session
 from workbench.workspace import locate
 
@@ -60,16 +63,35 @@ class Base:
         return self._caller.workspace.store
 
     @contextmanager
-    def _writing(self, create: bool = True) -> Iterator[Session]:
+    def _writing(self, create: bool = True, catch_up: bool = True) -> Iterator[Session]:
         try:
-            with open_session(self._caller, create) as session:
-                yield session
+            with ExitStack() as stack:
+                session = stack.enter_context(open_session(self._caller, create))
+                yield self._caught_up(session, stack) if catch_up else session
         except UnicodeEncodeError as error:
             raise arguments.bad(f"{error.object[:80]!a} is not valid Unicode text.") from None
 
+    def _caught_up(self, session: Session, stack: ExitStack) -> Session:
+        """Take in what a fetch brought, and return the session to go on with."""
+        tracking = Tracking(session)
+        if not tracking.has_news():
+            tracking.note_set_aside()
+            return session
+        from workbench.write.receive import catch_up
+
+        if not session.memory.db.exists:
+            # If no store can be made, the command goes on with the empty one.
+            try:
+                session = stack.enter_context(open_session(self._caller, create=True))
+            except StoreUnavailable as error:
+                tracking.note_behind(error)
+                return session
+        catch_up(session)
+        return session
+
     @contextmanager
     def _reading(self) -> Iterator[Session]:
-        with self._writing(create=False) as session, session.memory.db.reading():
+        with self._writing(create=False) as session, _snapshot(session):
             yield session
 
     @contextmanager
@@ -79,7 +101,7 @@ class Base:
 
         with self._writing(create=refresh) as session:
             index = report.refresh(session, refresh)
-            with session.memory.db.reading():
+            with _snapshot(session):
                 yield session, index
 
     @contextmanager
@@ -94,3 +116,12 @@ class Base:
         else:
             with self._reading() as session:
                 yield session
+
+
+@contextmanager
+def _snapshot(session: Session) -> Iterator[None]:
+    """Hold one state of the memory for a read, and warn of commits that were never loaded."""
+    with session.memory.db.reading():
+        note_unimported(session)
+        note_if_never_fetched(session)
+        yield

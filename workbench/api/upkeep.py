@@ -10,6 +10,7 @@ from workbench.api.base import Base, PathLike
 
 if TYPE_CHECKING:
     from workbench.results.mirror import Mirrored
+    from workbench.results.sync import Synced
     from workbench.results.upkeep import Check, Exported, Imported, Quality
 
 
@@ -49,15 +50,27 @@ class Upkeep(Base):
         """Check that the log's chain holds, and that the tables and search index match the log."""
         from workbench.write.repair import check
 
-        with self._writing(create=False) as session:
+        with self._writing(create=False, catch_up=False) as session:
             return session.reply(check(session))
 
     def repair(self) -> Check:
         """Rebuild the tables and the search index from the log, then check them."""
         from workbench.write.repair import repair
 
-        with self._writing(create=False) as session:
+        with self._writing(create=False, catch_up=False) as session:
             return session.reply(repair(session))
+
+    def sync(self, remote: str | None = None, *, limit: int = 20) -> Synced:
+        """Take in the team's commits and push your own, through the git branch graph-memory.
+
+        Args:
+            remote: The name of a git remote. The default is `[sync] remote`, else origin.
+            limit: List at most this many commits that came in, clashes, and commits set aside.
+        """
+        from workbench.write.sync import sync
+
+        with self._writing(catch_up=False) as session:
+            return session.reply(sync(session, remote, limit))
 
     def export_memory(self, path: PathLike) -> Exported:
         """Write the memory with its history as NDJSON. The same memory gives the same bytes.
@@ -77,9 +90,12 @@ class Upkeep(Base):
             path: The file that an export wrote.
         """
         from workbench.write.exchange import import_
+        from workbench.write.receive import retry_set_aside
 
         with self._writing() as session:
-            return session.reply(import_(session, Path(path)))
+            imported = import_(session, Path(path))
+            retry_set_aside(session)
+            return session.reply(imported)
 
     def mirror(
         self,

@@ -124,6 +124,9 @@ def _status_lines(result: "Status") -> Iterator[Line]:
         ("log", count(counts["mutations"], "commit") + latest),
         ("plans", f"{sum(result.plans.values()):,} open, {waiting:,} of them waiting for review"),
     ]
+    if result.unpushed is not None:
+        unpushed = f"{count(result.unpushed, 'commit')} not yet pushed by `graph sync`"
+        rows.append(("sync", unpushed if result.unpushed else "every commit is pushed"))
     yield from table(rows, indent="")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ontology.keys import short
+from workbench.cli.commit_text import commit_heading, fact_lines
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ def sections(unit: "Unit", name: Quote, prose: Quote = str) -> Iterator[Section]
     yield Section("Files", [_file(file, name, prose) for file in unit.files])
     symbols = [f"{one.status} {one.kind} {name(short(one.key))}" for one in unit.symbols]
     yield from listed("Symbols", symbols, unit.symbols_total)
+    yield from _memory_sections(unit, name, prose)
     broken = [_user(one, name) for one in unit.dependents if one.may_break]
     yield from listed("May break", broken, unit.may_break_total, alarm=True)
     stale = [
@@ -97,6 +99,19 @@ def sections(unit: "Unit", name: Quote, prose: Quote = str) -> Iterator[Section]
             list(map(name, unseen.examples)),
             bool(unseen.same_name),
         )
+
+
+def _memory_sections(unit: "Unit", name: Quote, prose: Quote) -> Iterator[Section]:
+    """List each commit that an export gained or lost, with its facts."""
+    for commit in unit.memory_commits:
+        title, is_alarm = f"Memory, {commit.status}:", commit.status != "added"
+        if summary := commit.summary:
+            title += f" {commit_heading(summary, prose)}"
+            yield Section(title, fact_lines(summary, name), is_alarm)
+        else:
+            yield Section(f"{title} {name(commit.mutation_id)}, which cannot be read", (), True)
+    if others := unit.memory_commits_total - len(unit.memory_commits):
+        yield Section(f"Memory: {others:,} more commits changed")
 
 
 def _file(file: "ChangedFile", name: Quote, prose: Quote) -> str:

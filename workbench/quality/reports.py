@@ -13,6 +13,7 @@ from workbench.read.relations import source_refs
 from workbench.report_table import REPORTS, Report
 from workbench.results import upkeep
 from workbench.session import Session
+from workbench.store import log
 from workbench.store.falkor import Address, parse_url
 
 _RISK_WORDS = dict(zip(("low", "medium", "high"), SEVERITIES, strict=True))
@@ -141,6 +142,11 @@ def quality(
         warnings=warnings,
         recommended_next_action=session.command(*(remedy or step)),
     )
+    if fail_on and session.missing:
+        message = f"The gate cannot pass over part of the memory. {' '.join(session.missing)}"
+        raise GraphError("quality_gate", message, detail=result)
+    if fail_on and not log.head(session.memory).seq:
+        result.warnings.append("The memory is empty, so the gate had nothing to check.")
     if fail_on and (
         failing := sum(severities[name] for name in SEVERITIES[SEVERITIES.index(fail_on) :])
     ):

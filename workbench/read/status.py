@@ -4,6 +4,7 @@ from plans.model import Json
 from plans.plan import OPEN
 from workbench.read import arguments
 from workbench.read.graph import Graph
+from workbench.read.sharing import count_unpushed
 from workbench.results.status import Backend, Pot, Pots, Status
 from workbench.session import Session
 from workbench.source.repo import repo_name
@@ -45,6 +46,7 @@ def status(session: Session) -> Status:
         last_commit={"mutation_id": head.id, "at": head.at} if head.seq else None,
         health_status="ok" if head.seq or session.index else "empty",
         index=_index(session),
+        unpushed=count_unpushed(session),
         warnings=warnings,
         recommended_next_action=session.command("history")
         if head.seq

@@ -40,6 +40,7 @@ class Status(Result):
     last_commit: LastCommit | None
     health_status: Literal["ok", "empty"]
     index: IndexStatus | None
+    unpushed: int | None = None  # commits that `sync` would send; None if there is no remote
 
 
 class Pot(Model):

@@ -2,6 +2,7 @@ from typing import Literal
 
 from workbench.results.base import Listing, Model
 from workbench.results.code import Freshness, Gap, Knowledge, Place, Unresolved
+from workbench.results.commits import CommitSummary
 
 
 class ChangedFile(Model):
@@ -40,6 +41,15 @@ class StaleClaim(Model):
     reason: str
 
 
+class ChangedCommit(Model):
+    """A commit of the memory that an export gained or lost."""
+
+    path: str
+    status: Literal["added", "removed", "altered"]
+    mutation_id: str
+    summary: CommitSummary | None  # None if its line cannot be read
+
+
 class Unit(Model):
     """Each list with a `_total` may be cut, and `truncated` says whether any was."""
 
@@ -62,6 +72,8 @@ class Unit(Model):
     knowledge_total: int
     stale_claims: list[StaleClaim]
     stale_claims_total: int
+    memory_commits: list[ChangedCommit] = []
+    memory_commits_total: int = 0
     gaps: list[Gap]
     unresolved: Unresolved
     truncated: bool

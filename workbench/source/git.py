@@ -3,6 +3,7 @@
 import os
 import subprocess
 from pathlib import Path
+from typing import IO
 
 from workbench.errors import GraphError
 
@@ -10,21 +11,37 @@ from workbench.errors import GraphError
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
-def must_git(root: Path, *args: str, stdin: bytes = b"") -> bytes:
-    """Run git and return what it printed. A failure raises GraphError."""
+def run_git(
+    root: Path, *args: str, stdin: bytes | IO[bytes] = b"", online: bool = False
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git, and return how it ended. Unless `online`, it cannot use the network."""
     # A checkout's own config may name a program to run for file monitoring.
     command = ["git", "-c", "core.fsmonitor=false", *args]
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
-    # An older git fetches all the same, unless no transport is allowed. Grafts are one user's view.
-    environment |= {"GIT_ALLOW_PROTOCOL": "", "GIT_GRAFT_FILE": f"{os.devnull}/none"}
+    # Grafts are one user's view.
+    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_GRAFT_FILE": f"{os.devnull}/none"}
+    if not online:
+        # An older git fetches all the same, unless no transport is allowed.
+        environment |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    data, file = (stdin, None) if isinstance(stdin, bytes) else (None, stdin)
     try:
-        done = subprocess.run(command, cwd=root, env=environment, input=stdin, capture_output=True)
+        return subprocess.run(
+            command, cwd=root, env=environment, input=data, stdin=file, capture_output=True
+        )
     except OSError as error:
         raise GraphError("git_failed", f"git cannot be run: {error.strerror}.") from None
+
+
+def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    """Return the start of what git wrote on standard error, on one line."""
+    return " ".join(done.stderr.decode(errors="replace").split())[:400]
+
+
+def must_git(root: Path, *args: str, stdin: bytes | IO[bytes] = b"") -> bytes:
+    """Run git and return what it printed. A failure raises GraphError."""
+    done = run_git(root, *args, stdin=stdin)
     if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())[:400]
-        raise GraphError("git_failed", f"git failed in {root}: {said}")
+        raise GraphError("git_failed", f"git failed in {root}: {complaint(done)}")
     return done.stdout
 
 

@@ -1,4 +1,4 @@
-"""The commit that is checked out. Every command asks, so git's files are read and git is not run."""
+"""Where HEAD and other refs point. Every command asks, so git's files are read and git is not run."""
 
 import os
 import re
@@ -34,21 +34,38 @@ def find_shallow(workspace: Workspace) -> list[str]:
 
 def head_commit(workspace: Workspace) -> str | None:
     """The id of the commit that is checked out, if there is one."""
-    root, common = workspace.root, workspace.git_common
+    if workspace.git_common is None:
+        return None
+    value = _bytes(own_git_folder(workspace) / "HEAD").strip()
+    if value.startswith(b"ref: refs/heads/") and not (workspace.git_common / "reftable").exists():
+        return read_ref(workspace, os.fsdecode(value.removeprefix(b"ref: ")))
+    return _as_id(workspace, "HEAD", value)
+
+
+def read_ref(workspace: Workspace, ref: str) -> str | None:
+    """Return what a branch points to, by its full name, or None if there is no such branch."""
+    common = workspace.git_common
     if common is None:
         return None
-    own = root / ".git"
+    if (common / "reftable").exists():
+        return _as_id(workspace, ref, b"")
+    value = _bytes(common / ref).strip() or _packed(common, os.fsencode(ref))
+    return _as_id(workspace, ref, value) if value else None
+
+
+def own_git_folder(workspace: Workspace) -> Path:
+    """Return the folder with this worktree's HEAD and index."""
+    own = workspace.root / ".git"
     if own.is_file():
-        own = root / os.fsdecode(_bytes(own)).strip().removeprefix("gitdir:").strip()
-    value = _bytes(own / "HEAD").strip()
-    if value.startswith(b"ref: refs/heads/") and not (common / "reftable").exists():
-        ref = value.removeprefix(b"ref: ")
-        value = _bytes(common / os.fsdecode(ref)).strip() or _packed(common, ref)
-        if not value:
-            return None  # a branch with no commit yet
+        return workspace.root / os.fsdecode(_bytes(own)).strip().removeprefix("gitdir:").strip()
+    return own
+
+
+def _as_id(workspace: Workspace, ref: str, value: bytes) -> str | None:
+    """Return the value that was read for a ref if it is an object's id, and else ask git."""
     if not re.fullmatch(rb"[0-9a-f]{40}|[0-9a-f]{64}", value):
-        value = git(root, "rev-parse", "--verify", "--quiet", "HEAD") or b""
-    return value.decode().strip()
+        value = git(workspace.root, "rev-parse", "--verify", "--quiet", ref) or b""
+    return value.decode().strip() or None
 
 
 def _packed(common: Path, ref: bytes) -> bytes:

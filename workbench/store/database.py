@@ -24,8 +24,8 @@ class Database(Protocol):
     def reading(self) -> AbstractContextManager[None]:
         """Open a read-only transaction, which sees one state and blocks no writer."""
 
-    def writing(self, pot: str) -> AbstractContextManager[None]:
-        """Open a transaction that holds the pot's write lock."""
+    def writing(self, pot: str, wait: float | None = None) -> AbstractContextManager[None]:
+        """Open a transaction that holds the pot's write lock. `wait` shortens the wait for it."""
 
     def guarded(self) -> AbstractContextManager[None]:
         """Turn every database failure inside the block into StoreUnavailable."""

@@ -144,12 +144,14 @@ class Postgres(Link):
         self.rows(re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', sql))
 
     @contextmanager
-    def writing(self, pot: str) -> Iterator[None]:
+    def writing(self, pot: str, wait: float | None = None) -> Iterator[None]:
         if self._mode is not None:
             assert (self._mode, self._pot) == ("writing", pot), "the pot is not locked"
             yield
             return
         with self._changing():
+            if wait is not None:
+                self.rows(f"SET LOCAL lock_timeout = {wait * 1000:.0f}")
             self.rows(
                 "INSERT INTO pots (pot) SELECT ? FROM format"
                 " WHERE NOT EXISTS (SELECT FROM pots WHERE pot = ?) ON CONFLICT DO NOTHING",

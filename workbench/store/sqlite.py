@@ -99,8 +99,17 @@ class SQLite:
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("BEGIN")
 
-    def writing(self, pot: str) -> AbstractContextManager[None]:
-        return self._transaction("BEGIN IMMEDIATE")
+    def writing(self, pot: str, wait: float | None = None) -> AbstractContextManager[None]:
+        return self._transaction("BEGIN IMMEDIATE") if wait is None else self._hurried(wait)
+
+    @contextmanager
+    def _hurried(self, wait: float) -> Iterator[None]:
+        self.execute(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
+        try:
+            with self._transaction("BEGIN IMMEDIATE"):
+                yield
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
 
     def rows_text(self, table: str, columns: Sequence[str], pot: str, seq: int) -> bytes:
         fields = ", ".join(

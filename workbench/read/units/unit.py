@@ -7,6 +7,7 @@ from typing import NamedTuple
 from workbench.read import knowledge
 from workbench.read.graph import Graph
 from workbench.read.units.dependents import users
+from workbench.read.units.exports import changed_commits, changes_export, other_lines
 from workbench.read.units.grouping import Piece
 from workbench.read.units.sides import Sides
 from workbench.results.code import Gap, Unresolved
@@ -57,7 +58,9 @@ class Describer:
         known = knowledge.attached(self._graph, changed, reached)
         paths = [path for edit in group.edits for path in edit.change.paths]
         owners = self._owners(paths, changed)
-        lists = symbols, dependents, tests, owners, known, group.stale
+        exports = filter(changes_export, group.edits)
+        commits = [commit for edit in exports for commit in changed_commits(edit, most)]
+        lists = symbols, dependents, tests, owners, known, group.stale, commits
         return Unit(
             number=number,
             lines=group.size,
@@ -78,6 +81,8 @@ class Describer:
             knowledge_total=len(known),
             stale_claims=group.stale[:most],
             stale_claims_total=len(group.stale),
+            memory_commits=commits[:most],
+            memory_commits_total=len(commits),
             gaps=[
                 Gap(path=edit.path, line=None, reason=reason)
                 for edit in group.edits
@@ -143,6 +148,8 @@ class Describer:
 
 
 def gap_of(sides: Sides, edit: Edit) -> str | None:
+    if changes_export(edit):
+        return other_lines(edit)
     return edit.gap or sides.gaps.get(edit.path)
 
 

@@ -1,0 +1,136 @@
+"""Taking in what the memory's branch has gained, and noting what it lacks. No network is used."""
+
+from collections.abc import Collection, Mapping
+
+from workbench.errors import GraphError, StoreUnavailable
+from workbench.read.sharing import Tracking
+from workbench.session import Session
+from workbench.source.memory_branch import MemoryBranch, Parts
+from workbench.store import log, sync_state
+from workbench.store.sync_state import Aside, State
+from workbench.write.export_format import BadLine, Line, line_of, read_entries
+from workbench.write.intake import Arrivals, Intake
+
+_WAIT_SECONDS = 1.0  # for the lock, when a command only takes in on its way
+
+
+def catch_up(session: Session) -> None:
+    """Take in the remote-tracking branch before a command. A failure becomes a warning."""
+    tracking = Tracking(session)
+    try:
+        Receiver(session, tracking).receive(tracking.tip, retry=True, wait=_WAIT_SECONDS)
+    except GraphError as error:
+        tracking.note_behind(error)
+    else:
+        Tracking(session).note_set_aside()
+
+
+def retry_set_aside(session: Session) -> None:
+    """Try the commits that were set aside again, since an import may bring what they wait for."""
+    tracking = Tracking(session)
+    if tracking.tip and tracking.seen and tracking.seen.set_aside:
+        session.warnings[:] = [one for one in session.warnings if one not in session.missing]
+        catch_up(session)
+
+
+class Receiver:
+    """Moves a pot from one git commit of the branch to another, and adds up what came in."""
+
+    def __init__(self, session: Session, tracking: Tracking) -> None:
+        self._session, self._store, self._tracking = session, session.memory, tracking
+        self.branch = MemoryBranch(session.workspace, session.pot)
+        self.arrivals = Arrivals([], [], [], [])
+
+    def state(self) -> State:
+        return sync_state.load(self._store, self._tracking.state_name)
+
+    def receive(
+        self,
+        tip: str | None,
+        *,
+        retry: bool = False,
+        pushed: Collection[str] = (),
+        wait: float | None = None,
+    ) -> State:
+        """Take in the branch as it is at `tip`, in one transaction.
+
+        Args:
+            tip: A git commit, or None for a branch that does not exist.
+            retry: Try again what was set aside, even if no other commit came.
+            pushed: The ids that this clone wrote to the branch in `tip`.
+            wait: The longest wait for the store's lock, if not the usual one.
+        """
+        store, tracking = self._store, self._tracking
+        is_memory = tip is not None and self.branch.is_memory(tip)
+        with store.db.writing(store.pot, wait):
+            state = self.state()
+            if not (is_memory and state.tip and self.branch.has(state.tip)):
+                state = state.without_branch()
+            if tip and is_memory:
+                state = self._advance(state, tip, retry, pushed)
+            sync_state.save(store, tracking.state_name, state, tip, tracking.conditions())
+        return state
+
+    def _advance(self, state: State, tip: str, retry: bool, pushed: Collection[str]) -> State:
+        changes = self.branch.changes(state.tip, tip)
+        files = {one: parts for one, parts in changes.items() if parts is not None}
+        aside = {one: about for one, about in state.aside.items() if one not in changes}
+        lacking = {one: parts for one, parts in files.items() if not self._holds(one)}
+        # A new commit may be the parent, or the countersignature, that another waits for.
+        if retry or lacking:
+            files |= {one: about.parts for one, about in aside.items()}
+            lacking |= {one: files[one] for one in aside if not self._holds(one)}
+            aside = self._adopt(lacking)
+
+        unsent = sync_state.unsent(self._store, state).difference(pushed, files)
+        unsent.update(one for one in changes.keys() - files.keys() if self._holds(one))
+        held = {one: parts for one, parts in files.items() if one not in aside}
+        unsent.update(one for one, data in self.branch.read(held) if self._is_outdated(one, data))
+        position = log.head(self._store).id
+        return State(tip, position, sorted(unsent), aside, state.has_pushed or bool(pushed))
+
+    def _adopt(self, files: Mapping[str, Parts]) -> dict[str, Aside]:
+        """Take in the commits in these files, and return those that stay out."""
+        if not files:
+            return {}
+        reasons = {}
+        with Intake(self._session) as intake:
+            for commit_id, data in self.branch.read(files):
+                try:
+                    intake.add(_checked(commit_id, data))
+                except BadLine as bad:
+                    reasons[commit_id] = f"Its file is broken. {bad.problem}"
+            arrivals = intake.adopt_all()
+        self.arrivals.taken.extend(arrivals.taken)
+        self.arrivals.clashes.extend(arrivals.clashes)
+        self._session.warnings += arrivals.warnings
+        reasons |= {one.mutation_id: one.reason for one in arrivals.held}
+        return {one: Aside(files[one], reason) for one, reason in reasons.items()}
+
+    def _holds(self, commit_id: str) -> bool:
+        return bool(log.by_id(self._store, commit_id))
+
+    def _is_outdated(self, commit_id: str, data: bytes) -> bool:
+        """Whether the store's copy of a commit should replace this one from the branch."""
+        if data == self.line(commit_id):
+            return False
+        try:
+            _checked(commit_id, data)
+        except BadLine:
+            return True
+        return False
+
+    def line(self, commit_id: str) -> bytes:
+        """Return the file of a commit that the store holds."""
+        [entry] = log.by_id(self._store, commit_id)
+        if (text := log.intact_text(self._store, entry)) is None:
+            message, step = f"Log entry {entry.seq} was altered.", self._session.command("check")
+            raise StoreUnavailable("store_damaged", message, next_action=step)
+        return line_of(commit_id, text)
+
+
+def _checked(commit_id: str, data: bytes) -> Line:
+    line = next(read_entries([data.decode(errors="replace")]), None)
+    if line is None or line.id != commit_id:
+        raise BadLine(1, "It does not hold the commit that it is named for.")
+    return line
