@@ -4,14 +4,15 @@ Logs keep batches for good and rebuild the tables from them, so the meaning that
 each field is part of the storage format.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from ontology.truth import TRUTH_CLASSES
 from plans.model import (
     ENDED,
     RETRACTED,
     STATED,
+    TEXT_FIELDS,
     Assertion,
     Entity,
     Fact,
@@ -30,8 +31,21 @@ IDENTITY = ("id", "claim_key", "subject", "predicate", "object")
 # `from_state` is the state that a transition_state left.
 UPSERT_NOTES = ("key", "type", "reason", "op_index", "patched", "from_state")
 TIMES = ("valid_from", "valid_until", "observed_at")
-_ENTITY_FIELDS = frozenset(Entity._fields) - {"version", "approved"} | {"spelling", *UPSERT_NOTES}
-_EDGE_FIELDS = frozenset(Assertion._fields) - {"approved_by"} | {"op_index"}
+SET_BY_THE_DOOR = frozenset(("version", "approved", "approved_by", "clashes", "clash"))
+_ENTITY_FIELDS = frozenset(Entity._fields) - SET_BY_THE_DOOR | {"spelling", *UPSERT_NOTES}
+_EDGE_FIELDS = frozenset(Assertion._fields) - SET_BY_THE_DOOR | {"op_index"}
+
+
+class State(Protocol):
+    """The rows that a batch is applied to. An Overlay is one."""
+
+    def load(self, keys: Iterable[str]) -> None: ...
+
+    def entity(self, key: str) -> Entity | None: ...
+
+    def assertion(
+        self, id_: str, subject: str, predicate: str, target: str
+    ) -> Assertion | None: ...
 
 
 class Stamp(NamedTuple):
@@ -55,17 +69,24 @@ class MutationBatch(NamedTuple):
     invalidations: Sequence[Json] = ()  # an assertion's identity, `status`, `at` and `reason`
     entity_approvals: Sequence[Json] = ()  # the key of an entity that is approved in all its fields
     edge_approvals: Sequence[Json] = ()  # the identity of an assertion that is approved as it is
+    edge_settlements: Sequence[Json] = ()  # the identity of an assertion whose clash is over
 
     def edges(self) -> Iterator[Json]:
         yield from self.edge_upserts
         yield from self.edge_deletes
         yield from self.invalidations
         yield from self.edge_approvals
+        yield from self.edge_settlements
 
     def keys(self) -> set[str]:
         keys = {item["key"] for item in (*self.entity_upserts, *self.entity_approvals)}
         edges = list(self.edges())
         return keys.union([edge["subject"] for edge in edges], [edge["object"] for edge in edges])
+
+    def merges(self) -> list[tuple[str, str]]:
+        """The loser and the winner of each merge."""
+        upserts = self.entity_upserts
+        return [(one["key"], one["merged_into"]) for one in upserts if one.get("merged_into")]
 
     def counts(self) -> dict[str, int]:
         gone = sum(bool(item.get("retracted")) for item in self.entity_upserts)
@@ -128,6 +149,28 @@ def over_caps(batch: MutationBatch) -> Iterator[str]:
             yield f"The plan has {count:,} {what}; the most is {most:,}."
 
 
+def named_fields(upsert: Json) -> set[str]:
+    """Return the fields that an entity's upsert writes, with each property as `properties.NAME`."""
+    names = {name for name in (*TEXT_FIELDS, "state", "retracted", "merged_into") if name in upsert}
+    if "merged_at" in upsert:
+        names.add("merged_into")
+    return names.union(f"properties.{name}" for name in upsert.get("properties", ()))
+
+
+def field_value(entity: Entity, name: str) -> Any:
+    if name.startswith("properties."):
+        return entity.properties.get(name.removeprefix("properties."))
+    return getattr(entity, name)
+
+
+def upsert_of(entity: Entity, name: str) -> Json:
+    """Return the part of an upsert that gives one field the value that it has in this entity."""
+    value = field_value(entity, name)
+    if name.startswith("properties."):
+        return {"properties": {name.removeprefix("properties."): value}}
+    return {name: value, "merged_at": entity.merged_at} if name == "merged_into" else {name: value}
+
+
 def upserted(old: Entity | None, upsert: Json, at: str) -> Entity:
     """An entity after an upsert. Its version counts the upserts that changed something."""
     base = old or Entity(upsert["key"], upsert["type"], upsert.get("spelling"))
@@ -164,6 +207,14 @@ def _approved(entity: Entity, names: set[str]) -> Entity:
     return entity._replace(approved=tuple(sorted(names)))
 
 
+def _settled(entity: Entity, written: set[str]) -> Entity:
+    """End the clashes over the fields that a commit writes."""
+    if written.isdisjoint(entity.clashes):
+        return entity
+    left = {name: mark for name, mark in entity.clashes.items() if name not in written}
+    return entity._replace(clashes=left)
+
+
 def stated(old: Assertion | None, upsert: Json, at: str, by: str) -> Assertion:
     start = {} if old else {"valid_from": at}
     fields = {**start, "observed_at": at, "stated_by": by, **upsert}
@@ -193,11 +244,11 @@ def invalidated(old: Assertion, invalidation: Json, at: str) -> Assertion:
     return old._replace(status=ENDED, valid_until=until, reason=reason)
 
 
-def find(state: Overlay, edge: Json) -> Assertion | None:
+def find(state: State, edge: Json) -> Assertion | None:
     return state.assertion(edge["id"], edge["subject"], edge["predicate"], edge["object"])
 
 
-def apply(batch: MutationBatch, state: Overlay, stamp: Stamp) -> Effects:
+def apply(batch: MutationBatch, state: State, stamp: Stamp) -> Effects:
     """What the batch does to `state`, which is left as it is."""
     state.load(batch.keys())
     deleted = [row for edge in batch.edge_deletes if (row := find(state, edge))]
@@ -205,24 +256,26 @@ def apply(batch: MutationBatch, state: Overlay, stamp: Stamp) -> Effects:
 
 
 def _entities(
-    batch: MutationBatch, state: Overlay, stamp: Stamp
+    batch: MutationBatch, state: State, stamp: Stamp
 ) -> list[tuple[Entity | None, Entity]]:
     found: dict[str, Entity] = {}
     for upsert in batch.entity_upserts:
         old = state.entity(upsert["key"])
         new = upserted(old, upsert, stamp.at)
-        found[new.key] = _with_approved_fields(old, new, upsert, stamp)
+        new = _with_approved_fields(old, new, upsert, stamp)
+        found[new.key] = _settled(new, named_fields(upsert)) if new.clashes else new
     for item in batch.entity_approvals if stamp.approver else ():
         entity = found.get(item["key"]) or state.entity(item["key"])
         if entity is None:
             raise BadBatch(f"it approves {item['key']}, which is no entity")
-        found[entity.key] = _approved(entity, set(entity.content))
+        newly_approved = entity.content.keys() - entity.approved
+        found[entity.key] = _settled(_approved(entity, set(entity.content)), newly_approved)
     pairs = ((state.entity(key), new) for key, new in found.items())
     return [(old, new) for old, new in pairs if new is not old]
 
 
 def _assertions(
-    batch: MutationBatch, state: Overlay, stamp: Stamp
+    batch: MutationBatch, state: State, stamp: Stamp
 ) -> list[tuple[Assertion | None, Assertion]]:
     rows: dict[str, tuple[Assertion | None, Assertion]] = {}
 
@@ -244,7 +297,10 @@ def _assertions(
         old, new = current(edge, "approves")
         if not new.approved_by:
             rows[new.id] = old, new._replace(approved_by=stamp.approver)
-    return list(rows.values())
+    for edge in batch.edge_settlements:
+        rows[edge["id"]] = current(edge, "settles")
+    # Any write to a claim ends its clash.
+    return [(old, new._replace(clash="") if new.clash else new) for old, new in rows.values()]
 
 
 def check_structure(batch: MutationBatch) -> None:

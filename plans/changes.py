@@ -12,6 +12,7 @@ from plans.model import (
     Entity,
     Fact,
     Json,
+    clash_id,
     image,
     phrase,
     with_short_pin,
@@ -20,7 +21,8 @@ from plans.plan import Work
 from plans.times import COMMIT
 
 _BOOKKEEPING = {
-    "id", "claim_key", "subject", "predicate", "object", "environment", "approved_by", *UPSERT_NOTES,
+    "id", "claim_key", "subject", "predicate", "object", "environment", "approved_by", "clash",
+    *UPSERT_NOTES,
 }  # fmt: skip
 # A list may be cut short, so what takes something away comes first.
 _ORDER = (
@@ -34,6 +36,7 @@ _ORDER = (
     "move",
     "add",
     "restate",
+    "settle",
     "approve",
 )
 
@@ -122,6 +125,9 @@ def _claim_changes(work: Work, is_reviewed: bool) -> Iterator[Json]:
     for edge in work.batch.edge_approvals:
         unchanged = _other_content(Assertion(**stored[edge["id"]]), {})
         yield _claim("approve", edge, {}, {}) | {"unchanged": unchanged}
+    for edge in work.batch.edge_settlements:
+        clash = f"finding:{clash_id(stored[edge['id']].get('clash', ''))}"
+        yield _claim("settle", edge, {}, {"clash": clash})
     for edge in (*work.batch.invalidations, *work.batch.edge_deletes):
         was_image = image(Assertion(**stored[edge["id"]])) if edge["id"] in stored else {}
         before = {name: value for name, value in was_image.items() if name not in _BOOKKEEPING}

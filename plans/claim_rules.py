@@ -33,6 +33,7 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
         end = _fill_slot(draft, fact, truth, start, end, twin)
     if earlier:
         draft.saw_closed(earlier)
+        _settle_closed(draft, list(earlier.clashing.values()))
     if twin and twin.status == ENDED and not (twin.valid_from <= start and end <= twin.end):
         twin = None  # what was ended stays ended; the longer window is a new assertion
 
@@ -51,6 +52,13 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
         _add(draft, fact, {"truth": truth, "subgraph": predicate.subgraph, **fields})
     if (earlier or len(forms) > 1) and start <= draft.now < end:
         replace_stale_evidence(draft, forms, fields.get("evidence", [])[len(stored) :])
+
+
+def _settle_closed(draft: Draft, rows: list[Assertion]) -> None:
+    """Settle the claims that a clash has closed, since the fact or slot is now written anew."""
+    for row in rows:
+        if row.status != STATED:
+            draft.settle(row)
 
 
 def _form_with_claim(draft: Draft, forms: list[Fact], named: Json) -> Fact:
@@ -111,7 +119,10 @@ def _fill_slot(
     subject, predicate, target, environment = fact
     slot = Watch(subject, predicate, None, environment, target)
     draft.watch(slot)
-    rivals = [row for row in slot.rows(draft.state) if row.overlaps(start, end)]
+    others = slot.rows(draft.state)
+    if TRUTH_CLASSES[truth].displaces:
+        _settle_closed(draft, others)
+    rivals = [row for row in others if row.overlaps(start, end)]
     for rival in rivals:
         if rival.id in draft.stated_at:
             message = f"This plan gives {subject} two values of {predicate} at once: {rival.object} and {target}."

@@ -10,6 +10,7 @@ from plans.approved import is_record
 from plans.batch import UPSERT_NOTES, MutationBatch, identity, invalidated, stated, upserted
 from plans.fields import Ref
 from plans.issues import Conflict, Invalid, Issue, did_you_mean, pick
+from plans.merging.clash import Clash
 from plans.model import (
     STATED,
     TEXT_FIELDS,
@@ -41,6 +42,7 @@ class Draft:
         cite: Cite,
         evidence_change: Callable[[Json], str | None],
         former_keys: FormerKeys,
+        find_clash: Callable[[str], Clash | None],
         derived: Snapshot,
     ) -> None:
         snapshot = SnapshotCache(base)
@@ -57,12 +59,14 @@ class Draft:
         self.described: dict[str, Json] = {}  # key -> the `origin` of an op that gave it fields
         self.cite = cache(cite)
         self.evidence_change = evidence_change  # why a pin no longer holds, if it does not
+        self.find_clash = find_clash
         self.checked_for_stale: set[tuple[Fact, bool]] = set()  # see replace_stale_evidence
         self._nonce = nonce
         self._former_keys = former_keys
         self._entities: dict[str, Json] = {}
         self._edges: dict[str, Json] = {}
         self._invalidations: dict[str, Json] = {}
+        self._settlements: dict[str, Json] = {}
         self._watched: set[Watch] = set()
         self._seen: set[Statements] = set()
 
@@ -82,6 +86,7 @@ class Draft:
             list(self._edges.values()),
             [],
             list(self._invalidations.values()),
+            edge_settlements=list(self._settlements.values()),
         )
 
     # Entities
@@ -276,12 +281,19 @@ class Draft:
         self._invalidations[row.id] = invalidation
         self.state.put_assertion(invalidated(row, invalidation, self.now))
 
+    def settle(self, row: Assertion) -> None:
+        """End the clash over a claim, if it has one, and leave the claim as it is."""
+        if row.clash:
+            self._remember(row)
+
     def when(self, moment: str | None) -> Any:
         return COMMIT if moment == self.now else moment
 
     def _remember(self, row: Assertion) -> None:
         if not self.is_new(row):
             self.pre.before["assertions"].setdefault(row.id, image(row))
+        if row.clash:
+            self._settlements[row.id] = identity(row) | self.origin()
 
     def saw_closed(self, statements: Statements) -> None:
         """Note the endings of a fact that the plan knows of; one that comes later is a conflict."""
@@ -310,7 +322,8 @@ def from_the_checkout(what: str, field: str) -> Invalid:
 def _differing(stored: Entity, upsert: Json) -> Json:
     """The upsert without the fields that change nothing.
 
-    A patch keeps those that nobody has approved yet, since approving them is a change.
+    A patch keeps those that nobody has approved yet, since approving them is a change. So is
+    writing a field on which clones disagree, even with the value that it has.
     """
     patched = [name for name in upsert.get("patched", ()) if name not in stored.approved]
     kept = {
@@ -318,6 +331,7 @@ def _differing(stored: Entity, upsert: Json) -> Json:
         for name, value in upsert.items()
         if name in UPSERT_NOTES
         or name in patched
+        or name in stored.clashes
         or (name != "properties" and getattr(stored, name) != value)
     }
     if "patched" in kept:
@@ -325,6 +339,6 @@ def _differing(stored: Entity, upsert: Json) -> Json:
     properties = {
         name: value
         for name, value in upsert.get("properties", {}).items()
-        if not same(stored.properties.get(name), value)
+        if not same(stored.properties.get(name), value) or f"properties.{name}" in stored.clashes
     }
     return kept | {"properties": properties} if properties else kept

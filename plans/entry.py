@@ -38,10 +38,13 @@ def signed_part(plan: Plan) -> Json:
     }
 
 
-def new_body(plan: Plan, at: str, parents: list[str], seen: list[str], repository: Json) -> Json:
+def new_body(
+    plan: Plan, at: str, parents: list[str], singletons: list[str], repository: Json
+) -> Json:
     """The body that commits a plan.
 
-    `parents` are the latest commits in the store, and `seen` were those when it was proposed.
+    `parents` are the latest commits in the store. `singletons` are the predicates that allow one
+    value, since another clone's ontology may differ.
     `repository` has the `name` that it is written under, and git's `root` and `head` commits.
     """
     assert plan.work is not None
@@ -51,7 +54,7 @@ def new_body(plan: Plan, at: str, parents: list[str], seen: list[str], repositor
         "digest": plan.digest,
         "at": at,
         "parents": parents,
-        "seen": seen,
+        "singletons": singletons,
         "repository": repository,
         "proposed_at": plan.created_at,
         "created_by": plan.created_by,
@@ -67,12 +70,14 @@ def batch_of(body: Json) -> MutationBatch:
     return MutationBatch(**body["batch"])
 
 
-def replay(body: Json, state: Overlay) -> Effects:
-    """What a logged commit does to `state`, which is left as it is."""
+def stamp_of(body: Json) -> Stamp:
     approver = "" if body["risk"] == "low" else body["approval"]["approved_by"]
-    return apply(
-        batch_of(body), state, Stamp(body["at"], body["proposer"], approver, body["format"])
-    )
+    return Stamp(body["at"], body["proposer"], approver, body["format"])
+
+
+def replay(body: Json, state: Overlay) -> Effects:
+    """What a logged commit does to the graph that it had seen, which is left as it is."""
+    return apply(batch_of(body), state, stamp_of(body))
 
 
 def plan_digest(body: Json) -> str:

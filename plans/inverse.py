@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ontology.keys import body_of, fold
-from plans.batch import IDENTITY, Effects, find, identity
+from plans.batch import IDENTITY, SET_BY_THE_DOOR, Effects, find, identity
 from plans.draft import Draft
 from plans.model import RETRACTED, Assertion, Entity, Json, changed_fields, phrase, same
 from plans.preconditions import Watch
 from plans.singletons import new_rivals, slot_of
-
-_UNCOMPARED = ("version", "approved", "approved_by")  # the door sets these; no batch does
 
 
 class Obstacle(NamedTuple):
@@ -39,14 +37,16 @@ def _changes(one: Entity | Assertion, other: Entity | Assertion) -> Json:
     return {
         name: value
         for name, value, theirs in pairs
-        if name not in _UNCOMPARED and not same(value, theirs)
+        if name not in SET_BY_THE_DOOR and not same(value, theirs)
     }
 
 
 def _flat(entity: Entity) -> Json:
     fields = entity._asdict() | {f"properties.{k}": v for k, v in entity.properties.items()}
     return {
-        name: value for name, value in fields.items() if name not in (*_UNCOMPARED, "properties")
+        name: value
+        for name, value in fields.items()
+        if name not in (*SET_BY_THE_DOOR, "properties")
     }
 
 
@@ -57,7 +57,7 @@ class _Inverse:
 
     def claim(self, old: Assertion | None, new: Assertion) -> None:
         if old and not _changes(old, new):
-            return  # the commit only approved it
+            return  # the commit only approved it, or settled its clash
         row = find(self.state, identity(new)) or new
         touched = (
             {*_changes(old, new), "status", "valid_from", "valid_until"}

@@ -50,6 +50,7 @@ class Entity(NamedTuple):
     retracted: bool = False
     properties: Mapping[str, Any] = {}
     approved: Sequence[str] = ()  # the names, as in `content`, of the fields that a person approved
+    clashes: Mapping[str, str] = {}  # a `clash_mark` for each field on which clones disagree
 
     @property
     def content(self) -> Json:
@@ -80,6 +81,7 @@ class Assertion(NamedTuple):
     stated_by: str = ""
     reason: str | None = None
     approved_by: str = ""  # who approved all of its content; "" if nobody did
+    clash: str = ""  # a `clash_mark`, while clones disagree on it
     evidence: Sequence[Json] = ()
     extra: Mapping[str, Any] = {}
 
@@ -163,6 +165,19 @@ def digest(text: str, length: int = 64) -> str:
 def claim_key(fact: Fact, source: str) -> str:
     """Return a claim's key: a hash of its fact and source, so it is the same in every clone."""
     return "claim:" + digest("\0".join((*fact, source)), 24)
+
+
+def clash_mark(clash_id: str, is_reviewed: bool) -> str:
+    """Return what a disputed row carries: the clash's id, and the risk of settling it."""
+    return f"{clash_id} {'medium' if is_reviewed else 'low'}"
+
+
+def clash_id(mark: str) -> str:
+    return mark.partition(" ")[0]
+
+
+def is_reviewed_clash(mark: str) -> bool:
+    return mark.endswith(" medium")
 
 
 def is_derived(row: Assertion) -> bool:

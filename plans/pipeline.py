@@ -1,7 +1,7 @@
 """From a parsed request and a snapshot to a plan. Nothing here reads a clock or writes a byte."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ontology import keys
@@ -12,6 +12,7 @@ from plans.draft import Draft
 from plans.entry import plan_digest, signed_part
 from plans.fingerprints import plan_fingerprint
 from plans.issues import Issue, did_you_mean
+from plans.merging.clash import Clash
 from plans.model import Cite, Cited, FormerKeys, Json, Nothing, Snapshot, to_json
 from plans.parse import Request
 from plans.plan import REVIEW_TTL_SECONDS, TTL_SECONDS, Plan, Work
@@ -35,6 +36,7 @@ class Setting(NamedTuple):
     ttl: int | None = None
     cite: Cite = Cited
     former_keys: FormerKeys = lambda key: ()
+    find_clash: Callable[[str], Clash | None] = lambda clash_id: None
 
     def draft(self, snapshot: Snapshot) -> Draft:
         index = self.checkout.surroundings.derived or Nothing()
@@ -46,6 +48,7 @@ class Setting(NamedTuple):
             cite=self.cite,
             evidence_change=self.checkout.evidence_change,
             former_keys=self.former_keys,
+            find_clash=self.find_clash,
             derived=index,
         )
 

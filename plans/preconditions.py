@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from plans.batch import MutationBatch, fact_of, find, source_of, stated
+from plans.batch import MutationBatch, fact_of, find, named_fields, source_of, stated
 from plans.model import (
     RETRACTED,
     STATED,
@@ -11,6 +11,7 @@ from plans.model import (
     Assertion,
     Entity,
     Json,
+    clash_id,
     comparable_evidence,
     phrase,
     same,
@@ -36,7 +37,7 @@ class Preconditions(NamedTuple):
         return cls({"entities": {}, "assertions": {}}, {}, {}, [], [])
 
 
-class Clash(NamedTuple):
+class Mismatch(NamedTuple):
     what: str
     expected: str
     found: str
@@ -80,7 +81,7 @@ def _standing(row: Assertion) -> str:
     return f"{row.status} {row.truth} {row.valid_from} {row.valid_until or 'open'}"
 
 
-def _describe(row: Assertion | None) -> str:
+def describe_standing(row: Assertion | None) -> str:
     if row is None:
         return "no such claim"
     if row.status == RETRACTED:
@@ -92,25 +93,26 @@ def excerpt(value: object) -> str:
     return "nothing" if value is None else clip(to_json(value), 120)
 
 
-def clashes(
+def mismatches(
     batch: MutationBatch, pre: Preconditions, state: Overlay, at: str, strict: bool
-) -> list[Clash]:
+) -> list[Mismatch]:
     state.load(batch.keys() | pre.redirects.keys())
     found = [
-        *_key_clashes(batch, pre, state),
-        *entity_clashes(batch, pre.before, state, strict),
-        *assertion_clashes(batch, pre.before, state, at),
-        *_fact_clashes(batch, pre, state, at),
-        *_watch_clashes(pre, state),
+        *_key_mismatches(batch, pre, state),
+        *_entity_mismatches(batch, pre.before, state, strict),
+        *_assertion_mismatches(batch, pre.before, state, at),
+        *_fact_mismatches(batch, pre, state, at),
+        *_watch_mismatches(pre, state),
+        *_unseen_clashes(batch, pre.before, state),
     ]
     return list(dict.fromkeys(found))
 
 
-def _key_clashes(batch: MutationBatch, pre: Preconditions, state: Overlay) -> Iterator[Clash]:
+def _key_mismatches(batch: MutationBatch, pre: Preconditions, state: Overlay) -> Iterator[Mismatch]:
     for key, version in pre.versions.items():
         entity = state.entity(key)
         if (found := entity.version if entity else 0) != version:
-            yield Clash(f"The version of {key}", str(version), str(found), key)
+            yield Mismatch(f"The version of {key}", str(version), str(found), key)
     # An invalidation's ends are left out: its claim may lie under a key that was merged long ago.
     known = pre.before["assertions"]
     ends = {
@@ -127,9 +129,9 @@ def _key_clashes(batch: MutationBatch, pre: Preconditions, state: Overlay) -> It
                 f"a redirect to {one}" if one else "an entity of its own"
                 for one in (winner, entity.merged_into)
             ]
-            yield Clash(key, expected, actual, key)
+            yield Mismatch(key, expected, actual, key)
         if entity.retracted and not was.get("retracted"):
-            yield Clash(key, "an entity in use", "it retracted", key)
+            yield Mismatch(key, "an entity in use", "it retracted", key)
 
 
 def overwritten(upsert: Json, was: Entity | None, entity: Entity) -> Iterator[tuple[str, Any, Any]]:
@@ -151,9 +153,9 @@ def overwritten(upsert: Json, was: Entity | None, entity: Entity) -> Iterator[tu
             yield name, expected, found
 
 
-def entity_clashes(
+def _entity_mismatches(
     batch: MutationBatch, before: Json, state: Overlay, strict: bool
-) -> Iterator[Clash]:
+) -> Iterator[Mismatch]:
     """Find entity fields that changed since propose. Unless `strict`, new entities may race."""
     for upsert in batch.entity_upserts:
         key = upsert["key"]
@@ -161,16 +163,16 @@ def entity_clashes(
         entity = state.entity(key)
         if entity is None:
             if was:
-                yield Clash(key, "an entity", "none", key)
+                yield Mismatch(key, "an entity", "none", key)
             continue
         for name, expected, found in overwritten(upsert, was, entity):
             if was or strict or name == "state":
-                yield Clash(f"The {name} of {key}", excerpt(expected), excerpt(found), key)
+                yield Mismatch(f"The {name} of {key}", excerpt(expected), excerpt(found), key)
 
 
-def assertion_clashes(
+def _assertion_mismatches(
     batch: MutationBatch, before: Json, state: Overlay, at: str
-) -> Iterator[Clash]:
+) -> Iterator[Mismatch]:
     for edge in batch.edges():
         if edge["id"] not in before["assertions"]:
             continue
@@ -178,16 +180,21 @@ def assertion_clashes(
         if row and _standing(row) == _standing(was):
             continue
         if row and row.status == was.status and "status" not in edge:
-            # A restatement. It clashes only if both sides moved the truth or the window.
+            # A restatement. It mismatches only if both sides moved the truth or the window.
             moves = any(name in edge for name in _STANDING)
             if not moves or _standing(row) == _standing(stated(was, edge, at, "")):
                 continue
-        yield Clash(phrase(was.fact), f"it {_describe(was)}", f"it {_describe(row)}", was.subject)
+        yield Mismatch(
+            phrase(was.fact),
+            f"it {describe_standing(was)}",
+            f"it {describe_standing(row)}",
+            was.subject,
+        )
 
 
-def _fact_clashes(
+def _fact_mismatches(
     batch: MutationBatch, pre: Preconditions, state: Overlay, at: str
-) -> Iterator[Clash]:
+) -> Iterator[Mismatch]:
     known, checked = set(pre.closed), set()
     for edge in batch.edge_upserts:
         fact = fact_of(edge)
@@ -197,10 +204,12 @@ def _fact_clashes(
             checked.add(fact)
             for row in statements.by_id.values():
                 if row.status != STATED and mark(row) not in known:
-                    yield Clash(phrase(fact), "no new ending", f"it {_describe(row)}", fact.subject)
+                    yield Mismatch(
+                        phrase(fact), "no new ending", f"it {describe_standing(row)}", fact.subject
+                    )
         until = edge.get("valid_until")
         if until and until != COMMIT and "valid_from" not in edge and until <= at:
-            yield Clash(
+            yield Mismatch(
                 phrase(fact),
                 f"a commit before {format_time(until)}",
                 "that time past",
@@ -208,7 +217,7 @@ def _fact_clashes(
             )
 
 
-def _watch_clashes(pre: Preconditions, state: Overlay) -> Iterator[Clash]:
+def _watch_mismatches(pre: Preconditions, state: Overlay) -> Iterator[Mismatch]:
     for fields, marks in pre.watches:
         watch = Watch(*fields)
         found = watch.find(state)
@@ -217,7 +226,7 @@ def _watch_clashes(pre: Preconditions, state: Overlay) -> Iterator[Clash]:
         what = " ".join(part or "*" for part in (watch.subject, watch.predicate, watch.object))
         seen = set(marks)
         new = [
-            f"{phrase(row.fact)} {_describe(row)}"
+            f"{phrase(row.fact)} {describe_standing(row)}"
             for text, row in found.items()
             if text not in seen
         ]
@@ -226,7 +235,31 @@ def _watch_clashes(pre: Preconditions, state: Overlay) -> Iterator[Clash]:
             f"only the {len(marks)} seen at propose ({', '.join(objects[:5])})" if marks else "none"
         )
         reported = "; ".join(new[:5]) or f"{len(marks) - len(found)} of them retracted"
-        yield Clash(f"The claims {what}", expected, reported, watch.subject or watch.object or "")
+        yield Mismatch(
+            f"The claims {what}", expected, reported, watch.subject or watch.object or ""
+        )
+
+
+def _unseen_clashes(batch: MutationBatch, before: Json, state: Overlay) -> Iterator[Mismatch]:
+    """A write settles a clash, so it must not meet one that came or went after propose."""
+    for item in (*batch.entity_upserts, *batch.entity_approvals):
+        if (entity := state.entity(item["key"])) and entity.clashes:
+            known = before["entities"].get(entity.key, {}).get("clashes", {})
+            is_upsert = "type" in item
+            written = named_fields(item) if is_upsert else entity.content.keys() - entity.approved
+            for name, found in entity.clashes.items():
+                if name in written and found != known.get(name):
+                    yield _new_clash(f"The {name} of {entity.key}", found, entity.key)
+    for edge in batch.edges():
+        was = before["assertions"].get(edge["id"])
+        if was and (row := find(state, edge)) and row.clash != was.get("clash", ""):
+            yield _new_clash(phrase(row.fact), row.clash, row.subject)
+
+
+def _new_clash(what: str, mark: str, key: str) -> Mismatch:
+    if not mark:
+        return Mismatch(what, "a clash between clones", "it settled", key)
+    return Mismatch(what, "no new clash between clones", f"finding:{clash_id(mark)}", key)
 
 
 def merge_duplicates(batch: MutationBatch, before: Json, state: Overlay, at: str) -> MutationBatch:
@@ -242,7 +275,7 @@ def merge_duplicates(batch: MutationBatch, before: Json, state: Overlay, at: str
         for twin in statements.from_source(source_of(edge)) if statements else ():
             if (
                 twin.claim_key == edge["claim_key"]
-                and not twin.approved_by
+                and not (twin.approved_by or twin.clash)
                 and twin.id not in taken
                 and _covers(edge, twin, at)
             ):

@@ -16,7 +16,7 @@ from plans.model import (
 )
 from plans.overlay import Overlay
 from plans.plan import Plan
-from plans.preconditions import Clash, clashes, excerpt, merge_duplicates
+from plans.preconditions import Mismatch, excerpt, merge_duplicates, mismatches
 from plans.risk import RISKS, RiskReason, Surroundings, rate
 
 
@@ -29,7 +29,7 @@ class Checkout(NamedTuple):
 
 class Rechecked(NamedTuple):
     batch: MutationBatch
-    clashes: list[Clash]
+    mismatches: list[Mismatch]
 
 
 def recheck(plan: Plan, state: Overlay, version: int, at: str, checkout: Checkout) -> Rechecked:
@@ -39,11 +39,11 @@ def recheck(plan: Plan, state: Overlay, version: int, at: str, checkout: Checkou
     """
     assert plan.work is not None and plan.risk is not None
     batch, pre = plan.work.batch, plan.work.pre
-    found = clashes(batch, pre, state, at, strict=plan.needs_approval)
+    found = mismatches(batch, pre, state, at, strict=plan.needs_approval)
     if plan.needs_approval:
         found += unshown_content(batch, pre.before, state, at, can_apply=not found)
         found += [
-            Clash("Its evidence", "the text that it cited", f"a change ({change})", None)
+            Mismatch("Its evidence", "the text that it cited", f"a change ({change})", None)
             for item in pre.cited
             if (change := checkout.evidence_change(item))
         ]
@@ -59,13 +59,13 @@ def recheck(plan: Plan, state: Overlay, version: int, at: str, checkout: Checkou
     return Rechecked(batch, list(dict.fromkeys(found)))
 
 
-def risen(reason: RiskReason, was: str) -> Clash:
-    return Clash("Its risk", was, f"{reason.risk} ({reason.reason.rstrip('.')})", reason.key)
+def risen(reason: RiskReason, was: str) -> Mismatch:
+    return Mismatch("Its risk", was, f"{reason.risk} ({reason.reason.rstrip('.')})", reason.key)
 
 
 def unshown_content(
     batch: MutationBatch, before: Json, state: Overlay, at: str, can_apply: bool
-) -> Iterator[Clash]:
+) -> Iterator[Mismatch]:
     """Where a reviewed batch would now approve or replace something that its diff did not show."""
     upserts = {upsert["key"]: upsert for upsert in batch.entity_upserts}
     for key in (item["key"] for item in batch.entity_approvals):
@@ -79,20 +79,20 @@ def unshown_content(
         for key in (item["key"] for item in batch.entity_approvals):
             for row in deciding_places(after, key, at):
                 if not row.approved_by:
-                    yield Clash(f"The places of {key}", "those shown", f"also {row.object}", key)
+                    yield Mismatch(f"The places of {key}", "those shown", f"also {row.object}", key)
 
 
 def _unshown_fields(
     was: Entity | None, entity: Entity, upsert: Json | None, at: str
-) -> Iterator[Clash]:
+) -> Iterator[Mismatch]:
     expected, found = was.content if was else {}, entity.content
     wanted = upserted(was, upsert, at).content if upsert else expected
     for name in _neither(found, expected, wanted):
         what = f"The {name} of {entity.key}"
-        yield Clash(what, excerpt(expected.get(name)), excerpt(found.get(name)), entity.key)
+        yield Mismatch(what, excerpt(expected.get(name)), excerpt(found.get(name)), entity.key)
 
 
-def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Iterator[Clash]:
+def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Iterator[Mismatch]:
     fact = fact_of(edge)
     old = Assertion(**was) if was else None
     new = stated(old, edge, at, "")
@@ -111,7 +111,7 @@ def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Ite
         for name in (name for name in CLAIM_CONTENT if name in names):
             if old or name != "valid_from":
                 what = f"The {name} of {phrase(fact)}"
-                yield Clash(what, excerpt(expected.get(name)), excerpt(found[name]), row.subject)
+                yield Mismatch(what, excerpt(expected.get(name)), excerpt(found[name]), row.subject)
 
 
 def _neither(found: Json, expected: Json, wanted: Json) -> list[str]:

@@ -18,7 +18,7 @@ from plans.approved import (
     is_covered,
     is_record,
 )
-from plans.batch import MutationBatch, fact_of, stated, upserted
+from plans.batch import MutationBatch, fact_of, find, named_fields, stated, upserted
 from plans.model import (
     ENDED,
     RETRACTED,
@@ -29,6 +29,7 @@ from plans.model import (
     Json,
     Snapshot,
     changed_fields,
+    is_reviewed_clash,
     is_thin,
     phrase,
 )
@@ -94,11 +95,19 @@ def rate(batch: MutationBatch, state: Overlay, now: str, around: Surroundings) -
             (batch.entity_upserts, rater.entity),
             (batch.invalidations, rater.invalidation),
             (batch.edge_upserts, rater.claim),
+            (batch.edge_settlements, rater.settlement),
         )
         for item in items
         for kind, reason in check(item)
     ]
     return sorted(dict.fromkeys(found), key=lambda one: (-RISKS.index(one.risk), one.op_index or 0))
+
+
+def unreviewed_risks(body: Json, seen: Overlay) -> list[RiskReason]:
+    """Return why a logged commit that is recorded as low risk needed review, on what it had seen."""
+    if body["risk"] != "low":
+        return []
+    return rate(MutationBatch(**body["batch"]), seen, body["at"], Surroundings())
 
 
 def highest(reasons: Iterable[RiskReason]) -> Risk:
@@ -131,7 +140,10 @@ class _Rater:
         may_be_protected = old or self.has_always or key.startswith(("decision:", DISMISSAL_PREFIX))
         if not may_be_protected and _RISKY_FIELDS.isdisjoint(upsert):
             return
-        if upsert.get("retracted"):
+        for name in sorted(named_fields(upsert) & old.clashes.keys()) if old else ():
+            if old and is_reviewed_clash(old.clashes[name]):
+                yield _settling(f"the {name} of {key}")
+        if upsert.get("retracted") and not (old and old.retracted and old.clashes):
             lost = self.claims_lost[key]
             yield "retract_entity", f"It retracts the whole entity {key}, with its claims ({lost})."
             return
@@ -218,6 +230,10 @@ class _Rater:
                 f"It {'retracts' if edge['status'] == RETRACTED else 'ends'} {what}.",
             )
 
+    def settlement(self, edge: Json) -> _Reasons:
+        if (row := find(self.state, edge)) and is_reviewed_clash(row.clash):
+            yield _settling(phrase(row.fact))
+
     def claim(self, edge: Json) -> _Reasons:
         fact = fact_of(edge)
         subject, predicate, target, environment = fact
@@ -242,6 +258,7 @@ class _Rater:
                 yield "user_decision", f"It records {what} as a person's decision."
         if old:
             yield from self._restatement(old, new, what)
+            yield from self.settlement(edge)
         yield from self._revival(old, new, history, "valid_from" in edge, what)
         if is_place and (whose := self._protection(subject)) and self._widens(old, new, history):
             yield "extend_rule", f"It adds {target} to the places of {subject}, {whose}."
@@ -313,6 +330,10 @@ class _Rater:
             return False  # what the record said in another clone's checkout is not known here
         in_record = self.index.assertions(new.subject, new.predicate, new.object)
         return bool(new.environment) or not is_covered(new, in_record)
+
+
+def _settling(what: str) -> tuple[str, str]:
+    return "settle_clash", f"It settles a clash over {what}, of which a person approved a side."
 
 
 def _listed(names: list[str]) -> str:

@@ -10,6 +10,7 @@ class Statements:
 
     def __init__(self, rows: Iterable[Assertion] = ()) -> None:
         self.by_id: dict[str, Assertion] = {}
+        self.clashing: dict[str, Assertion] = {}  # those on which clones disagree
         self._by_source: dict[str, dict[str, Assertion]] = {}
         for row in rows:
             self.put(row)
@@ -19,6 +20,8 @@ class Statements:
         if old := self.by_id.get(row.id):
             del self._by_source[old.source][row.id]
         self.by_id[row.id] = row
+        if row.clash:
+            self.clashing[row.id] = row
         self._by_source.setdefault(row.source, {})[row.id] = row
 
     def from_source(self, source: str) -> list[Assertion]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ontology import keys
 from ontology.vocabulary import BUILT_IN, Ontology
-from plans.times import instant, shift
+from plans.times import format_time, instant, shift
 from workbench.config import load_config
 from workbench.errors import StoreUnavailable
 from workbench.events import Events
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound=Result)
 INDEX_POT = "index"  # a checkout has one index, which all pots see
+CLOCK_SLACK_SECONDS = 300  # clocks that differ by more are not both right
+_MOST_AHEAD_SECONDS = 31 * 86400
 
 
 class Caller(NamedTuple):
@@ -91,10 +93,28 @@ class Session:
     def now(self) -> str:
         """Return the time by the store's clock, on which all who share the store agree.
 
-        Never before the last commit, so that a clock set back cannot hide it.
+        It is not before a commit that is dated just ahead, but takes on no wrong clock's time.
         """
         ahead = self.memory.db.clock_ahead
-        return max(shift(clock(), ahead) if ahead else clock(), log.head(self.memory).known_at)
+        now, last = shift(clock(), ahead) if ahead else clock(), log.head(self.memory).known_at
+        return last if now < last <= shift(now, CLOCK_SLACK_SECONDS) else now
+
+    def present(self) -> str:
+        """Return the time at which reads show the graph. A wrong clock must not hide a commit."""
+        now, head = self.now(), log.head(self.memory)
+        if head.known_at <= now:
+            return now
+        # A time that is wrong by months would end and age too much, so a later commit overrules it.
+        moment = max(now, head.at)
+        if head.known_at <= shift(now, _MOST_AHEAD_SECONDS):
+            moment = head.known_at
+        effect = (
+            "Facts are shown as of then" if moment == head.known_at else "Its facts wait until then"
+        )
+        self.warnings.append(
+            f"A commit is dated {format_time(head.known_at)}, ahead of this clock. {effect}."
+        )
+        return moment
 
     def command(self, *words: str) -> str:
         """Return a `Command` for the user to run next, in this pot."""

@@ -1,6 +1,6 @@
 """The table of ops. Each class holds an op's fields, checks, effect and description."""
 
-from plans.ops import claims, endings, entities, merge
+from plans.ops import claims, endings, entities, merge, settle
 from plans.ops.base import Op
 
 __all__ = ["OPS", "Op"]
@@ -18,5 +18,6 @@ OPS: dict[str, type[Op]] = {
         merge.MergeDuplicateEntities,
         entities.PatchEntity,
         entities.TransitionState,
+        settle.SettleClash,
     )
 }

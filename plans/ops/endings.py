@@ -6,7 +6,7 @@ from plans.claim_rules import state_claim
 from plans.draft import Draft, from_the_checkout
 from plans.fields import PredicateName, Ref
 from plans.issues import Invalid, did_you_mean, near
-from plans.model import ENDED, RETRACTED, Assertion, Fact, phrase
+from plans.model import ENDED, RETRACTED, Assertion, Entity, Fact, phrase
 from plans.ops.base import FactOp, check_link
 from plans.preconditions import Watch
 from plans.times import format_time
@@ -55,10 +55,17 @@ class RetractClaim(FactOp):
         own, *former = draft.code_names(self.subject.normal)
         keys = [entity.key for entity in draft.state.entities(former) if not entity.retracted]
         entity = draft.state.entity(own)
-        if not keys or (entity and not entity.retracted):
+        if entity and entity.retracted and self._has_clash(draft, entity):
+            keys.append(own)  # retracting it again settles the clash
+        elif not keys or (entity and not entity.retracted):
             keys.append(draft.existing(self.subject, "subject").key)
         for key in keys:
             self._retract_key(draft, key)
+
+    @staticmethod
+    def _has_clash(draft: Draft, entity: Entity) -> bool:
+        rows = draft.state.touching(entity.key)
+        return "retracted" in entity.clashes or any(row.clash for row in rows)
 
     def _retract_key(self, draft: Draft, key: str) -> None:
         draft.rest_on([key])
@@ -67,7 +74,7 @@ class RetractClaim(FactOp):
         draft.watch(Watch(key))
         draft.watch(Watch(object=key))
         for row in draft.state.touching(key):
-            if row.status != RETRACTED:
+            if row.status != RETRACTED or row.clash:
                 draft.invalidate(row, RETRACTED, None, self.reason, with_entity=key)
         draft.change(key, {"retracted": True}, self.reason)
 
@@ -121,6 +128,7 @@ def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
         every += draft.state.about(form.subject, predicate, form.object)
     kept = [row for row in every if row.status != RETRACTED]
     kept = [row for row in kept if after is None or row.end > max(after, row.valid_from)]
+    kept += [row for row in every if row.clash and row not in kept]  # closing it again settles it
     rows = [row for row in kept if row.environment == environment]
     elsewhere = {row.environment for row in kept if row.environment != environment}
     # A past claim with no environment must not be hit in place of the live ones that have one.

@@ -1,4 +1,7 @@
-"""Facts that cannot both be true: two values of a singleton, or a predicate and its opposite."""
+"""Facts that cannot both be true: two values of a singleton, or a predicate and its opposite.
+
+The report also lists the clashes between clones.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -6,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from ontology.truth import TRUTH_CLASSES
 from plans.model import Assertion, Fact, phrase
 from plans.times import FOREVER
+from workbench.quality.clashes import clash_findings
 from workbench.quality.finding import Finding, Options, fact_op
 from workbench.read.graph import Graph
 
@@ -17,7 +21,8 @@ def scan(graph: Graph, options: Options) -> Iterator[Finding]:
     for row in graph.memory.unended(graph.as_of).among(Fact, "predicate", names):
         if fact := graph.fact_of(row):
             families[_family(graph, fact)].add(fact)
-    return _conflicts(graph, (min(facts) for facts in families.values() if len(facts) > 1))
+    yield from _conflicts(graph, (min(facts) for facts in families.values() if len(facts) > 1))
+    yield from clash_findings(graph.memory)
 
 
 def among(graph: Graph, keys: Collection[str], claims: Collection[Assertion]) -> Iterator[Finding]:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from ontology.keys import skeleton
 from plans.batch import BadBatch
-from plans.entry import has_id, replay
+from plans.entry import has_id
+from plans.merging.arrival import effects_here
+from plans.merging.history import History
 from plans.model import Assertion, Entity, differing, phrase
-from plans.overlay import Overlay
 from workbench.quality.finding import Finding, Options
 from workbench.read.graph import Graph
 from workbench.store import integrity, log
+from workbench.store.merging import stored_history
 from workbench.store.row_checksum import TABLES, row_checksum
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
@@ -68,19 +70,23 @@ def table_drift(store: Store, trust_checksums: bool) -> Iterator[Finding]:
         yield _drift(f"{strays} rows were closed by no commit.")
     for plan_id in integrity.unmarked_plans(store):
         yield _drift(f"{plan_id} is in the log, but is not marked as committed.")
+    history = stored_history(store)
     for seq, checksum in sorted(checksums.items()):
         if not trust_checksums or row_checksum(store, seq, replaced[seq]) != checksum:
             try:
-                yield from _replay(store, seq, replaced[seq])
+                yield from _replay(store, history, seq, replaced[seq])
             except (BadBatch, ValueError, TypeError, KeyError, AttributeError) as fault:
                 yield _drift(f"Commit {seq} cannot be replayed on the rows before it: {fault}.")
 
 
-def _replay(store: Store, seq: int, replaced: int) -> Iterator[Finding]:
+def _replay(store: Store, history: History, seq: int, replaced: int) -> Iterator[Finding]:
     """Replay one commit on the rows before it, and yield where the rows that it wrote differ."""
     body, snapshot = json.loads(log.text(store, seq)), StoreSnapshot(store, seq)
-    before = Overlay(StoreSnapshot(store, seq - 1))
-    effects = replay(body, before)
+    entry = log.by_seq(store, seq)
+    if entry != log.placed(store, log.by_seq(store, seq - 1), entry, body):
+        yield _drift(f"The log's notes on what commit {seq} had seen differ from the commit.")
+        return
+    effects = effects_here(history, entry.commit, body)
     entities, claims = snapshot.written()
     found: dict[str, Entity | Assertion] = {
         **{one.key: one for one in entities},

@@ -19,6 +19,18 @@ class Options(NamedTuple):
     since: str | None = None  # a commit: only what went stale after it is reported
 
 
+class Side(NamedTuple):
+    """What one commit says in a clash."""
+
+    mutation_id: str
+    holds: bool  # whether the graph now says the same
+    says: str
+    proposer: str
+    approved_by: str | None
+    at: str
+    ops: Sequence[Json]  # they settle the clash in its favour
+
+
 class Finding(NamedTuple):
     kind: str
     identity: tuple[str, ...]  # what makes it the same finding on another day or in another clone
@@ -34,10 +46,12 @@ class Finding(NamedTuple):
     commit: str | None = None  # the git commit that caused it
     # Gives the diff of the cited text and its commit. That reads history, so only if it is listed.
     explain: "Callable[[], Blame] | None" = None
+    sides: Sequence[Side] = ()  # of a clash
+    given_id: str = ""  # in place of a hash of `identity`, for a clash, whose rows carry its id
 
     @property
     def id(self) -> str:
-        return "finding:" + digest("\0".join((self.kind, *self.identity)), 12)
+        return "finding:" + (self.given_id or digest("\0".join((self.kind, *self.identity)), 12))
 
     @property
     def payload(self) -> Json | None:

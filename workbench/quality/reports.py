@@ -31,6 +31,10 @@ def find_finding(graph: Graph, finding_id: str) -> Finding:
     for report in REPORTS:
         findings: Iterator[Finding] = report.load().scan(graph, Options(threshold=1.0))
         for finding in (one for one in findings if one.id == wanted):
+            if finding.sides:
+                message = f"{wanted} is a clash between clones. Settle it by choosing a side."
+                step = graph.session.command("quality", "conflicting-claims")
+                raise GraphError("validation_error", message, next_action=step)
             if not finding.remedy:
                 return finding
             message = f"{wanted} is damage to the store, which cannot be dismissed."
@@ -184,4 +188,8 @@ def _to_result(finding: Finding) -> upkeep.Finding:
         payload=finding.payload,
         diff=diff,
         commit=commit,
+        sides=[
+            upkeep.Side(**side._asdict(), payload={"operations": side.ops})
+            for side in finding.sides
+        ],
     )

@@ -92,7 +92,7 @@ class Graph:
             session.warnings.append(
                 "The index keeps no history: it has only facts of the code that still hold."
             )
-        now = max(session.now(), (index and index.setting("built_at")) or "")
+        now = max(session.present(), (index and index.setting("built_at")) or "")
         moment = now if as_of is None else arguments.moment(as_of, "--as-of")
         return cls(
             session, seq, moment, index, moves_of(session, tip) if known_at is None else None
@@ -101,7 +101,7 @@ class Graph:
     @classmethod
     def of_memory(cls, session: Session) -> "Graph":
         """Return the graph of memory as it is stored now, without the index or moves."""
-        return cls(session, log.head(session.memory).seq, session.now())
+        return cls(session, log.head(session.memory).seq, session.present())
 
     def stands(self, entity: Entity) -> bool:
         """Whether it is still in force. A decision that was rejected or replaced is not."""

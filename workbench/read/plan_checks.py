@@ -5,7 +5,7 @@ from pathlib import Path
 from plans.model import Nothing
 from plans.overlay import Overlay
 from plans.plan import OPEN, Plan
-from plans.preconditions import Clash
+from plans.preconditions import Mismatch
 from plans.recheck import Checkout, recheck
 from plans.risk import Surroundings
 from workbench.session import Session
@@ -36,7 +36,7 @@ def sources_of(session: Session, plan: Plan) -> Sources:
     return Sources(session, proposers_root(session, plan))
 
 
-def blockers(session: Session, plan: Plan) -> list[Clash]:
+def blockers(session: Session, plan: Plan) -> list[Mismatch]:
     """What would make an open plan conflict if it were committed now."""
     if plan.status not in OPEN:
         return []
@@ -44,4 +44,4 @@ def blockers(session: Session, plan: Plan) -> list[Clash]:
     version = log.head(session.memory).seq
     state = Overlay(StoreSnapshot(session.memory, version))
     checkout = checkout_of(session, sources_of(session, plan))
-    return recheck(plan, state, version, session.now(), checkout).clashes
+    return recheck(plan, state, version, session.now(), checkout).mismatches

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from plans.changes import list_changes
 from plans.issues import Issue
 from plans.plan import OPEN, Plan
-from plans.preconditions import Clash
+from plans.preconditions import Mismatch
 from workbench.results import plan as results
 from workbench.session import Session
 from workbench.store import log
@@ -61,16 +61,18 @@ def next_step(session: Session, plan: Plan) -> str:
     return session.command("propose", "--file", "PAYLOAD")
 
 
-def clash_issues(session: Session, found: Sequence[Clash]) -> list[Issue]:
+def mismatch_issues(session: Session, found: Sequence[Mismatch]) -> list[Issue]:
     issues = []
-    for clash in found[:_MOST_CLASHES]:
+    for mismatch in found[:_MOST_CLASHES]:
         help_ = "Check that it still holds, then propose again."
-        if clash.key:
-            history = session.command("history", "--entity", clash.key)
+        if mismatch.key:
+            history = session.command("history", "--entity", mismatch.key)
             help_ = f"See `{history}`, then propose again."
-        issues.append(Issue("conflict", clash.message, "conflict", suggestion=help_))
+        issues.append(Issue("conflict", mismatch.message, "conflict", suggestion=help_))
     if len(found) > len(issues):
-        issues.append(Issue("conflict", f"{len(found) - len(issues):,} more clashes.", "conflict"))
+        issues.append(
+            Issue("conflict", f"{len(found) - len(issues):,} more mismatches.", "conflict")
+        )
     return issues
 
 

@@ -12,7 +12,7 @@ from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.read.plan_checks import blockers, sources_of
-from workbench.read.plan_view import clash_issues, one_line, plan_view
+from workbench.read.plan_view import mismatch_issues, one_line, plan_view
 from workbench.read.similar_rules import similar_rules
 from workbench.results import plan as results
 from workbench.results.review import PlanList, PlanRow
@@ -71,7 +71,7 @@ def show_plan(session: Session, plan_id: str, limit: int, with_payload: bool) ->
     plan = plan_table.with_work(session.memory, arguments.stored_plan(session, plan_id))
     found = blockers(session, plan)
     result = plan_view(
-        session, plan._replace(issues=[*clash_issues(session, found), *plan.issues]), limit
+        session, plan._replace(issues=[*mismatch_issues(session, found), *plan.issues]), limit
     )
     if found:
         result.committable = result.auto_applicable = False

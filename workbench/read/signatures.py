@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from plans.adoption import unreviewed_risks
 from plans.approved import COUNTERSIGNATURE_PREFIX
 from plans.decode import to_text
 from plans.entry import batch_of
 from plans.issues import Invalid
+from plans.merging.arrival import effects_at_home
 from plans.model import Json
-from plans.risk import RiskReason
+from plans.risk import RiskReason, unreviewed_risks
 from workbench.errors import GraphError
 from workbench.session import Session
 from workbench.source import ssh
 from workbench.source.review_settings import file_at_head, review_settings
 from workbench.store import log
+from workbench.store.merging import stored_history
 from workbench.store.query import Query
-from workbench.store.snapshot import StoreSnapshot
 
 
 def approval_message(approval: Json) -> str:
@@ -103,11 +103,11 @@ class Signers:
         if not self.paths:
             return
         store, countersigned = self._session.memory, self.countersigned()
-        has_reviews = False
+        history, has_reviews = stored_history(store), False
         for entry, text in log.entries(store):
             # A low commit of format 1 may have overwritten what was approved before it.
             is_suspect = has_reviews and entry.format == 1
-            if not (is_suspect or '"risk":"medium"' in text or '"risk":"high"' in text):
+            if not (is_suspect or entry.reviewed):
                 continue
             body = json.loads(text)
             has_reviews = has_reviews or body["risk"] != "low"
@@ -116,7 +116,8 @@ class Signers:
             if body["risk"] != "low":
                 objection = self.objection_to_commit(body)
             else:
-                objection = underrated(unreviewed_risks(body, StoreSnapshot(store, entry.seq - 1)))
+                _, seen = effects_at_home(history, entry.commit, body)
+                objection = underrated(unreviewed_risks(body, seen))
             if objection:
                 yield entry, body, objection
 

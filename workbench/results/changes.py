@@ -31,6 +31,7 @@ ACTIONS = {
     "approve": Action(
         "Also approves", "alter", "written earlier; approving this plan approves it too"
     ),
+    "settle": Action("Settles", "alter", "no longer in dispute between clones"),
     "merge": Action("Merges", "alter", "merged into {merged_into} from {merged_at}"),
     "move": Action("Moves", "alter", "becomes {fact}"),
 }

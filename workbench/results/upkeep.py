@@ -4,6 +4,18 @@ from workbench.results.base import Listing, Model, Result
 from workbench.results.keyed import Keyed
 
 
+class Side(Model):
+    """What one commit says in a clash between clones."""
+
+    mutation_id: str
+    holds: bool  # whether the graph now says the same
+    says: str
+    proposer: str
+    approved_by: str | None
+    at: str
+    payload: dict[str, Any]  # ops that settle the clash in its favour
+
+
 class Finding(Model):
     finding_id: str
     kind: str
@@ -18,6 +30,7 @@ class Finding(Model):
     payload: dict[str, Any] | None  # ops that repair it
     diff: str | None = None  # of a stale fact: the cited text then and now, unified
     commit: str | None = None  # the git commit that first changed that text
+    sides: list[Side] = []  # of a clash, the one that holds first
 
 
 class QualityFilters(Keyed):
@@ -71,6 +84,12 @@ class Held(Model):
     reason: str
 
 
+class NewClash(Model):
+    finding_id: str
+    item_id: str
+    summary: str
+
+
 class Imported(Listing):
     """`total` and `truncated` refer to `held`."""
 
@@ -79,3 +98,5 @@ class Imported(Listing):
     imported: int
     already_present: int
     held: list[Held]
+    clashes: list[NewClash] = []
+    clash_count: int = 0

@@ -1,11 +1,10 @@
 """The one write door. Nothing becomes a fact any other way."""
 
 import json
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ontology.keys import skeleton
-from ontology.vocabulary import Ontology
-from plans.adoption import rehearse_entry
 from plans.batch import (
     BadBatch,
     Effects,
@@ -15,14 +14,17 @@ from plans.batch import (
     check_structure,
     over_caps,
 )
-from plans.entry import batch_of, new_body, plan_digest, replay, signed_part
-from plans.model import Assertion, Entity, Json, Nothing, Snapshot, to_json
+from plans.entry import batch_of, new_body, plan_digest, signed_part
+from plans.merging.arrival import effects_at_home, effects_here, with_unchanged_rows
+from plans.merging.history import History
+from plans.model import Assertion, Entity, Json, Nothing, to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
-from plans.preconditions import Clash, overwritten
+from plans.preconditions import Mismatch, overwritten
 from plans.recheck import Checkout, recheck
 from plans.times import shift
 from workbench.store import log, plan_table, repository_table
+from workbench.store.merging import stored_history
 from workbench.store.query import CLAIM_COLUMNS, ENTITY_COLUMNS, assertion_of, entity_of
 from workbench.store.row_checksum import row_checksum
 from workbench.store.schema import OPEN
@@ -37,8 +39,8 @@ from workbench.store.words import claim_words, entity_words
 _VERSIONED = ("pot", "known_from", "known_to")
 
 
-class Clashed(Exception):
-    def __init__(self, found: list[Clash]) -> None:
+class Mismatched(Exception):
+    def __init__(self, found: list[Mismatch]) -> None:
         self.found = found
 
 
@@ -48,10 +50,12 @@ class Receipt(NamedTuple):
     warnings: list[str]
 
 
-def commit(store: Store, plan: Plan, now: str, checkout: Checkout, repository: Json) -> Receipt:
+def commit(
+    store: Store, plan: Plan, now: str, checkout: Checkout, singletons: list[str], repository: Json
+) -> Receipt:
     """Check, apply, log and mark a stored plan, all in one transaction.
 
-    Raises Clashed when a precondition fails, and BadBatch when the batch is malformed.
+    Raises Mismatched when a precondition fails, and BadBatch when the batch is malformed.
     """
     with store.db.writing(store.pot):
         store.db.last_plan = plan.id
@@ -68,27 +72,25 @@ def commit(store: Store, plan: Plan, now: str, checkout: Checkout, repository: J
             raise BadBatch("it has no approval that is bound to its present content")
 
         head = log.head(store)
-        # Times rise strictly along the log, so that an export sorted by time keeps its order.
-        at = max(now, shift(head.known_at, 1e-6)) if head.seq else now
+        at = shift(now, 1e-6) if now == head.known_at else now
         state = Overlay(StoreSnapshot(store, head.seq))
         batch, found = recheck(plan, state, head.seq, at, checkout)
         if found:
-            raise Clashed(found)
+            raise Mismatched(found)
         approver = plan.approval["approved_by"] if plan.approval and plan.needs_approval else ""
         effects = apply(batch, state, Stamp(at, plan.proposer, approver))
         check_effects(effects, state)
 
-        logged, proposed_after = plan, head
-        if head.seq != plan.seen_version:
-            proposed_after = log.by_seq(store, plan.seen_version)
-            if not plan.needs_approval:
-                # A low plan may meet other rows than it saw. The log says what really happened.
-                met = pre._replace(before=effects.before_images())
-                logged = plan._replace(work=work._replace(batch=batch, pre=met))
-                logged = logged._replace(digest=plan_digest(signed_part(logged)))
-        parents, seen = log.heads(store, head), log.heads(store, proposed_after)
-        body = new_body(logged, at, parents, seen, repository)
-        entry = _append(store, head, to_json(body), body, effects)
+        logged = plan
+        if head.seq != plan.seen_version and not plan.needs_approval:
+            # A low plan may meet other rows than it saw. The log says what really happened.
+            met = pre._replace(before=effects.before_images())
+            logged = plan._replace(work=work._replace(batch=batch, pre=met))
+            logged = logged._replace(digest=plan_digest(signed_part(logged)))
+        body = new_body(logged, at, log.heads(store, head), singletons, repository)
+        text = to_json(body)
+        entry = log.following(store, head, body, text)
+        _append(store, entry, text, body, with_unchanged_rows(effects, batch, state))
         plan_table.update(store, plan._replace(status="committed", mutation_id=entry.id))
         warnings = [
             f"Another plan created {upsert['key']} first; its {name} was overwritten."
@@ -101,21 +103,23 @@ def commit(store: Store, plan: Plan, now: str, checkout: Checkout, repository: J
 
 
 def adopt(
-    store: Store, text: str, body: Json, seen: Snapshot | None, ontology: Ontology
+    store: Store, history: History, text: str, body: Json, admit: Callable[[Overlay], None]
 ) -> log.Entry:
-    """Append an entry that another clone committed, as it is. Raises like `commit`.
+    """Append an entry that another clone committed, as it is. Its parents must be here.
 
-    `seen` is the graph as the entry had seen it, or None if it had seen all that is here.
+    `admit` is given the graph that the commit had seen, and raises to keep it out. So does a
+    malformed batch, with BadBatch. What else this store holds never does.
     """
     with store.db.writing(store.pot):
-        head = log.head(store)
         check_structure(batch_of(body))
-        snapshot = StoreSnapshot(store, head.seq)
-        effects, found = rehearse_entry(body, snapshot, seen or snapshot, ontology)
-        if found:
-            raise Clashed(found)
-        entry = _append(store, head, text, body, effects)
-        plan_table.insert(store, plan_table.from_log(body, entry))
+        entry = log.following(store, log.head(store), body, text)
+        at_home, seen = effects_at_home(history, entry.commit, body)
+        check_effects(at_home, seen)
+        admit(seen)
+        _append(
+            store, entry, text, body, effects_here(history, entry.commit, body, (at_home, seen))
+        )
+        plan_table.replace(store, plan_table.from_log(body, entry))
         return entry
 
 
@@ -159,10 +163,13 @@ def rebuild(store: Store) -> None:
             db.add_words("entities", ((row[0], entity_words(entity_of(row[1:]))) for row in rows))
             rows = db.execute(f"SELECT num, {CLAIM_COLUMNS} FROM claims")
             db.add_words("claims", ((row[0], claim_words(assertion_of(row[1:]))) for row in rows))
-        for entry, text in log.entries(store):
+        history, entry = stored_history(store), log.Entry()
+        for stored, text in log.entries(store):
             body = json.loads(text)
-            state = Overlay(StoreSnapshot(store, entry.seq - 1))
-            effects = replay(body, state)
+            entry = log.placed(store, entry, stored, body)
+            if entry != stored:
+                log.save_place(store, entry)
+            effects = effects_here(history, entry.commit, body)
             checksum = _write(store, entry.seq, effects)
             store.db.execute(
                 "UPDATE log SET seal = ? WHERE pot = ? AND seq = ?",
@@ -171,18 +178,15 @@ def rebuild(store: Store) -> None:
             repository_table.add_commit(store, body)
             plan = plan_table.find(store, entry.plan_id)
             if plan is None or plan.mutation_id != entry.id:
-                store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", entry.plan_id)
-                plan_table.insert(store, plan_table.from_log(body, entry))
+                plan_table.replace(store, plan_table.from_log(body, entry))
 
 
-def _append(store: Store, head: log.Entry, text: str, body: Json, effects: Effects) -> log.Entry:
-    entry = log.following(store, head, body, text)
+def _append(store: Store, entry: log.Entry, text: str, body: Json, effects: Effects) -> None:
     checksum = _write(store, entry.seq, effects)
     columns = ", ".join(log.Entry._fields)
     sql = f"INSERT INTO log (pot, {columns}, seal, body) VALUES (?{', ?' * (len(entry) + 2)})"
     store.rows(sql, *entry, checksum, text)
     repository_table.add_commit(store, body)
-    return entry
 
 
 def _write(store: Store, seq: int, effects: Effects) -> str:
@@ -226,7 +230,8 @@ def _insert(store: Store, seq: int, entities: list[Entity], claims: list[Asserti
 def _entity_row(entity: Entity) -> tuple[object, ...]:
     properties = to_json(entity.properties) if entity.properties else "{}"
     approved = to_json(entity.approved) if entity.approved else ""
-    return skeleton(entity.key), *entity[:-3], int(entity.retracted), properties, approved
+    clashes = to_json(entity.clashes) if entity.clashes else ""
+    return skeleton(entity.key), *entity[:-4], int(entity.retracted), properties, approved, clashes
 
 
 def _claim_row(row: Assertion) -> tuple[object, ...]:

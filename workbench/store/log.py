@@ -1,11 +1,12 @@
 """The log: one entry a commit. Its body is portable; plans/entry.py has the format."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from plans.entry import ID_LENGTH, mutation_id
-from plans.model import Assertion, Entity, Json, digest
+from plans.entry import ID_LENGTH, batch_of, mutation_id
+from plans.merging.commit import Commit, union
+from plans.model import Assertion, Entity, Json, digest, to_json
 from workbench.store.store import Store
 
 
@@ -18,7 +19,16 @@ class Entry(NamedTuple):
     plan_id: str = ""
     format: int = 1
     parents: str = ""  # the ids, apart by spaces, of the latest commits that it had seen
-    heads: str = ""  # likewise, the latest commits in the pot once this one was in
+    heads: str = ""  # likewise, the latest in the pot once it was in; '' while all have format 1
+    seen: str = ""  # the entries that it had seen, as in "0-7 9-9"; '' for all before it
+    reviewed: int = 0
+    merges: str = ""  # as JSON, the loser and the winner of each merge that it writes
+
+    @property
+    def commit(self) -> Commit:
+        parts = (part.partition("-") for part in self.seen.split())
+        seen = tuple((int(first), int(last)) for first, _, last in parts) or ((0, self.seq - 1),)
+        return Commit(self.seq, self.id, self.at, self.format, bool(self.reviewed), seen)
 
 
 _SELECT = f"SELECT {', '.join(Entry._fields)} FROM log WHERE pot = ?"
@@ -41,6 +51,11 @@ def by_id(store: Store, start: str) -> list[Entry]:
     """The entries whose id starts with this."""
     rows = store.rows(f"{_SELECT} AND id >= ? AND id < ? LIMIT 5", start, start + "g")
     return list(map(Entry._make, rows))
+
+
+def among(store: Store, column: str, values: Collection[object]) -> list[Entry]:
+    """The entries with one of these values of `id` or `seq`."""
+    return list(map(Entry._make, store.among(f"{_SELECT} AND {column} IN", values)))
 
 
 def last_by(store: Store, moment: str) -> Entry:
@@ -84,12 +99,14 @@ def by_seq(store: Store, seq: int) -> Entry:
 
 
 def heads(store: Store, entry: Entry) -> list[str]:
-    """The commits, up to this entry, that no other had seen. All the rest are their ancestors."""
-    if entry.heads or not entry.seq:
+    """The commits, up to this entry, that no other names. A new commit has them as its parents.
+
+    Commits of format 1 name none, so the first later commit names them all.
+    """
+    if entry.heads:
         return entry.heads.split()
-    # It was written in format 1, where a commit has seen all with a smaller time and id.
-    latest = _one(store, "AND seq <= ? ORDER BY at DESC, id DESC", entry.seq)
-    return [latest.id] if latest else []
+    rows = store.rows("SELECT id FROM log WHERE pot = ? AND seq <= ? ORDER BY id", entry.seq)
+    return [commit_id for (commit_id,) in rows]
 
 
 def outline(store: Store) -> list[Entry]:
@@ -98,7 +115,7 @@ def outline(store: Store) -> list[Entry]:
 
 
 def following(store: Store, previous: Entry, body: Json, body_text: str) -> Entry:
-    """The entry that puts a body into the log after `previous`."""
+    """The entry that puts a body into the log after `previous`. Its parents must be there."""
     at, parents = body["at"], body.get("parents", [])
     entry = Entry(
         seq=previous.seq + 1,
@@ -109,13 +126,32 @@ def following(store: Store, previous: Entry, body: Json, body_text: str) -> Entr
         format=body["format"],
         parents=" ".join(parents),
     )
+    entry = entry._replace(chain=_chain(previous, entry, body_text))
+    return placed(store, previous, entry, body)
+
+
+def placed(store: Store, previous: Entry, entry: Entry, body: Json) -> Entry:
+    """The entry with the columns that follow from its body and from the log before it."""
+    merges = to_json(pairs) if (pairs := batch_of(body).merges()) else ""
+    entry = entry._replace(heads="", seen="", reviewed=int(body["risk"] != "low"), merges=merges)
+    if entry.format == 1 and not previous.heads:
+        return entry if previous.known_at < entry.at else entry._replace(seen="0-0")
+    parents = set(entry.parents.split())
     unseen = [head for head in heads(store, previous) if head not in parents]
-    if entry.format == 1:
-        older = (one for head in unseen for one in by_id(store, head) if one.format == 1)
-        seen = {one.id for one in older if (one.at, one.id) < (at, entry.id)}
-        unseen = [head for head in unseen if head not in seen]
-    return entry._replace(
-        chain=_chain(previous, entry, body_text), heads=" ".join(sorted([*unseen, entry.id]))
+    entry = entry._replace(heads=" ".join(sorted([*unseen, entry.id])))
+    if not unseen:
+        return entry
+    ranges = []
+    for parent in among(store, "id", parents):
+        ranges += [(parent.seq, parent.seq), *(parent.commit.seen if parent.format > 1 else ())]
+    return entry._replace(seen=" ".join(f"{first}-{last}" for first, last in union(ranges)))
+
+
+def save_place(store: Store, entry: Entry) -> None:
+    """Store the columns that `placed` gives."""
+    store.db.execute(
+        "UPDATE log SET heads = ?, seen = ?, reviewed = ?, merges = ? WHERE pot = ? AND seq = ?",
+        (entry.heads, entry.seen, entry.reviewed, entry.merges, store.pot, entry.seq),
     )
 
 

@@ -46,6 +46,11 @@ def insert(store: Store, plan: Plan) -> None:
     )
 
 
+def replace(store: Store, plan: Plan) -> None:
+    store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", plan.id)
+    insert(store, plan)
+
+
 def update(store: Store, plan: Plan) -> None:
     drop_work = ", work = NULL" if plan.status == "committed" else ""
     store.db.execute(

@@ -21,10 +21,11 @@ _BATCH_KEYS, _BATCH_ROWS = 500, 3000
 
 
 def entity_of(row: Sequence[Any]) -> Entity:
-    *plain, retracted, properties, approved = row
+    *plain, retracted, properties, approved, clashes = row
     properties = {} if properties == "{}" else json.loads(properties)
     approved = tuple(json.loads(approved)) if approved else ()
-    return Entity._make((*plain, bool(retracted), properties, approved))
+    clashes = json.loads(clashes) if clashes else {}
+    return Entity._make((*plain, bool(retracted), properties, approved, clashes))
 
 
 def assertion_of(row: Sequence[Any]) -> Assertion:

@@ -9,11 +9,11 @@ from hashlib import sha256
 from plans.model import Assertion, Entity
 from workbench.store.store import Store
 
-# The approvals, empty in most rows, are joined to another column. So the hash of rows that have
+# The approvals and clashes, empty in most rows, are joined to another column. So the hash of rows that have
 # none is the same as in format 1, which lacked them.
 TABLES = {
-    "entities": ("skeleton", *Entity._fields[:-2], "properties || approved"),
-    "claims": (*Assertion._fields[:-3], "evidence", "extra || approved_by"),
+    "entities": ("skeleton", *Entity._fields[:-3], "properties || approved || clashes"),
+    "claims": (*Assertion._fields[:-4], "evidence", "extra || approved_by || clash"),
 }
 
 

@@ -59,10 +59,19 @@ _FORMAT_2 = (
     # A JSON list of the names of the approved fields, or '' for none.
     "ALTER TABLE entities ADD approved TEXT NOT NULL DEFAULT ''",
     "ALTER TABLE claims ADD approved_by TEXT NOT NULL DEFAULT ''",
-    # Mutation ids, apart by spaces: those that a commit names, and the latest in the pot after it.
+    # The marks of open clashes: for an entity, a JSON object by field. '' for none.
+    "ALTER TABLE entities ADD clashes TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE claims ADD clash TEXT NOT NULL DEFAULT ''",
+    "CREATE INDEX entities_in_clash ON entities (pot, clashes) WHERE clashes > ''",
+    "CREATE INDEX claims_in_clash ON claims (pot, clash) WHERE clash > ''",
+    # log.py describes these.
     "ALTER TABLE log ADD format INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE log ADD parents TEXT NOT NULL DEFAULT ''",
     "ALTER TABLE log ADD heads TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE log ADD seen TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE log ADD reviewed INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE log ADD merges TEXT NOT NULL DEFAULT ''",
+    "CREATE INDEX log_with_merges ON log (pot, merges) WHERE merges > ''",
     "ALTER TABLE plans ADD fingerprint TEXT",
     "ALTER TABLE plans ADD operations TEXT",
     "CREATE INDEX plans_by_fingerprint ON plans (pot, fingerprint) WHERE fingerprint IS NOT NULL",

@@ -1,16 +1,18 @@
 """Fill in what a new format adds to an older store. It runs in the transaction of the migration."""
 
 import heapq
+import json
 import os
 from contextlib import suppress
 
-from plans.entry import plan_digest, replay, signed_part
+from plans.entry import batch_of, plan_digest, replay, signed_part
 from plans.fingerprints import change_fingerprints, plan_fingerprint
 from plans.model import to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
-from workbench.store import log, plan_table, rejection_table, repository_table
+from workbench.store import door, log, plan_table, rejection_table, repository_table
 from workbench.store.database import Database
+from workbench.store.query import Query
 from workbench.store.schema import OPEN
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
@@ -22,9 +24,34 @@ _DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
 def upgrade_rows(db: Database, old_format: int) -> None:
     if old_format == 1:
         for (pot,) in db.rows("SELECT pot FROM log UNION SELECT pot FROM plans"):
-            _mark_approved_rows(Store(db, pot))
-            _upgrade_plans(Store(db, pot))
-            _list_repositories(Store(db, pot))
+            store = Store(db, pot)
+            _upgrade_plans(store)
+            if _place_entries(store):
+                door.rebuild(store)
+            else:
+                _mark_approved_rows(store)
+                _list_repositories(store)
+
+
+def _place_entries(store: Store) -> bool:
+    """Fill in the log's new columns, and return whether the tables must be rebuilt from it.
+
+    They must if commits were imported out of the order of time, which now decides between them, or
+    if a commit wrote an entity and left no version of it. A damaged log is left to `graph check`.
+    """
+    previous, is_intact, is_outdated = log.Entry(), True, False
+    for stored, text in log.entries(store):
+        if log.follows(previous, stored, text):
+            body = json.loads(text)
+            entry = log.placed(store, previous, stored, body)
+            if entry != stored:
+                log.save_place(store, entry)
+            versions = Query(store, "entities").equal(known_from=entry.seq).count()
+            is_outdated |= bool(entry.seen) or versions < len(batch_of(body).entity_upserts)
+        else:
+            is_intact = False
+        previous = stored
+    return is_intact and is_outdated
 
 
 def _list_repositories(store: Store) -> None:
@@ -38,7 +65,7 @@ def _list_repositories(store: Store) -> None:
 
 def _mark_approved_rows(store: Store) -> None:
     """Replay the reviewed commits, and those that replaced an approved row, in their order."""
-    queue = sorted({*log.holding(store, '"risk":"medium"'), *log.holding(store, '"risk":"high"')})
+    queue = sorted(Query(store, "log").equal(reviewed=1).column("seq"))
     done = 0
     while queue:
         if (seq := heapq.heappop(queue)) > done:
@@ -84,8 +111,7 @@ def _upgrade_plans(store: Store) -> None:
         with suppress(*_DAMAGE):
             plan = plan_table.with_work(store, listed)
             upgraded = _upgraded_plan(plan)
-            store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", plan.id)
-            plan_table.insert(store, upgraded)
+            plan_table.replace(store, upgraded)
             if plan.rejection and plan.work and rejection_table.is_by_person(plan):
                 rejection_table.add(store, plan, change_fingerprints(plan.work.batch))
 

@@ -2,18 +2,19 @@
 
 from plans.batch import BadBatch
 from plans.fingerprints import change_fingerprints
-from plans.plan import DEAD, Plan
-from plans.preconditions import Clash
+from plans.plan import DEAD, Plan, Work
+from plans.preconditions import Mismatch
 from plans.times import format_time
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.plan_checks import checkout_of, proposers_root, sources_of
-from workbench.read.plan_view import clash_issues, plan_view
+from workbench.read.plan_view import mismatch_issues, plan_view
 from workbench.results import plan as results
 from workbench.session import Session
 from workbench.source.repo import repository_stamp
 from workbench.source.review_settings import review_settings
 from workbench.store import door, plan_table, rejection_table
+from workbench.write.clash_items import close_settled
 from workbench.write.people import approved, missing_approval
 from workbench.write.verify import verify
 
@@ -32,12 +33,17 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
                 plan = _cleared(session, plan, approved_by)
             checkout = checkout_of(session, sources_of(session, plan))
             repository = repository_stamp(session)
+            singletons = sorted(
+                n for n, row in session.ontology.predicates.items() if row.singleton
+            )
             try:
-                receipt = door.commit(store, plan, session.now(), checkout, repository)
+                receipt = door.commit(store, plan, session.now(), checkout, singletons, repository)
+                if plan.work and _meets_clash(plan.work):
+                    close_settled(session, receipt.entry.seq - 1, receipt.entry)
                 if plan.work and plan.needs_approval and receipt.outcome == "applied":
                     rejection_table.remove(store, change_fingerprints(plan.work.batch))
-            except door.Clashed as clashed:
-                plan = conflicted(session, plan, clashed.found)
+            except door.Mismatched as mismatched:
+                plan = conflicted(session, plan, mismatched.found)
             except BadBatch as fault:
                 message = f"The write door refused {plan.id}: {fault}. Nothing was written."
                 raise GraphError("invalid", message) from None
@@ -45,6 +51,11 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
             raise refusal(session, plan)
         event |= {"mutation": receipt.entry.id, "outcome": receipt.outcome}
         return plan._replace(status="committed", mutation_id=receipt.entry.id), receipt
+
+
+def _meets_clash(work: Work) -> bool:
+    entities = work.pre.before["entities"].values()
+    return bool(work.batch.edge_settlements) or any("clashes" in image for image in entities)
 
 
 def commit_and_report(
@@ -108,10 +119,10 @@ def _cleared(session: Session, plan: Plan, approved_by: str | None) -> Plan:
         raise
 
 
-def conflicted(session: Session, plan: Plan, found: list[Clash]) -> Plan:
+def conflicted(session: Session, plan: Plan, found: list[Mismatch]) -> Plan:
     """Mark a plan as a conflict. It stays open if all that differs is code in another clone."""
-    issues = clash_issues(session, found)
-    is_final = proposers_root(session, plan) is not None or any(clash.key for clash in found)
+    issues = mismatch_issues(session, found)
+    is_final = proposers_root(session, plan) is not None or any(mismatch.key for mismatch in found)
     if not is_final:
         help_ = "It was proposed in another checkout, and stays open for one that has that code."
         issues = [issue._replace(suggestion=help_) for issue in issues]

@@ -65,6 +65,7 @@ class _Entity(TypedDict, total=False):
     retracted: bool
     properties: Json
     approved: list[str]
+    clashes: dict[str, str]
 
 
 class _EntityUpsert(_Entity, total=False):
@@ -150,6 +151,7 @@ class _Edge(TypedDict, total=False):
     evidence: list[_Evidence]
     extra: Json
     approved_by: str
+    clash: str
 
 
 class _EdgeChange(_Edge, total=False):
@@ -170,6 +172,7 @@ class _Batch(TypedDict):
     invalidations: list[_Invalidation]
     entity_approvals: NotRequired[list[_EntityApproval]]
     edge_approvals: NotRequired[list[_EdgeChange]]
+    edge_settlements: NotRequired[list[_EdgeChange]]
 
 
 class _Before(TypedDict):
@@ -229,7 +232,7 @@ class _Body2(_Body):
     digest: Hash
     salt: Hash
     parents: list[Hash]
-    seen: list[Hash]
+    singletons: list[Name]
 
 
 _BODIES: dict[int, TypeAdapter[Any]] = {1: TypeAdapter(_Body), 2: TypeAdapter(_Body2)}
@@ -271,8 +274,8 @@ def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def read_entries(lines: Iterable[str], latest: str) -> Iterator[Line]:
-    """The entries of an export. None may be dated after `latest`."""
+def read_entries(lines: Iterable[str]) -> Iterator[Line]:
+    """The entries of an export. Raises BadLine at the first that fails a check."""
     for number, line in numbered(lines):
         if line.startswith(CONFLICT_MARKERS):
             raise BadLine(
@@ -284,7 +287,7 @@ def read_entries(lines: Iterable[str], latest: str) -> Iterator[Line]:
         except (ValueError, RecursionError) as error:
             raise BadLine(number, str(broken(error, number))) from None
         try:
-            yield _checked(number, value, latest)
+            yield _checked(number, value)
         except ValidationError as error:
             first = error.errors()[0]
             raise BadLine(
@@ -294,7 +297,7 @@ def read_entries(lines: Iterable[str], latest: str) -> Iterator[Line]:
             raise BadLine(number, f"{str(error)[0].upper()}{str(error)[1:]}.") from None
 
 
-def _checked(number: int, value: Any, latest: str) -> Line:
+def _checked(number: int, value: Any) -> Line:
     if not (isinstance(value, dict) and isinstance(body := value.get("entry"), dict)):
         raise ValueError("it is not an entry that `graph export` wrote")
     if type(version := body.get("format")) is not int or version not in _BODIES:
@@ -312,8 +315,6 @@ def _checked(number: int, value: Any, latest: str) -> Line:
         not approval or same_person(approval["approved_by"], body["proposer"])
     ):
         raise ValueError(f"it has {body['risk']} risk, but nobody else approved it")
-    if body["at"] > latest:
-        raise ValueError(f"it is dated {body['at']}, which is ahead of this machine's clock")
     header = {name: item for name, item in body.items() if name not in ("batch", "before")}
     parts = (header, *(item for items in body["batch"].values() for item in items))
     faults = {fault.code: fault for _, found in map(check_content, parts) for fault in found}

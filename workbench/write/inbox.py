@@ -12,7 +12,7 @@ from workbench.read import arguments
 from workbench.read.inbox import inbox_view, stored_item
 from workbench.results.review import Inbox
 from workbench.session import Session
-from workbench.store import inbox_table
+from workbench.store import inbox_table, log
 from workbench.write.people import checked_text, proposer
 
 _MOST_LISTED = 50
@@ -57,21 +57,29 @@ def add(
     return inbox_view(session, "add", [item])
 
 
+def file_finding(session: Session, finding: Finding, by: str | None = None) -> tuple[Item, bool]:
+    return file_item(
+        session,
+        finding.summary,
+        by,
+        details=finding.action,
+        evidence=finding.entity_keys,
+        source_refs=[finding.id],
+        payload=finding.payload,
+        fingerprint=finding.id,
+    )
+
+
+def mark_applied(session: Session, item: Item, entry: log.Entry) -> None:
+    """Close an open item that a commit has dealt with, whoever holds it."""
+    by = item.claimed_by or proposer(session)
+    done = item.finish("applied", by, session.now(), entry.plan_id, entry.id, None)
+    inbox_table.save(session.memory, done)
+
+
 def add_findings(session: Session, findings: Iterable[Finding], by: str | None) -> Inbox:
     with session.memory.db.writing(session.pot):
-        filed = [
-            file_item(
-                session,
-                finding.summary,
-                by,
-                details=finding.action,
-                evidence=finding.entity_keys,
-                source_refs=[finding.id],
-                payload=finding.payload,
-                fingerprint=finding.id,
-            )
-            for finding in findings
-        ]
+        filed = [file_finding(session, finding, by) for finding in findings]
     new = [item for item, is_new in filed if is_new]
     result = inbox_view(session, "add", new[:_MOST_LISTED], len(new))
     result.already_filed = len(filed) - len(new)

@@ -11,6 +11,7 @@ from ontology.keys import fold
 from plans.decode import read_json
 from plans.fingerprints import change_fingerprints
 from plans.issues import Invalid, Issue
+from plans.merging.clash import Clash
 from plans.model import Snapshot
 from plans.parse import Request, parse
 from plans.pipeline import Setting, make_plan
@@ -23,6 +24,7 @@ from workbench.read.templates import placeholders
 from workbench.session import Session
 from workbench.source.evidence import Sources
 from workbench.store import log, plan_table, rejection_table
+from workbench.store.merging import open_clashes
 from workbench.store.snapshot import StoreSnapshot
 from workbench.write.people import proposer
 
@@ -62,7 +64,13 @@ def setting_for(session: Session, ttl: int | None, name: str, root: Path | None 
         ttl=ttl,
         cite=sources.cite,
         former_keys=cache(partial(_former_keys, session)),
+        find_clash=partial(_find_clash, session),
     )
+
+
+def _find_clash(session: Session, clash_id: str) -> Clash | None:
+    snapshot = StoreSnapshot(session.memory, log.head(session.memory).seq)
+    return open_clashes(snapshot, [clash_id]).get(clash_id)
 
 
 def _former_keys(session: Session, key: str) -> list[str]:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from plans.batch import Effects
-from plans.entry import replay
 from plans.inverse import invert
 from plans.issues import Issue
+from plans.merging.arrival import effects_at_home
 from plans.model import Json, to_json
-from plans.overlay import Overlay
 from plans.pipeline import new_plan
 from plans.plan import Plan
 from plans.risk import RiskReason
 from workbench.read import arguments
 from workbench.session import Session
 from workbench.store import log
+from workbench.store.merging import stored_history
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
 from workbench.write.people import checked_text, proposer
@@ -28,9 +28,7 @@ def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | No
         with store.db.reading():
             entry, head = arguments.mutation(session, mutation_id), log.head(store)
             body = log.body(store, entry.seq)
-            # Worked out here, not read from the body: an imported entry met other rows at home.
-            before = Overlay(StoreSnapshot(store, entry.seq - 1))
-            effects = replay(body, before)
+            effects, _ = effects_at_home(stored_history(store), entry.commit, body)
 
             setting = setting_for(session, ttl, proposer(session))
             draft = setting.draft(StoreSnapshot(store, head.seq))

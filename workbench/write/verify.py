@@ -3,7 +3,7 @@
 import json
 
 from plans.batch import BadBatch, Effects
-from plans.entry import replay
+from plans.merging.arrival import effects_here
 from plans.model import Assertion, Fact
 from plans.plan import Plan
 from workbench.errors import StoreUnavailable
@@ -12,6 +12,7 @@ from workbench.read.graph import Graph
 from workbench.results.plan import Regression, Verification
 from workbench.session import Session, open_session
 from workbench.store import log
+from workbench.store.merging import stored_history
 from workbench.store.read_back import RowPair, mismatched_rows
 
 _MOST_LISTED = 50
@@ -48,7 +49,7 @@ def _read_back(session: Session, entry: log.Entry, result: Verification) -> None
         if (text := log.intact_text(session.memory, entry)) is None:
             raise BadBatch("the log entry is missing or was altered")
         # What must be there is worked out from the log, not from the rows under test.
-        effects = replay(json.loads(text), before.state)
+        effects = effects_here(stored_history(session.memory), entry.commit, json.loads(text))
         mismatches = _compare(after, effects, missing)
     except (BadBatch, TypeError) as fault:
         result.status, result.missing_claim_keys = "degraded", result.claim_keys
