@@ -1,7 +1,6 @@
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
-from workbench.results.base import Listing, Model, Result
-from workbench.results.keyed import Keyed
+from workbench.results.base import Listing, Model, OpenDict, Result
 
 
 class Side(Model):
@@ -33,15 +32,15 @@ class Finding(Model):
     sides: list[Side] = []  # of a clash, the one that holds first
 
 
-class QualityFilters(Keyed):
+class QualityFilters(OpenDict):
     subgraph: str | None
     threshold: float
     limit: int
-    mirror: str | None = None
-    since: str | None = None
+    mirror: NotRequired[str | None]
+    since: NotRequired[str | None]
 
 
-class Metrics(Keyed):
+class Metrics(OpenDict):
     quality_counts: dict[str, int]  # by report
     quality_reports: list[str]
     severities: dict[str, int]
