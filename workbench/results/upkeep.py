@@ -1,7 +1,18 @@
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
-from workbench.results.base import Listing, Model, Result
-from workbench.results.keyed import Keyed
+from workbench.results.base import Listing, Model, OpenDict, Result
+
+
+class Side(Model):
+    """What one commit says in a clash between clones."""
+
+    mutation_id: str
+    holds: bool  # whether the graph now says the same
+    says: str
+    proposer: str
+    approved_by: str | None
+    at: str
+    payload: dict[str, Any]  # ops that settle the clash in its favour
 
 
 class Finding(Model):
@@ -18,17 +29,18 @@ class Finding(Model):
     payload: dict[str, Any] | None  # ops that repair it
     diff: str | None = None  # of a stale fact: the cited text then and now, unified
     commit: str | None = None  # the git commit that first changed that text
+    sides: list[Side] = []  # of a clash, the one that holds first
 
 
-class QualityFilters(Keyed):
+class QualityFilters(OpenDict):
     subgraph: str | None
     threshold: float
     limit: int
-    mirror: str | None = None
-    since: str | None = None
+    mirror: NotRequired[str | None]
+    since: NotRequired[str | None]
 
 
-class Metrics(Keyed):
+class Metrics(OpenDict):
     quality_counts: dict[str, int]  # by report
     quality_reports: list[str]
     severities: dict[str, int]
@@ -71,6 +83,12 @@ class Held(Model):
     reason: str
 
 
+class NewClash(Model):
+    finding_id: str
+    item_id: str
+    summary: str
+
+
 class Imported(Listing):
     """`total` and `truncated` refer to `held`."""
 
@@ -79,3 +97,5 @@ class Imported(Listing):
     imported: int
     already_present: int
     held: list[Held]
+    clashes: list[NewClash] = []
+    clash_count: int = 0
