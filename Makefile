@@ -26,6 +26,7 @@ bench: setup
 	$(BIN)/python benchmarks/indexing.py
 	$(BIN)/python benchmarks/indexing.py --copies 10 --turns 3
 	$(BIN)/python benchmarks/pins.py
+	$(BIN)/python benchmarks/syncing.py
 	$(BIN)/python benchmarks/mcp_loop.py
 	$(BIN)/python benchmarks/soak.py sqlite
 	.ci/postgres $(BIN)/python benchmarks/soak.py postgres

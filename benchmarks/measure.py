@@ -60,8 +60,8 @@ def graph(folder: Path, *args: str, stdin: bytes = b"") -> Run:
     return measure([*GRAPH, *args], folder, stdin)
 
 
-def print_by_size(sizes: list[int], columns: list[dict[str, str]]) -> None:
-    print("| Claims |", " | ".join(f"{size:,}" for size in sizes), "|")
+def print_by_size(sizes: list[int], columns: list[dict[str, str]], unit: str = "Claims") -> None:
+    print(f"| {unit} |", " | ".join(f"{size:,}" for size in sizes), "|")
     print("|---" * (len(sizes) + 1) + "|")
     for name in columns[0]:
         print(f"| {name} |", " | ".join(column[name] for column in columns), "|")

@@ -63,7 +63,9 @@ class Base:
         return self._caller.workspace.store
 
     @contextmanager
-    def _session(self, create: bool, must_write: bool = False, catch_up: bool = True) -> Iterator[Session]:
+    def _session(
+        self, create: bool, must_write: bool = False, catch_up: bool = True
+    ) -> Iterator[Session]:
         try:
             with ExitStack() as stack:
                 session = stack.enter_context(open_session(self._caller, create, must_write))
@@ -89,7 +91,9 @@ class Base:
         catch_up(session)
         return session
 
-    def _writing(self, create: bool = True, catch_up: bool = True) -> AbstractContextManager[Session]:
+    def _writing(
+        self, create: bool = True, catch_up: bool = True
+    ) -> AbstractContextManager[Session]:
         return self._session(create, must_write=create, catch_up=catch_up)
 
     @contextmanager

@@ -48,6 +48,7 @@ def _facts(body: Json) -> Iterator[str]:
         yield f"{sign} {phrase(fact_of(edge))}{text}"
     yield from (f"~ {one['key']} (approved)" for one in batch.entity_approvals)
     yield from (f"~ {phrase(fact_of(edge))} (approved)" for edge in batch.edge_approvals)
+    yield from (f"~ {phrase(fact_of(edge))} (clash settled)" for edge in batch.edge_settlements)
 
 
 def _fields(upsert: Json) -> str:

@@ -1,23 +1,14 @@
 """Export and import: the log as a file. The same memory gives the same bytes."""
 
-import io
-import json
 import os
 from pathlib import Path
-from typing import TextIO
 
 from workbench.errors import GraphError, StoreUnavailable, file_errors
 from workbench.results.upkeep import Exported, Imported
 from workbench.session import Session
+from workbench.source.export_file import id_of, numbered, open_export
 from workbench.store import inbox_table, log
-from workbench.write.export_format import (
-    CONFLICT_MARKERS,
-    BadLine,
-    id_of,
-    line_of,
-    numbered,
-    read_entries,
-)
+from workbench.write.export_format import CONFLICT_MARKERS, BadLine, line_of, read_entries
 from workbench.write.intake import Intake
 
 _MOST_LISTED = 50
@@ -55,13 +46,7 @@ def export(session: Session, path: Path) -> Exported:
         try:
             with draft.open("wb") as file:
                 for entry in rows:
-                    if (text := log.intact_text(store, entry)) is None:
-                        raise StoreUnavailable(
-                            "store_damaged",
-                            f"Log entry {entry.seq} was altered.",
-                            next_action=session.command("check"),
-                        )
-                    file.write(line_of(entry.id, text))
+                    file.write(stored_line(session, entry))
                 os.fsync(file.fileno())
             draft.replace(path.resolve())
         finally:
@@ -72,12 +57,20 @@ def export(session: Session, path: Path) -> Exported:
     )
 
 
+def stored_line(session: Session, entry: log.Entry) -> bytes:
+    """Return a commit as it is shared. Raises if the log's copy was altered."""
+    if (text := log.intact_text(session.memory, entry)) is None:
+        message = f"Log entry {entry.seq} was altered."
+        raise StoreUnavailable("store_damaged", message, next_action=session.command("check"))
+    return line_of(entry.id, text)
+
+
 def _ids_in(path: Path) -> set[str]:
     """Return the ids in the file that an export would replace. Raises if it holds anything else."""
     ids: set[str] = set()
     if not path.exists():
         return ids
-    with _lines(path) as lines:
+    with open_export(path) as lines:
         for number, line in numbered(lines):
             if mutation_id := id_of(line):
                 ids.add(mutation_id)
@@ -90,7 +83,7 @@ def _ids_in(path: Path) -> set[str]:
 def import_(session: Session, path: Path) -> Imported:
     with Intake(session, refuse_malformed=True) as intake:
         try:
-            with file_errors(path), _lines(path) as file:
+            with file_errors(path), open_export(path) as file:
                 for line in read_entries(file):
                     intake.add(line)
             taken, held, clashes, warnings = intake.adopt_all()
@@ -110,8 +103,3 @@ def import_(session: Session, path: Path) -> Imported:
         warnings=warnings if len(intake) else ["The file holds no entries."],
         recommended_next_action=session.command(*step or ["history"]),
     )
-
-
-def _lines(path: Path) -> TextIO:
-    file = path.open("rb")
-    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "replace")

@@ -1,7 +1,6 @@
 """An export: one line a log entry, `{"entry": body, "id": its hash}`. Reading it trusts nothing."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required
 
@@ -17,6 +16,7 @@ from plans.model import Json, to_json
 from plans.plan import same_person
 from plans.risk import Risk
 from plans.times import COMMIT, parse_instant
+from workbench.source.export_file import numbered
 
 CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
@@ -251,27 +251,11 @@ class Line(NamedTuple):
 class BadLine(Exception):
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"line {line}: {problem}")
+        self.problem = problem
 
 
 def line_of(mutation_id: str, body_text: str) -> bytes:
     return f'{{"id":"{mutation_id}","entry":{body_text}}}\n'.encode()
-
-
-def id_of(line: str) -> str | None:
-    """The id of the entry on a line, which another tool may have laid out anew."""
-    if found := re.match('{"id":"([0-9a-f]+)","entry":', line):
-        return found[1]
-    try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return str(value["id"]) if isinstance(value, dict) and {"id", "entry"} <= value.keys() else None
-
-
-def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(lines, 1):
-        if line := line.strip(" \t\r\n\ufeff\x1a"):
-            yield number, line
 
 
 def read_entries(lines: Iterable[str]) -> Iterator[Line]:

@@ -2,16 +2,19 @@
 
 from collections.abc import Collection, Mapping
 
-from workbench.errors import GraphError, StoreUnavailable
+from workbench.errors import GraphError
 from workbench.read.sharing import Tracking
+from workbench.results.upkeep import NewClash
 from workbench.session import Session
 from workbench.source.memory_branch import MemoryBranch, Parts
 from workbench.store import log, sync_state
 from workbench.store.sync_state import Aside, State
-from workbench.write.export_format import BadLine, Line, line_of, read_entries
+from workbench.write.exchange import stored_line
+from workbench.write.export_format import BadLine, Line, read_entries
 from workbench.write.intake import Arrivals, Intake
 
 _WAIT_SECONDS = 1.0  # for the lock, when a command only takes in on its way
+_NOTHING = Arrivals(taken=[], held=[], clashes=[], warnings=[])
 
 
 def catch_up(session: Session) -> None:
@@ -39,7 +42,8 @@ class Receiver:
     def __init__(self, session: Session, tracking: Tracking) -> None:
         self._session, self._store, self._tracking = session, session.memory, tracking
         self.branch = MemoryBranch(session.workspace, session.pot)
-        self.arrivals = Arrivals([], [], [], [])
+        self.taken: list[str] = []
+        self.clashes: list[NewClash] = []
 
     def state(self) -> State:
         return sync_state.load(self._store, self._tracking.state_name)
@@ -62,37 +66,45 @@ class Receiver:
         """
         store, tracking = self._store, self._tracking
         is_memory = tip is not None and self.branch.is_memory(tip)
-        with store.db.writing(store.pot, wait):
+        arrivals = _NOTHING
+        with store.db.guarded(), store.db.writing(store.pot, wait):
             state = self.state()
             if not (is_memory and state.tip and self.branch.has(state.tip)):
                 state = state.without_branch()
             if tip and is_memory:
-                state = self._advance(state, tip, retry, pushed)
+                state, arrivals = self._advance(state, tip, retry, pushed)
             sync_state.save(store, tracking.state_name, state, tip, tracking.conditions())
+        self.taken += arrivals.taken
+        self.clashes += arrivals.clashes
+        self._session.warnings += arrivals.warnings
         return state
 
-    def _advance(self, state: State, tip: str, retry: bool, pushed: Collection[str]) -> State:
+    def _advance(
+        self, state: State, tip: str, retry: bool, pushed: Collection[str]
+    ) -> tuple[State, Arrivals]:
         changes = self.branch.changes(state.tip, tip)
         files = {one: parts for one, parts in changes.items() if parts is not None}
         aside = {one: about for one, about in state.aside.items() if one not in changes}
         lacking = {one: parts for one, parts in files.items() if not self._holds(one)}
         # A new commit may be the parent, or the countersignature, that another waits for.
+        arrivals = _NOTHING
         if retry or lacking:
             files |= {one: about.parts for one, about in aside.items()}
             lacking |= {one: files[one] for one in aside if not self._holds(one)}
-            aside = self._adopt(lacking)
+            arrivals, aside = self._adopt(lacking)
 
         unsent = sync_state.unsent(self._store, state).difference(pushed, files)
         unsent.update(one for one in changes.keys() - files.keys() if self._holds(one))
         held = {one: parts for one, parts in files.items() if one not in aside}
         unsent.update(one for one, data in self.branch.read(held) if self._is_outdated(one, data))
         position = log.head(self._store).id
-        return State(tip, position, sorted(unsent), aside, state.has_pushed or bool(pushed))
+        has_pushed = state.has_pushed or bool(pushed)
+        return State(tip, position, sorted(unsent), aside, has_pushed), arrivals
 
-    def _adopt(self, files: Mapping[str, Parts]) -> dict[str, Aside]:
-        """Take in the commits in these files, and return those that stay out."""
+    def _adopt(self, files: Mapping[str, Parts]) -> tuple[Arrivals, dict[str, Aside]]:
+        """Take in the commits in these files, and also return those that stay out."""
         if not files:
-            return {}
+            return _NOTHING, {}
         reasons = {}
         with Intake(self._session) as intake:
             for commit_id, data in self.branch.read(files):
@@ -101,11 +113,8 @@ class Receiver:
                 except BadLine as bad:
                     reasons[commit_id] = f"Its file is broken. {bad.problem}"
             arrivals = intake.adopt_all()
-        self.arrivals.taken.extend(arrivals.taken)
-        self.arrivals.clashes.extend(arrivals.clashes)
-        self._session.warnings += arrivals.warnings
         reasons |= {one.mutation_id: one.reason for one in arrivals.held}
-        return {one: Aside(files[one], reason) for one, reason in reasons.items()}
+        return arrivals, {one: Aside(files[one], reason) for one, reason in reasons.items()}
 
     def _holds(self, commit_id: str) -> bool:
         return bool(log.by_id(self._store, commit_id))
@@ -123,10 +132,7 @@ class Receiver:
     def line(self, commit_id: str) -> bytes:
         """Return the file of a commit that the store holds."""
         [entry] = log.by_id(self._store, commit_id)
-        if (text := log.intact_text(self._store, entry)) is None:
-            message, step = f"Log entry {entry.seq} was altered.", self._session.command("check")
-            raise StoreUnavailable("store_damaged", message, next_action=step)
-        return line_of(commit_id, text)
+        return stored_line(self._session, entry)
 
 
 def _checked(commit_id: str, data: bytes) -> Line:

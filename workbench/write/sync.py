@@ -100,7 +100,7 @@ class _Sync:
 
     def result(self, limit: int) -> Synced:
         session, store = self._session, self._session.memory
-        taken, _, clashes, _ = self.receiver.arrivals
+        taken, clashes = self.receiver.taken, self.receiver.clashes
         aside = self.receiver.state().aside
         newest = (log.by_id(store, one)[0] for one in reversed(taken[-limit:]))
         is_idle = not (taken or self._sent)
