@@ -6,16 +6,22 @@ import shutil
 import statistics
 import subprocess
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
+from secrets import token_hex
 
 from measure import graph, print_by_size, scratch_checkout
 from memory import claims
 
+from plans.entry import mutation_id, plan_digest
+from plans.model import to_json
+from plans.times import shift
 from workbench import Workbench
-from workbench.write.commit import commit
-from workbench.write.propose import propose
+from workbench.store import log
+from workbench.write.export_format import Line
+from workbench.write.intake import Intake
 
-TURNS = 9
+TURNS = 7
 
 
 def git(folder: Path, *args: str) -> str:
@@ -24,10 +30,21 @@ def git(folder: Path, *args: str) -> str:
 
 
 def write_history(folder: Path, size: int) -> None:
-    """Commit one claim at a time, but all in one transaction, which is far quicker."""
-    with Workbench(folder)._writing() as session, session.memory.db.writing(session.pot):
-        for op in claims(size):
-            commit(session, propose(session, [op], None, []), None)
+    """Make one commit, and take in variations of it. That is far quicker than planning each."""
+    bench = Workbench(folder)
+    bench.mutate([{"op": "upsert_entity", "subject": {"key": "service:s0", "summary": "First."}}])
+    with bench._writing() as session, Intake(session) as intake:
+        first = log.head(session.memory)
+        body, commit_id = log.body(session.memory, first.seq), first.id
+        for number, claim in enumerate(islice(claims(size), size - 1), 1):
+            upsert = body["batch"]["entity_upserts"][0]
+            upsert |= {"key": f"service:s{number}", "summary": claim["description"]}
+            body |= {name: token_hex(16) for name in ("salt", "content")}
+            body |= {"plan_id": f"mutation-plan:{token_hex(16)}", "parents": [commit_id]}
+            body |= {"at": shift(body["at"], 1e-6), "digest": plan_digest(body)}
+            commit_id = mutation_id(body, text := to_json(body))
+            intake.add(Line(number, commit_id, body, text, has_credential=False))
+        assert len(intake.adopt_all().taken) == size - 1
 
 
 def stored_bytes(remote: Path, *revisions: str) -> int:
