@@ -68,7 +68,8 @@ class RetractClaim(FactOp):
         return "retracted" in entity.clashes or any(row.clash for row in rows)
 
     def _retract_key(self, draft: Draft, key: str) -> None:
-        draft.rest_on([key])
+        if not ((stored := draft.state.stored(key)) and stored.retracted):
+            draft.rest_on([key])
         if draft.indexed(key):
             draft.still_derived(key, "subject")
         draft.watch(Watch(key))

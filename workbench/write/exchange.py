@@ -35,22 +35,9 @@ def export(session: Session, path: Path) -> Exported:
     )
     draft = path.resolve().with_name(f".{path.name}.{os.getpid()}.new")
     with file_errors(path, "written"):
-        lacking = _ids_in(path) - {entry.id for entry in rows}
-        # An entry that an import held back is still in the clone that made it.
-        if lost := [
-            one for one in lacking if not inbox_table.by_fingerprint(store, f"mutation:{one}")
-        ]:
-            message = (
-                f"{path} has {len(lost):,} entries that this memory lacks, and they would be lost."
-            )
-            raise GraphError(
-                "would_lose_entries", message, next_action=session.command("import", str(path))
-            )
-        if lacking:
-            warnings.append(
-                f"Entries that an import held back are no longer in {path}: {len(lacking):,}. "
-                "The clone that made them still has them."
-            )
+        held = _held_lines(session, path, {entry.id for entry in rows})
+        if held:
+            warnings.append(f"Commits that an import held back stay in {path}: {len(held):,}.")
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
@@ -62,6 +49,8 @@ def export(session: Session, path: Path) -> Exported:
                             next_action=session.command("check"),
                         )
                     file.write(line_of(entry.id, text))
+                file.writelines(f"{held[one]}\n".encode() for one in sorted(held))
+                file.flush()
                 os.fsync(file.fileno())
             draft.replace(path.resolve())
         finally:
@@ -72,19 +61,34 @@ def export(session: Session, path: Path) -> Exported:
     )
 
 
-def _ids_in(path: Path) -> set[str]:
-    """Return the ids in the file that an export would replace. Raises if it holds anything else."""
-    ids: set[str] = set()
+def _held_lines(session: Session, path: Path, stored: set[str]) -> dict[str, str]:
+    """Return, by id, the lines of a file that an import held back, and which must stay in it.
+
+    Raises if replacing the file would lose anything else.
+    """
+    held: dict[str, str] = {}
+    lost = set()
     if not path.exists():
-        return ids
+        return held
     with _lines(path) as lines:
         for number, line in numbered(lines):
-            if mutation_id := id_of(line):
-                ids.add(mutation_id)
-            elif not line.startswith(CONFLICT_MARKERS):
+            mutation_id = id_of(line)
+            if mutation_id in stored or line.startswith(CONFLICT_MARKERS):
+                continue
+            if mutation_id is None:
                 message = f"{path}, line {number}, is no entry of an export, and would be lost."
                 raise GraphError("not_an_export", f"{message} Name another file, or remove it.")
-    return ids
+            if inbox_table.by_fingerprint(session.memory, f"mutation:{mutation_id}"):
+                held[mutation_id] = line
+            else:
+                lost.add(mutation_id)
+    if lost:
+        message = (
+            f"{path} has {len(lost):,} entries that this memory lacks, and they would be lost."
+        )
+        step = session.command("import", str(path))
+        raise GraphError("would_lose_entries", message, next_action=step)
+    return held
 
 
 def import_(session: Session, path: Path) -> Imported:

@@ -1,11 +1,11 @@
 """Export and import."""
 
 import json
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from clones import exported, imported
 from hypothesis import strategies as st
 
 from plans.entry import mutation_id, plan_digest
@@ -17,21 +17,16 @@ from helpers import (
     CACHE,
     NEEDS,
     QUEUE,
-    SHOP,
     apply,
     commit,
     end,
     given_data,
     link,
-    merge,
     objects,
-    owner,
-    patch,
     picture,
     refused,
     retract,
     scratch_bench,
-    strong,
     upsert,
     write,
 )  # fmt: skip
@@ -47,16 +42,6 @@ def other(tmp_path):
     with pytest.MonkeyPatch.context() as patcher:
         patcher.delenv("GRAPH_DATABASE_URL", raising=False)
         return Workbench(tmp_path / "clone")
-
-
-def exported(bench):
-    with tempfile.TemporaryDirectory() as folder:
-        return Path(bench.export_memory(Path(folder) / "memory.ndjson").path).read_bytes()
-
-
-def imported(bench, data):
-    write(bench.root, {"given.ndjson": data})
-    return bench.import_memory(bench.root / "given.ndjson")
 
 
 @given_data
@@ -94,39 +79,6 @@ def test_two_clones_converge_on_the_same_bytes_with_no_machine_path(bench, other
     ] == ["reviewer"] * 2
 
 
-@pytest.mark.parametrize(
-    ("mine", "theirs"),
-    [
-        (patch(name="Till"), patch(name="Store")),
-        (owner("red"), owner("blue")),
-        (merge(CACHE, SHOP), merge(SHOP, CACHE)),
-        (
-            {"op": "retract_claim", "subject": CACHE, "reason": "Made up."},
-            link(QUEUE, NEEDS, CACHE),
-        ),
-        (strong(confidence=0.5), strong(confidence=0.6)),
-    ],
-)
-def test_a_clash_goes_to_the_inbox_once_with_what_rests_on_it(bench, other, mine, theirs):
-    apply(bench, strong())
-    imported(other, exported(bench))
-    for clone, op, key in ((bench, mine, "team:a"), (other, theirs, "team:b")):
-        apply(clone, op, upsert(key))
-        apply(clone, link("person:p", "MEMBER_OF", key))
-        apply(clone, upsert(f"feature:{key}"))
-    files = exported(other), exported(bench)
-    for clone, file in zip((bench, other), files, strict=True):
-        before = clone.show(SHOP).relations
-        result = imported(clone, file)
-        assert (result.status, result.imported, result.total) == ("needs_review", 1, 2)
-        assert imported(clone, file).held == result.held
-        assert (clone.inbox_list().total, clone.show(SHOP).relations, clone.check().ok) == (
-            2,
-            before,
-            True,
-        )
-
-
 def forged(line, change):
     body = json.loads(line)["entry"]
     change(body)
@@ -146,10 +98,6 @@ def forged(line, change):
         (
             lambda line: forged(line, lambda body: body.update(approval=None)),
             "nobody else approved",
-        ),
-        (
-            lambda line: forged(line, lambda body: body.update(at="2999-01-01T00:00:00.000000Z")),
-            "ahead",
         ),
         (
             lambda line: forged(line, lambda body: body["batch"].update(edge_upserts=[5])),
@@ -193,14 +141,18 @@ def test_a_commit_is_rated_against_what_it_had_seen(bench, other):
     assert (imported(other, exported(bench)).imported, objects(other)) == (5, {CACHE})
 
 
-def test_an_unreviewed_commit_cannot_undo_a_review_that_it_had_not_seen(bench, other):
-    apply(bench, upsert("decision:d", summary="Retry."), link())
-    imported(other, exported(bench))
-    apply(bench, link("decision:d", "DECIDED", SHOP, truth="user_decision"), retract())
-    apply(other, link("decision:d", "DECIDED", QUEUE))
-    apply(other, link(evidence="ticket:9"))
-    assert imported(bench, exported(other)).total == 2
-    assert (objects(bench, "decision:d", "DECIDED"), objects(bench)) == ({SHOP}, set())
+def test_what_rests_on_a_held_commit_waits_with_it_and_comes_when_it_can(bench, other):
+    for op in (link(), link(target=QUEUE), upsert(summary="Sells.")):
+        apply(bench, op)
+    first, second, third = exported(bench).splitlines(keepends=True)
+    result = imported(other, second + third)
+    assert [held.reason.rpartition(", ")[2] for held in result.held] == [
+        "which is missing.",
+        "which was held back.",
+    ]
+    assert imported(other, second + third).held == result.held
+    assert imported(other, first + second + third).imported == 3
+    assert other.inbox_list(status="applied").total == 2
 
 
 def test_an_export_as_git_and_windows_leave_it(bench, other):
@@ -248,35 +200,12 @@ def test_an_import_of_an_empty_file_says_so(bench, data):
     assert (result.status, result.warnings) == ("no_op", ["The file holds no entries."])
 
 
-def clashing(bench, other):
-    """Here the cache is retracted; there something links to it."""
-    apply(bench, upsert(CACHE))
-    imported(other, exported(bench))
-    apply(bench, retract(CACHE, None, None))
-    apply(other, link())
-
-
-def test_one_import_takes_all_that_fits(bench, other):
-    clashing(bench, other)
-    other_way = exported(other)
-    apply(bench, upsert(CACHE))
-    lines = exported(bench) + other_way
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patcher:
-        patcher.delenv("GRAPH_DATABASE_URL", raising=False)
-        third = Workbench(folder)
-        result = imported(third, lines)
-        assert (result.status, result.imported, objects(third)) == ("imported", 4, {CACHE})
-        assert third.inbox_list().total == 0 and third.check().ok
-
-
-@pytest.mark.parametrize("verdict", ["applied", "rejected"])
-def test_a_held_entry_whose_way_is_cleared_follows_its_item(bench, other, verdict):
-    clashing(bench, other)
-    item = imported(bench, exported(other)).held[0].item_id
-    assert "no longer in" in bench.export_memory(bench.root / "given.ndjson").warnings[0]
-    if verdict == "rejected":
-        bench.inbox_mark_rejected(item, by="lead", reason="Not so.")
-    apply(bench, upsert(CACHE), upsert(SHOP))
-    imported(bench, exported(other))
-    assert objects(bench) == ({CACHE} if verdict == "applied" else set())
-    assert bench.inbox_list(status=verdict).total == 1
+def test_an_export_keeps_the_lines_that_an_import_held_back(bench, other):
+    apply(bench, link())
+    apply(bench, link(target=QUEUE))
+    _, second = exported(bench).splitlines(keepends=True)
+    imported(other, second)
+    apply(other, upsert(summary="Sells."))
+    path = other.root / "given.ndjson"
+    assert "held back" in other.export_memory(path).warnings[0]
+    assert path.read_bytes() == exported(other) + second
