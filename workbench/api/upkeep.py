@@ -71,7 +71,7 @@ class Upkeep(Base):
             return session.reply(export(session, Path(path)))
 
     def import_memory(self, path: PathLike) -> Imported:
-        """Add the commits of an export that are not here yet. A clash goes to the inbox.
+        """Add the commits of an export that are not here yet. What they dispute is a clash.
 
         Args:
             path: The file that an export wrote.

@@ -36,7 +36,9 @@ def _quality_lines(result: Quality) -> Iterator[Line]:
         if not is_summary:
             yield from change_lines(finding)
             yield f"    {finding.finding_id}  {finding.suggested_action}", "dim"
-            if finding.payload:
+            for side in finding.sides:
+                yield f"    for {side.says}: {format_value(side.payload)}", "dim"
+            if finding.payload and not finding.sides:
                 yield f"    payload: {format_value(finding.payload)}", "dim"
     yield from more(result.finding_count, result.total)
 
@@ -73,6 +75,8 @@ def _import_lines(result: Imported) -> Iterator[Line]:
         for one in result.held
     )
     yield from more(len(result.held), result.total, "`inbox list` has them all")
+    yield from ((f"  {one.summary}", "yellow") for one in result.clashes)
+    yield from more(len(result.clashes), result.clash_count, "`inbox list` has them all")
 
 
 def _mirror_lines(result: "Mirrored") -> Iterator[Line]:
