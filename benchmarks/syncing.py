@@ -73,7 +73,7 @@ def figures(size: int, scratch: Path) -> dict[str, str]:
         runs["`show`, for comparison"].append(graph(receiver, "show", "service:s1").cpu)
     growth = stored_bytes(remote, f"{old_tip}..graph-memory") / TURNS
     return {name: f"{statistics.median(times):.2f} s" for name, times in runs.items()} | {
-        "first `sync`, sending all": f"{first.cpu:.1f} s, {first.megabytes:.0f} MB",
+        "first `sync`, sending all": f"{first.cpu:.1f} s",
         "the branch after that, a commit": f"{whole / size / 1000:.1f} kB",
         "its growth with one more, before git packs it": f"{growth / 1000:.1f} kB",
     }
