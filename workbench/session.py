@@ -105,10 +105,12 @@ class Session:
         now, head = self.now(), log.head(self.memory)
         if head.known_at <= now:
             return now
-        # A time that is wrong by months would end and age too much, so a later commit overrules it.
-        moment = max(now, head.at)
-        if head.known_at <= shift(now, _MOST_AHEAD_SECONDS):
+        is_set_back = now < log.by_seq(self.memory, 1).at
+        if is_set_back or head.known_at <= shift(now, _MOST_AHEAD_SECONDS):
             moment = head.known_at
+        else:
+            # A time that is ahead by months would end and age too much. A later commit overrules it.
+            moment = max(now, head.at)
         effect = (
             "Facts are shown as of then" if moment == head.known_at else "Its facts wait until then"
         )

@@ -243,6 +243,7 @@ class Approvals:
             self.fields[key] = {name: value for name, value in kept.items() if value is not None}
 
         claims = [one for one in changes if one.kind == "claim" and one.key]
+        claims = [one for one in claims if one.action != "settle"]  # that approves nothing
         closed = {one.key for one in claims if one.action in ("end", "retract")}
         written = {one.key for one in claims}
         self.claims = [one for one in self.claims if one.holds(after) or one.key not in written]

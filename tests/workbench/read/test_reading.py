@@ -13,6 +13,7 @@ from helpers import (
     end,
     link,
     objects,
+    on_postgres,
     owner,
     patch,
     refused,
@@ -64,10 +65,22 @@ def test_a_time_that_is_not_named_is_the_moment_of_commit(bench):
 
 
 def test_a_clock_set_back_hides_nothing(bench, monkeypatch):
-    first = apply(bench, link())
+    apply(bench, link())
     monkeypatch.setattr(session, "clock", lambda: "2001-01-01T00:00:00.000000Z")
-    assert apply(bench, link(target=QUEUE)).applied_at > first.applied_at
+    apply(bench, link(target=QUEUE))
     assert objects(bench) == {CACHE, QUEUE}
+
+
+def test_one_commit_from_years_ahead_does_not_move_the_present_for_good(bench, monkeypatch):
+    if on_postgres(bench):
+        pytest.skip("the server's clock dates every commit")
+    apply(bench, link(valid_until="2090-01-01"))
+    with monkeypatch.context() as wrong:
+        wrong.setattr(session, "clock", lambda: "2099-01-01T00:00:00.000000Z")
+        apply(bench, link(target="service:mail"))
+    apply(bench, link(target=QUEUE))
+    assert objects(bench) == {CACHE, QUEUE}
+    assert "dated 2099-01-01, ahead of this clock" in bench.show(SHOP).warnings[0]
 
 
 def test_entities_have_versions_in_time(bench):

@@ -163,7 +163,8 @@ def test_older_approvals_stay_and_are_countersigned_once(bench, root, keys):
     error = refused(bench.countersign, all=True, by="lead", key=keys / "stranger")
     assert error.code == "unknown_signer"
     assert bench.countersign([first.mutation_id[:8]], by="lead", key=keys / "lead").total == 1
-    assert (taken_in(bench, copy).total, objects(copy)) == (1, {QUEUE})
+    # The countersignature counts at once, though its own commit waits for the unsigned one.
+    assert (taken_in(bench, copy).total, objects(copy)) == (2, {QUEUE})
     assert envelope(root, "countersign", "--all", "--by", "lead", "--key", keys / "lead")[0] == 0
     assert (taken_in(bench, copy).status, objects(copy)) == ("imported", set())
     assert (bench.check().unsigned, copy.check().unsigned) == (0, 0)
