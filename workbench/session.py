@@ -106,14 +106,10 @@ class Session:
         if head.known_at <= now:
             return now
         is_set_back = now < log.by_seq(self.memory, 1).at
-        if is_set_back or head.known_at <= shift(now, _MOST_AHEAD_SECONDS):
-            moment = head.known_at
-        else:
-            # A time that is ahead by months would end and age too much. A later commit overrules it.
-            moment = max(now, head.at)
-        effect = (
-            "Facts are shown as of then" if moment == head.known_at else "Its facts wait until then"
-        )
+        moment, effect = head.known_at, "Facts are shown as of then"
+        # A time that is ahead by months would end and age too much, so a later commit overrules it.
+        if not is_set_back and moment > max(head.at, shift(now, _MOST_AHEAD_SECONDS)):
+            moment, effect = max(now, head.at), "Its facts wait until then"
         self.warnings.append(
             f"A commit is dated {format_time(head.known_at)}, ahead of this clock. {effect}."
         )

@@ -1,5 +1,7 @@
 """Both kinds of time, history, and the bounds of a reply."""
 
+import pytest
+
 from workbench import Workbench, session
 
 from helpers import (
