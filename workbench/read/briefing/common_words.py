@@ -1,6 +1,6 @@
 """The words of a prompt that do not tell one task from another."""
 
-from workbench.read.search.query import STOP_WORDS
+from workbench.store.words import STOP_WORDS
 
 # The words with which people steer an agent. They say nothing of what the work is about.
 SMALL_TALK = STOP_WORDS.union(
