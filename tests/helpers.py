@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workbench import GraphError, Workbench
+from workbench.store.sqlite import SQLite
 
 SHOP, CACHE, QUEUE = "service:shop", "service:cache", "service:queue"
 NEEDS = "DEPENDS_ON"
@@ -194,6 +196,18 @@ def dump(bench):
         return sorted(sql(bench, " UNION ALL ".join(each)))
     with closing(sqlite3.connect(bench.store)) as db:
         return list(db.iterdump())
+
+
+def fail_at_statement(patcher, step, fail):
+    counter = count(1)
+    for name in ("execute", "execute_many"):
+
+        def counted(self, *args, real=getattr(SQLite, name)):  # noqa: B008
+            if next(counter) == step:
+                fail()
+            return real(self, *args)
+
+        patcher.setattr(SQLite, name, counted)
 
 
 def set_format(bench, version):

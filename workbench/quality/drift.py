@@ -11,7 +11,7 @@ from plans.merging.history import History
 from plans.model import Assertion, Entity, differing, phrase
 from workbench.quality.finding import Finding, Options
 from workbench.read.graph import Graph
-from workbench.store import integrity, log
+from workbench.store import count_table, integrity, log
 from workbench.store.merging import stored_history
 from workbench.store.row_checksum import TABLES, row_checksum
 from workbench.store.snapshot import StoreSnapshot
@@ -77,6 +77,8 @@ def table_drift(store: Store, trust_checksums: bool) -> Iterator[Finding]:
                 yield from _replay(store, history, seq, replaced[seq])
             except (BadBatch, ValueError, TypeError, KeyError, AttributeError) as fault:
                 yield _drift(f"Commit {seq} cannot be replayed on the rows before it: {fault}.")
+    if not trust_checksums and not count_table.matches_tables(store):
+        yield _drift("The counts that `status` gives differ from the tables.")
 
 
 def _replay(store: Store, history: History, seq: int, replaced: int) -> Iterator[Finding]:

@@ -3,20 +3,19 @@
 from plans.model import Json
 from plans.plan import OPEN
 from workbench.read import arguments
-from workbench.read.graph import Graph
 from workbench.results.status import Backend, Pot, Pots, Status
 from workbench.session import Session
 from workbench.source.repo import repo_name
-from workbench.store import log, plan_table
+from workbench.store import count_table, log, plan_table
 from workbench.store.query import Query
 from workbench.store.schema import MIGRATIONS
 from workbench.version import __version__
 
 
 def status(session: Session) -> Status:
-    store, graph, head = session.memory, Graph.of_memory(session), log.head(session.memory)
-    counts = graph.memory.counts(graph.as_of) | {"mutations": head.seq}
-    plans = {name: plan_table.select(store, graph.as_of, name).count() for name in OPEN}
+    store, now, head = session.memory, session.present(), log.head(session.memory)
+    counts = count_table.counts(store, now) | {"mutations": head.seq}
+    plans = {name: plan_table.select(store, now, name).count() for name in OPEN}
     workspace, warnings = session.workspace, []
     if workspace.server:
         if not head.seq and workspace.memory.exists():

@@ -23,7 +23,7 @@ from plans.plan import Plan
 from plans.preconditions import Mismatch, overwritten
 from plans.recheck import Checkout, recheck
 from plans.times import shift
-from workbench.store import log, plan_table, repository_table
+from workbench.store import count_table, log, plan_table, repository_table
 from workbench.store.merging import stored_history
 from workbench.store.query import CLAIM_COLUMNS, ENTITY_COLUMNS, assertion_of, entity_of
 from workbench.store.row_checksum import row_checksum
@@ -156,6 +156,7 @@ def rebuild(store: Store) -> None:
         store.rows("DELETE FROM entities WHERE pot = ?")
         store.rows("DELETE FROM claims WHERE pot = ?")
         store.rows("DELETE FROM repositories WHERE pot = ?")
+        store.rows("DELETE FROM counts WHERE pot = ?")
         store.db.reset_words()
         if isinstance(db := store.db, SQLite):
             # In a file, pots share the search index, so the other pots' rows go back into it.
@@ -194,6 +195,7 @@ def _write(store: Store, seq: int, effects: Effects) -> str:
     db, pot = store.db, store.pot
     if effects.deleted:
         raise BadBatch("it deletes edges, and the memory store deletes nothing")
+    count_table.add_effects(store, effects)
     db.execute_many(
         f"UPDATE entities SET known_to = ? WHERE pot = ? AND key = ? AND known_to = {OPEN}",
         [(seq, pot, old.key) for old, _ in effects.entities if old],

@@ -190,4 +190,8 @@ def page(plans: Query, limit: int, offset: int, *, by_commit: bool) -> list[Plan
 
 def pots(store: Store) -> set[str]:
     """Return the names of all pots in the store's database that have a plan."""
-    return {name for (name,) in store.db.execute("SELECT DISTINCT pot FROM plans")}
+    # One step through the index for each pot. DISTINCT would read every plan.
+    names, name = set(), ""
+    while name := store.db.rows("SELECT MIN(pot) FROM plans WHERE pot > ?", (name,))[0][0]:
+        names.add(name)
+    return names

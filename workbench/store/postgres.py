@@ -50,13 +50,13 @@ _EXTRA = {
     2: (
         *(
             f"ALTER TABLE {table} ALTER pot SET STATISTICS 0"
-            for table in ("plan_keys", "rejections", "repositories")
+            for table in ("plan_keys", "rejections", "repositories", "counts")
         ),
         # Roles get the same rights on the new tables as they have on `plans`.
         """DO $$ DECLARE granted RECORD; BEGIN
             FOR granted IN SELECT (aclexplode(relacl)).* FROM pg_class WHERE oid = 'plans'::regclass
             LOOP EXECUTE 'GRANT ' || granted.privilege_type
-                || ' ON plan_keys, rejections, repositories TO '
+                || ' ON plan_keys, rejections, repositories, counts TO '
                 || CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END;
             END LOOP; END $$""",
     ),

@@ -88,6 +88,10 @@ _FORMAT_2 = (
     """CREATE TABLE repositories (
         pot TEXT NOT NULL, name TEXT NOT NULL, root TEXT NOT NULL, head TEXT NOT NULL,
         first_at TEXT NOT NULL, PRIMARY KEY (pot, name, root))""",
+    # What `status` reports; see count_table.py.
+    """CREATE TABLE counts (
+        pot TEXT NOT NULL, moment TEXT NOT NULL, name TEXT NOT NULL, amount BIGINT NOT NULL,
+        PRIMARY KEY (pot, moment, name))""",
 )
 
 MIGRATIONS: list[tuple[str, ...]] = [_FORMAT_1, _FORMAT_2]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ontology.keys import skeleton
 from plans.issues import near
-from plans.model import RETRACTED, STATED, Assertion, Entity, Fact
+from plans.model import RETRACTED, Assertion, Entity, Fact
 from workbench.store.query import CLAIM_COLUMNS, Query, Row, assertion_of, layout
 from workbench.store.store import Store
 
@@ -134,16 +134,6 @@ class StoreSnapshot:
             condition = f"NOT EXISTS ({claims.sql('1')} AND {end} = entities.key)"
             query = query.where(condition, self.store.pot, *claims.values)
         return query.column("key")
-
-    def counts(self, at: str) -> dict[str, int]:
-        distinct = "COUNT(DISTINCT claim_key), COUNT(DISTINCT predicate)"
-        [(claims, predicates)] = self.live(at).fetch(distinct)
-        return {
-            "entities": self.live_entities.count(),
-            "claims": claims,
-            "predicates": predicates,
-            "invalidated": self.claim_rows.where(f"status <> '{STATED}'").count(),
-        }
 
     def links(
         self,

@@ -10,7 +10,7 @@ from plans.fingerprints import change_fingerprints, plan_fingerprint
 from plans.model import to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
-from workbench.store import door, log, plan_table, rejection_table, repository_table
+from workbench.store import count_table, door, log, plan_table, rejection_table, repository_table
 from workbench.store.database import Database
 from workbench.store.query import Query
 from workbench.store.schema import OPEN
@@ -31,6 +31,8 @@ def upgrade_rows(db: Database, old_format: int) -> None:
             else:
                 _mark_approved_rows(store)
                 _list_repositories(store)
+                with suppress(*_DAMAGE):
+                    count_table.recount(store)
 
 
 def _place_entries(store: Store) -> bool:

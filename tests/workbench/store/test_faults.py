@@ -28,6 +28,7 @@ from helpers import (
     dump,
     end,
     envelope,
+    fail_at_statement,
     link,
     objects,
     owner,
@@ -40,18 +41,6 @@ from helpers import (
 
 def in_processes(workers):
     return ProcessPoolExecutor(workers, get_context("spawn"))
-
-
-def fail_at_statement(patcher, step, fail):
-    counter = count(1)
-    for name in ("execute", "execute_many"):
-
-        def counted(self, *args, real=getattr(sqlite.SQLite, name)):  # noqa: B008
-            if next(counter) == step:
-                fail()
-            return real(self, *args)
-
-        patcher.setattr(sqlite.SQLite, name, counted)
 
 
 def disk_error():

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -18,6 +19,7 @@ from plans.model import to_json
 from workbench import Workbench
 from workbench.store import upgrade
 from workbench.store.schema import OPEN
+from workbench.store.sqlite import SQLite
 
 from helpers import (
     CACHE,
@@ -27,6 +29,7 @@ from helpers import (
     SHOP,
     apply,
     dump,
+    fail_at_statement,
     git,
     link,
     objects,
@@ -270,6 +273,28 @@ def test_an_interrupted_migration_leaves_format_1_whole(old_store, monkeypatch, 
         assert sql(old_store, "PRAGMA user_version") == [(1,)]
     assert_sound(old_store)
     assert "decision:cents" in approvals(old_store)
+
+
+def migrate_until(root, step):
+    fail_at_statement(pytest.MonkeyPatch(), step, lambda: os._exit(9))
+    with SQLite.open(Path(Workbench(root).store), create=False):
+        os._exit(0)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_process_killed_at_each_step_of_a_migration_leaves_format_1_whole(root):
+    bench = Workbench(root)
+    write(Path(bench.store).parent, {"memory.db": (REVIEWS / "memory.db").read_bytes()})
+    before = dump(bench)
+    for step in count(1):
+        child = get_context("fork").Process(target=migrate_until, args=(root, step))
+        child.start()
+        child.join()
+        if child.exitcode != 9:
+            break
+        assert dump(bench) == before and sql(bench, "PRAGMA user_version") == [(1,)]
+    assert child.exitcode == 0 and step > 50
+    assert_sound(bench)
 
 
 def read_without_the_right_to_write(folder):
