@@ -123,9 +123,18 @@ class SQLite:
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("BEGIN")
 
-    def writing(self, pot: str) -> AbstractContextManager[None]:
+    def writing(self, pot: str, wait: float | None = None) -> AbstractContextManager[None]:
         self.require_writable()
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction("BEGIN IMMEDIATE") if wait is None else self._hurried(wait)
+
+    @contextmanager
+    def _hurried(self, wait: float) -> Iterator[None]:
+        self.execute(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
+        try:
+            with self._transaction("BEGIN IMMEDIATE"):
+                yield
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
 
     def require_writable(self) -> None:
         if self.is_read_only:
