@@ -54,11 +54,13 @@ class Upkeep(Base):
             return session.reply(check(session))
 
     def repair(self) -> Check:
-        """Rebuild the tables and the search index from the log, then check them."""
+        """Rebuild the tables and the search index from the log, then check them.
+
+        A damaged file is kept aside, and replaced with what it and the fetched branch still hold.
+        """
         from workbench.write.repair import repair
 
-        with self._writing(create=False, catch_up=False) as session:
-            return session.reply(repair(session))
+        return repair(self._caller)
 
     def sync(self, remote: str | None = None, *, limit: int = 20) -> Synced:
         """Take in the team's commits and push your own, through the git branch graph-memory.

@@ -9,7 +9,7 @@ from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, more, table
 from workbench.report_table import REPORTS
 from workbench.results.changes import format_value
-from workbench.results.upkeep import Check, Exported, Finding, Imported, Quality
+from workbench.results.upkeep import Check, Exported, Finding, Imported, Quality, Salvage
 from workbench.results.wording import count
 
 if TYPE_CHECKING:
@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 _REPORTS = ", ".join(f"{report.name} ({report.description})" for report in REPORTS)
 _COLOURS = {"info": "", "warning": "yellow", "error": "red"}
 _DIFF_COLOURS = {"-": "red", "+": "green", "@": "dim"}
+_ROWS = {
+    "log": "commit",
+    "plans": "plan",
+    "inbox": "inbox item",
+    "settings": "setting",
+    "plan_keys": "idempotency key",
+    "rejections": "rejection",
+}
 
 
 def _quality_lines(result: Quality) -> Iterator[Line]:
@@ -49,8 +57,26 @@ def change_lines(finding: Finding) -> Iterator[Line]:
         yield f"    {line}", _DIFF_COLOURS.get(line[:1], "")
 
 
+def _salvage_lines(salvage: Salvage) -> Iterator[Line]:
+    fetched = f", {salvage.from_branch:,} of them from the branch" if salvage.from_branch else ""
+    yield f"Replaced the damaged store. The new one has {count(salvage.commits, 'commit')}{fetched}."
+    yield f"The old one is kept as {salvage.damaged_file}."
+    for loss in salvage.lost:
+        cause = ", which rests on a lost one" if loss.is_exported else ""
+        yield f"  lost from the pot {loss.pot}: {_ROWS[loss.table]} {loss.id}{cause}", "yellow"
+    yield from more(len(salvage.lost), salvage.lost_count, "report.json beside it lists them all")
+    for path in salvage.exports:
+        yield f"Once the lost commits are back, import those that rest on them from {path}."
+    if kinds := [f"{_ROWS[table]}s" for table in salvage.unknown]:
+        yield f"These may have been lost without a trace: {', '.join(kinds)}.", "yellow"
+    elif not salvage.lost:
+        yield "Nothing was lost."
+
+
 def _check_lines(result: Check) -> Iterator[Line]:
-    if result.repaired:
+    if result.salvage:
+        yield from _salvage_lines(result.salvage)
+    elif result.repaired:
         yield "Rebuilt the tables and the search index from the log."
     if result.ok:
         commits = count(result.mutations, "commit")

@@ -1,6 +1,7 @@
 from typing import Any, Literal, NotRequired
 
 from workbench.results.base import Listing, Model, OpenDict, Result
+from workbench.results.wording import count
 
 
 class Side(Model):
@@ -57,6 +58,40 @@ class Quality(Listing):
     finding_count: int
 
 
+class Loss(Model):
+    """A row of a damaged store that the new one lacks. In the table `log`, it is a commit."""
+
+    pot: str
+    table: str
+    id: str
+    is_exported: bool  # a readable commit that rests on a lost one; it is in one of the `exports`
+
+
+class Salvage(Model):
+    """How a damaged file was replaced. It covers every pot."""
+
+    damaged_file: str  # where the old one is kept, beside a `report.json` that lists every loss
+    commits: int  # in the new store
+    from_branch: int  # how many of them
+    lost: list[Loss]  # commits first
+    lost_count: int
+    lost_commit_count: int
+    unknown: list[str]  # the tables that may have lost more rows than can be named
+    exports: list[str] = []
+
+    @property
+    def shortfall(self) -> str | None:
+        """Say which commits are or may be lost. None if every one was recovered."""
+        if self.lost_commit_count:
+            at_least = "At least " if "log" in self.unknown else ""
+            return f"{at_least}{count(self.lost_commit_count, 'commit')} could not be recovered."
+        if "log" in self.unknown:
+            return (
+                "Part of the log cannot be read. Any commits there that were never pushed are lost."
+            )
+        return None
+
+
 class Check(Listing):
     ok: bool
     status: Literal["ok", "degraded"]
@@ -66,8 +101,11 @@ class Check(Listing):
     problems: list[str]
     repaired: bool = False
     unsigned: int = 0  # risky commits that the present signers do not stand behind
+    salvage: Salvage | None = None  # if `repair` replaced the file
 
     def _shortfall(self) -> str | None:
+        if self.salvage and self.salvage.shortfall:
+            return f"The store was replaced. {self.salvage.shortfall}"
         return None if self.ok else f"The store fails its check. {self.problems[0]}"
 
 

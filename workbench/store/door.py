@@ -150,6 +150,14 @@ def replace(index: Store, plan: Plan, now: str, anew: bool) -> None:
         index.save_setting("built_at", now)
 
 
+def copy_entry(store: Store, text: str) -> None:
+    """Append an entry from a damaged store's log, with no rows. `rebuild` must follow."""
+    body = json.loads(text)
+    _append(
+        store, log.following(store, log.head(store), body, text), text, body, Effects([], [], [])
+    )
+
+
 def rebuild(store: Store) -> None:
     """Make the tables and the search index anew from the log."""
     with store.db.writing(store.pot):

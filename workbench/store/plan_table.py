@@ -13,7 +13,7 @@ from plans.model import Json, digest, to_json
 from plans.plan import DEAD, OPEN, Plan, Work
 from plans.preconditions import Preconditions
 from plans.risk import RiskReason
-from workbench.store import log
+from workbench.store import integrity, log
 from workbench.store.query import Query
 from workbench.store.store import Store
 
@@ -132,6 +132,15 @@ def open_with_fingerprint(store: Store, fingerprint: str, now: str) -> list[Plan
     sql = f"SELECT {COLUMNS} FROM plans WHERE pot = ? AND fingerprint = ? ORDER BY created_at"
     plans = (plan_of(row).at(now) for row in store.rows(sql, fingerprint))
     return [plan for plan in plans if plan.status in OPEN]
+
+
+def forget_log_after(store: Store, seq: int) -> None:
+    """Mend the plans of a log that was put together anew from this entry on."""
+    for plan_id in integrity.unlogged_plans(store):
+        store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", plan_id)
+    for plan in uncommitted(store):
+        if plan.seen_version > seq:  # a log of the same length is no longer the one that it saw
+            update(store, plan._replace(seen_version=-1))
 
 
 def recent_ids(store: Store) -> list[str]:

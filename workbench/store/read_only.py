@@ -22,7 +22,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-_SHARED_LOCK_START, _SHARED_LOCK_BYTES = 0x40000002, 510  # fixed by the file format
+SHARED_LOCK_START, SHARED_LOCK_BYTES = 0x40000002, 510  # fixed by the file format
 _WAL_HEADER_BYTES = 32
 _MOST_BYTES_IN_MEMORY = 256 * 1024 * 1024
 _PAUSE_SECONDS = 0.01
@@ -117,7 +117,7 @@ def _copy(path: Path) -> sqlite3.Connection | None:
 
     with path.open("rb") as file:
         try:
-            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, _SHARED_LOCK_BYTES, _SHARED_LOCK_START)
+            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, SHARED_LOCK_BYTES, SHARED_LOCK_START)
         except (BlockingIOError, PermissionError):  # systems differ in which means "held"
             return None
         before = _SideFiles.of(path)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from workbench.errors import IndexUnusable, StoreUnavailable
+from workbench.store import file_users
 from workbench.store.schema import MIGRATIONS, check_format
 from workbench.workspace import make_folder
 
@@ -27,7 +28,7 @@ _DIALECT = {
 
 
 class SQLite:
-    _DURABILITY, _PAGE_BYTES = "FULL", 4096
+    _DURABILITY, PAGE_BYTES = "FULL", 4096
     is_remote, clock_ahead = False, 0.0
 
     def __init__(
@@ -50,11 +51,11 @@ class SQLite:
 
         One that cannot be written is read as it is now. One that cannot be made reads as empty.
         """
-        with ExitStack() as stack:
+        with file_users.using(path), ExitStack() as stack:
             try:
                 db = cls._connect(path, create, stack)
             except (OSError, sqlite3.Error) as error:
-                raise cls._refined(_unavailable(error, path), path) from error
+                raise cls._refined(unavailable(error, path), path) from error
             except StoreUnavailable as error:
                 raise cls._refined(error, path) from None
             with db.guarded():
@@ -65,7 +66,7 @@ class SQLite:
         try:
             path.stat()
         except FileNotFoundError:
-            if not (create and _created(path, cls._PAGE_BYTES)):
+            if not (create and _created(path, cls.PAGE_BYTES)):
                 nothing = stack.enter_context(closing(_empty()))
                 return cls(nothing, path, exists=False, is_read_only=create)
         writable = _open_to_write(path, cls._DURABILITY, stack)
@@ -88,7 +89,7 @@ class SQLite:
             raise self.failure(error) from error
 
     def failure(self, error: Exception) -> StoreUnavailable:
-        return self._refined(_unavailable(error, self.path), self.path)
+        return self._refined(unavailable(error, self.path), self.path)
 
     @staticmethod
     def _refined(error: StoreUnavailable, path: Path) -> StoreUnavailable:
@@ -205,7 +206,7 @@ class IndexFile(SQLite):
     """The database of the index. Its faults are mended by building it anew."""
 
     _DURABILITY = "NORMAL"  # a power cut may cost the last build, and never the file
-    _PAGE_BYTES = 8192  # quicker for one large transaction, slower for many small ones
+    PAGE_BYTES = 8192  # quicker for one large transaction, slower for many small ones
 
     @staticmethod
     def _refined(error: StoreUnavailable, path: Path) -> StoreUnavailable:
@@ -346,7 +347,7 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
-def _unavailable(error: Exception, path: Path) -> StoreUnavailable:
+def unavailable(error: Exception, path: Path) -> StoreUnavailable:
     name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
     number = getattr(error, "errno", None)
     if name in ("BUSY", "LOCKED", "PROTOCOL") or isinstance(error, TimeoutError):

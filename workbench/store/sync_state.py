@@ -62,6 +62,16 @@ def save(store: Store, name: str, state: State, ref: str | None, conditions: str
     store.save_setting(_SEEN + name, json.dumps(Seen(ref, len(state.aside), conditions)))
 
 
+def forget(store: Store) -> None:
+    """Drop what is known of every remote's branch, as when the log has lost commits."""
+    sql = "DELETE FROM settings WHERE pot = ? AND (name LIKE ? OR name LIKE ?)"
+    store.rows(sql, f"{_STATE}%", f"{_SEEN}%")
+
+
+def is_setting(name: str) -> bool:
+    return name.startswith((_STATE, _SEEN))
+
+
 def unsent(store: Store, state: State) -> set[str]:
     """Return the ids of the commits that the branch lacks."""
     sql = "SELECT id FROM log WHERE pot = ? AND seq > ?"

@@ -25,7 +25,7 @@ def upgrade_rows(db: Database, old_format: int) -> None:
     if old_format == 1:
         for (pot,) in db.rows("SELECT pot FROM log UNION SELECT pot FROM plans"):
             store = Store(db, pot)
-            _upgrade_plans(store)
+            upgrade_plans(store)
             if _place_entries(store):
                 door.rebuild(store)
             else:
@@ -108,7 +108,7 @@ def _mark_commit(store: Store, seq: int) -> set[int]:
     }
 
 
-def _upgrade_plans(store: Store) -> None:
+def upgrade_plans(store: Store) -> None:
     for listed in plan_table.uncommitted(store):
         with suppress(*_DAMAGE):
             plan = plan_table.with_work(store, listed)

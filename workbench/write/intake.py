@@ -8,7 +8,7 @@ import heapq
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple, Self
 
@@ -54,8 +54,14 @@ class _KeptOut(Exception):
 
 
 class Intake:
-    def __init__(self, session: Session, *, refuse_malformed: bool = False) -> None:
-        """With `refuse_malformed`, a commit that the door refuses raises BadLine, and none comes in."""
+    def __init__(
+        self, session: Session, *, refuse_malformed: bool = False, admitted: Collection[str] = ()
+    ) -> None:
+        """With `refuse_malformed`, a commit that the door refuses raises BadLine, and none comes in.
+
+        The `admitted` commits were in this store before, so their approval is not judged again.
+        """
+        self._admitted = admitted
         self._session, self._refuse_malformed = session, refuse_malformed
         self._signers = Signers(session)
         self._history = stored_history(session.memory)
@@ -145,6 +151,8 @@ class Intake:
 
     def _admit(self, entry: _Spooled, body: Json, seen: Overlay) -> None:
         """Raise if a commit lacks the approval that it needs."""
+        if entry.id in self._admitted:
+            return
         if body["risk"] != "low":
             objection = self._signers.objection_to_commit(body)
         elif entry.format > 1 or self._signers.paths:

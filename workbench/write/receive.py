@@ -109,7 +109,7 @@ class Receiver:
         with Intake(self._session) as intake:
             for commit_id, data in self.branch.read(files):
                 try:
-                    intake.add(_checked(commit_id, data))
+                    intake.add(checked_line(commit_id, data))
                 except BadLine as bad:
                     reasons[commit_id] = f"Its file is broken. {bad.problem}"
             arrivals = intake.adopt_all()
@@ -124,7 +124,7 @@ class Receiver:
         if data == self.line(commit_id):
             return False
         try:
-            _checked(commit_id, data)
+            checked_line(commit_id, data)
         except BadLine:
             return True
         return False
@@ -135,7 +135,7 @@ class Receiver:
         return stored_line(self._session, entry)
 
 
-def _checked(commit_id: str, data: bytes) -> Line:
+def checked_line(commit_id: str, data: bytes) -> Line:
     line = next(read_entries([data.decode(errors="replace")]), None)
     if line is None or line.id != commit_id:
         raise BadLine(1, "It does not hold the commit that it is named for.")

@@ -2,10 +2,12 @@
 
 from workbench.errors import StoreUnavailable
 from workbench.quality.drift import chain_breaks, table_drift
+from workbench.read.sharing import count_unpushed
 from workbench.read.signatures import Signers
 from workbench.results.upkeep import Check
-from workbench.session import Session
+from workbench.session import Caller, Session, open_session
 from workbench.store import door, log
+from workbench.store.damaged import is_damaged
 
 _MOST_LISTED = 50
 
@@ -49,13 +51,45 @@ def check(session: Session) -> Check:
     )
 
 
-def repair(session: Session) -> Check:
-    with session.memory.db.writing(session.pot):
-        # The tables may then hold the only copy of what the log lost.
-        for finding in chain_breaks(session.memory, trust_ids=False):
+def repair(caller: Caller) -> Check:
+    """Rebuild a pot in place, or replace the file if that cannot be done, and check the result."""
+    salvaged = None
+    try:
+        with open_session(caller) as session:
+            _rebuild(session)
+    except StoreUnavailable as error:
+        if error.code != "store_damaged" or caller.workspace.server:
+            raise
+        from workbench.write.salvage import salvage
+
+        # With no bad page, the tables may hold the only copy of what the log lost.
+        salvaged = salvage(caller, refusal=error if isinstance(error, _BrokenLog) else None)
+    with open_session(caller) as session:
+        result = check(session)
+        result.repaired = True
+        if salvaged:
+            result.salvage = salvaged.model_copy(update={"lost": salvaged.lost[:_MOST_LISTED]})
+        if salvaged and salvaged.shortfall:
+            result.ok, result.status = False, "degraded"
+            result.problems.insert(0, salvaged.shortfall)
+            result.total += 1
+            is_shared = count_unpushed(session) is not None
+            result.recommended_next_action = (
+                session.command("sync") if is_shared else "restore a backup, or import an export"
+            )
+        return session.reply(result)
+
+
+class _BrokenLog(StoreUnavailable):
+    """The log was altered, though the database is sound."""
+
+
+def _rebuild(session: Session) -> None:
+    store = session.memory
+    with store.db.writing(session.pot):
+        if not store.db.is_remote and is_damaged(store.db):
+            raise store.db.failure(ValueError("it has a bad page"))
+        for finding in chain_breaks(store, trust_ids=False):
             message = f"{finding.summary} Nothing can be rebuilt from a broken log, so nothing was changed."
-            raise StoreUnavailable("store_damaged", message, next_action="restore a backup")
-        door.rebuild(session.memory)
-    result = check(session)
-    result.repaired = True
-    return result
+            raise _BrokenLog("store_damaged", message, next_action="restore a backup")
+        door.rebuild(store)
