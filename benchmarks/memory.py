@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from format_1 import copy_as_format_1
 from measure import FLOOR, graph, measure, print_by_size
 
 TURNS = 7
@@ -45,13 +46,18 @@ def figures(size: int, folder: Path) -> tuple[dict[str, float], dict[str, str]]:
             "`commit --verify`": graph(folder, "commit", plan.result["plan_id"], "--verify"),
             "`search-entities`": graph(folder, "search-entities", "w1 w40 w977"),
             "`neighborhood`": graph(folder, "neighborhood", "--entity", "service:s7"),
+            "`show`": graph(folder, "show", "service:s7"),
+            "`status`": graph(folder, "status"),
             "`quality summary`": graph(folder, "quality", "summary"),
         }.items():
             seconds[name].append(run.cpu)
     store = Path(graph(folder, "status").result["backend"]["location"])
+    copy_as_format_1(store, folder / "old" / ".graph" / store.name)
+    upgrade = graph(folder / "old", "status")
     return {name: statistics.median(values) for name, values in seconds.items()}, {
         "`bulk apply`, claims a second": f"{size / load.cpu:,.0f}",
         "`bulk apply`, peak memory": f"{load.megabytes:.0f} MB",
+        "upgrade from format 1": f"{upgrade.cpu:.2f} s",
         "file size": f"{store.stat().st_size / 1e6:,.0f} MB",
     }
 
