@@ -11,7 +11,7 @@ from plans.model import Json, digest, to_json
 from plans.plan import DEAD, OPEN, Plan, Work
 from plans.preconditions import Preconditions
 from plans.risk import RiskReason
-from workbench.store import log
+from workbench.store import integrity, log
 from workbench.store.query import Query
 from workbench.store.store import Store
 
@@ -134,6 +134,15 @@ def open_with_fingerprint(store: Store, fingerprint: str, now: str) -> list[Plan
     return [plan for plan in plans if plan.status in OPEN]
 
 
+def forget_log_after(store: Store, seq: int) -> None:
+    """Mend the plans of a log that was put together anew from this entry on."""
+    for plan_id in integrity.unlogged_plans(store):
+        store.rows("DELETE FROM plans WHERE pot = ? AND id = ?", plan_id)
+    for plan in uncommitted(store):
+        if plan.seen_version > seq:  # a log of the same length is no longer the one that it saw
+            update(store, plan._replace(seen_version=-1))
+
+
 def recent_ids(store: Store) -> list[str]:
     sql = "SELECT id FROM plans WHERE pot = ? ORDER BY created_at DESC LIMIT 1000"
     return [plan_id for (plan_id,) in store.rows(sql)]
@@ -190,4 +199,8 @@ def page(plans: Query, limit: int, offset: int, *, by_commit: bool) -> list[Plan
 
 def pots(store: Store) -> set[str]:
     """Return the names of all pots in the store's database that have a plan."""
-    return {name for (name,) in store.db.execute("SELECT DISTINCT pot FROM plans")}
+    # One step through the index for each pot. DISTINCT would read every plan.
+    names, name = set(), ""
+    while name := store.db.rows("SELECT MIN(pot) FROM plans WHERE pot > ?", (name,))[0][0]:
+        names.add(name)
+    return names

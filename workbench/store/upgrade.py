@@ -10,7 +10,7 @@ from plans.fingerprints import change_fingerprints, plan_fingerprint
 from plans.model import to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
-from workbench.store import door, log, plan_table, rejection_table, repository_table
+from workbench.store import count_table, door, log, plan_table, rejection_table, repository_table
 from workbench.store.database import Database
 from workbench.store.query import Query
 from workbench.store.schema import OPEN
@@ -25,12 +25,14 @@ def upgrade_rows(db: Database, old_format: int) -> None:
     if old_format == 1:
         for (pot,) in db.rows("SELECT pot FROM log UNION SELECT pot FROM plans"):
             store = Store(db, pot)
-            _upgrade_plans(store)
+            upgrade_plans(store)
             if _place_entries(store):
                 door.rebuild(store)
             else:
                 _mark_approved_rows(store)
                 _list_repositories(store)
+                with suppress(*_DAMAGE):
+                    count_table.recount(store)
 
 
 def _place_entries(store: Store) -> bool:
@@ -106,7 +108,7 @@ def _mark_commit(store: Store, seq: int) -> set[int]:
     }
 
 
-def _upgrade_plans(store: Store) -> None:
+def upgrade_plans(store: Store) -> None:
     for listed in plan_table.uncommitted(store):
         with suppress(*_DAMAGE):
             plan = plan_table.with_work(store, listed)
