@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ontology import keys
 from ontology.vocabulary import BUILT_IN, Ontology
-from plans.times import instant, shift
+from plans.times import format_time, instant, shift
 from workbench.config import load_config
 from workbench.errors import StoreUnavailable
 from workbench.events import Events
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound="Result")
 INDEX_POT = "index"  # a checkout has one index, which all pots see
+CLOCK_SLACK_SECONDS = 300  # clocks that differ by more are not both right
+_MOST_AHEAD_SECONDS = 31 * 86400
 
 
 class Caller(NamedTuple):
@@ -61,6 +63,7 @@ class Session:
         self.config = load_config(self.workspace.folder)
         self.ontology = caller.ontology()
         self.warnings: list[str] = []  # they go out with the reply
+        self.missing: list[str] = []  # why the memory is known to lack commits; a gate then fails
         self.gaps: dict[str, str] = {}  # after a refresh: the files that the index lacks, and why
         self._stack = stack
 
@@ -91,14 +94,35 @@ class Session:
     def now(self) -> str:
         """Return the time by the store's clock, on which all who share the store agree.
 
-        Never before the last commit, so that a clock set back cannot hide it.
+        It is not before a commit that is dated just ahead, but takes on no wrong clock's time.
         """
         ahead = self.memory.db.clock_ahead
-        return max(shift(clock(), ahead) if ahead else clock(), log.head(self.memory).known_at)
+        now, last = shift(clock(), ahead) if ahead else clock(), log.head(self.memory).known_at
+        return last if now < last <= shift(now, CLOCK_SLACK_SECONDS) else now
+
+    def present(self) -> str:
+        """Return the time at which reads show the graph. A wrong clock must not hide a commit."""
+        now, head = self.now(), log.head(self.memory)
+        if head.known_at <= now:
+            return now
+        is_set_back = now < log.by_seq(self.memory, 1).at
+        moment, effect = head.known_at, "Facts are shown as of then"
+        # A time that is ahead by months would end and age too much, so a later commit overrules it.
+        if not is_set_back and moment > max(head.at, shift(now, _MOST_AHEAD_SECONDS)):
+            moment, effect = max(now, head.at), "Its facts wait until then"
+        self.warnings.append(
+            f"A commit is dated {format_time(head.known_at)}, ahead of this clock. {effect}."
+        )
+        return moment
 
     def command(self, *words: str) -> str:
         """Return a `Command` for the user to run next, in this pot."""
         return Command.of(*words, pot=None if self.pot == default_pot() else self.pot)
+
+    def note_missing(self, reason: str) -> None:
+        """Warn that the memory lacks commits that the team has."""
+        self.missing.append(reason)
+        self.warnings.append(reason)
 
     def reply(self, result: R) -> R:
         result.subgraph_versions = {"_global": log.head(self.memory).seq}

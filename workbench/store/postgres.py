@@ -50,13 +50,13 @@ _EXTRA = {
     2: (
         *(
             f"ALTER TABLE {table} ALTER pot SET STATISTICS 0"
-            for table in ("plan_keys", "rejections", "repositories")
+            for table in ("plan_keys", "rejections", "repositories", "counts")
         ),
         # Roles get the same rights on the new tables as they have on `plans`.
         """DO $$ DECLARE granted RECORD; BEGIN
             FOR granted IN SELECT (aclexplode(relacl)).* FROM pg_class WHERE oid = 'plans'::regclass
             LOOP EXECUTE 'GRANT ' || granted.privilege_type
-                || ' ON plan_keys, rejections, repositories TO '
+                || ' ON plan_keys, rejections, repositories, counts TO '
                 || CASE granted.grantee WHEN 0 THEN 'PUBLIC' ELSE granted.grantee::regrole::text END;
             END LOOP; END $$""",
     ),
@@ -144,12 +144,14 @@ class Postgres(Link):
         self.rows(re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', sql))
 
     @contextmanager
-    def writing(self, pot: str) -> Iterator[None]:
+    def writing(self, pot: str, wait: float | None = None) -> Iterator[None]:
         if self._mode is not None:
             assert (self._mode, self._pot) == ("writing", pot), "the pot is not locked"
             yield
             return
         with self._changing():
+            if wait is not None:
+                self.rows(f"SET LOCAL lock_timeout = {wait * 1000:.0f}")
             self.rows(
                 "INSERT INTO pots (pot) SELECT ? FROM format"
                 " WHERE NOT EXISTS (SELECT FROM pots WHERE pot = ?) ON CONFLICT DO NOTHING",

@@ -1,7 +1,6 @@
 """An export: one line a log entry, `{"entry": body, "id": its hash}`. Reading it trusts nothing."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Required
 
@@ -17,6 +16,7 @@ from plans.model import Json, to_json
 from plans.plan import same_person
 from plans.risk import Risk
 from plans.times import COMMIT, parse_instant
+from workbench.source.export_file import numbered
 
 CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
@@ -65,6 +65,7 @@ class _Entity(TypedDict, total=False):
     retracted: bool
     properties: Json
     approved: list[str]
+    clashes: dict[str, str]
 
 
 class _EntityUpsert(_Entity, total=False):
@@ -150,6 +151,7 @@ class _Edge(TypedDict, total=False):
     evidence: list[_Evidence]
     extra: Json
     approved_by: str
+    clash: str
 
 
 class _EdgeChange(_Edge, total=False):
@@ -170,6 +172,7 @@ class _Batch(TypedDict):
     invalidations: list[_Invalidation]
     entity_approvals: NotRequired[list[_EntityApproval]]
     edge_approvals: NotRequired[list[_EdgeChange]]
+    edge_settlements: NotRequired[list[_EdgeChange]]
 
 
 class _Before(TypedDict):
@@ -229,7 +232,7 @@ class _Body2(_Body):
     digest: Hash
     salt: Hash
     parents: list[Hash]
-    seen: list[Hash]
+    singletons: list[Name]
 
 
 _BODIES: dict[int, TypeAdapter[Any]] = {1: TypeAdapter(_Body), 2: TypeAdapter(_Body2)}
@@ -248,31 +251,15 @@ class Line(NamedTuple):
 class BadLine(Exception):
     def __init__(self, line: int, problem: str) -> None:
         super().__init__(f"line {line}: {problem}")
+        self.problem = problem
 
 
 def line_of(mutation_id: str, body_text: str) -> bytes:
     return f'{{"id":"{mutation_id}","entry":{body_text}}}\n'.encode()
 
 
-def id_of(line: str) -> str | None:
-    """The id of the entry on a line, which another tool may have laid out anew."""
-    if found := re.match('{"id":"([0-9a-f]+)","entry":', line):
-        return found[1]
-    try:
-        value = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return str(value["id"]) if isinstance(value, dict) and {"id", "entry"} <= value.keys() else None
-
-
-def numbered(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(lines, 1):
-        if line := line.strip(" \t\r\n\ufeff\x1a"):
-            yield number, line
-
-
-def read_entries(lines: Iterable[str], latest: str) -> Iterator[Line]:
-    """The entries of an export. None may be dated after `latest`."""
+def read_entries(lines: Iterable[str]) -> Iterator[Line]:
+    """The entries of an export. Raises BadLine at the first that fails a check."""
     for number, line in numbered(lines):
         if line.startswith(CONFLICT_MARKERS):
             raise BadLine(
@@ -284,7 +271,7 @@ def read_entries(lines: Iterable[str], latest: str) -> Iterator[Line]:
         except (ValueError, RecursionError) as error:
             raise BadLine(number, str(broken(error, number))) from None
         try:
-            yield _checked(number, value, latest)
+            yield _checked(number, value)
         except ValidationError as error:
             first = error.errors()[0]
             raise BadLine(
@@ -294,7 +281,7 @@ def read_entries(lines: Iterable[str], latest: str) -> Iterator[Line]:
             raise BadLine(number, f"{str(error)[0].upper()}{str(error)[1:]}.") from None
 
 
-def _checked(number: int, value: Any, latest: str) -> Line:
+def _checked(number: int, value: Any) -> Line:
     if not (isinstance(value, dict) and isinstance(body := value.get("entry"), dict)):
         raise ValueError("it is not an entry that `graph export` wrote")
     if type(version := body.get("format")) is not int or version not in _BODIES:
@@ -312,8 +299,6 @@ def _checked(number: int, value: Any, latest: str) -> Line:
         not approval or same_person(approval["approved_by"], body["proposer"])
     ):
         raise ValueError(f"it has {body['risk']} risk, but nobody else approved it")
-    if body["at"] > latest:
-        raise ValueError(f"it is dated {body['at']}, which is ahead of this machine's clock")
     header = {name: item for name, item in body.items() if name not in ("batch", "before")}
     parts = (header, *(item for items in body["batch"].values() for item in items))
     faults = {fault.code: fault for _, found in map(check_content, parts) for fault in found}
