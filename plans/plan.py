@@ -8,6 +8,7 @@ from plans.batch import MutationBatch
 from plans.issues import Issue
 from plans.model import Json
 from plans.preconditions import Preconditions
+from plans.redaction.record import Copy
 from plans.risk import Risk, RiskReason
 
 OPEN = ("validated", "review_required", "approved")
@@ -26,6 +27,8 @@ class Work(NamedTuple):
     pre: Preconditions
     notes: Sequence[Json] = ()
     salt: str = ""  # of the hashes of its texts; see entry.py
+    redaction: Json | None = None  # its reason, erasures and seals; see plans/redaction/
+    copies: Sequence[Copy] = ()  # of a redaction's text, outside the log
 
     def to_json(self) -> Json:
         return self._asdict() | {"batch": self.batch._asdict(), "pre": self.pre._asdict()}
@@ -33,7 +36,10 @@ class Work(NamedTuple):
     @classmethod
     def from_json(cls, value: Json) -> "Work":
         batch, pre = MutationBatch(**value["batch"]), Preconditions(**value["pre"])
-        return cls(batch, pre, value["notes"], value.get("salt", ""))
+        copies = [Copy(*copy) for copy in value.get("copies", ())]
+        return cls(
+            batch, pre, value["notes"], value.get("salt", ""), value.get("redaction"), copies
+        )
 
 
 class Plan(NamedTuple):

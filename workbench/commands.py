@@ -21,6 +21,7 @@ COMMANDS = {
     "record": Row("writing", "Write"),
     "ingest": Row("writing", "Write"),
     "revert": Row("writing", "Write"),
+    "redact": Row("writing", "Write"),
     "review": Row("reviewing", "Review"),
     "plans list": Row("reviewing", "Review"),
     "plans show": Row("reviewing", "Review"),

@@ -85,9 +85,9 @@ class Session:
     @cached_property
     def memo(self) -> "Memo":
         """The checkout's cache of slow answers. What is added is saved when the session ends."""
-        from workbench.store.memo import Memo
+        from workbench.store.memo import MEMO_FILE, Memo
 
-        memo = Memo(self.workspace.folder / "memo.db")
+        memo = Memo(self.workspace.folder / MEMO_FILE)
         self._stack.callback(memo.save)
         return memo
 

@@ -15,6 +15,7 @@ from workbench.read import arguments
 from workbench.read.sharing import Tracking, note_if_never_fetched
 from workbench.read.tracked_exports import note_unimported
 from workbench.session import Caller, Session, default_pot, open_session
+from workbench.store.store import PURGE_DUE
 from workbench.workspace import locate
 
 if TYPE_CHECKING:
@@ -69,6 +70,11 @@ class Base:
         try:
             with ExitStack() as stack:
                 session = stack.enter_context(open_session(self._caller, create, must_write))
+                # On a server that takes the tables' owner, so it is left to `check`.
+                if not session.memory.db.is_remote and session.memory.setting(PURGE_DUE):
+                    from workbench.write.purge import finish
+
+                    finish(session)
                 yield self._caught_up(session, stack) if catch_up else session
         except UnicodeEncodeError as error:
             raise arguments.bad(f"{error.object[:80]!a} is not valid Unicode text.") from None

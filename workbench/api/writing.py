@@ -192,6 +192,21 @@ class Writing(Base):
             plan = revert(session, mutation_id, reason, arguments.duration(ttl, "--ttl"))
             return session.reply(plan_view(session, raise_if_dead(session, plan)))
 
+    def redact(self, text: str | bytes, *, reason: str, ttl: str | None = None) -> Plan:
+        """Propose to erase a text for good, from history too. The command reads it from standard input.
+
+        Args:
+            text: What to erase. The plan names its places, and does not hold it.
+            reason: Why, for the reviewer. It must not hold the text.
+            ttl: How long the plan stays open: 90s, 30m, 1h, 7d, 2w.
+        """
+        from workbench.read.plan_view import plan_view
+        from workbench.write.redact import redact
+
+        with self._writing(create=False) as session:
+            plan = redact(session, text, reason, arguments.duration(ttl, "--ttl"))
+            return session.reply(plan_view(session, plan))
+
     def ingest(
         self,
         files: PathLike | Sequence[PathLike],

@@ -91,6 +91,8 @@ def commit_lines(plan: Plan) -> Iterator[Line]:
     by = f", approved by {plan.approval.approved_by}" if plan.approval else ""
     if plan.outcome == "already_committed":
         yield f"Already committed as {plan.mutation_id} at {format_time(plan.applied_at)}; nothing was written now."
+    elif any(risk.kind == "redact" for risk in plan.risks):
+        yield f"Committed as {plan.mutation_id}{by}: the text is erased.", "green"
     elif plan.outcome == "no_op" or not parts:
         yield f"No change: the graph already said all of it. Logged as {plan.mutation_id}."
     else:

@@ -1,5 +1,6 @@
 """Commands that write."""
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,6 +25,17 @@ commit = method_command(Workbench.commit, commit_lines, refusal=problem_lines)
 revert = method_command(
     Workbench.revert, plan_lines, refusal=problem_lines, mutation_id=argument("MUTATION_ID")
 )
+
+
+@flags_of(Workbench.redact, without=["text"])
+def redact(call: Call, **flags: Any) -> None:
+    from getpass import getpass
+
+    # As an argument, the text would stay in the shell's history.
+    if sys.stdin is None:
+        raise bad("There is no input. Pipe the text in.")
+    text = getpass("The text to erase: ") if sys.stdin.isatty() else call.payload("-")
+    call.reply(call.bench.redact(text, **flags), plan_lines)
 
 
 @flags_of(Workbench.propose)

@@ -11,7 +11,7 @@ from plans.merging.history import History
 from plans.model import Assertion, Entity, differing, phrase
 from workbench.quality.finding import Finding, Options
 from workbench.read.graph import Graph
-from workbench.store import integrity, log
+from workbench.store import integrity, log, redactions
 from workbench.store.merging import stored_history
 from workbench.store.row_checksum import TABLES, row_checksum
 from workbench.store.snapshot import StoreSnapshot
@@ -46,11 +46,15 @@ def chain_breaks(store: Store, trust_ids: bool) -> Iterator[Finding]:
     def broken(summary: str) -> Finding:
         return _drift(summary)._replace(action="Restore a backup.", classification="log")
 
-    previous = log.Entry()
+    previous, in_force = log.Entry(), redactions.in_force(store)
     for entry, text in log.entries(store):
-        if not log.follows(previous, entry, text) or not (
-            trust_ids or has_id(json.loads(text), text, entry.id)
-        ):
+        is_intact = log.follows(previous, entry, text)
+        if is_intact and (not trust_ids or entry.erased or entry.id in in_force):
+            body = json.loads(text)
+            is_intact = has_id(body, text, entry.id)
+            if is_intact and not in_force.vouch_for(entry.id, body):
+                yield broken(f"Entry {entry.seq} is not erased as the log's redactions say.")
+        if not is_intact:
             yield broken(
                 f"The log's chain breaks at entry {entry.seq}: it was altered, or one before it removed."
             )

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from plans.batch import fact_of
 from plans.entry import batch_of
 from plans.model import TEXT_FIELDS, Json, phrase
+from plans.redaction.record import commits_named
 from plans.text import clip_line
 from plans.times import parse_instant
 from workbench.results.changes import format_value
 from workbench.results.commits import CommitSummary
+from workbench.results.wording import count
 
 _MOST_FACTS = 10
 
@@ -28,6 +30,9 @@ def summarize(mutation_id: str, body: Json, most: int = _MOST_FACTS) -> CommitSu
 def _facts(body: Json) -> Iterator[str]:
     """Word each change. Removals come first, since they matter most and the list may be cut."""
     batch, before = batch_of(body), body["before"]
+    if redaction := body.get("redaction"):
+        commits = count(len(commits_named(redaction)), "commit")
+        yield f"- a text (erased from {commits}): {redaction['reason']}"
     for edge in batch.invalidations:
         reason = f": {edge['reason']}" if edge.get("reason") else ""
         yield f"- {phrase(fact_of(edge))} ({edge['status']}){reason}"

@@ -99,10 +99,12 @@ def operations_of(session: Session, plan: Plan) -> list[Json]:
         return operations
     if plan.reverts:
         cause = "a revert is made from the log, not from ops"
+    elif any(reason.kind == "redact" for reason in plan.risk_reasons):
+        cause = "a redaction names places, and keeps no text"
     elif plan.risk is None:
         cause = "those of a refused payload are not stored"
     else:
-        cause = "it was loaded in bulk, imported, or proposed by an earlier release"
+        cause = "it was loaded in bulk, imported, redacted, or proposed by an earlier release"
     raise GraphError("no_payload", f"{plan.id} has no ops: {cause}.")
 
 

@@ -11,12 +11,13 @@ from plans.entry import batch_of
 from plans.issues import Invalid
 from plans.merging.arrival import effects_at_home
 from plans.model import Json
-from plans.risk import RiskReason, unreviewed_risks
+from plans.redaction.rating import risks_despite_erasure
+from plans.risk import RiskReason
 from workbench.errors import GraphError
 from workbench.session import Session
 from workbench.source import ssh
 from workbench.source.review_settings import file_at_head, review_settings
-from workbench.store import log
+from workbench.store import log, redactions
 from workbench.store.merging import stored_history
 from workbench.store.query import Query
 
@@ -104,6 +105,7 @@ class Signers:
             return
         store, countersigned = self._session.memory, self.countersigned()
         history, has_reviews = stored_history(store), False
+        redacted = [redaction for _, redaction in redactions.stored(store)]
         for entry, text in log.entries(store):
             # A low commit of format 1 may have overwritten what was approved before it.
             is_suspect = has_reviews and entry.format == 1
@@ -117,7 +119,7 @@ class Signers:
                 objection = self.objection_to_commit(body)
             else:
                 _, seen = effects_at_home(history, entry.commit, body)
-                objection = underrated(unreviewed_risks(body, seen))
+                objection = underrated(risks_despite_erasure(body, seen, redacted))
             if objection:
                 yield entry, body, objection
 

@@ -26,6 +26,7 @@ ACTIONS = {
     "retract": Action("Retracts", "remove", "retracted: it was never true"),
     "hide": Action("Hides", "remove", "hidden by the merge"),
     "delete": Action("Deletes", "remove", "deleted"),
+    "erase": Action("Erases from", "alter", "a text is erased for good"),
     "update": Action("Changes", "alter"),
     "restate": Action("States again", "alter", "stated again"),
     "approve": Action(

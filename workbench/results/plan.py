@@ -30,7 +30,7 @@ class Issue(Model):
 
 
 class Change(Model):
-    kind: Literal["entity", "claim"]
+    kind: Literal["entity", "claim", "record"]  # a record is a commit, a plan or an inbox item
     action: str
     key: str | None
     subject: str | None = None

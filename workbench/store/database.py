@@ -49,5 +49,8 @@ class Database(Protocol):
     def reset_words(self) -> None:
         """Empty the text indexes, even damaged or missing ones. A server empties only the pot's."""
 
+    def purge(self) -> str | None:
+        """Rid the database's files of deleted rows. Returns what stands in the way, if anything."""
+
     def damage(self, pot: str) -> list[str]:
         """List the corruption below the level of rows, such as inside the text indexes."""

@@ -23,7 +23,7 @@ from plans.plan import Plan
 from plans.preconditions import Mismatch, overwritten
 from plans.recheck import Checkout, recheck
 from plans.times import shift
-from workbench.store import log, plan_table, repository_table
+from workbench.store import log, plan_table, redactions, repository_table
 from workbench.store.merging import stored_history
 from workbench.store.query import CLAIM_COLUMNS, ENTITY_COLUMNS, assertion_of, entity_of
 from workbench.store.row_checksum import row_checksum
@@ -99,7 +99,7 @@ def commit(
             and (entity := state.entity(upsert["key"]))
             for name, _, _ in overwritten(upsert, None, entity)
         ]
-        return Receipt(entry, "applied" if any(effects) else "no_op", warnings)
+        return Receipt(entry, "applied" if any(effects) or entry.redacts else "no_op", warnings)
 
 
 def adopt(
@@ -182,11 +182,17 @@ def rebuild(store: Store) -> None:
 
 
 def _append(store: Store, entry: log.Entry, text: str, body: Json, effects: Effects) -> None:
+    erased = redactions.erased_bodies(store, entry, body)
     checksum = _write(store, entry.seq, effects)
     columns = ", ".join(log.Entry._fields)
     sql = f"INSERT INTO log (pot, {columns}, seal, body) VALUES (?{', ?' * (len(entry) + 2)})"
     store.rows(sql, *entry, checksum, text)
     repository_table.add_commit(store, body)
+    for target, new_text in erased:
+        log.save_erased(store, target, new_text)
+        plan_table.take_erased_header(store, json.loads(new_text))
+    if erased:
+        rebuild(store)  # the tables are a function of the bodies
 
 
 def _write(store: Store, seq: int, effects: Effects) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from plans.entry import ID_LENGTH, batch_of, mutation_id
+from plans.entry import ID_LENGTH, batch_of, is_erased, mutation_id
 from plans.merging.commit import Commit, union
 from plans.model import Assertion, Entity, Json, digest, to_json
 from workbench.store.store import Store
@@ -23,6 +23,10 @@ class Entry(NamedTuple):
     seen: str = ""  # the entries that it had seen, as in "0-7 9-9"; '' for all before it
     reviewed: int = 0
     merges: str = ""  # as JSON, the loser and the winner of each merge that it writes
+    redacts: int = 0  # whether it is a redaction
+    erased: str = (
+        ""  # once a text is erased: the hash of the body in `chain`, then of the present one
+    )
 
     @property
     def commit(self) -> Commit:
@@ -56,6 +60,12 @@ def by_id(store: Store, start: str) -> list[Entry]:
 def among(store: Store, column: str, values: Collection[object]) -> list[Entry]:
     """The entries with one of these values of `id` or `seq`."""
     return list(map(Entry._make, store.among(f"{_SELECT} AND {column} IN", values)))
+
+
+def redacting(store: Store, after: int = 0) -> list[Entry]:
+    """The redactions after an entry, in order."""
+    rows = store.rows(f"{_SELECT} AND redacts > 0 AND seq > ?", after)
+    return sorted(map(Entry._make, rows))
 
 
 def last_by(store: Store, moment: str) -> Entry:
@@ -125,6 +135,7 @@ def following(store: Store, previous: Entry, body: Json, body_text: str) -> Entr
         plan_id=body["plan_id"],
         format=body["format"],
         parents=" ".join(parents),
+        erased=" ".join([digest(body_text)] * 2) if is_erased(body) else "",
     )
     entry = entry._replace(chain=_chain(previous, entry, body_text))
     return placed(store, previous, entry, body)
@@ -134,6 +145,7 @@ def placed(store: Store, previous: Entry, entry: Entry, body: Json) -> Entry:
     """The entry with the columns that follow from its body and from the log before it."""
     merges = to_json(pairs) if (pairs := batch_of(body).merges()) else ""
     entry = entry._replace(heads="", seen="", reviewed=int(body["risk"] != "low"), merges=merges)
+    entry = entry._replace(redacts=int("redaction" in body))
     if entry.format == 1 and not previous.heads:
         return entry if previous.known_at < entry.at else entry._replace(seen="0-0")
     parents = set(entry.parents.split())
@@ -149,9 +161,19 @@ def placed(store: Store, previous: Entry, entry: Entry, body: Json) -> Entry:
 
 def save_place(store: Store, entry: Entry) -> None:
     """Store the columns that `placed` gives."""
+    names = ("heads", "seen", "reviewed", "merges", "redacts")
     store.db.execute(
-        "UPDATE log SET heads = ?, seen = ?, reviewed = ?, merges = ? WHERE pot = ? AND seq = ?",
-        (entry.heads, entry.seen, entry.reviewed, entry.merges, store.pot, entry.seq),
+        f"UPDATE log SET {', '.join(f'{name} = ?' for name in names)} WHERE pot = ? AND seq = ?",
+        (*(getattr(entry, name) for name in names), store.pot, entry.seq),
+    )
+
+
+def save_erased(store: Store, entry: Entry, body_text: str) -> None:
+    """Replace a body by what a redaction leaves of it. The chain stays as it is."""
+    first = entry.erased.partition(" ")[0] or digest(text(store, entry.seq))
+    store.db.execute(
+        "UPDATE log SET body = ?, erased = ? WHERE pot = ? AND seq = ?",
+        (body_text, f"{first} {digest(body_text)}", store.pot, entry.seq),
     )
 
 
@@ -162,14 +184,21 @@ def follows(previous: Entry, entry: Entry, body_text: str) -> bool:
         and entry.known_at == max(entry.at, previous.known_at)
         and entry.chain == _chain(previous, entry, body_text)
         and f'"at":"{entry.at}"' in body_text
-        and (entry.format > 1 or entry.id == digest(body_text, ID_LENGTH))
+        and _is_own_body(entry, body_text)
     )
+
+
+def _is_own_body(entry: Entry, body_text: str) -> bool:
+    if entry.erased:
+        return entry.erased.partition(" ")[2] == digest(body_text)
+    return entry.format > 1 or entry.id == digest(body_text, ID_LENGTH)
 
 
 def _chain(previous: Entry, entry: Entry, body_text: str) -> str:
     # In format 1 the id is the start of the body's hash, so it needs no place of its own.
     names = "" if entry.format == 1 else f"{entry.id} {entry.parents}"
-    return digest(previous.chain + digest(body_text) + names)
+    first = entry.erased.partition(" ")[0] or digest(body_text)
+    return digest(previous.chain + first + names)
 
 
 def intact_text(store: Store, entry: Entry) -> str | None:

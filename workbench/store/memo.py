@@ -14,6 +14,7 @@ from typing import Any
 from workbench.version import __version__
 from workbench.workspace import make_folder
 
+MEMO_FILE = "memo.db"
 _TABLE = "CREATE TABLE IF NOT EXISTS memo (question TEXT PRIMARY KEY, answer TEXT NOT NULL)"
 _MOST_ANSWERS = 200_000  # past that, the oldest are dropped
 

@@ -59,6 +59,15 @@ def update(store: Store, plan: Plan) -> None:
     )
 
 
+def take_erased_header(store: Store, body: Json) -> None:
+    """Erase from a committed plan what was erased from its body, with its ops and their hashes."""
+    if (plan := find(store, body["plan_id"])) is None:
+        return
+    header = {name: body[name] for name in ("content", "created_by", "idempotency_key")}
+    replace(store, plan._replace(**header, fingerprint=None))
+    store.rows("DELETE FROM plan_keys WHERE pot = ? AND plan_id = ?", plan.id)
+
+
 def find(store: Store, plan_id: str) -> Plan | None:
     rows = store.rows(f"SELECT {COLUMNS} FROM plans WHERE pot = ? AND id = ?", plan_id)
     return plan_of(rows[0]) if rows else None
@@ -79,7 +88,7 @@ def with_work(store: Store, plan: Plan) -> Plan:
 
 def logged_work(body: Json) -> Work:
     pre = Preconditions.empty()._replace(before=body["before"])
-    return Work(batch_of(body), pre, body["notes"])
+    return Work(batch_of(body), pre, body["notes"], redaction=body.get("redaction"))
 
 
 def operations(store: Store, plan_id: str) -> list[Json] | None:

@@ -14,6 +14,7 @@ from workbench.store import postings
 from workbench.store.postgres_link import SCHEMA, Link
 from workbench.store.schema import MIGRATIONS, check_format
 from workbench.store.sqlite import APPLICATION_ID
+from workbench.store.store import PURGE_DUE
 
 # A row's `num` is its pot's number times this, plus its place in the pot. So pots share no counter.
 POT_ROWS = 2**40
@@ -223,6 +224,29 @@ class Postgres(Link):
             bounds = self._base, self._base + POT_ROWS
             self.rows(f"DELETE FROM {table}_words WHERE rowid > ? AND rowid < ?", bounds)
             self.rows(f"DELETE FROM {table}_postings WHERE pot = ?", (self._pot,))
+
+    def purge(self) -> str | None:
+        files = (
+            "SELECT oid::regclass::text, relfilenode::bigint FROM pg_class"
+            " WHERE relnamespace = ?::regnamespace AND relkind = 'r' AND relname <> ALL (?)"
+        )
+        values = SCHEMA, ["format", "pots"]
+        before = self.rows(files, values)
+        tables = ", ".join(f"{SCHEMA}.{name}" for name, _ in sorted(before))
+        # A rewrite keeps the deleted rows that an older transaction may still read.
+        older = (
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
+            " AND pid <> pg_backend_pid() AND backend_type = 'client backend'"
+            " AND age(backend_xmin) >= (SELECT MIN(age(xmin)) FROM settings WHERE name = ?)"
+        )
+        if self.rows(older, (PURGE_DUE,)):
+            return "An older transaction is still open on the server."
+        # It must be sent alone. It passes over a table that is in use or belongs to another role.
+        # ANALYZE replaces the samples of values that the planner keeps.
+        self._send([f"VACUUM (FULL, ANALYZE, SKIP_LOCKED) {tables}"])
+        if set(before).isdisjoint(self.rows(files, values)):
+            return None
+        return "Only the owner of its tables can rewrite them, and only while they are not in use."
 
     def damage(self, pot: str) -> list[str]:
         found = []

@@ -15,6 +15,7 @@ from workbench.workspace import make_folder
 
 APPLICATION_ID = 0x47525748
 LOCK_WAIT_SECONDS = 20.0
+_PURGE_WAIT_SECONDS = 2.0
 NOT_ALLOWED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 TOKENIZER = "tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'\""
@@ -165,6 +166,23 @@ class SQLite:
     def add_words(self, table: str, words: Iterable[tuple[int, str]]) -> None:
         sql = f"INSERT INTO {table}_words (rowid, words) VALUES (?, ?)"
         self.execute_many(sql, ((num, text) for num, text in words if text))
+
+    def purge(self) -> str | None:
+        self.require_writable()
+        # The first checkpoint finds out cheaply whether the last one could succeed.
+        if self._empty_wal():
+            self.execute("VACUUM")
+            if self._empty_wal():
+                return None
+        return "Another process is using the store."
+
+    def _empty_wal(self) -> bool:
+        self.execute(f"PRAGMA busy_timeout = {_PURGE_WAIT_SECONDS * 1000:.0f}")
+        try:
+            [(is_busy, _, _)] = self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000:.0f}")
+        return not is_busy
 
     def damage(self, pot: str) -> list[str]:
         if self.is_read_only:  # the check of a text index counts as a write

@@ -1,12 +1,18 @@
 """One pot in one database."""
 
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from workbench.store.database import Database
 
 _MOST_PARAMETERS = 900
+PURGE_DUE = "purge-due"  # a setting: the redaction whose text may still be in free space
+
+
+class Undo(Exception):
+    """Takes a transaction back to its savepoint."""
 
 
 class Store(NamedTuple):
@@ -34,6 +40,16 @@ class Store(NamedTuple):
             name,
             value,
         )
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Inside a transaction, undo the writes of the block if it raises Undo."""
+        self.db.execute("SAVEPOINT block")
+        try:
+            yield
+        except Undo:
+            self.db.execute("ROLLBACK TO block")
+            raise
 
     def among(self, sql: str, items: Collection[object], *values: object) -> Iterator[Any]:
         """Like `rows`, where a query ends in `IN` and the items fill its list.

@@ -32,6 +32,10 @@ class Holder(NamedTuple):
     claim_key: str
 
 
+def memory_side(pot: str) -> str:
+    return f"memory:{pot}"
+
+
 def text_hash(text: str) -> bytes:
     return sha256(text.encode()).digest()[:12]
 
@@ -96,6 +100,17 @@ class Vectors:
         with self._db as db:
             for table in ("vectors", "pending"):
                 db.execute(f"DELETE FROM {table} WHERE hash NOT IN (SELECT hash FROM holders)")
+
+    def forget(self, side: str) -> None:
+        """Remove the texts and vectors of a store, from the file's free pages too."""
+        with self._db as db:
+            for table in ("marks", "holders"):
+                db.execute(f"DELETE FROM {table} WHERE side = ?", (side,))
+        self.prune()
+        self._db.execute("VACUUM")
+        is_busy, _, _ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise CacheUnavailable("Another process is reading the cache of vectors.")
 
     def everything(self) -> tuple[list[bytes], bytearray]:
         """The hashes, and their vectors end to end."""

@@ -1,5 +1,7 @@
 """Commit a plan through the write door, or raise the reason why it cannot be."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 from plans.batch import BadBatch
 from plans.fingerprints import change_fingerprints
 from plans.plan import DEAD, Plan, Work
@@ -37,7 +39,9 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
                 n for n, row in session.ontology.predicates.items() if row.singleton
             )
             try:
-                receipt = door.commit(store, plan, session.now(), checkout, singletons, repository)
+                with _around_door(session, plan):
+                    now = session.now()
+                    receipt = door.commit(store, plan, now, checkout, singletons, repository)
                 if plan.work and _meets_clash(plan.work):
                     close_settled(session, receipt.entry.seq - 1, receipt.entry)
                 if plan.work and plan.needs_approval and receipt.outcome == "applied":
@@ -53,6 +57,14 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
         return plan._replace(status="committed", mutation_id=receipt.entry.id), receipt
 
 
+def _around_door(session: Session, plan: Plan) -> AbstractContextManager[None]:
+    if plan.status == "committed" or not (plan.work and plan.work.redaction):
+        return nullcontext()
+    from workbench.write.redact import committing
+
+    return committing(session, plan)
+
+
 def _meets_clash(work: Work) -> bool:
     entities = work.pre.before["entities"].values()
     return bool(work.batch.edge_settlements) or any("clashes" in image for image in entities)
@@ -62,6 +74,10 @@ def commit_and_report(
     session: Session, plan: Plan, approved_by: str | None, read_back: bool
 ) -> results.Plan:
     plan, receipt = commit(session, plan, approved_by)
+    if receipt.entry.redacts:
+        from workbench.write.purge import finish
+
+        finish(session)
     result = plan_view(session, plan)
     result.outcome = receipt.outcome
     result.warnings += receipt.warnings

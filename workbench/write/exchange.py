@@ -8,6 +8,7 @@ from workbench.results.upkeep import Exported, Imported
 from workbench.session import Session
 from workbench.source.export_file import id_of, numbered, open_export
 from workbench.store import inbox_table, log
+from workbench.write import purge
 from workbench.write.export_format import CONFLICT_MARKERS, BadLine, line_of, read_entries
 from workbench.write.intake import Intake
 
@@ -81,6 +82,7 @@ def _ids_in(path: Path) -> set[str]:
 
 
 def import_(session: Session, path: Path) -> Imported:
+    start = log.head(session.memory).seq
     with Intake(session, refuse_malformed=True) as intake:
         try:
             with file_errors(path), open_export(path) as file:
@@ -89,6 +91,8 @@ def import_(session: Session, path: Path) -> Imported:
             taken, held, clashes, warnings = intake.adopt_all()
         except BadLine as bad:
             raise GraphError("bad_export", f"{path}, {bad} Nothing was imported.") from None
+    if log.redacting(session.memory, start):
+        purge.finish(session)
     step = ("inbox", "list") if held else ("quality", "conflicting-claims") if clashes else ()
     return Imported(
         status="needs_review" if held or clashes else "imported" if taken else "no_op",

@@ -201,6 +201,24 @@ _RiskReason = (
 )
 
 
+class _Erasure(TypedDict):
+    commit: Hash
+    place: Name
+    row: dict[
+        Literal["key", "id", "claim_key", "subject", "predicate", "object", "environment"], str
+    ]
+    length: int
+    spans: list[_Pair]
+    was: Hash
+    becomes: Hash | Literal[""]
+
+
+class _Redaction(TypedDict):
+    reason: Name
+    erasures: list[_Erasure]
+    seals: dict[Hash, Hash]
+
+
 @with_config(ConfigDict(strict=True, extra="forbid"))  # it holds for the nested parts too
 class _Body(TypedDict):
     format: int
@@ -219,6 +237,13 @@ class _Body(TypedDict):
     before: _Before
     redirects: dict[Key, Key]
     notes: list[_Note]
+    # Only once a text is erased; see plans/entry.py.
+    erased: NotRequired[dict[str, Hash]]
+    salts: NotRequired[dict[str, Hash]]
+
+
+class _Body1(_Body):
+    id: NotRequired[Hash]
 
 
 class _Repository(TypedDict):
@@ -230,12 +255,14 @@ class _Repository(TypedDict):
 class _Body2(_Body):
     repository: _Repository
     digest: Hash
-    salt: Hash
+    salt: NotRequired[Hash]
+    redaction: NotRequired[_Redaction]
     parents: list[Hash]
     singletons: list[Name]
 
 
-_BODIES: dict[int, TypeAdapter[Any]] = {1: TypeAdapter(_Body), 2: TypeAdapter(_Body2)}
+_BODIES: dict[int, TypeAdapter[Any]] = {1: TypeAdapter(_Body1), 2: TypeAdapter(_Body2)}
+_SALT_FIELDS = {1: (set(), {"salts", "erased", "id"}), 2: ({"salt"}, {"salts", "erased"})}
 
 
 class Line(NamedTuple):
@@ -287,6 +314,8 @@ def _checked(number: int, value: Any) -> Line:
     if type(version := body.get("format")) is not int or version not in _BODIES:
         raise ValueError(f"it has format {version!r}, and this release reads up to format {FORMAT}")
     _BODIES[version].validate_python(body)
+    if body.keys() & {"salt", "salts", "erased", "id"} not in _SALT_FIELDS[version]:
+        raise ValueError("it has neither the salt of a whole entry nor those of an erased one")
     text = to_json(body)
     if not has_id(body, text, value.get("id", "")):
         # The first release let numbers through as field names, and sorted them as numbers.
@@ -299,7 +328,7 @@ def _checked(number: int, value: Any) -> Line:
         not approval or same_person(approval["approved_by"], body["proposer"])
     ):
         raise ValueError(f"it has {body['risk']} risk, but nobody else approved it")
-    header = {name: item for name, item in body.items() if name not in ("batch", "before")}
+    header = {name: item for name, item in body.items() if name not in ("batch", "before", "salts")}
     parts = (header, *(item for items in body["batch"].values() for item in items))
     faults = {fault.code: fault for _, found in map(check_content, parts) for fault in found}
     # Texts that the product made, such as a reason that quotes two others, may be longer. And what

@@ -14,16 +14,19 @@ from typing import NamedTuple, Self
 
 from inbox.item import OPEN
 from plans.batch import BadBatch, fact_of
-from plans.entry import batch_of
+from plans.entry import batch_of, is_erased
 from plans.model import Json, phrase
 from plans.overlay import Overlay
-from plans.risk import unreviewed_risks
+from plans.redaction.finding import Wanted
+from plans.redaction.rating import risks_despite_erasure
 from plans.times import format_time, shift
 from workbench.read.signatures import Signers, countersignatures_in, underrated
 from workbench.results.upkeep import Held, NewClash
 from workbench.session import CLOCK_SLACK_SECONDS, Session
-from workbench.store import door, inbox_table, log
+from workbench.store import door, inbox_table, log, redactions
 from workbench.store.merging import stored_history
+from workbench.store.store import Undo
+from workbench.write import redact
 from workbench.write.clash_items import close_settled, file_clashes
 from workbench.write.export_format import BadLine, Line
 from workbench.write.inbox import file_item, mark_applied
@@ -47,6 +50,7 @@ class _Spooled(NamedTuple):
     parents: list[str]
     line: int
     offset: int
+    is_erased: bool
 
 
 class _KeptOut(Exception):
@@ -61,6 +65,9 @@ class Intake:
         self._history = stored_history(session.memory)
         self._entries: dict[str, _Spooled] = {}
         self._countersignatures: list[Json] = []
+        self._redactions: dict[str, Json] = {}  # incoming ones, by the id of their commit
+        self._redacted: list[Wanted] = []  # the texts that they erased here
+        self._unvouched: set[str] = set()
         self._with_credentials: set[str] = set()
         self._unknown: set[str] = set()  # types and predicates that the ontology lacks
 
@@ -77,8 +84,14 @@ class Intake:
     def add(self, line: Line) -> None:
         body, offset = line.body, self._spool.tell()
         parents = body.get("parents", [])
-        entry = _Spooled(body["format"], body["at"], line.id, parents, line.number, offset)
-        self._entries.setdefault(line.id, entry)
+        entry = _Spooled(
+            body["format"], body["at"], line.id, parents, line.number, offset, is_erased(body)
+        )
+        # A whole copy proves itself, and its redaction erases it. An erased one may be forged.
+        if self._entries.setdefault(line.id, entry).is_erased and not entry.is_erased:
+            self._entries[line.id] = entry
+        if "redaction" in body:
+            self._redactions[line.id] = body["redaction"]
         self._spool.write(line.text.encode() + b"\n")
         self._countersignatures += countersignatures_in(body)
         if line.has_credential:
@@ -100,22 +113,57 @@ class Intake:
             named = {parent for entry in self._entries.values() for parent in entry.parents}
             here = {entry.id for entry in log.among(store, "id", named.union(self._entries))}
             lacking = [entry for entry in self._entries.values() if entry.id not in here]
-            taken, held = [], []
-            for entry in _in_order(lacking):
-                try:
-                    self._check_parents(entry, here)
-                    self._adopt(entry)
-                except _KeptOut as reason:
-                    held.append(self._hold(entry, str(reason)))
-                else:
-                    here.add(entry.id)
-                    taken.append(entry)
+            taken, held = self._adopt_vouched(lacking, here)
+            for wanted in filter(None, self._redacted):
+                redact.note_unseen_copies(session, wanted)
             clashes = []
             if taken:
                 clashes = file_clashes(session, start)
                 close_settled(session, start, log.head(store))
         warnings = list(self._warnings(taken, len(held), len(clashes)))
         return Arrivals([entry.id for entry in taken], held, clashes, warnings)
+
+    def _adopt_vouched(
+        self, lacking: list[_Spooled], here: set[str]
+    ) -> tuple[list[_Spooled], list[Held]]:
+        """Adopt the commits, but no erased one unless the redactions that follow it come in too."""
+        store, warnings = self._session.memory, list(self._session.warnings)
+        if not any(entry.is_erased for entry in lacking):
+            return self._adopt_each(lacking, here)
+        while True:
+            try:
+                with store.savepoint():
+                    taken, held = self._adopt_each(lacking, set(here))
+                    self._check_vouched(taken)
+                    return taken, held
+            except Undo:
+                self._history, self._redacted = stored_history(store), []
+                self._session.warnings[:] = warnings
+
+    def _adopt_each(
+        self, lacking: list[_Spooled], here: set[str]
+    ) -> tuple[list[_Spooled], list[Held]]:
+        taken, held = [], []
+        for entry in _in_order(lacking):
+            try:
+                self._check_parents(entry, here)
+                self._adopt(entry)
+            except _KeptOut as reason:
+                held.append(self._hold(entry, str(reason)))
+            else:
+                here.add(entry.id)
+                taken.append(entry)
+        return taken, held
+
+    def _check_vouched(self, taken: list[_Spooled]) -> None:
+        store = self._session.memory
+        in_force = redactions.in_force(store)
+        erased = log.among(store, "id", [entry.id for entry in taken if entry.is_erased])
+        if found := {
+            one.id for one in erased if not in_force.vouch_for(one.id, log.body(store, one.seq))
+        }:
+            self._unvouched |= found
+            raise Undo
 
     def _check_parents(self, entry: _Spooled, here: set[str]) -> None:
         for parent in entry.parents:
@@ -128,8 +176,10 @@ class Intake:
         store, ontology, body = session.memory, session.ontology, json.loads(text)
         if twin := log.by_plan(store, body["plan_id"]):
             raise _KeptOut(f"{body['plan_id']} was committed here too, as {twin.id}.")
+        if entry.id in self._unvouched:
+            raise _KeptOut("A text of it was erased, and no redaction that can come in says so.")
         try:
-            stored = door.adopt(store, self._history, text, body, partial(self._admit, entry, body))
+            stored = self._through_door(entry, text, body)
         except BadBatch as fault:
             reason = f"The write door refused it: {fault}."
             # Format 1 names no parents, so there the cause may be a commit that is missing.
@@ -143,12 +193,30 @@ class Intake:
         self._unknown |= {upsert["type"] for upsert in batch.entity_upserts} - ontology.types.keys()
         self._unknown |= {e["predicate"] for e in batch.edge_upserts} - ontology.predicates.keys()
 
+    def _through_door(self, entry: _Spooled, text: str, body: Json) -> log.Entry:
+        store, admit = self._session.memory, partial(self._admit, entry, body)
+        if "redaction" not in body:
+            return door.adopt(store, self._history, text, body, admit)
+        with redact.adopting(self._session, body["redaction"]) as wanted:
+            stored = door.adopt(store, self._history, text, body, admit)
+        self._redacted.append(wanted)
+        self._history = stored_history(store)  # the old one remembers the bodies as they were
+        return stored
+
+    def _unseen_redactions(self, entry: _Spooled, body: Json) -> Iterator[Json]:
+        store = self._session.memory
+        commit = log.following(store, log.head(store), body, self._text_of(entry)).commit
+        known = {one.id: (one, found) for one, found in redactions.stored(store)}
+        yield from (found for one, found in known.values() if not commit.saw(one.commit))
+        yield from (found for one, found in self._redactions.items() if one not in known)
+
     def _admit(self, entry: _Spooled, body: Json, seen: Overlay) -> None:
         """Raise if a commit lacks the approval that it needs."""
         if body["risk"] != "low":
             objection = self._signers.objection_to_commit(body)
         elif entry.format > 1 or self._signers.paths:
-            objection = underrated(unreviewed_risks(body, seen))
+            unseen = self._unseen_redactions(entry, body)
+            objection = underrated(risks_despite_erasure(body, seen, unseen))
         else:
             return  # format 1 had laxer rules, and its commits keep their risk
         if objection and entry.id not in self._countersigned:

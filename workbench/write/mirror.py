@@ -51,6 +51,9 @@ class _Run:
                 raise self._refusal("has entities of this pot that `graph mirror` did not write")
         elif position != CLEARING:
             self._check(position)
+            # A redaction changes the rows of commits that the mirror has copied already.
+            if position.seq and log.redacting(self._store, position.seq):
+                target.begin_clearing()
         target.prepare()
 
     def position(self) -> Position:

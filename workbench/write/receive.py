@@ -1,14 +1,18 @@
 """Taking in what the memory's branch has gained, and noting what it lacks. No network is used."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
+from plans.batch import BadBatch
+from plans.redaction.record import commits_named
 from workbench.errors import GraphError
 from workbench.read.sharing import Tracking
 from workbench.results.upkeep import NewClash
 from workbench.session import Session
 from workbench.source.memory_branch import MemoryBranch, Parts
-from workbench.store import log, sync_state
+from workbench.store import log, redactions, sync_state
 from workbench.store.sync_state import Aside, State
+from workbench.write import purge
 from workbench.write.exchange import stored_line
 from workbench.write.export_format import BadLine, Line, read_entries
 from workbench.write.intake import Arrivals, Intake
@@ -68,7 +72,7 @@ class Receiver:
         is_memory = tip is not None and self.branch.is_memory(tip)
         arrivals = _NOTHING
         with store.db.guarded(), store.db.writing(store.pot, wait):
-            state = self.state()
+            state, start = self.state(), log.head(store).seq
             if not (is_memory and state.tip and self.branch.has(state.tip)):
                 state = state.without_branch()
             if tip and is_memory:
@@ -77,6 +81,8 @@ class Receiver:
         self.taken += arrivals.taken
         self.clashes += arrivals.clashes
         self._session.warnings += arrivals.warnings
+        if log.redacting(store, start):
+            purge.finish(self._session)
         return state
 
     def _advance(
@@ -87,16 +93,21 @@ class Receiver:
         aside = {one: about for one, about in state.aside.items() if one not in changes}
         lacking = {one: parts for one, parts in files.items() if not self._holds(one)}
         # A new commit may be the parent, or the countersignature, that another waits for.
-        arrivals = _NOTHING
+        arrivals, start = _NOTHING, log.head(self._store).seq
         if retry or lacking:
             files |= {one: about.parts for one, about in aside.items()}
             lacking |= {one: files[one] for one in aside if not self._holds(one)}
             arrivals, aside = self._adopt(lacking)
 
-        unsent = sync_state.unsent(self._store, state).difference(pushed, files)
+        unsent = sync_state.unsent(self._store, state)
+        for _, redaction in redactions.stored(self._store, start):
+            unsent |= commits_named(redaction)
+        unsent.difference_update(pushed, files)
         unsent.update(one for one in changes.keys() - files.keys() if self._holds(one))
         held = {one: parts for one, parts in files.items() if one not in aside}
-        unsent.update(one for one, data in self.branch.read(held) if self._is_outdated(one, data))
+        unsent.update(
+            one for one, data in self.branch.read(held) if self._is_outdated(one, data, bool(aside))
+        )
         position = log.head(self._store).id
         has_pushed = state.has_pushed or bool(pushed)
         return State(tip, position, sorted(unsent), aside, has_pushed), arrivals
@@ -119,15 +130,31 @@ class Receiver:
     def _holds(self, commit_id: str) -> bool:
         return bool(log.by_id(self._store, commit_id))
 
-    def _is_outdated(self, commit_id: str, data: bytes) -> bool:
-        """Whether the store's copy of a commit should replace this one from the branch."""
+    def _is_outdated(self, commit_id: str, data: bytes, is_behind: bool) -> bool:
+        """Whether the store's copy of a commit should replace this one from the branch.
+
+        While the store is behind, a copy that is erased further stays: its redaction may be set aside.
+        """
         if data == self.line(commit_id):
             return False
+        in_force = redactions.in_force(self._store)
         try:
-            _checked(commit_id, data)
-        except BadLine:
+            body = _checked(commit_id, data).body
+            if in_force.erase(commit_id, body) != body:
+                return True
+        except (BadLine, BadBatch):
             return True
-        return False
+        return not (is_behind or in_force.vouch_for(commit_id, body))
+
+    def sendable(self, state: State) -> set[str]:
+        """Return the ids to push. A commit waits while a redaction of it is set aside."""
+        ids = sync_state.unsent(self._store, state)
+        aside = {one: about.parts for one, about in state.aside.items()} if ids else {}
+        for commit_id, data in self.branch.read(aside):
+            with suppress(BadLine):
+                if redaction := _checked(commit_id, data).body.get("redaction"):
+                    ids -= commits_named(redaction)
+        return ids
 
     def line(self, commit_id: str) -> bytes:
         """Return the file of a commit that the store holds."""

@@ -6,12 +6,14 @@ from workbench.read.signatures import Signers
 from workbench.results.upkeep import Check
 from workbench.session import Session
 from workbench.store import door, log
+from workbench.write import purge
 
 _MOST_LISTED = 50
 
 
 def check(session: Session) -> Check:
     store = session.memory
+    purge.finish(session)
     drift = store.db.damage(store.pot)
     with store.db.reading():
         mutations = log.head(store).seq
@@ -25,6 +27,11 @@ def check(session: Session) -> Check:
             drift.append(f"The tables cannot be read: {error.__cause__}.")
         unsigned = [] if breaks or drift else list(Signers(session).unsigned())
     problems = breaks + drift
+    problems += [
+        f"Commit {entry.id} erased a text from the log, and {cause}."
+        for entry, _, cause in unsigned
+        if entry.redacts
+    ]
     step = session.command("repair" if drift else "countersign" if unsigned else "status")
     warnings = [f"Commit {entry.id} is risky, and {cause}." for entry, _, cause in unsigned[:5]]
     if unsigned:

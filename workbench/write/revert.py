@@ -10,6 +10,7 @@ from plans.model import Json, to_json
 from plans.pipeline import new_plan
 from plans.plan import Plan
 from plans.risk import RiskReason
+from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.session import Session
 from workbench.store import log
@@ -27,6 +28,9 @@ def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | No
     with session.events.step("propose", reverts=mutation_id) as event:
         with store.db.reading():
             entry, head = arguments.mutation(session, mutation_id), log.head(store)
+            if entry.redacts:
+                message = f"{entry.id} is a redaction. Its text is gone, so it cannot be reverted."
+                raise GraphError("cannot_revert", message)
             body = log.body(store, entry.seq)
             effects, _ = effects_at_home(stored_history(store), entry.commit, body)
 

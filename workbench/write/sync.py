@@ -53,7 +53,7 @@ class _Sync:
         while True:
             tip = self._fetch()
             state = self.receiver.receive(tip, retry=not refusals)
-            if not (unsent := sync_state.unsent(self._session.memory, state)):
+            if not (unsent := self.receiver.sendable(state)):
                 return
             try:
                 self._push(tip, unsent)

@@ -15,6 +15,8 @@ import pytest
 
 from plans import entry
 from plans.model import to_json
+from plans.redaction.erasing import Redactions, new_erasures
+from plans.redaction.finding import Wanted
 from workbench import Workbench
 from workbench.store import upgrade
 from workbench.store.schema import OPEN
@@ -376,45 +378,49 @@ def alterations(value):
                 whole[name] = altered
                 yield (name, *path), whole
     elif isinstance(value, str):
-        yield (), value + "0"
+        yield (), value[:-1] + "01"[value.endswith("0")]
     else:
         yield (), 7 if value is None else value + 1
 
 
 def test_a_format_2_id_covers_every_field_of_its_body():
     signed = ("batch", "before", "salt", "plan_id", "proposer", "risk", "reverts", "notes")
+    signed += ("redaction",)
+    bodies = [line["entry"] for line in lines_of(NEW / "export.ndjson")]
+    redactions = Redactions(body["redaction"] for body in bodies if "redaction" in body)
     for line in lines_of(NEW / "export.ndjson"):
         body = line["entry"]
         assert entry.has_id(body, to_json(body), line["id"])
         for path, altered in alterations(body):
             if path in (("batch",), ("before",)):
                 continue  # their parts are fixed, and reading an export refuses any other
+            if entry.is_erased(body):  # its redaction proves the rest
+                is_whole = entry.has_id(altered, to_json(altered), line["id"])
+                assert not (is_whole and redactions.vouch_for(line["id"], altered)), path
+                continue
             assert not entry.has_id(altered, to_json(altered), line["id"]), path
             if path and path[0] in signed:
                 assert entry.plan_digest(altered) != body["digest"], path
 
 
-def test_a_format_2_id_and_digest_know_a_text_only_by_its_salted_hash(monkeypatch):
-    """Every text that make_format_2.py wrote is erased here, and only its hash is kept."""
-    real = entry._salted_hasher
+def test_a_format_2_id_and_digest_know_a_text_only_by_its_salted_hash():
+    """Every text that make_format_2.py wrote can be erased, and the id still holds."""
     words = ["Prices are whole cents", "Floats round badly", "checkout", "Seen in a trace", "Till"]
-    words += ["Measured since", "Plain to see", "first-request"]
-    erased = set()
+    words += ["Measured since", "Plain to see", "first-request", "A door code"]
+    wanted, erased = Wanted(words), set()
     for line in lines_of(NEW / "export.ndjson"):
-        body, kept = line["entry"], {}
-
-        def keeping(salt, kept=kept):
-            return lambda place, value: kept.setdefault(place, real(salt)(place, value))
-
-        monkeypatch.setattr(entry, "_salted_hasher", keeping)
+        body = line["entry"]
+        if entry.is_erased(body):
+            continue
+        erased |= {word for word in words if word in to_json(body)}
+        erasures = [one._asdict() for one in new_erasures(line["id"], body, wanted.places(body))]
+        body = Redactions([{"erasures": erasures, "seals": {}}]).erase(line["id"], body)
+        assert not wanted.is_in(body)
         assert entry.has_id(body, to_json(body), line["id"])
-        text = to_json(body)
-        for word in words:
-            if word in text:
-                erased.add(word)
-                text = text.replace(word, "[erased]")
-        assert entry.has_id(json.loads(text), text, line["id"])
     assert erased == set(words)
 
-    hashes = {real(salt)(place, words[0]) for salt in ("a", "b") for place in ("here", "there")}
-    assert len(hashes) == 4
+
+def test_format_2_keeps_its_redaction_and_its_clash(new):
+    assert new.show(CACHE).summary == "The door code is [redacted] for now."
+    (clash,) = new.quality("conflicting-claims").findings
+    assert QUEUE in clash.summary

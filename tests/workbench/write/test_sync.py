@@ -449,3 +449,88 @@ def test_commits_can_be_sent_again(team, ana):
     assert ana.status().unpushed == ana.sync().sent == 1
     assert git(team.remote, "show", f"{BRANCH}:{team.files()[0]}") == line.decode().strip()
     assert ana.sync().status == "no_op"
+
+
+SECRET = "plumtree4471"
+
+
+def on_branch(team):
+    return "".join(git(team.remote, "show", f"{BRANCH}:{path}") for path in team.files())
+
+
+def redact(bench, text=SECRET):
+    bench.commit(bench.redact(text, reason="Private.").plan_id, approved_by="reviewer")
+
+
+def test_a_redaction_replaces_the_files_and_reaches_every_clone(team, ana):
+    apply(ana, upsert(summary=f"The door code is {SECRET}."))
+    ana.sync()
+    ben, cat = team.clone("ben"), team.clone("cat")
+    assert SECRET in ben.show(SHOP).summary and SECRET in cat.show(SHOP).summary
+    redact(ana)
+    assert ana.sync().sent == 2 and SECRET not in on_branch(team)
+    apply(ben, link(target=QUEUE))
+    result = ben.sync()
+    assert (result.sent, result.incoming[0].facts) == (
+        1,
+        ["- a text (erased from 1 commit): Private."],
+    )
+    git(cat.root, "fetch", "-q")
+    for bench in (ben, cat, team.clone("dan")):
+        assert bench.show(SHOP).summary == "The door code is [redacted]."
+        assert SECRET.encode() not in Path(bench.store).read_bytes()
+        assert bench.check().ok and bench.sync().status == "no_op"
+    assert SECRET not in on_branch(team)
+
+
+def test_two_redactions_at_once_leave_neither_text_on_the_branch(team, ana):
+    apply(ana, upsert(summary=f"It is {SECRET}.", title="Behind the fern"))
+    ana.sync()
+    ben = team.clone("ben")
+    redact(ana)
+    redact(ben, "the fern")
+    for bench in (ana, ben, ana):
+        assert not bench.sync().set_aside
+    assert SECRET not in on_branch(team) and "fern" not in on_branch(team)
+    assert team.clone("cat").show(SHOP).title == "Behind [redacted]"
+
+
+def test_a_whole_copy_on_the_branch_is_replaced_and_is_never_sent_back(team, ana):
+    done = apply(ana, upsert(summary=f"It is {SECRET}."))
+    ana.sync()
+    (path,) = [one for one in team.files() if done.mutation_id in one]
+    whole = git(team.remote, "show", f"{BRANCH}:{path}")
+    ben = team.clone("ben")
+    ben.sync()
+    redact(ana)
+    ana.sync()
+    # This clone cannot take the redaction in, since it is not signed.
+    write(ben.root, {".graph/config.toml": '[review]\nsigners = "signers"\n', "signers": "\n"})
+    git(ben.root, "add", "-f", ".graph/config.toml", "signers")
+    git(ben.root, "commit", "-qm", "Name the signers")
+    assert (ben.sync().set_aside_count, SECRET in on_branch(team)) == (1, False)
+    with team.editing() as work:
+        (work / path).unlink()
+    assert ben.sync().sent == 0
+    with team.editing() as work:
+        write(work, {path: whole})
+    assert ana.sync().sent == 1 and SECRET not in on_branch(team)
+    assert SECRET not in ana.show(SHOP).summary
+
+
+def test_the_branchs_history_is_purged_as_the_manual_says(team, ana):
+    apply(ana, upsert(summary=f"It is {SECRET}."))
+    ana.sync()
+    ben = team.clone("ben")
+    ben.sync()
+    redact(ana)
+    ana.sync()
+    git(ana.root, "push", "-q", "origin", "--delete", BRANCH)
+    ana.sync()
+    ben.sync()
+    for folder in (team.remote, ana.root, ben.root):
+        git(folder, "reflog", "expire", "--expire-unreachable=now", "--all")
+        git(folder, "gc", "-q", "--prune=now")
+        everything = ["git", "cat-file", "--batch-all-objects", "--batch"]
+        assert SECRET.encode() not in subprocess.check_output(everything, cwd=folder)
+    assert team.clone("cat").show(SHOP).summary == ben.show(SHOP).summary == "It is [redacted]."

@@ -15,7 +15,7 @@ from workbench.results.search import SemanticIndex
 from workbench.store import log
 from workbench.store.query import Query
 from workbench.store.store import Store
-from workbench.store.vectors import CacheUnavailable, Holder, Vectors, text_hash
+from workbench.store.vectors import CacheUnavailable, Holder, Vectors, memory_side, text_hash
 
 _TOP_UP_SECONDS = 3.0
 _LEAST = 0.25  # unrelated sentences score below this
@@ -36,11 +36,14 @@ def entity_text(entity: Entity) -> str:
 def _cache(graph: Graph, model: Model) -> Iterator[Vectors]:
     session = graph.session
     with Vectors.open(session.workspace.folder / f"vectors-{model.id}.db") as vectors:
-        head, side = log.head(session.memory), f"memory:{session.pot}"
+        head, side = log.head(session.memory), memory_side(session.pot)
         seq, _, chain = (vectors.mark(side) or "0:").partition(":")
         if chain != head.chain:
             # A mark on another chain was made for another store.
             after = int(seq) if log.by_seq(session.memory, int(seq)).chain == chain else 0
+            if after and log.redacting(session.memory, after):
+                vectors.forget(side)  # it was committed in another checkout of a shared store
+                after = 0
             vectors.note(side, f"{head.seq}:{head.chain}", _texts(session.memory, after), not after)
         if graph.index and vectors.mark("index") != (
             built := graph.index.store.setting("built_at")
