@@ -33,7 +33,8 @@ class Wanted:
         self._forms = sorted(self.texts | quoted, key=lambda form: (-len(form), form))
         self._pattern = re.compile("|".join(map(re.escape, self._forms)) or "(?!)", re.IGNORECASE)
         self._stored = {_caseless(to_json(form)[1:-1]) for form in self._forms}
-        self._stored |= set(filter(None, map(_slug, self.texts)))
+        for slug in filter(None, map(_slug, self.texts)):  # as a key would have it
+            self._stored |= {slug, slug.replace("-", "_")}
 
     def __bool__(self) -> bool:
         return bool(self.texts)
@@ -113,7 +114,7 @@ def _fields(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _slug(text: str) -> str:
-    return "-".join(re.findall(r"\w+", fold(text)))
+    return "-".join(re.findall(r"[^\W_]+", fold(text)))
 
 
 def _is_chance(found: re.Match[str]) -> bool:

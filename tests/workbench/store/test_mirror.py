@@ -540,3 +540,13 @@ def test_a_url_in_the_wrong_place(bench, dead_url):
 def test_a_bad_url_is_refused_and_not_repeated(bench, dead_url, url):
     error = refused(bench.mirror, url.format(place=urlsplit(dead_url).netloc))
     assert (error.code, "hunter2" in error.message) == ("validation_error", False)
+
+
+def test_a_redacted_text_leaves_the_mirror_at_its_next_run(bench, remote):
+    apply(bench, upsert(summary="The door code is plumtree4471."), link())
+    bench.mirror(remote.url)
+    commit(bench, bench.redact("plumtree4471", reason="A door code."))
+    assert bench.mirror(remote.url).rebuilt
+    assert remote.all("MATCH (n:Entity)", "n.summary") == ["The door code is [redacted]."]
+    assert remote.pairs() == [[SHOP, CACHE]]
+    assert bench.mirror(remote.url).status == "no_op"

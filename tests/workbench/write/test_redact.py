@@ -378,7 +378,8 @@ def test_with_signers_only_a_signed_redaction_counts(bench, clone, tmp_path):
 @pytest.mark.parametrize("fixture", ["format-1", "format-1-reviews"])
 def test_a_commit_of_format_1_is_vouched_for_by_the_redaction(clone, fixture):
     one, other, fresh, fooled = map(clone, ("one", "other", "fresh", "fooled"))
-    shutil.copytree(FIXTURES / fixture, one.root / ".graph")
+    others = shutil.ignore_patterns("*.ndjson", "*.sql", "*.md")
+    shutil.copytree(FIXTURES / fixture, one.root / ".graph", ignore=others)
     old = (FIXTURES / fixture / "export.ndjson").read_text().splitlines()
     edges = (edge for line in old for edge in json.loads(line)["entry"]["batch"]["edge_upserts"])
     text = next(edge["description"] for edge in edges if edge.get("description"))[4:]
