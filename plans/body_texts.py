@@ -68,7 +68,7 @@ def _escaped(name: object) -> str:
 
 def _map_row(row: Json, place: str, replace: Replace) -> Json:
     new = dict(row)
-    if row.get("key", "").startswith(COUNTERSIGNATURE_PREFIX):
+    if "key" in row and row["key"].startswith(COUNTERSIGNATURE_PREFIX):
         return new  # other commits came in on the strength of it
     for name in _ROW_TEXTS.intersection(row):
         new[name] = _map_value(row[name], place + name, replace)
@@ -93,6 +93,8 @@ def _map_evidence(item: Json, place: str, replace: Replace, is_source: bool) -> 
 
 
 def _map_value(value: Any, place: str, replace: Replace) -> Any:
+    if isinstance(value, str):
+        return replace(place, value)
     if isinstance(value, dict):
         return {k: _map_value(v, f"{place}/{_escaped(k)}", replace) for k, v in value.items()}
     if isinstance(value, list | tuple):

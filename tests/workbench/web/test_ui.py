@@ -349,3 +349,14 @@ def test_nothing_in_a_picture_overlaps(facts):
     for one, other in combinations(places, 2):
         assert one[2] <= other[0] or other[2] <= one[0] or one[3] <= other[1] or other[3] <= one[1]
     assert all(min(one) >= 0 and one[2] <= picture.width for one in places)
+
+
+def test_a_redaction_shows_its_places_and_is_approved(bench, web):
+    apply(
+        bench, upsert(summary="The code is plumtree4471."), link(description=f"plumtree4471 {TEXT}")
+    )
+    bench.inbox_add("Is it plumtree4471?")
+    page = web.get(f"/plans/{bench.redact('plumtree4471', reason='A door code.').plan_id}")
+    assert "erased for good" in page.text and "plumtree" not in page.text
+    assert "plumtree" not in web.submit(page, "/approve", by="lead").text
+    assert bench.show(SHOP).summary == "The code is [redacted]."
