@@ -14,7 +14,6 @@ from plans.times import format_time, instant, shift
 from workbench.config import load_config
 from workbench.errors import StoreUnavailable
 from workbench.events import Events
-from workbench.results.base import Result
 from workbench.results.command import Command
 from workbench.store import log
 from workbench.store.sqlite import IndexFile, SQLite
@@ -23,10 +22,11 @@ from workbench.workspace import Workspace
 
 if TYPE_CHECKING:
     from workbench.database_url import DatabaseUrl
+    from workbench.results.base import Result
     from workbench.store.database import Database
     from workbench.store.memo import Memo
 
-R = TypeVar("R", bound=Result)
+R = TypeVar("R", bound="Result")
 INDEX_POT = "index"  # a checkout has one index, which all pots see
 CLOCK_SLACK_SECONDS = 300  # clocks that differ by more are not both right
 _MOST_AHEAD_SECONDS = 31 * 86400
@@ -105,13 +105,11 @@ class Session:
         now, head = self.now(), log.head(self.memory)
         if head.known_at <= now:
             return now
-        # A time that is wrong by months would end and age too much, so a later commit overrules it.
-        moment = max(now, head.at)
-        if head.known_at <= shift(now, _MOST_AHEAD_SECONDS):
-            moment = head.known_at
-        effect = (
-            "Facts are shown as of then" if moment == head.known_at else "Its facts wait until then"
-        )
+        is_set_back = now < log.by_seq(self.memory, 1).at
+        moment, effect = head.known_at, "Facts are shown as of then"
+        # A time that is ahead by months would end and age too much, so a later commit overrules it.
+        if not is_set_back and moment > max(head.at, shift(now, _MOST_AHEAD_SECONDS)):
+            moment, effect = max(now, head.at), "Its facts wait until then"
         self.warnings.append(
             f"A commit is dated {format_time(head.known_at)}, ahead of this clock. {effect}."
         )

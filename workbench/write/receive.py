@@ -120,7 +120,7 @@ class Receiver:
         with Intake(self._session) as intake:
             for commit_id, data in self.branch.read(files):
                 try:
-                    intake.add(_checked(commit_id, data))
+                    intake.add(checked_line(commit_id, data))
                 except BadLine as bad:
                     reasons[commit_id] = f"Its file is broken. {bad.problem}"
             arrivals = intake.adopt_all()
@@ -139,7 +139,7 @@ class Receiver:
             return False
         in_force = redactions.in_force(self._store)
         try:
-            body = _checked(commit_id, data).body
+            body = checked_line(commit_id, data).body
             if in_force.erase(commit_id, body) != body:
                 return True
         except (BadLine, BadBatch):
@@ -152,7 +152,7 @@ class Receiver:
         aside = {one: about.parts for one, about in state.aside.items()} if ids else {}
         for commit_id, data in self.branch.read(aside):
             with suppress(BadLine):
-                if redaction := _checked(commit_id, data).body.get("redaction"):
+                if redaction := checked_line(commit_id, data).body.get("redaction"):
                     ids -= commits_named(redaction)
         return ids
 
@@ -162,7 +162,7 @@ class Receiver:
         return stored_line(self._session, entry)
 
 
-def _checked(commit_id: str, data: bytes) -> Line:
+def checked_line(commit_id: str, data: bytes) -> Line:
     line = next(read_entries([data.decode(errors="replace")]), None)
     if line is None or line.id != commit_id:
         raise BadLine(1, "It does not hold the commit that it is named for.")
