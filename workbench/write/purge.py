@@ -46,7 +46,7 @@ def remaining_copies(session: Session) -> str:
     places = [
         f"the git history of the branch {BRANCH}",
         "earlier exports, committed ones too",
-        "backups",
+        "backups, and damaged files that `repair` kept",
         "clones and mirrors until they sync",
         "other pots",
         "the checkout's own files",

@@ -440,6 +440,17 @@ def test_the_caches_of_every_worktree_are_purged(bench):
         assert vectors.everything()[1] == b"kept"
 
 
+def test_a_damaged_store_is_recovered_with_its_redactions(bench):
+    apply(bench, upsert(summary=SAID))
+    redact(bench)
+    redact(bench, "door code")
+    lines = lines_of(bench)
+    with open(bench.store, "r+b") as file:
+        file.write(bytes(100))
+    result = bench.repair()
+    assert result.ok and result.salvage and lines_of(bench) == lines
+
+
 def test_a_reader_only_puts_the_purge_off(bench, monkeypatch):
     monkeypatch.setattr("workbench.store.sqlite._PURGE_WAIT_SECONDS", 0.01)
     apply(bench, upsert(summary=SAID))
