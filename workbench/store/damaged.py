@@ -27,7 +27,7 @@ _WIDEST_GAP = 1000  # how far to look for rows beyond the last one found
 class Table(NamedTuple):
     key: str  # the column that, with the pot, names a row
     json_columns: tuple[str, ...] = ()
-    index: str = ""  # the one by pot and key, if it is not the primary key's
+    index_name: str = ""  # the one by pot and key, if it is not the primary key's
 
 
 TABLES = {
@@ -88,7 +88,7 @@ class DamagedStore:
     def rows(self, table: str) -> Iterator[Json]:
         """Yield the rows that can be read, in the order in which they were added."""
         about = TABLES[table]
-        index = about.index or f"sqlite_autoindex_{table}_1"
+        index = about.index_name or f"sqlite_autoindex_{table}_1"
         listed, is_listed = self._scan(f"rowid, pot, {about.key} FROM {table} INDEXED BY {index}")
         scanned, is_scanned = self._scan(f"rowid FROM {table} NOT INDEXED ORDER BY rowid")
         unread = {
