@@ -12,18 +12,22 @@ from plans.model import (
     Entity,
     Fact,
     Json,
+    clash_id,
     image,
     phrase,
     with_short_pin,
 )
 from plans.plan import Work
+from plans.redaction.changes import erasure_changes
 from plans.times import COMMIT
 
 _BOOKKEEPING = {
-    "id", "claim_key", "subject", "predicate", "object", "environment", "approved_by", *UPSERT_NOTES,
+    "id", "claim_key", "subject", "predicate", "object", "environment", "approved_by", "clash",
+    *UPSERT_NOTES,
 }  # fmt: skip
 # A list may be cut short, so what takes something away comes first.
 _ORDER = (
+    "erase",
     "merge",
     "retract",
     "end",
@@ -34,13 +38,14 @@ _ORDER = (
     "move",
     "add",
     "restate",
+    "settle",
     "approve",
 )
 
 
 def list_changes(work: Work, is_reviewed: bool) -> list[Json]:
     """List a plan's changes. If it is reviewed, `unchanged` holds what else its approval covers."""
-    changes = [*_entity_changes(work), *_claim_changes(work, is_reviewed)]
+    changes = [*_entity_changes(work), *_claim_changes(work, is_reviewed), *erasure_changes(work)]
     for note in work.notes:
         after = {"fact": note["becomes"]} if note["becomes"] else None
         reason = (
@@ -122,6 +127,9 @@ def _claim_changes(work: Work, is_reviewed: bool) -> Iterator[Json]:
     for edge in work.batch.edge_approvals:
         unchanged = _other_content(Assertion(**stored[edge["id"]]), {})
         yield _claim("approve", edge, {}, {}) | {"unchanged": unchanged}
+    for edge in work.batch.edge_settlements:
+        clash = f"finding:{clash_id(stored[edge['id']].get('clash', ''))}"
+        yield _claim("settle", edge, {}, {"clash": clash})
     for edge in (*work.batch.invalidations, *work.batch.edge_deletes):
         was_image = image(Assertion(**stored[edge["id"]])) if edge["id"] in stored else {}
         before = {name: value for name, value in was_image.items() if name not in _BOOKKEEPING}

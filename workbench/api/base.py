@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ontology.keys import fold
+from workbench.errors import StoreUnavailable
 from workbench.events import Events
 from workbench.read import arguments
+from workbench.read.sharing import Tracking, note_if_never_fetched
+from workbench.read.tracked_exports import note_unimported
 from workbench.session import Caller, Session, default_pot, open_session
+from workbench.store.store import PURGE_DUE
 from workbench.workspace import locate
 
 if TYPE_CHECKING:
@@ -60,37 +64,77 @@ class Base:
         return self._caller.workspace.store
 
     @contextmanager
-    def _writing(self, create: bool = True) -> Iterator[Session]:
+    def _session(
+        self, create: bool, must_write: bool = False, catch_up: bool = True
+    ) -> Iterator[Session]:
         try:
-            with open_session(self._caller, create) as session:
-                yield session
+            with ExitStack() as stack:
+                session = stack.enter_context(open_session(self._caller, create, must_write))
+                # On a server that takes the tables' owner, so it is left to `check`.
+                if not session.memory.db.is_remote and session.memory.setting(PURGE_DUE):
+                    from workbench.write.purge import finish
+
+                    finish(session)
+                yield self._caught_up(session, stack) if catch_up else session
         except UnicodeEncodeError as error:
             raise arguments.bad(f"{error.object[:80]!a} is not valid Unicode text.") from None
 
+    def _caught_up(self, session: Session, stack: ExitStack) -> Session:
+        """Take in what a fetch brought, and return the session to go on with."""
+        tracking = Tracking(session)
+        if not tracking.has_news():
+            tracking.note_set_aside()
+            return session
+        from workbench.write.receive import catch_up
+
+        if not session.memory.db.exists:
+            # If no store can be made, the command goes on with the empty one.
+            try:
+                session = stack.enter_context(open_session(self._caller, create=True))
+            except StoreUnavailable as error:
+                tracking.note_behind(error)
+                return session
+        catch_up(session)
+        return session
+
+    def _writing(
+        self, create: bool = True, catch_up: bool = True
+    ) -> AbstractContextManager[Session]:
+        return self._session(create, must_write=create, catch_up=catch_up)
+
     @contextmanager
     def _reading(self) -> Iterator[Session]:
-        with self._writing(create=False) as session, session.memory.db.reading():
+        with self._session(create=False) as session, _snapshot(session):
             yield session
 
     @contextmanager
-    def _indexed(self, refresh: bool) -> Iterator[tuple[Session, Freshness]]:
+    def _indexed(self, refresh: bool, required: bool = True) -> Iterator[tuple[Session, Freshness]]:
         """Open a read that needs the index, which is built if it is missing."""
         from workbench.builders import report
 
-        with self._writing(create=refresh) as session:
-            index = report.refresh(session, refresh)
-            with session.memory.db.reading():
+        with self._session(create=refresh) as session:
+            index = report.refresh(session, refresh, required)
+            with _snapshot(session):
                 yield session, index
 
     @contextmanager
     def _maybe_indexed(self, refresh: bool, build: bool = False) -> Iterator[Session]:
         """Open a read that uses the index if there is one.
 
-        With `build` a missing one is built, since a question about a path needs it.
+        With `build` a missing one is built, since a question about the code needs it.
         """
         if (build and refresh) or self._caller.workspace.index_file.exists():
-            with self._indexed(refresh) as (session, _):
+            with self._indexed(refresh, required=False) as (session, _):
                 yield session
         else:
             with self._reading() as session:
                 yield session
+
+
+@contextmanager
+def _snapshot(session: Session) -> Iterator[None]:
+    """Hold one state of the memory for a read, and warn of commits that were never loaded."""
+    with session.memory.db.reading():
+        note_unimported(session)
+        note_if_never_fetched(session)
+        yield

@@ -15,7 +15,7 @@ from workbench.source.checkout import Checkout
 from workbench.source.repo import repo_name
 from workbench.store import index_check
 from workbench.store.cache import Cache
-from workbench.store.sqlite import IndexFile
+from workbench.store.sqlite import NOT_ALLOWED, IndexFile, read_only_index
 from workbench.store.store import Store
 from workbench.workspace import make_folder
 
@@ -62,7 +62,7 @@ def survey(session: Session, db: IndexFile, repo: str, rebuild: bool = False) ->
 
 
 def _build(session: Session, options: Options) -> Outcome:
-    path, repo = session.workspace.index_file, repo_name(session, save=not options.dry_run)
+    path, repo = session.workspace.index_file, _repo_name(session, save=not options.dry_run)
     with IndexFile.open(path, create=not options.dry_run) as db:
         index_check.check(db, remember=not options.dry_run)
         with db.reading():
@@ -84,6 +84,16 @@ def _build(session: Session, options: Options) -> Outcome:
             outcome = _run(session, checkout, repo, Store(db, INDEX_POT), options)
             index_check.mark_sound(db)
             return outcome
+
+
+def _repo_name(session: Session, save: bool) -> str:
+    """Return the repository's name. A read-only store leaves saving it to the next writer."""
+    try:
+        return repo_name(session, save)
+    except StoreUnavailable as error:
+        if error.code != "store_read_only":
+            raise
+        return repo_name(session)
 
 
 def _basis(db: IndexFile) -> list[bytes | None]:
@@ -108,6 +118,7 @@ def _without_collecting() -> Iterator[None]:
 def _run(
     session: Session, checkout: Checkout, repo: str, index: Store, options: Options
 ) -> Outcome:
+    from workbench.builders.code_text import changed_terms
     from workbench.builders.context import Context
     from workbench.builders.table import BUILDERS
     from workbench.write.index import IndexPlan
@@ -118,9 +129,10 @@ def _run(
     for builder in BUILDERS:
         for source, statement in builder(context):
             context.left_out(source, plan.state(source, statement))
+    terms = {} if options.dry_run else changed_terms(checkout)
     context.remember()
     checkout.remember()
-    diff = plan.commit(options.dry_run)
+    diff = plan.commit(terms, options.dry_run)
     return Outcome(checkout, read_findings(checkout.cache), diff, checkout.cache.is_blank)
 
 
@@ -148,6 +160,8 @@ def _locked(index: Path, wait: float) -> Iterator[None]:
         )
         raise StoreUnavailable("store_locked", message, retryable=True) from None
     except OSError as error:
+        if error.errno in NOT_ALLOWED:
+            raise read_only_index(index) from None
         message = f"The index in {index.parent} cannot be written: {error.strerror}."
         raise StoreUnavailable("store_read_only", message) from None
     try:

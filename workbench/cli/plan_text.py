@@ -51,9 +51,9 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
     if plan.outcome == "dry_run":
         yield "This was a dry run: nothing was stored."
     elif plan.rejection:
-        yield f"Rejected by {plan.rejection.rejected_by}: {plan.rejection.reason}"
-        if plan.rejection.amended_to:
-            yield f"The rest of it is {plan.rejection.amended_to}."
+        yield f"Rejected by {plan.rejection['rejected_by']}: {plan.rejection['reason']}"
+        if "amended_to" in plan.rejection:
+            yield f"The rest of it is {plan.rejection['amended_to']}."
     elif plan.mutation_id:
         yield from commit_lines(plan)
     elif plan.committable:
@@ -91,6 +91,8 @@ def commit_lines(plan: Plan) -> Iterator[Line]:
     by = f", approved by {plan.approval.approved_by}" if plan.approval else ""
     if plan.outcome == "already_committed":
         yield f"Already committed as {plan.mutation_id} at {format_time(plan.applied_at)}; nothing was written now."
+    elif any(risk.kind == "redact" for risk in plan.risks):
+        yield f"Committed as {plan.mutation_id}{by}: the text is erased.", "green"
     elif plan.outcome == "no_op" or not parts:
         yield f"No change: the graph already said all of it. Logged as {plan.mutation_id}."
     else:

@@ -11,7 +11,6 @@ from plans.text import clip_and_count
 from workbench.results import code, context, plan, reading, review, search, upkeep
 from workbench.results.base import Model, Result
 from workbench.results.invisible import escape_json
-from workbench.results.keyed import Keyed
 
 MOST_BYTES = 28_000
 
@@ -29,8 +28,8 @@ _LEFT_OUT: dict[type[Model], str] = {
     search.Ranked: "as_of",
     search.Support: "claim_key",
     search.View: "subgraph read_shape inline_relations inline_relation_count detail"
-    " relations_detail source_refs event_count",
-    search.Item: "relation_predicates related_keys",
+    " relations_detail source_refs event_count backed coverage freshness quality",
+    search.Item: "relation_predicates related_keys coverage_status",
     search.Event: "predicate target_key related_key related_name source_system evidence_strength",
     context.Context: "task",
     reading.Relation: "from_ to score claim_key source_system depth",
@@ -49,9 +48,7 @@ _LEAST_WARNINGS, _LEAST_FIELDS = 20, 40  # no result has more fields, but a cata
 def compact(value: Any) -> Any:
     if isinstance(value, list):
         return [compact(item) for item in value]
-    if isinstance(value, Keyed):
-        value = dict(value)
-    elif isinstance(value, Model):
+    if isinstance(value, Model):
         left_out = " ".join(_LEFT_OUT.get(kind, "") for kind in type(value).__mro__).split()
         left_out += _redundant(value)
         value = {name: item for name, item in value if name not in left_out}

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from ontology.keys import skeleton
 from plans.batch import BadBatch
-from plans.entry import has_id, replay
+from plans.entry import has_id
+from plans.merging.arrival import effects_here
+from plans.merging.history import History
 from plans.model import Assertion, Entity, differing, phrase
-from plans.overlay import Overlay
 from workbench.quality.finding import Finding, Options
 from workbench.read.graph import Graph
-from workbench.store import integrity, log
+from workbench.store import count_table, integrity, log, redactions
+from workbench.store.merging import stored_history
 from workbench.store.row_checksum import TABLES, row_checksum
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
@@ -44,11 +46,15 @@ def chain_breaks(store: Store, trust_ids: bool) -> Iterator[Finding]:
     def broken(summary: str) -> Finding:
         return _drift(summary)._replace(action="Restore a backup.", classification="log")
 
-    previous = log.Entry()
+    previous, in_force = log.Entry(), redactions.in_force(store)
     for entry, text in log.entries(store):
-        if not log.follows(previous, entry, text) or not (
-            trust_ids or has_id(json.loads(text), text, entry.id)
-        ):
+        is_intact = log.follows(previous, entry, text)
+        if is_intact and (not trust_ids or entry.erased or entry.id in in_force):
+            body = json.loads(text)
+            is_intact = has_id(body, text, entry.id)
+            if is_intact and not in_force.vouch_for(entry.id, body):
+                yield broken(f"Entry {entry.seq} is not erased as the log's redactions say.")
+        if not is_intact:
             yield broken(
                 f"The log's chain breaks at entry {entry.seq}: it was altered, or one before it removed."
             )
@@ -68,19 +74,25 @@ def table_drift(store: Store, trust_checksums: bool) -> Iterator[Finding]:
         yield _drift(f"{strays} rows were closed by no commit.")
     for plan_id in integrity.unmarked_plans(store):
         yield _drift(f"{plan_id} is in the log, but is not marked as committed.")
+    history = stored_history(store)
     for seq, checksum in sorted(checksums.items()):
         if not trust_checksums or row_checksum(store, seq, replaced[seq]) != checksum:
             try:
-                yield from _replay(store, seq, replaced[seq])
+                yield from _replay(store, history, seq, replaced[seq])
             except (BadBatch, ValueError, TypeError, KeyError, AttributeError) as fault:
                 yield _drift(f"Commit {seq} cannot be replayed on the rows before it: {fault}.")
+    if not trust_checksums and not count_table.matches_tables(store):
+        yield _drift("The counts that `status` gives differ from the tables.")
 
 
-def _replay(store: Store, seq: int, replaced: int) -> Iterator[Finding]:
+def _replay(store: Store, history: History, seq: int, replaced: int) -> Iterator[Finding]:
     """Replay one commit on the rows before it, and yield where the rows that it wrote differ."""
     body, snapshot = json.loads(log.text(store, seq)), StoreSnapshot(store, seq)
-    before = Overlay(StoreSnapshot(store, seq - 1))
-    effects = replay(body, before)
+    entry = log.by_seq(store, seq)
+    if entry != log.placed(store, log.by_seq(store, seq - 1), entry, body):
+        yield _drift(f"The log's notes on what commit {seq} had seen differ from the commit.")
+        return
+    effects = effects_here(history, entry.commit, body)
     entities, claims = snapshot.written()
     found: dict[str, Entity | Assertion] = {
         **{one.key: one for one in entities},

@@ -13,6 +13,7 @@ from workbench.read.relations import source_refs
 from workbench.report_table import REPORTS, Report
 from workbench.results import upkeep
 from workbench.session import Session
+from workbench.store import log
 from workbench.store.mirror_server import Address, parse_url
 
 _RISK_WORDS = dict(zip(("low", "medium", "high"), SEVERITIES, strict=True))
@@ -31,6 +32,10 @@ def find_finding(graph: Graph, finding_id: str) -> Finding:
     for report in REPORTS:
         findings: Iterator[Finding] = report.load().scan(graph, Options(threshold=1.0))
         for finding in (one for one in findings if one.id == wanted):
+            if finding.sides:
+                message = f"{wanted} is a clash between clones. Settle it by choosing a side."
+                step = graph.session.command("quality", "conflicting-claims")
+                raise GraphError("validation_error", message, next_action=step)
             if not finding.remedy:
                 return finding
             message = f"{wanted} is damage to the store, which cannot be dismissed."
@@ -141,6 +146,11 @@ def quality(
         warnings=warnings,
         recommended_next_action=session.command(*(remedy or step)),
     )
+    if fail_on and session.missing:
+        message = f"The gate cannot pass over part of the memory. {' '.join(session.missing)}"
+        raise GraphError("quality_gate", message, detail=result)
+    if fail_on and not log.head(session.memory).seq:
+        result.warnings.append("The memory is empty, so the gate had nothing to check.")
     if fail_on and (
         failing := sum(severities[name] for name in SEVERITIES[SEVERITIES.index(fail_on) :])
     ):
@@ -184,4 +194,8 @@ def _to_result(finding: Finding) -> upkeep.Finding:
         payload=finding.payload,
         diff=diff,
         commit=commit,
+        sides=[
+            upkeep.Side(**side._asdict(), payload={"operations": side.ops})
+            for side in finding.sides
+        ],
     )

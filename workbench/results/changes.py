@@ -26,11 +26,13 @@ ACTIONS = {
     "retract": Action("Retracts", "remove", "retracted: it was never true"),
     "hide": Action("Hides", "remove", "hidden by the merge"),
     "delete": Action("Deletes", "remove", "deleted"),
+    "erase": Action("Erases from", "alter", "a text is erased for good"),
     "update": Action("Changes", "alter"),
     "restate": Action("States again", "alter", "stated again"),
     "approve": Action(
         "Also approves", "alter", "written earlier; approving this plan approves it too"
     ),
+    "settle": Action("Settles", "alter", "no longer in dispute between clones"),
     "merge": Action("Merges", "alter", "merged into {merged_into} from {merged_at}"),
     "move": Action("Moves", "alter", "becomes {fact}"),
 }

@@ -8,7 +8,13 @@ from hashlib import sha256
 
 from workbench.config import Config
 from workbench.source import codeowners
-from workbench.source.file_tree import MAX_FILE_BYTES, OVERSIZED, FileTree, content_id, parse_into
+from workbench.source.file_tree import (
+    MAX_INDEXED_BYTES,
+    OVERSIZED,
+    FileTree,
+    content_id,
+    parse_into,
+)
 from workbench.source.head import find_head
 from workbench.source.languages.table import language_of
 from workbench.source.listing import Stamp, list_files
@@ -77,7 +83,7 @@ class Checkout(FileTree):
         name = self.listing.spellings.get(path, path)
         try:
             with open(self.workspace.root / name, "rb", opener=_not_following) as file:
-                most = -1 if path in self.listing.forced else MAX_FILE_BYTES + 1
+                most = -1 if path in self.listing.forced else MAX_INDEXED_BYTES + 1
                 data = file.read(most)
             if len(data) == most:
                 raise Unreadable(OVERSIZED)
@@ -90,8 +96,11 @@ class Checkout(FileTree):
         self._now[path] = stamp, content
         return content
 
-    def text(self, path: str) -> str:
-        """Return the text of any listed file. From now on an edit of it is noticed."""
+    def text(self, path: str, keep: bool = True) -> str:
+        """Return the text of any listed file. From now on an edit of it is noticed.
+
+        Unless `keep`, its bytes are let go, and a later call reads them again.
+        """
         if path not in self.files:
             raise Unreadable("it is not among the listed files")
         if path not in self._data:
@@ -103,7 +112,7 @@ class Checkout(FileTree):
                 self._now[path] = None, old_content
             if content.startswith("?"):
                 raise Unreadable(content[1:])
-        text, is_lossy = source_text(path, self._data[path])
+        text, is_lossy = source_text(path, self._data[path] if keep else self._data.pop(path))
         if is_lossy:
             self.lossy.add(path)
         return text

@@ -27,14 +27,14 @@ class CitedFiles:
     def blob(self, path: str) -> str:
         """Hash a file's bytes. That loads no parser."""
         if path not in self._blobs:
-            self._blobs[path] = blob_of(self._read(path))
+            self._blobs[path] = blob_of(self.read(path))
         return self._blobs[path]
 
     def open(self, path: str) -> "CitedFile":
         if path not in self._files:
             from workbench.source.pins.file import CitedFile
 
-            data = self._read(path)
+            data = self.read(path)
             if self._bytes > _BYTES_KEPT:
                 self._files, self._bytes = {}, 0
             self._files[path] = CitedFile(path, data)
@@ -42,19 +42,17 @@ class CitedFiles:
             self._bytes += len(data)
         return self._files[path]
 
-    def _read(self, path: str) -> bytes:
+    def read(self, path: str) -> bytes:
         data = self._reader(path)
         if isinstance(data, str):
             raise Missing(data)
         return data
 
     def _read_from_disk(self, path: str) -> bytes | str:
-        file = paths.on_disk(self._root, path)
-        if file is None:
-            return "there is no such file in the workspace"
         try:
-            if file.stat().st_size > paths.MAX_FILE_BYTES:
-                return "the file is over 20 MiB"
-            return file.read_bytes()
+            data = paths.read_on_disk(self._root, path)
+        except paths.TooLarge:
+            return "the file is over 20 MiB"
         except OSError as error:
             return f"the file cannot be read ({error.strerror})"
+        return "there is no such file in the workspace" if data is None else data

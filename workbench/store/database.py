@@ -24,8 +24,8 @@ class Database(Protocol):
     def reading(self) -> AbstractContextManager[None]:
         """Open a read-only transaction, which sees one state and blocks no writer."""
 
-    def writing(self, pot: str) -> AbstractContextManager[None]:
-        """Open a transaction that holds the pot's write lock."""
+    def writing(self, pot: str, wait: float | None = None) -> AbstractContextManager[None]:
+        """Open a transaction that holds the pot's write lock. `wait` shortens the wait for it."""
 
     def guarded(self) -> AbstractContextManager[None]:
         """Turn every database failure inside the block into StoreUnavailable."""
@@ -48,6 +48,9 @@ class Database(Protocol):
 
     def reset_words(self) -> None:
         """Empty the text indexes, even damaged or missing ones. A server empties only the pot's."""
+
+    def purge(self) -> str | None:
+        """Rid the database's files of deleted rows. Returns what stands in the way, if anything."""
 
     def damage(self, pot: str) -> list[str]:
         """List the corruption below the level of rows, such as inside the text indexes."""

@@ -7,13 +7,14 @@ It only saves time: if it is locked, read-only or damaged, the answers are worke
 import json
 import sqlite3
 from collections.abc import Collection
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from workbench.version import __version__
 from workbench.workspace import make_folder
 
+MEMO_FILE = "memo.db"
 _TABLE = "CREATE TABLE IF NOT EXISTS memo (question TEXT PRIMARY KEY, answer TEXT NOT NULL)"
 _MOST_ANSWERS = 200_000  # past that, the oldest are dropped
 
@@ -48,6 +49,15 @@ class Memo:
     def put(self, question: str, answer: Any) -> None:
         self._known[question] = self._unsaved[question] = answer
 
+    def get_latest(self, question: str, version: str) -> Any:
+        """Return the answer that `put_latest` kept, or None if it is of another version."""
+        kept = self.get(question)
+        return kept["answer"] if kept and kept["version"] == version else None
+
+    def put_latest(self, question: str, version: str, answer: Any) -> None:
+        """Keep an answer in place of its other versions. It suits a large one that is soon outdated."""
+        self.put(question, {"version": version, "answer": answer})
+
     def save(self) -> None:
         rows = [(__version__ + key, json.dumps(value)) for key, value in self._unsaved.items()]
         self._unsaved = {}
@@ -64,4 +74,5 @@ class Memo:
         except (OSError, sqlite3.OperationalError, UnicodeError):
             pass
         except sqlite3.DatabaseError:
-            self._path.unlink(missing_ok=True)
+            with suppress(OSError):
+                self._path.unlink()

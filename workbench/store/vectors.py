@@ -1,5 +1,6 @@
 """The cache of sentence vectors. It is a file of its own, so no commit or build ever waits for it."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -31,6 +32,10 @@ class Holder(NamedTuple):
     claim_key: str
 
 
+def memory_side(pot: str) -> str:
+    return f"memory:{pot}"
+
+
 def text_hash(text: str) -> bytes:
     return sha256(text.encode()).digest()[:12]
 
@@ -48,9 +53,9 @@ class Vectors:
                 db.executescript(_TABLES)
                 yield cls(db)
         except (OSError, sqlite3.DatabaseError) as error:
-            if getattr(error, "sqlite_errorname", "").startswith(
-                ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-            ):
+            name = getattr(error, "sqlite_errorname", "")
+            is_damaged = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+            if is_damaged and os.access(path.parent, os.W_OK):
                 for suffix in ("-wal", "-shm", ""):
                     Path(f"{path}{suffix}").unlink(missing_ok=True)
                 raise CacheUnavailable(f"{path} was damaged, and was dropped; try again.") from None
@@ -95,6 +100,17 @@ class Vectors:
         with self._db as db:
             for table in ("vectors", "pending"):
                 db.execute(f"DELETE FROM {table} WHERE hash NOT IN (SELECT hash FROM holders)")
+
+    def forget(self, side: str) -> None:
+        """Remove the texts and vectors of a store, from the file's free pages too."""
+        with self._db as db:
+            for table in ("marks", "holders"):
+                db.execute(f"DELETE FROM {table} WHERE side = ?", (side,))
+        self.prune()
+        self._db.execute("VACUUM")
+        is_busy, _, _ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise CacheUnavailable("Another process is reading the cache of vectors.")
 
     def everything(self) -> tuple[list[bytes], bytearray]:
         """The hashes, and their vectors end to end."""

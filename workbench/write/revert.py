@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 
 from plans.batch import Effects
-from plans.entry import replay
 from plans.inverse import invert
 from plans.issues import Issue
+from plans.merging.arrival import effects_at_home
 from plans.model import Json, to_json
-from plans.overlay import Overlay
 from plans.pipeline import new_plan
 from plans.plan import Plan
 from plans.risk import RiskReason
+from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.session import Session
 from workbench.store import log
+from workbench.store.merging import stored_history
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
 from workbench.write.people import checked_text, proposer
@@ -27,10 +28,11 @@ def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | No
     with session.events.step("propose", reverts=mutation_id) as event:
         with store.db.reading():
             entry, head = arguments.mutation(session, mutation_id), log.head(store)
+            if entry.redacts:
+                message = f"{entry.id} is a redaction. Its text is gone, so it cannot be reverted."
+                raise GraphError("cannot_revert", message)
             body = log.body(store, entry.seq)
-            # Worked out here, not read from the body: an imported entry met other rows at home.
-            before = Overlay(StoreSnapshot(store, entry.seq - 1))
-            effects = replay(body, before)
+            effects, _ = effects_at_home(stored_history(store), entry.commit, body)
 
             setting = setting_for(session, ttl, proposer(session))
             draft = setting.draft(StoreSnapshot(store, head.seq))

@@ -7,6 +7,7 @@ import sqlite3
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from importlib import import_module
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
@@ -27,6 +28,7 @@ from helpers import (
     dump,
     end,
     envelope,
+    fail_at_statement,
     link,
     objects,
     owner,
@@ -39,18 +41,6 @@ from helpers import (
 
 def in_processes(workers):
     return ProcessPoolExecutor(workers, get_context("spawn"))
-
-
-def fail_at_statement(patcher, step, fail):
-    counter = count(1)
-    for name in ("execute", "execute_many"):
-
-        def counted(self, *args, real=getattr(sqlite.SQLite, name)):  # noqa: B008
-            if next(counter) == step:
-                fail()
-            return real(self, *args)
-
-        patcher.setattr(sqlite.SQLite, name, counted)
 
 
 def disk_error():
@@ -140,6 +130,7 @@ def test_a_full_disk(bench, root):
 def use_read_only(folder):
     bench = Workbench(folder)
     apply(bench, link())
+    import_module("workbench.store.read_only")
     objects(bench)  # imports happen while the interpreter's own files can still be read
     Path(folder).chmod(0o755)
     Path(bench.store).chmod(0o444)
