@@ -9,7 +9,7 @@ from clones import clashes, clones, exported, imported, in_format_1, rows, swap
 
 from plans.merging.view import View
 from plans.model import Assertion, Entity, differing
-from workbench import GraphError, Workbench
+from workbench import GraphError, Workbench, session
 from workbench.session import open_session
 from workbench.store import log
 from workbench.store.merging import stored_history
@@ -34,6 +34,8 @@ from helpers import (
 pytestmark = BOTH_STORES
 SERVICES = [f"service:s{number}" for number in range(4)]
 RULE = "decision:d"
+DAY = 86400
+CLOCK_ERRORS = [0, 0, 0, -1, 1, -90, 90, -3 * DAY, 3 * DAY, -900 * DAY, 900 * DAY]  # in seconds
 SEEDS = range(int(os.environ.get("TEST_EXAMPLES", "6")))
 
 
@@ -80,8 +82,8 @@ def take_a_step(rng, bench):
 
 def assert_tables_follow_the_rules(bench):
     """The tables were kept one commit at a time. Here every row is worked out from all at once."""
-    with open_session(bench._caller) as session:
-        store = session.memory
+    with open_session(bench._caller) as opened:
+        store = opened.memory
         view, stored = View(stored_history(store)), StoreSnapshot(store, log.head(store).seq)
         for entity in stored.entity_rows.rows(Entity):
             assert differing(entity, view.state.entity(entity.key)) is None, entity
@@ -149,3 +151,39 @@ def test_clones_converge_that_each_began_with_commits_of_format_1(bench, seed):
         assert not imported(new, in_format_1(exported(old))).held
     work_apart(rng, team, 15)
     assert_all_agree(rng, team)
+
+
+def take_in_groups(rng, bench, lines):
+    """Import lines in a random order, a few at a time. One that precedes its parent comes again."""
+    left, held = rng.sample(lines, len(lines)), []
+    while left:
+        size = rng.randint(1, len(left))
+        group, left = held + left[:size], left[size:]
+        held = [group[one.line - 1] for one in imported(bench, b"".join(group)).held]
+    assert not held
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_order_grouping_and_clocks_give_one_memory(bench, seed, monkeypatch):
+    """A history is short, so that a long run can try thousands. A server keeps its own clock."""
+    if on_postgres(bench) and seed % 3:
+        pytest.skip("a third of the seeds is enough on a server")
+    rng, team, start = random.Random(seed), clones(bench, 3), session.clock()
+
+    def set_clock(seconds):
+        monkeypatch.setattr(session, "clock", lambda: session.shift(start, seconds))
+
+    apply(team[0], *mesh())
+    for other in team[1:]:
+        imported(other, exported(team[0]))
+    for step in range(10):
+        set_clock(step // 2 + rng.choice(CLOCK_ERRORS))
+        work_apart(rng, team, 1)
+    set_clock(10)
+    lines = sorted({line for one in team for line in exported(one).splitlines(keepends=True)})
+    writer, fresh = rng.choice(team), Workbench(bench.root, pot="fresh")
+    for taker in (writer, fresh):
+        take_in_groups(rng, taker, lines)
+    assert rows(writer) == rows(fresh)
+    assert clashes(writer) == clashes(fresh)
+    assert_tables_follow_the_rules(fresh)
