@@ -1,6 +1,6 @@
 """The cost of `graph hook` on Django with a team's memory, against the start-up floor.
 
-It fails if reading a file takes more than the floor, or a prompt more than twice the floor.
+It fails if a file event takes more than the floor, or a prompt more than twice the floor.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from pins import Function, functions
 KINDS = [("decision", "AFFECTS"), ("policy", "POLICY_APPLIES_TO"), ("bug_pattern", "REPRODUCES")]
 FACTS_A_RECORD = 5
 PROMPT = "Prefetching related objects of a queryset should not run a query for each instance"
-MOST = {"read": 1.0, "prompt": 2.0}  # times the floor
+MOST = {"read": 1.0, "first read": 1.0, "edit": 1.0, "prompt": 2.0}  # times the floor
 _conversations = count()
 
 
@@ -100,6 +100,9 @@ def fill(folder: Path, claims: int) -> Function:
     graph(folder, "build")
     lines = "".join(json.dumps(op) + "\n" for op in ops)
     graph(folder, "bulk", "apply", "--chunk-size", "1000", stdin=lines.encode())
+    # With another worktree, stale text is also looked for there.
+    other = folder.with_name("other")
+    subprocess.run(["git", "worktree", "add", "-q", "--detach", other], cwd=folder, check=True)
     refs = {op["evidence"] for op in ops}
     by_file = defaultdict(list)
     for one in found:
@@ -126,7 +129,7 @@ def report(folder: Path, cited: Function, turns: int) -> None:
     floor = min(seconds["start-up floor"])
     print(f"The file is {cited.path}.\n\n| Event | CPU time | Times the floor |\n|---|---|---|")
     for name, values in seconds.items():
-        print(f"| {name} | {min(values):.2f} s | {min(values) / floor:.1f} |")
+        print(f"| {name} | {min(values):.2f} s | {min(values) / floor:.2f} |")
     for kind, most in MOST.items():
         for name in (name for name in seconds if name.startswith(kind)):
             if min(seconds[name]) > most * floor:

@@ -29,18 +29,15 @@ _has_hint = re.compile("|".join(re.escape(hint) for _, hint, _ in _FORMS)).searc
 
 # A URL from its scheme's end. It stops at a quote, so it is the same in a text and in its JSON.
 _URL = re.compile(r'://[^\s"`\\]+')
-_PASSWORD = re.compile(
-    r"""
+# These two are compiled at their first use, as most commands meet no URL.
+_PASSWORD = r"""(?xi)
     ^://[^:/?\#\[]*:                      # the user, who may be empty or hold an @
     (?![0-9]{1,5}[?\#,;|)\]>'])           # not a port, with an @ somewhere after it
     (?P<login>(?:[^/?]|\?(?!\w+=))+)@     # up to the last @ before the path or the query
     | [?&;](?:(?:ssl)?password|passwd)=
     (?P<option>[^&;\#]*[^&;\#.,:)'])      # less the punctuation of the sentence around it
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_PLACEHOLDER = re.compile(
-    r"""
+    """
+_PLACEHOLDER = r"""(?x)
     .*(?:\$\{|\{\{).* | (?:\$\(|[#%]?\{|<).* | \[[\w-]+\]       # ${X} {{x}} $(x) {x} <x> [x]
     | \$(?:env:)?(?:[A-Z0-9_]+|[a-z0-9_]+|[A-Za-z_]+)           # $PASS, $dbPass
     | %(?:\(\w+\)?)?[sv]? | %[A-Za-z_]+%                        # %s, %(pw)s, %PASS%
@@ -52,9 +49,7 @@ _PLACEHOLDER = re.compile(
         (?:[-_]?here)?
         | user | username | test | foo | bar | baz              # the stand-ins of examples
     )
-    """,
-    re.VERBOSE,
-)
+    """
 
 
 def _matching(text: str) -> Iterator[tuple[str, str]]:
@@ -68,14 +63,14 @@ def _url_passwords(text: str) -> Iterator[tuple[int, int]]:
     if "@" not in text and "passw" not in text.lower():
         return
     for url in _URL.finditer(text):
-        for found in _PASSWORD.finditer(url[0]):
+        for found in re.finditer(_PASSWORD, url[0]):
             group = "login" if found["login"] else "option"
             if not _is_placeholder(found[group]):
                 yield url.start() + found.start(group), url.start() + found.end(group)
 
 
 def _is_placeholder(password: str) -> bool:
-    return any(map(_PLACEHOLDER.fullmatch, (password, unquote(password))))
+    return any(re.fullmatch(_PLACEHOLDER, one) for one in (password, unquote(password)))
 
 
 def find_secret(text: str) -> str | None:

@@ -7,11 +7,10 @@ error for the answer.
 import json
 import os
 import sys
-from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from threading import Timer
-from typing import NoReturn
 
 from workbench.hook.events import Event, parse_event
 
@@ -19,19 +18,11 @@ _DEADLINE_SECONDS = 8  # a little less than the clients are told to wait
 _BY_HAND = "`graph hook` answers an agent's event on standard input. See `graph hook --help`."
 
 
-class _Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ValueError(message)
-
-
 def run(args: list[str]) -> int:
     """Read the command line and serve one event. Flags of a later release are passed over."""
-    with _quietly():
-        parser = _Parser(add_help=False, allow_abbrev=False)
-        for flag in ("--agent", "--pot", "--actor"):
-            parser.add_argument(flag)
-        flags, _ = parser.parse_known_args(args)
-        serve(flags.agent, flags.pot, flags.actor)
+    words = (word for arg in args for word in (arg.split("=", 1) if arg[:2] == "--" else [arg]))
+    following = dict(pairwise(words))
+    serve(following.get("--agent", ""), following.get("--pot"), following.get("--actor"))
     return 0
 
 

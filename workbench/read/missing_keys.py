@@ -5,10 +5,8 @@ the usual answer takes no parser and no git.
 """
 
 import os
-import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from ontology import keys
@@ -64,28 +62,30 @@ def possibly_missing(
     return list(dict.fromkeys(absent + [key for key in found if _path(key) in changed]))
 
 
-def likely_near(root: Path, doubtful: list[str], paths: Collection[str]) -> list[str]:
+def likely_near(session: Session, doubtful: list[str], paths: Collection[str]) -> list[str]:
     """Of keys in many files, keep those that may have moved from or into some paths.
 
-    They are the keys of those files, of files that are gone, and of symbols whose outermost name
-    is in the text of those files. A symbol that was both moved and renamed is missed.
+    They are the keys of those files, of files that are gone, and of symbols whose name those
+    files define. A symbol that was both moved and renamed is missed.
     """
     files = set(map(_path, doubtful))
     if len(files) <= _FEW_FILES:
         return doubtful
+    root = session.workspace.root
     kept = {*paths, *(file for file in files if not os.path.exists(root / file))}
-    names: set[str] = set()
-    for path in paths:
-        with suppress(Missing):
-            names.update(
-                re.findall(r"[\w$]+", CitedFiles(root).read(path).decode(errors="replace"))
-            )
+    names = {name for path in paths for name in _defined_in(session, path)}
     places = zip(doubtful, map(keys.code_place, doubtful), strict=True)
-    return [
-        key
-        for key, (file, symbol) in places
-        if file in kept or (symbol and symbol.partition(".")[0] in names)
-    ]
+    return [key for key, (file, symbol) in places if file in kept or symbol in names]
+
+
+def _defined_in(session: Session, path: str) -> frozenset[str]:
+    from workbench.source.following.parses import Parses
+    from workbench.source.languages.table import language_of
+
+    if language_of(path):
+        with suppress(Missing):
+            return Parses(session.memo).names(path, CitedFiles(session.workspace.root).read(path))
+    return frozenset()
 
 
 def _path(key: str) -> str:

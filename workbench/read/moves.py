@@ -68,7 +68,7 @@ def _derive(
     renamed_code = [key for key in redirects if key.startswith(keys.CODE)]
     doubtful = possibly_missing(session, memory, renamed_code, tip)
     if near is not None:
-        doubtful = likely_near(session.workspace.root, doubtful, near)
+        doubtful = likely_near(session, doubtful, near)
     lost = {}
     for key, trail in _follow(session, doubtful, tip).items():
         if trail.place is None:

@@ -6,7 +6,6 @@ too, so they must not depend on the order in which files are resolved.
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 IMPORTS, CALLS, EXTENDS, REFERENCES = "IMPORTS", "CALLS", "EXTENDS", "REFERENCES"
@@ -54,15 +53,16 @@ class Unlinked(NamedTuple):
     line: int
 
 
-@dataclass
 class Links:
     """What the references of one file lead to. Resolvers record edges only through `add`."""
 
-    path: str
-    external: int = 0  # references known to lead out of the project
-    unresolved: list[Unlinked] = field(default_factory=list)
-    dangling: list[Unlinked] = field(default_factory=list)  # imports of what should be here
-    _edges: dict[Edge, None] = field(default_factory=dict)
+    # No dataclass: a hook loads this module, and `dataclasses` is slow to import.
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.external = 0  # references known to lead out of the project
+        self.unresolved: list[Unlinked] = []
+        self.dangling: list[Unlinked] = []  # imports of what should be here
+        self._edges: dict[Edge, None] = {}
 
     @property
     def edges(self) -> list[Edge]:

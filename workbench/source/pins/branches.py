@@ -38,6 +38,7 @@ class Branches:
         self._root = workspace.root
         self._versions = versions or Versions(workspace)
         self._at_tips = cache(self._read_tips)
+        self._at_head = lru_cache(maxsize=256)(self._read_at_head)
         self._fork = cache(self._find_fork)
         self._working_file = lru_cache(maxsize=256)(self._read_working_file)
 
@@ -57,6 +58,8 @@ class Branches:
 
         `now_at` is where this checkout has that code, which it must have left alone too.
         """
+        if self._is_lost_since_head(place.path, holds):
+            return None
         places = {place, now_at or place}
         for tip, entry in self._candidates(place.path):
             with suppress(GraphError, OSError):
@@ -83,6 +86,18 @@ class Branches:
                 if is_there and self._was_never_here(place.path, tip):
                     return tip.name
         return None
+
+    def _is_lost_since_head(self, path: str, holds: Holds) -> bool:
+        """Tell whether an uncommitted edit took the text away, which spares asking any branch."""
+        with suppress(GraphError, OSError):
+            now = self._working_file(self._root, path)
+            if now and (committed := self._at_head(path)) and committed.blob != now.blob:
+                return holds(committed)
+        return False
+
+    def _read_at_head(self, path: str) -> CitedFile | None:
+        data = git(self._root, "cat-file", "blob", f"HEAD:./{path}")
+        return None if data is None else CitedFile(path, data)
 
     def _was_never_here(self, path: str, tip: _Tip) -> bool:
         base = self._fork(tip.commit)

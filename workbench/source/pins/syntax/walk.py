@@ -105,7 +105,8 @@ class Walk:
                 self.visit(child, node)
                 follows_else |= child.type == "else" and node.type == "if_statement"
             end = child.end_byte
-        self._hidden(end, node.end_byte, node)
+        if node.end_byte > end:
+            self._hidden(end, node.end_byte, node)
         self.close(label)
 
     def open(self, node: Node, label: str = "") -> str:
