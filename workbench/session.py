@@ -37,6 +37,7 @@ class Caller(NamedTuple):
     pot: str
     actor: str | None
     events: Events
+    interactive: bool = True  # a passphrase may be asked for on the terminal
 
     def ontology(self) -> Ontology:
         path = self.workspace.folder / "ontology.toml"
@@ -58,7 +59,8 @@ def default_pot() -> str:
 class Session:
     def __init__(self, caller: Caller, memory: Store, stack: ExitStack) -> None:
         self.caller = caller
-        self.workspace, self.pot, self.actor, self.events = caller
+        self.workspace, self.pot = caller.workspace, caller.pot
+        self.actor, self.events = caller.actor, caller.events
         self.memory = memory
         self.config = load_config(self.workspace.folder)
         self.ontology = caller.ontology()

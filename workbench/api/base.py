@@ -32,6 +32,7 @@ class Base:
         pot: str | None = None,
         actor: str | None = None,
         verbose: bool = False,
+        interactive: bool = True,
     ) -> None:
         """Choose a workspace and a pot. Nothing is opened yet.
 
@@ -40,12 +41,13 @@ class Base:
             pot: The namespace. The default is GRAPH_POT, else `default`.
             actor: Who is acting. The default is GRAPH_ACTOR.
             verbose: Log each step on standard error.
+            interactive: Signing may ask for a key's passphrase. If not, such a key is refused.
         """
         pot = default_pot() if pot is None else fold(pot)
         if not (0 < len(pot) <= 100 and pot.isprintable()):
             raise arguments.bad(f"{pot!r} is no name for a pot: use 1 to 100 visible characters.")
         actor = actor if actor is not None else os.environ.get("GRAPH_ACTOR", "").strip() or None
-        self._caller = Caller(locate(Path(path)), pot, actor, Events(verbose, pot))
+        self._caller = Caller(locate(Path(path)), pot, actor, Events(verbose, pot), interactive)
 
     @property
     def pot(self) -> str:

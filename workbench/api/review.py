@@ -10,7 +10,7 @@ from workbench.read import arguments
 
 if TYPE_CHECKING:
     from workbench.results.plan import Plan
-    from workbench.results.review import Countersigned, Inbox, PlanList, Pruned
+    from workbench.results.review import Countersigned, Inbox, PlanList, Pruned, Signing
     from workbench.write.corrections import Approver
 
 
@@ -69,6 +69,17 @@ class Review(Base):
         with self._writing(create=False) as session:
             plan = approve(session, plan_id, by, digest, key)
             return session.reply(plan_view(session, plan))
+
+    def signing(self, *, key: PathLike | None = None) -> Signing:
+        """Say whether approvals are signed, with which key, and whether that needs a passphrase.
+
+        Args:
+            key: The SSH key to sign with. Where signers are set, git's `user.signingkey` is the default.
+        """
+        from workbench.read.signatures import signing
+
+        with self._reading() as session:
+            return session.reply(signing(session, key))
 
     def amend(
         self, plan_id: str, *, drop: Sequence[int], by: str | None = None, reason: str | None = None

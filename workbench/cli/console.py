@@ -20,6 +20,10 @@ def ui(
     by: Annotated[
         str | None, option(help="Your name. The pages ask for it if not given.", metavar="NAME")
     ] = None,
+    key: Annotated[
+        str | None,
+        option(help="The SSH key to sign with. Default: git's user.signingkey.", metavar="FILE"),
+    ] = None,
 ) -> None:
     """Review plans and look through the graph in a browser."""
     try:
@@ -34,6 +38,7 @@ def ui(
 
     actor = call.settings["actor"]
     call.settings["actor"] = actor or os.environ.get("GRAPH_ACTOR", "").strip() or "console"
+    call.settings["interactive"] = False  # nobody watches the terminal of a server
     call.bench.plans(limit=1)  # a store that cannot be used is said here, not on the first page
 
     def announce(url: str) -> None:
@@ -44,4 +49,4 @@ def ui(
         call.reply(_Serving(url=url, recommended_next_action=f"open {url}"), lambda _: about)
         sys.stdout.flush()
 
-    Server(call.bench, port, by or actor or "").serve(announce)
+    Server(call.bench, port, by or actor or "", key).serve(announce)

@@ -13,6 +13,7 @@ from plans.merging.arrival import effects_at_home
 from plans.model import Json
 from plans.risk import RiskReason, unreviewed_risks
 from workbench.errors import GraphError
+from workbench.results.review import Signing
 from workbench.session import Session
 from workbench.source import ssh
 from workbench.source.review_settings import file_at_head, review_settings
@@ -28,6 +29,22 @@ def approval_message(approval: Json) -> str:
 
 def countersignature_message(by: str, at: str, commits: Iterable[str]) -> str:
     return f"countersignature\nby {by}\nat {at}\n" + "".join(f"commit {one}\n" for one in commits)
+
+
+def signing(session: Session, given: ssh.KeyName | None) -> Signing:
+    """Find the key that an approval would be signed with, and what keeps it from being used."""
+    required = bool(review_settings(session).signers)
+    if not required and given is None:
+        return Signing(required=False, key=None, obstacle=None)
+    try:
+        key = ssh.signing_key(session.workspace.root, given)
+    except GraphError as error:
+        if error.code != "missing_key":
+            raise
+        return Signing(required=required, key=str(given) if given else None, obstacle="missing_key")
+    return Signing(
+        required=required, key=key, obstacle="key_locked" if ssh.is_locked(key) else None
+    )
 
 
 class Signers:

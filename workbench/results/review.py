@@ -20,6 +20,14 @@ class PlanList(Listing):
     plans: list[PlanRow]
 
 
+class Signing(Result):
+    """How an approval would be signed."""
+
+    required: bool  # the config names signers
+    key: str | None  # None if approvals go unsigned, or no key is named
+    obstacle: Literal["missing_key", "key_locked"] | None  # to signing with no prompt
+
+
 class Pruned(Result):
     pruned: int
     by_status: dict[str, int]

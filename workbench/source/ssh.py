@@ -9,6 +9,7 @@ from workbench.errors import GraphError
 from workbench.source.git import git
 
 NAMESPACE = "graph-workbench"  # keeps these signatures apart from git's, made with the same key
+_UNATTENDED_SECONDS = 30  # an agent or a hardware key may wait for a touch
 KeyName = str | os.PathLike[str]
 
 
@@ -33,8 +34,21 @@ def _is_literal(key: str) -> bool:
     return key.startswith("key::") or (key.startswith("ssh-") and " AAAA" in key)
 
 
-def sign(message: str, key: str) -> str:
-    """The armoured signature of a message. ssh-keygen asks on the terminal for a passphrase."""
+def is_locked(key: str) -> bool:
+    """Whether a key file needs a passphrase, and no SSH agent holds the key."""
+    if _is_literal(key):
+        return False
+    opened = _execute(["ssh-keygen", "-y", "-P", "", "-f", key.removesuffix(".pub")])
+    if b"incorrect passphrase" not in opened.stderr:
+        return False
+    fingerprint = _execute(["ssh-keygen", "-l", "-f", key]).stdout.split()[1:2]
+    return not (fingerprint and fingerprint[0] in _execute(["ssh-add", "-l"]).stdout.split())
+
+
+def sign(message: str, key: str, can_prompt: bool = True) -> str:
+    """The armoured signature of a message. ssh-keygen may ask on the terminal for a passphrase."""
+    if not can_prompt and is_locked(key):
+        raise GraphError("key_locked", f"The key {key} needs a passphrase, so nothing was signed.")
     with _scratch_folder() as folder:
         signed = Path(folder, "message")
         signed.write_bytes(message.encode())
@@ -42,7 +56,9 @@ def sign(message: str, key: str) -> str:
         if _is_literal(key):
             Path(folder, "key.pub").write_text(key.removeprefix("key::"), encoding="utf-8")
             key_flags = ["-U", "-f", str(Path(folder, "key.pub"))]
-        if complaint := _run("sign", "-n", NAMESPACE, *key_flags, str(signed)):
+        if complaint := _run(
+            "sign", "-n", NAMESPACE, *key_flags, str(signed), can_prompt=can_prompt
+        ):
             raise GraphError("signing_failed", f"ssh-keygen cannot sign with {key}: {complaint}")
         return Path(f"{signed}.sig").read_text(encoding="ascii")
 
@@ -72,19 +88,32 @@ def _scratch_folder() -> AbstractContextManager[str]:
     return TemporaryDirectory()
 
 
-def _run(*args: str, stdin: str | None = None) -> str | None:
-    """Run `ssh-keygen -Y`, and return what it said if it failed."""
+def _execute(
+    command: list[str], stdin: str | None = None, can_prompt: bool = False
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a program of OpenSSH. Unless it may prompt, it gets no terminal and a time limit."""
+    # It reads times in the local zone, and every clone must come to the same verdict.
+    settings = {"TZ": "UTC"} if can_prompt else {"TZ": "UTC", "SSH_ASKPASS_REQUIRE": "never"}
     try:
-        done = subprocess.run(
-            ["ssh-keygen", "-Y", *args],
+        return subprocess.run(
+            command,
             input=(stdin or "").encode(),
             capture_output=True,
-            # It reads times in the local zone, and every clone must come to the same verdict.
-            env=os.environ | {"TZ": "UTC"},
+            env=os.environ | settings,
+            start_new_session=not can_prompt,
+            timeout=None if can_prompt else _UNATTENDED_SECONDS,
         )
+    except subprocess.TimeoutExpired:
+        message = f"{command[0]} gave no answer in {_UNATTENDED_SECONDS} seconds."
+        raise GraphError("signing_failed", message, retryable=True) from None
     except OSError as error:
-        message = f"ssh-keygen cannot be run ({error.strerror}). Install OpenSSH 8.9 or newer."
+        message = f"{command[0]} cannot be run ({error.strerror}). Install OpenSSH 8.9 or newer."
         raise GraphError("ssh_keygen_missing", message) from None
+
+
+def _run(*args: str, stdin: str | None = None, can_prompt: bool = False) -> str | None:
+    """Run `ssh-keygen -Y`, and return what it said if it failed."""
+    done = _execute(["ssh-keygen", "-Y", *args], stdin, can_prompt)
     if done.returncode == 0:
         return None
     said = (done.stderr or done.stdout).decode(errors="replace")

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 
+from workbench.web.forms import Form
 from workbench.web.request import refusal
 
 ADDRESS = "127.0.0.1"
@@ -41,7 +42,7 @@ class Guard:
             return refusal(403, "Refused", "The request did not come from a page of the console.")
         return None
 
-    def admit(self, request: Request) -> Response | None:
+    def admit(self, request: Request, form: Form | None = None) -> Response | None:
         """Return a refusal or the sign-in redirect, or None if the page may be shown."""
         if stop := self.refuse_foreign(request):
             return stop
@@ -53,6 +54,7 @@ class Guard:
             403,
             "Open the link from your terminal",
             "`graph ui` prints a link that lets this browser in. Each start makes a new one.",
+            form,
         )
 
     def _sign_in(self, request: Request) -> Response:
@@ -64,7 +66,10 @@ class Guard:
         response.set_cookie(self._cookie, self._session, httponly=True, samesite="lax")
         return response
 
-    async def form(self, request: Request) -> dict[str, str] | Response:
+    async def form(self, request: Request) -> Form | Response:
+        """Return the fields of a form that may be acted on, or else a refusal."""
+        if stop := self.refuse_foreign(request):
+            return stop
         body = bytearray()
         try:
             async for chunk in request.stream():
@@ -73,15 +78,19 @@ class Guard:
                     return refusal(413, "Refused", "The form is over 4 MiB. Nothing was changed.")
         except ClientDisconnect:
             return Response(status_code=400)
-        fields = dict(parse_qsl(body.decode(errors="replace")))
-        if not _same(fields.get("form_token"), self.form_token):
+        pairs = parse_qsl(body.decode(errors="replace"))
+        form = Form({name: value.replace("\r\n", "\n") for name, value in pairs})
+        if stop := self.admit(request, form):
+            return stop
+        if not _same(form.get("form_token"), self.form_token):
             return refusal(
                 403,
                 "This form is out of date",
                 "It is not from this run of the console, so nothing was changed. "
                 "Load the page again, and look at it before you decide.",
+                form,
             )
-        return {name: value.replace("\r\n", "\n") for name, value in fields.items()}
+        return form
 
 
 def _same(given: str | None, secret: str) -> bool:

@@ -55,7 +55,13 @@ def _tally(plan: Plan) -> list[tuple[str, str, int]]:
     return [(name, sign, totals[name]) for name, sign in diff.SIGNS.items() if totals[name]]
 
 
-def show(request: Request, error: GraphError | None = None) -> Response:
+def show_commit(request: Request) -> Response:
+    """Lead from a commit's id to the page of its plan."""
+    entries = request.bench.history(mutation=request.id, limit=1).entries
+    return RedirectResponse(plan_url(entries[0].plan_id), 303)
+
+
+def show(request: Request) -> Response:
     console, paging = request.console, request.paging(_CHANGES_A_PAGE)
     plan = request.with_warnings(request.bench.plan(request.id, limit=sys.maxsize))
     if receipt := console.receipts.get(plan.plan_id):
@@ -69,7 +75,6 @@ def show(request: Request, error: GraphError | None = None) -> Response:
     waiting = request.bench.plans(status="review_required", limit=2).plans
     return request.page(
         "plan",
-        error,
         plan=plan,
         is_open=plan.status in OPEN,
         title=diff.headline(plan, "A plan with no changes"),
@@ -109,29 +114,19 @@ def _descriptions(request: Request, changes: list[Change]) -> dict[str, str | No
 
 def approve(request: Request) -> Response:
     """Approve, commit and verify. For a plan that is committed, that is only to verify."""
-    bench, by = request.bench, request.form.get("by", "")
+    bench, digest = request.bench, request.form.get("digest", "")  # None would approve anything
     try:
-        try:
-            # Never None, which would approve whatever is stored.
-            bench.approve(request.id, by=by, digest=request.form.get("digest", ""))
-            request.console.reviewer = by.strip() or request.console.reviewer
-        except GraphError as error:
-            if error.code != "already_committed":
-                raise
-        done = bench.commit(request.id, verify=True)
+        bench.approve(request.id, by=request.by, digest=digest, key=request.console.key)
     except GraphError as error:
-        return show(request, error)
+        if error.code != "already_committed":
+            raise
+    done = bench.commit(request.id, verify=True)
     request.console.receipts[done.plan_id] = Receipt(done.outcome, done.verification, done.warnings)
     return RedirectResponse(plan_url(done.plan_id), 303)
 
 
 def reject(request: Request) -> Response:
-    by = request.form.get("by", "")
-    try:
-        plan = request.bench.reject(request.id, by=by, reason=request.form.get("reason", ""))
-    except GraphError as error:
-        return show(request, error)
-    request.console.reviewer = by.strip()
+    plan = request.bench.reject(request.id, by=request.by, reason=request.form.get("reason", ""))
     return RedirectResponse(plan_url(plan.plan_id), 303)
 
 

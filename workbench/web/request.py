@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
@@ -19,7 +20,11 @@ from workbench.api import Workbench
 from workbench.errors import GraphError, StoreUnavailable, bad
 from workbench.results.base import Result
 from workbench.results.plan import Verification
+from workbench.results.review import Signing
+from workbench.results.status import Status
 from workbench.web import text
+from workbench.web.forms import Form
+from workbench.web.steps import step_for
 
 R = TypeVar("R", bound=Result)
 FOLDER = Path(templates.__file__).parent / "pages"
@@ -32,7 +37,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(text.FILTERS)
+_TEMPLATES.filters.update(text.FILTERS, step_for=step_for)
 
 
 class Receipt(NamedTuple):
@@ -50,6 +55,7 @@ class Console:
     bench: Workbench
     reviewer: str  # the name that the forms offer
     form_token: str
+    key: str | None = None  # the SSH key to sign with, if not git's
     receipts: dict[str, Receipt] = field(default_factory=dict)  # by plan
     proposed_for: dict[str, str] = field(default_factory=dict)  # inbox item -> plan
 
@@ -65,15 +71,32 @@ class Paging(NamedTuple):
 
 
 class Request:
-    def __init__(self, console: Console, http: HttpRequest, form: dict[str, str]) -> None:
+    """A request for a page, or a form together with the page that it was sent from."""
+
+    def __init__(
+        self, console: Console, http: HttpRequest, form: Form, origin: HttpRequest
+    ) -> None:
         self.console, self.bench, self.form = console, console.bench, form
-        self.query = {name: value for name, value in http.query_params.items() if value}
+        self.query = {name: value for name, value in origin.query_params.items() if value}
         self.query.pop("token", None)
         self.id: str = http.path_params.get("id", "")
         self.warnings: list[str] = []
-        # A form that is refused shows the page that it was on, which is one step up.
-        path = quote(http.scope["path"], safe="/:")
-        self._path = path.rpartition("/")[0] if http.method == "POST" else path
+        self.error: GraphError | None = None  # why the form was refused
+        self._origin_id: str = origin.path_params.get("id", "")
+        self._path = quote(origin.scope["path"], safe="/:")
+
+    @property
+    def by(self) -> str:
+        """The name in the form's "who decides" part. Sign with `console.key`."""
+        return self.form.get("by", "")
+
+    @cached_property
+    def signing(self) -> Signing:
+        return self.bench.signing(key=self.console.key)
+
+    @cached_property
+    def status(self) -> Status:
+        return self.bench.status()
 
     def with_warnings(self, result: R) -> R:
         """Add the result's warnings to the page, and return the result."""
@@ -92,47 +115,60 @@ class Request:
         return f"{self._path}?{urlencode(query)}" if query else self._path
 
     def page(self, name: str, error: GraphError | None = None, **values: Any) -> Response:
+        error, counts = self.error or error, {}
+        # The page that says why the store cannot be used must still go out.
+        with suppress(GraphError):
+            counts["queue"] = self.with_warnings(self.status).plans["review_required"]
+            counts["inbox"] = self.bench.inbox_list(status="open", limit=1).total
+        step = step_for(error.next_action) if error else None
         html = _TEMPLATES.get_template(f"{name}.html").render(
             request=self,
-            counts=self._counts(),
+            counts=counts,
             warnings=list(dict.fromkeys(self.warnings)),
             problem=error and mask(error.message),
+            step=step if step and step.url != self._path else None,
             **values,
         )
         return HTMLResponse(html, _status(error) if error else 200)
 
-    def answer(self, page: Callable[["Request"], Response]) -> Response:
+    def answer(self, page: "Page", origin: "Page | None" = None) -> Response:
+        """Run a page. If it refuses a form, show `origin` again with the cause and what was typed."""
         try:
-            return page(self)
+            response = page(self)
         except GraphError as error:
-            titles = {404: "Not found", 503: "The store cannot be used"}
-            return self.page(
-                "error",
-                error,
-                title=titles.get(_status(error), "Refused"),
-                near=error.detail.get("near_matches", []) if isinstance(error.detail, dict) else [],
-                command=error.next_action if isinstance(error, StoreUnavailable) else None,
-            )
+            if origin is None:
+                return self._error_page(error)
+            self.error, self.id = error, self._origin_id
+            return self.answer(origin)
         except Exception as error:
             if os.environ.get("GRAPH_DEBUG"):
                 traceback.print_exc()
             cause = mask(f"{type(error).__name__}: {error}")
-            return refusal(500, "This is a bug", f"{cause}. `GRAPH_DEBUG=1 graph ui` shows where.")
+            message = f"{cause}. `GRAPH_DEBUG=1 graph ui` shows where."
+            return refusal(500, "This is a bug", message, self.form)
+        if response.status_code == 303 and self.by.strip():
+            self.console.reviewer = self.by.strip()
+        return response
 
-    def _counts(self) -> dict[str, int]:
-        # The page that says why the store cannot be used must still go out.
-        with suppress(GraphError):
-            return {
-                "queue": self.bench.plans(status="review_required", limit=1).total,
-                "inbox": self.bench.inbox_list(status="open", limit=1).total,
-            }
-        return {}
+    def _error_page(self, error: GraphError) -> Response:
+        error = self.error or error
+        titles = {404: "Not found", 503: "The store cannot be used"}
+        return self.page(
+            "error",
+            error,
+            title=titles.get(_status(error), "Refused"),
+            near=error.detail.get("near_matches", []) if isinstance(error.detail, dict) else [],
+            command=error.next_action if isinstance(error, StoreUnavailable) else None,
+        )
 
 
-def refusal(status: int, title: str, message: str) -> Response:
-    """Return an error page that reveals nothing of the graph."""
-    page = _TEMPLATES.get_template("refusal.html")
-    return HTMLResponse(page.render(title=title, message=message), status)
+Page = Callable[[Request], Response]
+
+
+def refusal(status: int, title: str, message: str, form: Form | None = None) -> Response:
+    """Return an error page that reveals nothing of the graph, and gives back what was typed."""
+    page, typed = _TEMPLATES.get_template("refusal.html"), Form(form).unrestored()
+    return HTMLResponse(page.render(title=title, message=message, typed=typed), status)
 
 
 def _status(error: GraphError) -> int:

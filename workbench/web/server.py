@@ -5,6 +5,7 @@ import socket
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from urllib.parse import unquote
 
 import uvicorn
 from starlette.applications import Starlette
@@ -12,20 +13,20 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request as HttpRequest
 from starlette.responses import FileResponse, Response
-from starlette.routing import Route
+from starlette.routing import Match, Route
 
 from workbench.api import Workbench
 from workbench.errors import GraphError, bad
 from workbench.web import entities, inbox, plans, quality
+from workbench.web.forms import Form
 from workbench.web.guard import ADDRESS, HEADERS, Guard
-from workbench.web.request import FOLDER, Console, Request, refusal
-
-Page = Callable[[Request], Response]
+from workbench.web.request import FOLDER, Console, Page, Request, refusal
 
 _PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/", partial(plans.listing, "queue", plans.QUEUE)),
     ("GET", "/history", partial(plans.listing, "history", plans.HISTORY)),
     ("GET", "/plans/{id}", plans.show),
+    ("GET", "/commits/{id}", plans.show_commit),
     ("POST", "/plans/{id}/approve", plans.approve),
     ("POST", "/plans/{id}/reject", plans.reject),
     ("POST", "/revert", plans.revert),
@@ -41,10 +42,10 @@ _ASSETS = {"console.css": "text/css", "picture.css": "text/css", "icon.svg": "im
 
 
 class Server:
-    def __init__(self, bench: Workbench, port: int, reviewer: str) -> None:
+    def __init__(self, bench: Workbench, port: int, reviewer: str, key: str | None = None) -> None:
         self._socket = _listen(port)
         self._guard = Guard(self._socket.getsockname()[1])
-        self._console = Console(bench, reviewer, self._guard.form_token)
+        self._console = Console(bench, reviewer, self._guard.form_token, key)
 
     def serve(self, announce: Callable[[str], None]) -> None:
         routes = [Route(path, self._guarded(page), methods=[verb]) for verb, path, page in _PAGES]
@@ -68,12 +69,15 @@ class Server:
 
     def _guarded(self, page: Page) -> Callable[[HttpRequest], Awaitable[Response]]:
         async def endpoint(http: HttpRequest) -> Response:
-            if stop := self._guard.admit(http):
-                return stop
-            form = await self._guard.form(http) if http.method == "POST" else {}
+            if http.method != "POST":
+                request = Request(self._console, http, Form(), http)
+                return self._guard.admit(http) or await run_in_threadpool(request.answer, page)
+            form = await self._guard.form(http)
             if isinstance(form, Response):
                 return form
-            return await run_in_threadpool(Request(self._console, http, form).answer, page)
+            origin, origin_page = _origin(form)
+            request = Request(self._console, http, form, origin)
+            return await run_in_threadpool(request.answer, page, origin_page)
 
         return endpoint
 
@@ -89,6 +93,17 @@ class Server:
         return self._guard.admit(http) or refusal(
             status, "There is no such page", "The console has nothing to show at this address."
         )
+
+
+def _origin(form: Form) -> tuple[HttpRequest, Page]:
+    """Return the page that a form was sent from, or the queue if it names none of ours."""
+    path, _, query = form.get("origin", "").partition("?")
+    scope = {"type": "http", "method": "GET", "path": unquote(path), "query_string": query.encode()}
+    for verb, pattern, page in _PAGES:
+        match, found = Route(pattern, page, methods=[verb]).matches(scope)
+        if match == Match.FULL:
+            return HttpRequest({**scope, **found}), page
+    return _origin(Form({"origin": "/"}))
 
 
 def _listen(port: int) -> socket.socket:

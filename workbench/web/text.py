@@ -35,6 +35,10 @@ def plan_url(plan_id: str) -> str:
     return "/plans/" + quote(plan_id, safe=":")
 
 
+def commit_url(mutation_id: str) -> str:
+    return "/commits/" + quote(mutation_id, safe=":")
+
+
 def item_url(item_id: str) -> str:
     return "/inbox/" + quote(item_id, safe=":")
 
@@ -73,4 +77,4 @@ def proposal(payload: Json, seen_in: Result) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     one.__name__: one
     for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, prose, proposal)
-} | {"of": count, "verbatim": verbatim, "number": "{:,}".format}
+} | {"commit_url": commit_url, "of": count, "verbatim": verbatim, "number": "{:,}".format}

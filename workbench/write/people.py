@@ -47,7 +47,9 @@ def signed(session: Session, message: str, by: str, at: str, key: KeyName | None
     """Sign a message, and make sure that the project's signers accept the signature."""
     from workbench.read.signatures import Signers
 
-    signature = ssh.sign(message, ssh.signing_key(session.workspace.root, key))
+    signature = ssh.sign(
+        message, ssh.signing_key(session.workspace.root, key), session.caller.interactive
+    )
     if objection := Signers(session).objection(message, signature, by, at):
         raise GraphError("unknown_signer", f"{objection}.")
     return signature

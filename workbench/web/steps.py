@@ -1,0 +1,35 @@
+"""A recommended command as a link to the page that does the same."""
+
+from typing import NamedTuple
+
+from workbench.results.command import Command
+from workbench.web.text import commit_url, entity_url, item_url, plan_url
+
+
+class Step(NamedTuple):
+    label: str
+    url: str
+
+
+def step_for(command: str | None) -> Step | None:
+    """Return the link that stands for a `Command`, or None if no page does its job."""
+    match command.words if isinstance(command, Command) else ():
+        case ("plans", "show", plan_id, *_) | ("review" | "commit" | "reject", plan_id, *_):
+            return Step("Open the plan", plan_url(plan_id))
+        case ("review",) | ("plans", "list", *_):
+            return Step("Go to the queue", "/")
+        case ("history", "--mutation", mutation_id) | ("revert", mutation_id):
+            return Step(f"Open commit {mutation_id[:8]}", commit_url(mutation_id))
+        case ("history", "--entity", key):
+            return Step(f"See what happened to {key}", entity_url(key) + "#timeline")
+        case ("history", *_):
+            return Step("Go to the history", "/history")
+        case ("show", key, *_) | ("neighborhood", "--entity", key, *_):
+            return Step(f"Open {key}", entity_url(key))
+        case ("inbox", "show" | "claim", item_id, *_):
+            return Step("Open the inbox item", item_url(item_id))
+        case ("inbox", *_):
+            return Step("Go to the inbox", "/inbox")
+        case ("quality", *_):
+            return Step("Go to the findings", "/quality")
+    return None
