@@ -43,12 +43,16 @@ class Item(NamedTuple):
             )
         return self
 
-    def _free_for(self, by: str, now: str) -> "Item":
+    def _open(self, now: str) -> "Item":
         item = self.at(now)
         if item.status not in OPEN:
             raise Refused(
                 "inbox_item_closed", f"{item.item_id} is {item.status}, and cannot change."
             )
+        return item
+
+    def _free_for(self, by: str, now: str) -> "Item":
+        item = self._open(now)
         if item.claimed_by and item.claimed_by.casefold() != by.casefold():
             message = f"{item.claimed_by} holds {item.item_id} until {item.lease_expires_at}."
             raise Refused("inbox_item_claimed", message)
@@ -63,6 +67,10 @@ class Item(NamedTuple):
             claimed_at=item.claimed_at or now,
             lease_expires_at=until,
         )
+
+    def link(self, plan_id: str, now: str) -> "Item":
+        """Name the plan that would settle the item. Anyone may, whoever holds it."""
+        return self._open(now)._replace(linked_plan_id=plan_id)
 
     def finish(
         self,

@@ -62,6 +62,7 @@ class Plan(NamedTuple):
     rejection: Json | None = None  # rejected_by, rejected_at, reason, and maybe amended_to
     reverts: str | None = None  # the mutation that it undoes
     amends: str | None = None  # the plan that this is the rest of
+    inbox_items: Sequence[str] = ()  # the items that its commit settles
     other_proposers: Sequence[str] = ()  # they proposed the same while it waited
     checkout: str | None = None  # the folder in which its evidence was pinned
     digest: str = ""  # an approval is bound to it

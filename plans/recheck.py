@@ -43,7 +43,7 @@ def recheck(plan: Plan, state: Overlay, version: int, at: str, checkout: Checkou
     if plan.needs_approval:
         found += unshown_content(batch, pre.before, state, at, can_apply=not found)
         found += [
-            Mismatch("Its evidence", "the text that it cited", f"a change ({change})", None)
+            evidence_mismatch(change)
             for item in pre.cited
             if (change := checkout.evidence_change(item))
         ]
@@ -57,6 +57,10 @@ def recheck(plan: Plan, state: Overlay, version: int, at: str, checkout: Checkou
             if RISKS.index(one.risk) > RISKS.index(plan.risk)
         ]
     return Rechecked(batch, list(dict.fromkeys(found)))
+
+
+def evidence_mismatch(change: str) -> Mismatch:
+    return Mismatch("Its evidence", "the text that it cited", f"a change ({change})", None)
 
 
 def risen(reason: RiskReason, was: str) -> Mismatch:

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from workbench.api import Workbench
     from workbench.errors import GraphError, StoreUnavailable
     from workbench.results.bulk import BulkResult, IngestResult
-    from workbench.results.code import Build, Chain, Impact
+    from workbench.results.code import Build, Chain, CodeKnowledge, Impact
     from workbench.results.context import Context
     from workbench.results.mirror import Mirrored
     from workbench.results.plan import Plan, Record
-    from workbench.results.reading import Entity, History, Neighborhood
+    from workbench.results.reading import ClaimDetail, Entity, History, Neighborhood
     from workbench.results.review import Countersigned, Inbox, PlanList, Pruned
     from workbench.results.search import Matches, SemanticIndex, View
     from workbench.results.status import Catalog, Pots, Status, Subgraph
@@ -27,6 +27,8 @@ __all__ = [
     "Catalog",
     "Chain",
     "Check",
+    "ClaimDetail",
+    "CodeKnowledge",
     "Context",
     "Countersigned",
     "Entity",

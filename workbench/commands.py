@@ -37,6 +37,7 @@ COMMANDS = {
     "inbox list": Row("inbox", "Review"),
     "inbox show": Row("inbox", "Review"),
     "inbox claim": Row("inbox", "Review"),
+    "inbox link": Row("inbox", "Review"),
     "inbox mark-applied": Row("inbox", "Review"),
     "inbox mark-rejected": Row("inbox", "Review"),
     "inbox close": Row("inbox", "Review"),

@@ -10,7 +10,7 @@ from workbench.errors import GraphError
 from workbench.read import arguments
 
 if TYPE_CHECKING:
-    from workbench.results.code import Build, Chain, Impact
+    from workbench.results.code import Build, Chain, CodeKnowledge, Impact
     from workbench.results.units import Units
 
 
@@ -73,6 +73,30 @@ class Code(Base):
         with self._indexed(refresh) as (session, index):
             names = arguments.several(targets)
             return session.reply(impact(session, index, names, direction, depth, limit))
+
+    def knowledge(
+        self,
+        target: str,
+        *,
+        as_of: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+        refresh: bool = True,
+    ) -> CodeKnowledge:
+        """List what is known of some code, with the rules of all that holds it, retired ones too.
+
+        Args:
+            target: A folder, a file, file#symbol, or the key of one.
+            as_of: Read what was true at this time.
+            limit: List at most this many.
+            offset: Skip this many first.
+            refresh: Bring a stale index up to date first. If false, only warn of it.
+        """
+        from workbench.read.code_knowledge import code_knowledge
+        from workbench.read.graph import Graph
+
+        with self._maybe_indexed(refresh) as session:
+            return session.reply(code_knowledge(Graph.at(session, as_of), target, limit, offset))
 
     def path(self, source: str, target: str, *, refresh: bool = True) -> Chain:
         """Find a shortest chain of calls, imports or references.

@@ -9,7 +9,7 @@ from workbench.api.base import Base
 from workbench.read import arguments
 
 if TYPE_CHECKING:
-    from workbench.results.reading import Entity, History, Neighborhood
+    from workbench.results.reading import ClaimDetail, Entity, History, Neighborhood
     from workbench.results.status import Catalog, Pots, Status, Subgraph
 
 
@@ -37,6 +37,18 @@ class Reading(Base):
 
         with self._maybe_indexed(refresh) as session:
             return session.reply(show(Graph.at(session, as_of, known_at), key, limit))
+
+    def claim(self, key: str) -> ClaimDetail:
+        """Show one claim, with its cited text then and now, and the other sources of its fact.
+
+        Args:
+            key: The claim's key.
+        """
+        from workbench.read.claim import show_claim
+        from workbench.read.graph import Graph
+
+        with self._reading() as session:
+            return session.reply(show_claim(Graph.at(session), key))
 
     def neighborhood(
         self,

@@ -144,6 +144,37 @@ class Review(Base):
         with self._writing(create=False) as session:
             return session.reply(withdraw(session, key, reason, ended, _approver(by, signing_key)))
 
+    def correct(
+        self,
+        claim_key: str,
+        *,
+        reason: str,
+        subject: str | None = None,
+        predicate: str | None = None,
+        object: str | None = None,
+        description: str | None = None,
+        evidence: Sequence[str] = (),
+        ended: bool = False,
+    ) -> Plan:
+        """Propose to reword a claim, or to replace its fact with another. What is not given stays.
+
+        Args:
+            claim_key: The claim's key.
+            reason: What was wrong.
+            subject: The right subject.
+            predicate: The right predicate.
+            object: The right object.
+            description: The right text.
+            evidence: What shows it. Another fact does not inherit the old one's evidence.
+            ended: The old fact was true until now, so end it in place of retracting it.
+        """
+        from workbench.write.correct import Correction, correct
+
+        refs = arguments.several(evidence)
+        wanted = Correction(reason, subject, predicate, object, description, refs, ended)
+        with self._writing(create=False) as session:
+            return session.reply(correct(session, claim_key, wanted))
+
     def dismiss(
         self,
         finding_id: str,
@@ -309,6 +340,18 @@ class Review(Base):
 
         with self._writing(create=False) as session:
             return session.reply(claim(session, item_id, by, arguments.duration(lease, "--lease")))
+
+    def inbox_link(self, item_id: str, *, plan: str) -> Inbox:
+        """Name the plan that would settle an item. Its commit marks the item applied.
+
+        Args:
+            item_id: The item's id.
+            plan: The plan, open or committed.
+        """
+        from workbench.write.inbox import link
+
+        with self._writing(create=False) as session:
+            return session.reply(link(session, item_id, plan))
 
     def inbox_mark_applied(
         self, item_id: str, *, by: str, plan: str | None = None, mutation: str | None = None

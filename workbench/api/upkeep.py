@@ -26,6 +26,8 @@ class Upkeep(Base):
         offset: int = 0,
         mirror: str | None = None,
         since: str | None = None,
+        about: str | None = None,
+        dismissed: bool = False,
     ) -> Quality:
         """Audit the whole graph. It writes nothing.
 
@@ -38,13 +40,14 @@ class Upkeep(Base):
             offset: Skip this many first.
             mirror: The URL of a mirror, which projection-drift also compares with the store.
             since: A branch or commit. stale-facts then lists only what went stale after the fork from it.
+            about: Only the finding with this id, or those about the entity or claim with this key.
+            dismissed: List the findings that were dismissed, in place of the others.
         """
         from workbench.quality.reports import quality
 
+        asked = report, subgraph, threshold, fail_on, limit, offset, mirror, since
         with self._reading() as session:
-            return session.reply(
-                quality(session, report, subgraph, threshold, fail_on, limit, offset, mirror, since)
-            )
+            return session.reply(quality(session, *asked, about=about, dismissed=dismissed))
 
     def check(self) -> Check:
         """Check that the log's chain holds, and that the tables and search index match the log."""

@@ -77,6 +77,7 @@ inbox_show = method_command(Workbench.inbox_show, _lines)
 inbox_claim = method_command(
     Workbench.inbox_claim, _lines, by=option("--by", "--claimed-by", metavar="NAME")
 )
+inbox_link = method_command(Workbench.inbox_link, _lines)
 inbox_mark_applied = method_command(Workbench.inbox_mark_applied, _lines, by=_CLOSED_BY)
 inbox_mark_rejected = method_command(Workbench.inbox_mark_rejected, _lines, by=_CLOSED_BY)
 inbox_close = method_command(Workbench.inbox_close, _lines, by=_CLOSED_BY)

@@ -123,6 +123,7 @@ quality = method_command(
     report=argument("[REPORT]", f"summary, or one of: {_REPORTS}."),
     mirror=option(metavar="URL"),
     since=option(metavar="REF"),
+    about=option(metavar="KEY"),
 )
 check = method_command(Workbench.check, _check_lines)
 export = method_command(Workbench.export_memory, _export_lines, path=argument("FILE"))

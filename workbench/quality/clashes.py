@@ -31,6 +31,7 @@ def clash_findings(
             ops=sides[0].ops,
             classification="clash",
             sides=sides,
+            disputed=things,
             given_id=clash.id,
         )
 

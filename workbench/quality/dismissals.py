@@ -20,7 +20,7 @@ def dismissal_op(graph: Graph, finding: Finding, reason: str) -> Json:
     }
     return {
         "op": "upsert_entity",
-        "subject": _key(finding),
+        "subject": dismissal_key(finding),
         "title": f"Dismissed: {finding.summary}",
         "summary": reason,
         "properties": properties,
@@ -28,7 +28,7 @@ def dismissal_op(graph: Graph, finding: Finding, reason: str) -> Json:
 
 
 def dismissed_ids(graph: Graph, findings: Sequence[Finding]) -> set[str]:
-    by_key = {_key(finding): finding for finding in findings}
+    by_key = {dismissal_key(finding): finding for finding in findings}
     stored = graph.keys_between(DISMISSAL_PREFIX, f"{DISMISSAL_PREFIX}~")
     return {
         by_key[entity.key].id
@@ -38,7 +38,7 @@ def dismissed_ids(graph: Graph, findings: Sequence[Finding]) -> set[str]:
     }
 
 
-def _key(finding: Finding) -> str:
+def dismissal_key(finding: Finding) -> str:
     return DISMISSAL_PREFIX + finding.id.removeprefix("finding:")
 
 

@@ -8,6 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ontology.keys import fold, skeleton
+from ontology.truth import TRUTH_CLASSES
 from plans.model import Assertion, external_ids, to_json
 from workbench.quality.finding import Finding, Options
 from workbench.read.graph import Graph
@@ -104,12 +105,25 @@ def _typos(bucket: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
                     yield min(key, other_key), max(key, other_key)
 
 
+def _standing(graph: Graph, key: str) -> tuple[bool, tuple[int, bool], int]:
+    """Rank a would-be winner: by approval, its strongest singleton, then its number of facts.
+
+    The loser's fields are hidden, and its singletons, such as its owner, end.
+    """
+    singletons = [name for name, one in graph.session.ontology.predicates.items() if one.singleton]
+    facts = graph.facts("subject", [key], predicates=singletons)
+    claims = [row for fact in facts for row in graph.claims(fact)]
+    entity = graph.state.entity(key)
+    return (
+        bool(entity and entity.approved) or any(row.approved_by for row in claims),
+        max((TRUTH_CLASSES[row.truth].rank for row in claims), default=(0, False)),
+        sum(len(graph.facts(end, [key], 100)) for end in ("subject", "object")),
+    )
+
+
 def _finding(graph: Graph, group: Collection[str], reason: str, severity: str) -> Finding:
     keys = sorted(group)
-    winner = max(
-        keys,
-        key=lambda key: sum(len(graph.facts(end, [key], 100)) for end in ("subject", "object")),
-    )
+    winner = max(keys, key=lambda key: _standing(graph, key))
     summary = f"{', '.join(keys[:5])}{' and others' if len(keys) > 5 else ''} {reason}."
     ops = [
         {

@@ -47,6 +47,7 @@ class Finding(NamedTuple):
     # Gives the diff of the cited text and its commit. That reads history, so only if it is listed.
     explain: "Callable[[], Blame] | None" = None
     sides: Sequence[Side] = ()  # of a clash
+    disputed: str | None = None  # what its sides disagree on, in words
     given_id: str = ""  # in place of a hash of `identity`, for a clash, whose rows carry its id
 
     @property

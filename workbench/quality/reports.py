@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from workbench.errors import GraphError
-from workbench.quality.dismissals import dismissed_ids
+from workbench.quality.dismissals import dismissal_key, dismissed_ids
 from workbench.quality.finding import SEVERITIES, Finding, Options
 from workbench.read import arguments
 from workbench.read.graph import Graph
@@ -22,7 +22,7 @@ _MOST_KEYS = 50
 
 class Audit(NamedTuple):
     findings: dict[str, list[Finding]]  # by report
-    dismissed: int  # how many more there are that a person dismissed
+    dismissed: dict[str, list[Finding]]  # those that a person dismissed, by report
 
 
 def find_finding(graph: Graph, finding_id: str) -> Finding:
@@ -62,8 +62,10 @@ def run_reports(
     }
     dismissible = [one for findings in found.values() for one in findings if not one.remedy]
     dismissed = dismissed_ids(graph, dismissible)
-    kept = {name: [one for one in found[name] if one.id not in dismissed] for name in found}
-    return Audit(kept, len(dismissed))
+    return Audit(
+        {name: [one for one in found[name] if one.id not in dismissed] for name in found},
+        {name: [one for one in found[name] if one.id in dismissed] for name in found},
+    )
 
 
 def _chosen(typed: str) -> list[Report]:
@@ -104,6 +106,8 @@ def quality(
     offset: int,
     mirror: str | None = None,
     since: str | None = None,
+    about: str | None = None,
+    dismissed: bool = False,
 ) -> upkeep.Quality:
     warnings: list[str] = []
     end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, warnings)
@@ -114,14 +118,17 @@ def quality(
         raise arguments.bad("A mirror's URL goes after --mirror.")  # it may hold a password
     address = None if mirror is None else _address(mirror, report)
     base = None if since is None else _merge_base(session, since, report)
-    found, dismissed = run_reports(session, report, subgraph, Options(threshold, address, base))
+    audit = run_reports(session, report, subgraph, Options(threshold, address, base))
+    if about is not None:
+        audit = Audit(*(_about(about, group) for group in audit))
+    found = audit.dismissed if dismissed else audit.findings
     remedy = next((one.remedy for findings in found.values() for one in findings if one.remedy), ())
     findings = sorted(
         (finding for findings in found.values() for finding in findings),
         key=lambda finding: (-SEVERITIES.index(finding.severity), finding.summary),
     )
     severities = Counter(finding.severity for finding in findings)
-    listed = [_to_result(finding) for finding in findings[offset:end]]
+    listed = [_to_result(finding, dismissed) for finding in findings[offset:end]]
     report = "summary" if len(found) > 1 else next(iter(found))
     step = ("inbox", "add", "--from-quality", report) if findings else ("status",)
     result = upkeep.Quality(
@@ -129,7 +136,9 @@ def quality(
         status="degraded" if severities["error"] else "watch" if findings else "ok",
         filters={"subgraph": subgraph, "threshold": threshold, "limit": limit}
         | ({"mirror": address.shown} if address else {})
-        | ({"since": since} if since else {}),
+        | ({"since": since} if since else {})
+        | ({"about": about} if about else {})
+        | ({"dismissed": True} if dismissed else {}),
         metrics={
             "quality_counts": {
                 name.replace("-", "_"): len(findings) for name, findings in found.items()
@@ -137,7 +146,7 @@ def quality(
             "quality_reports": list(found),
             "severities": {name: severities[name] for name in SEVERITIES},
             "total_findings": len(findings),
-            "dismissed": dismissed,
+            "dismissed": sum(map(len, audit.dismissed.values())),
         },
         findings=listed,
         finding_count=len(listed),
@@ -161,6 +170,16 @@ def quality(
     return result
 
 
+def _about(typed: str, found: dict[str, list[Finding]]) -> dict[str, list[Finding]]:
+    """Keep the findings that have this id, or name this entity or claim."""
+    key = Graph.normal_key(typed)
+
+    def names(finding: Finding) -> list[str]:
+        return [finding.id, *finding.entity_keys, *(row.claim_key for row in finding.claims)]
+
+    return {name: [one for one in found[name] if key in names(one)] for name in found}
+
+
 def _address(url: str, report: str) -> Address:
     chosen = _chosen(report)
     if not any(one.takes_mirror for one in chosen):
@@ -178,7 +197,7 @@ def _merge_base(session: Session, ref: str, report: str) -> str:
     return Past(session.workspace).merge_base(ref)
 
 
-def _to_result(finding: Finding) -> upkeep.Finding:
+def _to_result(finding: Finding, is_dismissed: bool) -> upkeep.Finding:
     diff, commit, note = finding.explain() if finding.explain else (None, finding.commit, "")
     return upkeep.Finding(
         finding_id=finding.id,
@@ -192,8 +211,11 @@ def _to_result(finding: Finding) -> upkeep.Finding:
         source_refs=source_refs(*finding.claims)[:_MOST_KEYS],
         suggested_action=finding.action,
         payload=finding.payload,
+        dismissible=not (finding.remedy or finding.sides or is_dismissed),
+        dismissal=dismissal_key(finding) if is_dismissed else None,
         diff=diff,
         commit=commit,
+        disputed=finding.disputed,
         sides=[
             upkeep.Side(**side._asdict(), payload={"operations": side.ops})
             for side in finding.sides

@@ -113,12 +113,17 @@ class Graph:
     def is_indexed(self, key: str) -> bool:
         return bool(self.index and self.index.entities([key]))
 
+    @staticmethod
+    def normal_key(text: str) -> str:
+        """Return a typed key in its stored spelling. A malformed one matches no entity."""
+        try:
+            return keys.normalize(text)
+        except keys.BadKey:
+            return keys.fold(text)[:200]
+
     def stored(self, text: str) -> Entity:
         """The entity under a key as typed, even a merged or retracted one."""
-        try:
-            key = keys.normalize(text)
-        except keys.BadKey:
-            key = keys.fold(text)[:200]
+        key = self.normal_key(text)
         if entity := self.state.entity(key):
             return entity
         body = key.partition(":")[2] or key

@@ -70,7 +70,8 @@ def impact(
         truncated=False,
         warnings=list(_coverage_warnings(code, targets)),
     )
-    _add_instructions(session, result)
+    rules = instructions_for(session, [one.path for one in result.targets], result.warnings)
+    result.instructions, result.instructions_total = rules[:_MOST_INSTRUCTIONS], len(rules)
     if limit is None:
         _fit(result)
     result.truncated = len(result.nodes) < result.total
@@ -79,18 +80,17 @@ def impact(
     return result
 
 
-def _add_instructions(session: Session, result: Impact) -> None:
-    paths = [target.path for target in result.targets]
-    rules = rules_for(session.workspace.root, paths, problems=result.warnings)
+def instructions_for(session: Session, paths: list[str], warnings: list[str]) -> list[Instruction]:
+    """Return the rules of instruction files that govern some paths, the narrower ones first."""
+    rules = rules_for(session.workspace.root, paths, problems=warnings)
     rules.sort(key=lambda rule: rule.scope == ".")
-    result.instructions_total = len(rules)
-    result.instructions = [
+    return [
         Instruction(
             source=rule.source,
             text=clip_words(rule.statement, _INSTRUCTION_WIDTH),
             applies_to=rule.scope,
         )
-        for rule in rules[:_MOST_INSTRUCTIONS]
+        for rule in rules
     ]
 
 

@@ -23,14 +23,17 @@ def stored_item(session: Session, item_id: str) -> Item:
     raise GraphError("not_found", message.strip(), next_action=session.command("inbox", "list"))
 
 
+def _item_view(session: Session, item: Item) -> InboxItem:
+    finding_id = item.fingerprint if (item.fingerprint or "").startswith("finding:") else None
+    ids = {"inbox_id": item.item_id, "pot_id": session.pot, "finding_id": finding_id}
+    return InboxItem.model_validate(item._asdict() | ids)
+
+
 def inbox_view(
     session: Session, action: str, items: Sequence[Item], total: int | None = None
 ) -> Inbox:
     """Build the reply for a list of items, or, with no `total`, for one item."""
-    shown = [
-        InboxItem.model_validate(item._asdict() | {"inbox_id": item.item_id, "pot_id": session.pot})
-        for item in items
-    ]
+    shown = [_item_view(session, item) for item in items]
     first = next((item for item in items if item.status in OPEN), None)
     step: tuple[str, ...] = (
         ("list",) if total is None or action != "list" else ("add", "--summary", "TEXT")

@@ -14,10 +14,9 @@ from workbench.source.paths import folders_of
 if TYPE_CHECKING:
     from workbench.results.code import Knowledge
 
+_RULES = ("Decision", "Policy", "Preference")
 _TYPES = (
-    "Decision",
-    "Policy",
-    "Preference",
+    *_RULES,
     "BugPattern",
     "Fix",
     "Feature",
@@ -41,11 +40,18 @@ def around(key: str) -> list[str]:
 
 
 def attached(
-    graph: Graph, targets: Sequence[str], reached: Sequence[str] = ()
+    graph: Graph,
+    targets: Sequence[str],
+    reached: Sequence[str] = (),
+    *,
+    wider: Sequence[str] = (),
+    retired: bool = False,
 ) -> list[tuple[Entity, Fact, str]]:
     """Return the entities linked to some code, each with its fact and code key, closest first.
 
     But an approved or recorded rule that holds for a target comes before all else, however near.
+    `wider` are services and repositories that hold the code, of which only the rules count.
+    With `retired`, rules that are no longer in force are listed too, last.
     """
     distance: dict[str, tuple[int, int]] = {}
     for key in targets:
@@ -53,6 +59,7 @@ def attached(
     for key in targets:
         for step, outer in enumerate(around(key), 1):
             distance[outer] = min(distance.get(outer, (1, step)), (1, step))
+    distance |= dict.fromkeys(wider, (1, len(distance)))
     for step, key in enumerate(reached):
         inner = [] if "#" in key else _known_within(graph, key)
         for one in (key, file_of(key), *inner):
@@ -73,7 +80,10 @@ def attached(
     found = [
         (entity, fact, code)
         for key, fact, code in ties
-        if (entity := graph.state.entity(key)) and _is_knowledge(graph, entity)
+        if (entity := graph.state.entity(key))
+        and _is_knowledge(graph, entity)
+        and (graph.stands(entity) or retired)
+        and (code not in wider or entity.type in _RULES)
     ]
 
     def rank(tie: tuple[Entity, Fact, str]) -> tuple[bool, bool, int, int, int, int, Fact]:
@@ -86,7 +96,7 @@ def attached(
     first: dict[str, tuple[Entity, Fact, str]] = {}
     for entity, fact, code in sorted(found, key=rank):
         first.setdefault(entity.key, (entity, fact, code))
-    return list(first.values())
+    return sorted(first.values(), key=lambda tie: not graph.stands(tie[0]))
 
 
 def _order(entity: Entity) -> int:
@@ -95,7 +105,7 @@ def _order(entity: Entity) -> int:
 
 def _is_knowledge(graph: Graph, entity: Entity) -> bool:
     kind = graph.session.ontology.types.get(entity.type)
-    return graph.stands(entity) and (
+    return not entity.retracted and (
         entity.type in _TYPES or kind is None or kind.category == "custom"
     )
 

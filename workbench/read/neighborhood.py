@@ -123,12 +123,18 @@ def show(graph: Graph, key: str, limit: int) -> Entity:
     entity = graph.entity(key)
     found = walk(graph, [entity.key], 1, "both", ())
     _, *others = graph.state.names(entity.key)
+    losers = [entity, *graph.memory.merged_into([entity.key, *others])]
     return Entity.model_validate(
         entity._asdict()
         | {
             "name": display_name(entity),
             "approved_fields": list(entity.approved),
             "merged_keys": [one for one in others if one not in graph.moves.redirects],
+            "merges": [
+                {"key": one.key, "into": one.merged_into, "at": one.merged_at}
+                for one in losers
+                if one.merged_into and one.merged_at
+            ],
             "moved_from": [one for one in others if one in graph.moves.redirects],
             "relations": [relation(graph, fact, full=True) for _, fact in found[:limit]],
             "total": len(found),

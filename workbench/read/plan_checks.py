@@ -36,6 +36,20 @@ def sources_of(session: Session, plan: Plan) -> Sources:
     return Sources(session, proposers_root(session, plan))
 
 
+def changed_pins(session: Session, plan: Plan) -> list[str]:
+    """Say how each text that a plan newly pins has changed since it was proposed."""
+    assert plan.work is not None
+    sources = sources_of(session, plan)
+    stored = plan.work.pre.before["assertions"]
+    pinned = {
+        item["source_ref"]: item
+        for edge in plan.work.batch.edge_upserts
+        for item in edge.get("evidence", ())
+        if "pin" in item and item not in stored.get(edge["id"], {}).get("evidence", ())
+    }
+    return [change for _, item in sorted(pinned.items()) if (change := sources.change(item))]
+
+
 def blockers(session: Session, plan: Plan) -> list[Mismatch]:
     """What would make an open plan conflict if it were committed now."""
     if plan.status not in OPEN:

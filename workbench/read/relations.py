@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ontology import keys
 from ontology.truth import STRENGTHS, TRUTH_CLASSES
-from plans.model import Assertion, Entity, Fact, Json, phrase, with_short_pin
+from plans.model import Assertion, Entity, Fact, Json, is_derived, phrase, with_short_pin
 from workbench.read.graph import Graph, deciding
 from workbench.source.evidence import is_watched
 
@@ -80,7 +80,7 @@ def relation(graph: Graph, fact: Fact, depth: int = 1, full: bool = False) -> "R
         valid_from=min(row.valid_from for row in rows),
         claim_count=len(rows),
         depth=depth,
-        claims=[_claim(graph, row) for row in rows[:_MOST_SOURCES]] if full else None,
+        claims=[claim_view(graph, row) for row in rows[:_MOST_SOURCES]] if full else None,
     )
 
 
@@ -93,7 +93,7 @@ def _evidence(graph: Graph, item: Json) -> Json:
     return with_short_pin(item) | now | ({"now_at": now_at} if now_at else {})
 
 
-def _claim(graph: Graph, row: Assertion) -> "Claim":
+def claim_view(graph: Graph, row: Assertion) -> "Claim":
     from workbench.results.reading import Claim
 
     stale = graph.staleness.of_claim(row)
@@ -101,5 +101,5 @@ def _claim(graph: Graph, row: Assertion) -> "Claim":
         row._asdict()
         | {"properties": row.extra, "approved_by": row.approved_by or None}
         | {"evidence": [_evidence(graph, item) for item in row.evidence]}
-        | {"stale": stale is not None, "stale_reason": stale}
+        | {"stale": stale is not None, "stale_reason": stale, "derived": is_derived(row)}
     )

@@ -113,6 +113,14 @@ class Instruction(Model):
     applies_to: str  # a folder or globs
 
 
+class CodeKnowledge(Listing):
+    """`total` and `truncated` refer to `knowledge`."""
+
+    key: str
+    knowledge: list[Knowledge]  # retired rules come last
+    instructions: list[Instruction]
+
+
 class Unresolved(Model):
     """References that no edge stands for."""
 

@@ -155,6 +155,7 @@ class Plan(Listing):
     rejection: Rejection | None
     reverts: str | None
     amends: str | None = None
+    inbox_items: list[str] = []  # the items that its commit settles
     cited: list[CitedText] | None = None
     similar: list[SimilarRule] | None = None
     payload: dict[str, Any] | None = None

@@ -23,6 +23,45 @@ class Claim(Model):
     stale: bool
     stale_reason: str | None
     properties: dict[str, Any]
+    derived: bool = False  # from the checkout, so only editing that changes it
+
+
+class Citation(Model):
+    """A pinned item of evidence, and what became of its text."""
+
+    source_ref: str
+    status: Literal["fresh", "moved", "changed", "gone", "elsewhere"]
+    reason: str | None
+    now_at: str | None  # None if the code has no place left
+    first_line: int
+    lines: list[str]  # as they are now
+    truncated: bool
+    diff: str | None = None  # unified: the text then and now
+    commit: str | None = None  # the git commit that first changed it
+    note: str = ""  # why either of those is not known
+
+
+ClaimStatus = Literal["live", "future", "ended", "retracted", "hidden"]  # a merge hides it
+
+
+class ClaimDetail(Listing):
+    """`total` and `truncated` refer to `others`."""
+
+    subject: str
+    predicate: str
+    object: str
+    environment: str | None
+    status: ClaimStatus
+    reason: str | None  # why it was last changed or closed
+    claim: Claim
+    citations: list[Citation]
+    others: list[Claim]  # the other live claims of its fact
+
+
+class Merge(Model):
+    key: str
+    into: str
+    at: str
 
 
 class FactFields(Model):
@@ -72,6 +111,7 @@ class Entity(Listing):
     version: int
     approved_fields: list[str]  # such as summary or properties.rationale
     merged_keys: list[str]
+    merges: list[Merge] = []  # of `merged_keys`, and those dated after the time that was read
     moved_from: list[str]  # the keys under which memory knew it before it moved
     relations: list[Relation]
 

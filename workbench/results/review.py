@@ -69,6 +69,7 @@ class InboxItem(Model):
     source_refs: list[str]
     suspected_subgraphs: list[str]
     payload: dict[str, Any] | None
+    finding_id: str | None = None  # of the quality finding that it was filed for
     created_by: Author
     created_at: str
     claimed_by: str | None

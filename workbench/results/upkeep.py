@@ -28,8 +28,11 @@ class Finding(Model):
     source_refs: list[str]
     suggested_action: str
     payload: dict[str, Any] | None  # ops that repair it
+    dismissible: bool = False
+    dismissal: str | None = None  # of a dismissed finding: the entity whose summary is the reason
     diff: str | None = None  # of a stale fact: the cited text then and now, unified
     commit: str | None = None  # the git commit that first changed that text
+    disputed: str | None = None  # of a clash: what its sides disagree on, in words
     sides: list[Side] = []  # of a clash, the one that holds first
 
 
@@ -39,6 +42,8 @@ class QualityFilters(OpenDict):
     limit: int
     mirror: NotRequired[str | None]
     since: NotRequired[str | None]
+    about: NotRequired[str]
+    dismissed: NotRequired[bool]
 
 
 class Metrics(OpenDict):

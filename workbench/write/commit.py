@@ -9,7 +9,7 @@ from plans.preconditions import Mismatch
 from plans.times import format_time
 from workbench.errors import GraphError
 from workbench.read import arguments
-from workbench.read.plan_checks import checkout_of, proposers_root, sources_of
+from workbench.read.plan_checks import changed_pins, checkout_of, proposers_root, sources_of
 from workbench.read.plan_view import mismatch_issues, plan_view
 from workbench.results import plan as results
 from workbench.session import Session
@@ -17,6 +17,7 @@ from workbench.source.repo import repository_stamp
 from workbench.source.review_settings import review_settings
 from workbench.store import door, plan_table, rejection_table
 from workbench.write.clash_items import close_settled
+from workbench.write.inbox import close_linked
 from workbench.write.people import approved, missing_approval
 from workbench.write.verify import verify
 
@@ -42,6 +43,7 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
                 with _around_door(session, plan):
                     now = session.now()
                     receipt = door.commit(store, plan, now, checkout, singletons, repository)
+                close_linked(session, plan, receipt.entry)
                 if plan.work and _meets_clash(plan.work):
                     close_settled(session, receipt.entry.seq - 1, receipt.entry)
                 if plan.work and plan.needs_approval and receipt.outcome == "applied":
@@ -91,16 +93,7 @@ def commit_and_report(
 
 def _stale_on_arrival(session: Session, plan: Plan) -> list[str]:
     """Return a warning if a low plan's cited text changed between propose and commit."""
-    assert plan.work is not None
-    sources = sources_of(session, plan)
-    stored = plan.work.pre.before["assertions"]
-    pinned = {
-        item["source_ref"]: item
-        for edge in plan.work.batch.edge_upserts
-        for item in edge.get("evidence", ())
-        if "pin" in item and item not in stored.get(edge["id"], {}).get("evidence", ())
-    }
-    changes = [change for _, item in sorted(pinned.items()) if (change := sources.change(item))]
+    changes = changed_pins(session, plan)
     if not changes:
         return []
     others = f" So did {len(changes) - 1:,} more." if len(changes) > 1 else ""

@@ -6,33 +6,34 @@ from ontology import keys
 from plans.model import Assertion, Fact, Json, is_derived, phrase
 from workbench.errors import GraphError, bad
 from workbench.quality.finding import fact_op
+from workbench.read.claim import assertions_of_claim
 from workbench.read.graph import Graph, deciding
 from workbench.read.scope import path_key, workspace_path
 from workbench.results.plan import Plan
 from workbench.session import Session
 from workbench.source.evidence import Sources, is_watched
 from workbench.source.refs import parse_ref
-from workbench.write.corrections import Approver, assertions_of_claim, is_claim_key, submit_for_key
+from workbench.write.corrections import Approver, is_claim_key, submit_for_key
 from workbench.write.people import checked_text
 
 
 def confirm(
     session: Session, key: str, at: str | None, about: str | None, by: Approver | None
 ) -> Plan:
-    at = None if at is None else checked_text(at, "--at")
+    at = None if at is None else checked_text(at, "The code to cite")
     if (at or about is not None) and not is_claim_key(key):
         raise bad("--at and --about go with a claim's key, which `quality stale-facts` gives.")
     with session.memory.db.reading():
         graph = Graph.at(session)
-        rows = _live_claims(graph, key)
+        rows = live_claims(graph, key)
         if about is None:
             operations = _confirmations(graph, key, rows, at)
         else:
-            operations = _relocation(graph, rows[0], checked_text(about, "--about"), at)
+            operations = _relocation(graph, rows[0], checked_text(about, "The place"), at)
     return submit_for_key(session, "confirm", key, operations, [], by)
 
 
-def _live_claims(graph: Graph, key: str) -> list[Assertion]:
+def live_claims(graph: Graph, key: str) -> list[Assertion]:
     """Return the live assertions of a claim, or those that decide an entity's facts."""
     if not is_claim_key(key):
         rows = graph.state.touching(graph.entity(key).key)
@@ -58,7 +59,7 @@ def _confirmations(graph: Graph, key: str, rows: list[Assertion], at: str | None
         fact = memory.fact_of(row)
         if fact is None or not (at or graph.staleness.of_claim(row) or _is_reworded(sources, row)):
             continue
-        evidence = _renewed_evidence(graph, row, at)
+        evidence = renewed_evidence(graph, row, at)
         op = fact_op("assert_claim", fact, evidence=evidence, description=row.description)
         if row.approved_by and graph.staleness.aged(row):
             # Saying the same again leaves an approved claim as it is. A new date renews it.
@@ -77,7 +78,7 @@ def _is_reworded(sources: Sources, row: Assertion) -> bool:
     return any(sources.check(item).is_reworded for item in row.evidence if is_watched(item))
 
 
-def _renewed_evidence(graph: Graph, row: Assertion, at: str | None) -> list[Json]:
+def renewed_evidence(graph: Graph, row: Assertion, at: str | None) -> list[Json]:
     """Return the items that an op must name: the first, for the claim's key, and those to pin anew."""
     sources = graph.staleness.sources
     pointed = _item_to_point(sources, row) if at else None
@@ -119,13 +120,11 @@ def _place_now(graph: Graph, row: Assertion, item: Json) -> str | None:
         cause = "those lines were never pinned, and may hold other code by now"
     else:
         return None
-    command = graph.session.command
-    ending = command("withdraw", row.claim_key, "--ended", "--reason", "TEXT")
     raise GraphError(
         "evidence_not_found",
         f"{phrase(row.fact)} cites {ref}, but {cause}. "
-        f"Say where the code is now with --at, or end the claim with `{ending}`.",
-        next_action=command("confirm", row.claim_key, "--at", "REF"),
+        "Say where the code is now, or withdraw the claim.",
+        next_action=graph.session.command("confirm", row.claim_key, "--at", "REF"),
     )
 
 

@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from plans.issues import Issue
-from plans.model import Assertion, Fact, Json, is_derived, phrase
+from plans.model import Fact, Json, is_derived, phrase
 from plans.plan import PRODUCT
 from workbench.errors import GraphError
 from workbench.quality import dismissals
 from workbench.quality.finding import fact_op
 from workbench.quality.reports import find_finding
+from workbench.read.claim import assertions_of_claim
 from workbench.read.graph import Graph
 from workbench.read.plan_view import plan_view
 from workbench.results.plan import Plan
@@ -69,17 +70,6 @@ def submit_for_key(
 
 def is_claim_key(key: str) -> bool:
     return key.strip().lower().startswith("claim:")
-
-
-def assertions_of_claim(graph: Graph, key: str) -> list[Assertion]:
-    """Return all assertions of a claim, closed ones too. Raises if there are none."""
-    claim_key = key.strip().lower()
-    for side in graph.sides:
-        if rows := side.with_claim_key(claim_key):
-            return rows
-    session = graph.session
-    message = f"There is no claim {claim_key[:80]} in the pot {session.pot}."
-    raise GraphError("not_found", message, next_action=session.command("history"))
 
 
 def _lasting_facts(graph: Graph, key: str) -> list[Fact]:

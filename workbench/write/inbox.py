@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from inbox.item import LEASE_SECONDS, Item, Refused
+from inbox.item import LEASE_SECONDS, OPEN, Item, Refused
+from plans.plan import DEAD, Plan
 from plans.times import shift
 from workbench.errors import GraphError
 from workbench.quality.finding import Finding
@@ -12,7 +13,7 @@ from workbench.read import arguments
 from workbench.read.inbox import inbox_view, stored_item
 from workbench.results.review import Inbox
 from workbench.session import Session
-from workbench.store import inbox_table, log
+from workbench.store import inbox_table, log, plan_table
 from workbench.write.people import checked_text, proposer
 
 _MOST_LISTED = 50
@@ -58,23 +59,57 @@ def add(
 
 
 def file_finding(session: Session, finding: Finding, by: str | None = None) -> tuple[Item, bool]:
-    return file_item(
-        session,
-        finding.summary,
-        by,
-        details=finding.action,
-        evidence=finding.entity_keys,
-        source_refs=[finding.id],
-        payload=finding.payload,
-        fingerprint=finding.id,
-    )
+    """File a finding once. If its item is still open, that gets the finding as it is now."""
+    about: dict[str, Any] = {
+        "summary": finding.summary,
+        "details": finding.action,
+        "evidence": list(finding.entity_keys),
+        "payload": finding.payload,
+    }
+    with session.memory.db.writing(session.pot):
+        item, is_new = file_item(
+            session, by=by, source_refs=[finding.id], fingerprint=finding.id, **about
+        )
+        if item.status in OPEN and item != (current := item._replace(**about)):
+            inbox_table.save(session.memory, item := current)
+    return item, is_new
 
 
-def mark_applied(session: Session, item: Item, entry: log.Entry) -> None:
+def mark_applied(session: Session, item: Item, entry: log.Entry, by: str | None = None) -> None:
     """Close an open item that a commit has dealt with, whoever holds it."""
-    by = item.claimed_by or proposer(session)
+    by = item.claimed_by or by or proposer(session)
     done = item.finish("applied", by, session.now(), entry.plan_id, entry.id, None)
     inbox_table.save(session.memory, done)
+
+
+def link(session: Session, item_id: str, plan_id: str) -> Inbox:
+    """Tie an open item to a plan, whose commit then closes it."""
+    store = session.memory
+    with store.db.writing(store.pot):
+        plan = arguments.stored_plan(session, plan_id)
+        if plan.status in DEAD:
+            message = f"{plan.id} is {plan.status}, so it can settle nothing."
+            step = session.command("plans", "show", plan.id)
+            raise GraphError("validation_error", message, next_action=step)
+        linked = _move(session, "link", item_id, lambda item, now: item.link(plan.id, now))
+        item_id = linked.items[0].item_id
+        plan = plan._replace(inbox_items=sorted({*plan.inbox_items, item_id}))
+        plan_table.update(store, plan)
+        if entry := log.by_plan(store, plan.id):
+            close_linked(session, plan, entry)
+        return inbox_view(session, "link", [stored_item(session, item_id)])
+
+
+def linked_items(session: Session, plan: Plan) -> list[Item]:
+    """Return the open items that wait for a plan. One may have been tied to another since."""
+    items = (one for id_ in plan.inbox_items for one in inbox_table.select(session.memory, id=id_))
+    now = session.now()
+    return [one.at(now) for one in items if one.status in OPEN and one.linked_plan_id == plan.id]
+
+
+def close_linked(session: Session, plan: Plan, entry: log.Entry) -> None:
+    for item in linked_items(session, plan):
+        mark_applied(session, item, entry, plan.approval["approved_by"] if plan.approval else None)
 
 
 def add_findings(session: Session, findings: Iterable[Finding], by: str | None) -> Inbox:
@@ -103,7 +138,7 @@ def _move(session: Session, action: str, item_id: str, move: Callable[[Item, str
 
 
 def claim(session: Session, item_id: str, by: str, lease: int | None) -> Inbox:
-    by = checked_text(by, "--by")
+    by = checked_text(by, "The name")
     return _move(
         session,
         "claim",
@@ -121,7 +156,8 @@ def finish(
     mutation_id: str | None = None,
     reason: str | None = None,
 ) -> Inbox:
-    by, why = checked_text(by, "--by"), None if reason is None else checked_text(reason, "--reason")
+    by = checked_text(by, "The name")
+    why = None if reason is None else checked_text(reason, "The reason")
     named = [] if plan_id is None else [plan_id]
     named += [] if mutation_id is None else [arguments.mutation(session, mutation_id).plan_id]
     plans = [arguments.stored_plan(session, one) for one in named]

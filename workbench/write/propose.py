@@ -15,17 +15,19 @@ from plans.merging.clash import Clash
 from plans.model import Snapshot
 from plans.parse import Request, parse
 from plans.pipeline import Setting, make_plan
-from plans.plan import Plan
+from plans.plan import OPEN, Plan
+from plans.recheck import evidence_mismatch
 from plans.secrets import mask
 from plans.times import format_time
 from workbench.errors import GraphError
-from workbench.read.plan_checks import blockers, checkout_of
+from workbench.read.plan_checks import blockers, changed_pins, checkout_of, proposers_root
 from workbench.read.templates import placeholders
 from workbench.session import Session
 from workbench.source.evidence import Sources
 from workbench.store import log, plan_table, rejection_table
 from workbench.store.merging import open_clashes
 from workbench.store.snapshot import StoreSnapshot
+from workbench.write.commit import conflicted
 from workbench.write.people import proposer
 
 
@@ -102,6 +104,8 @@ def propose(
         author = request.header.created_by
         name = name or proposer(session, author.harness if author else None)
         setting = setting_for(session, ttl, name, root)
+        if rehearsal is None:
+            _free_outdated_key(session, request.header.idempotency_key)
         with store.db.reading():
             plan = _earlier(session, request, setting)
             if is_new := plan is None:
@@ -181,6 +185,30 @@ def _pot_warning(session: Session, request: Request) -> list[Issue]:
         return []
     message = f"The payload names the pot {named!r}, but the plan is for {session.pot!r}."
     return [Issue("pot_mismatch", message, "warning", None, "pot_id", "Choose a pot with --pot.")]
+
+
+def _free_outdated_key(session: Session, key: str | None) -> None:
+    """Mark the open plan with this idempotency key as a conflict, if what it rests on has changed.
+
+    A dead plan gives its key up, so the request then gets a plan for the facts as they are now.
+    """
+    if key is None:
+        return
+    store = session.memory
+    with store.db.reading():
+        held = plan_table.holding_key(store, key, session.now())
+    if held is None or held.status not in OPEN or proposers_root(session, held) is None:
+        return
+    with store.db.writing(store.pot):
+        plan = plan_table.find(store, held.id)
+        if plan is None or plan.status not in OPEN:
+            return
+        plan = plan_table.with_work(store, plan)
+        found = blockers(session, plan) or [
+            evidence_mismatch(change) for change in changed_pins(session, plan)
+        ]
+        if found:
+            conflicted(session, plan, found)
 
 
 def _earlier(session: Session, request: Request, setting: Setting) -> Plan | None:

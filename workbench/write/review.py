@@ -15,6 +15,7 @@ from workbench.session import Session
 from workbench.source.ssh import KeyName
 from workbench.store import plan_table, rejection_table
 from workbench.write.commit import conflicted, raise_if_dead, refusal
+from workbench.write.inbox import link, linked_items
 from workbench.write.people import approved, checked_text, missing_approval, proposer
 from workbench.write.propose import propose
 
@@ -116,6 +117,8 @@ def amend(
         if rest.created_at > old.created_at and not rest.amends:
             rest = rest._replace(amends=old.id)
             plan_table.update(session.memory, rest)
+        for item in linked_items(session, old):
+            link(session, item.item_id, rest.id)
     return rest
 
 
