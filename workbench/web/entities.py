@@ -1,12 +1,16 @@
 """Search, and the page of an entity."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from starlette.responses import Response
 
-from workbench.errors import GraphError, StoreUnavailable
-from workbench.web import pictures
+from ontology.keys import CODE
+from plans.times import parse_instant, shift
+from workbench.errors import GraphError, StoreUnavailable, bad
+from workbench.web import claims, pictures
 from workbench.web.request import Request
+from workbench.web.text import is_retired
 
 _PICTURE_CHOOSES_FROM = 300  # facts in each direction
 
@@ -24,7 +28,7 @@ def search(request: Request) -> Response:
 
 
 def show(request: Request) -> Response:
-    bench, key, as_of = request.bench, request.query.get("key", ""), request.query.get("as_of")
+    bench, key, as_of = request.bench, request.query.get("key", ""), _true_on(request)
     if not key:
         return search(request)
     try:
@@ -62,9 +66,21 @@ def show(request: Request) -> Response:
         offset=events.offset,
         refresh=False,
     )
+    known, rules = None, request.paging(20, "rules")
+    if key.startswith(CODE):
+        known = bench.knowledge(
+            key, as_of=as_of, limit=rules.size, offset=rules.offset, refresh=False
+        )
+        request.with_warnings(known)
+    states = {one["key"]: one["properties"].get("state") for one in facts.nodes or ()}
     return request.page(
         "entity",
         entity=entity,
+        as_of=as_of,
+        known=known,
+        rules=rules,
+        retired={name: state for name, state in states.items() if is_retired(state)},
+        merges=[(one, shift(one.at, -1e-6)) for one in entity.merges],
         facts=request.with_warnings(facts),
         paging=paging,
         directions=[
@@ -72,12 +88,29 @@ def show(request: Request) -> Response:
             ("in", "Incoming", sides["in"].total),
             ("out", "Outgoing", sides["out"].total),
         ],
-        picture=pictures.of_entity(key, sides.values(), links),
-        predicates=sorted(row["name"] for row in bench.catalog().predicates),
+        picture=pictures.of_entity(key, sides.values(), links, as_of),
+        predicates=claims.predicate_names(request),
         happened=request.with_warnings(happened),
         events=events,
         **_changes(request, key),
     )
+
+
+def _true_on(request: Request) -> str | None:
+    """Return the moment to read at, or None for now. A date alone means the end of that day."""
+    typed = request.query.get("as_of")
+    if typed is None:
+        return None
+    try:
+        moment = parse_instant(typed)
+    except ValueError as error:
+        raise bad(f"{error}.") from None
+    if ":" in typed:
+        return moment
+    # Dates are in UTC, but the reviewer's own today may be the day before or after.
+    now = datetime.now(UTC)
+    is_today = moment[:10] in (now.date().isoformat(), now.astimezone().date().isoformat())
+    return None if is_today else f"{moment[:10]}T23:59:59.999999Z"
 
 
 def _changes(request: Request, key: str) -> dict[str, Any]:

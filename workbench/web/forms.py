@@ -21,6 +21,10 @@ class Form(dict[str, str]):
         self._restored.add(name)
         return self.get(name, "")
 
+    def lines(self, name: str) -> list[str]:
+        """Return the lines of a field that are not blank."""
+        return [line.strip() for line in self.get(name, "").split("\n") if line.strip()]
+
     def unrestored(self) -> list[tuple[str, str]]:
         """Return the label and text of each typed field that the page has no place for."""
         return [

@@ -1,13 +1,25 @@
-"""The inbox, and settling an item."""
+"""The inbox, turning an item into a fact, and settling it."""
+
+from contextlib import suppress
 
 from starlette.responses import RedirectResponse, Response
 
 from inbox.item import OPEN
+from ontology.records import RECORD_TYPES
 from workbench.errors import GraphError, bad
+from workbench.results.review import InboxItem
+from workbench.web import claims, quality
+from workbench.web.outcomes import to_plan
 from workbench.web.request import Request
 from workbench.web.text import item_url
 
 _TABS = ("open", "applied", "rejected", "closed")
+_RECORDS = {
+    "note": "A note",
+    "decision": "A decision",
+    "policy": "A policy",
+    "bug_pattern": "A bug",
+}
 
 
 def listing(request: Request) -> Response:
@@ -19,35 +31,83 @@ def listing(request: Request) -> Response:
     return request.page("inbox", found=found, status=status, tabs=tabs, paging=paging)
 
 
-def show(request: Request, error: GraphError | None = None) -> Response:
-    found = request.with_warnings(request.bench.inbox_show(request.id))
-    (item,) = found.items
+def show(request: Request) -> Response:
+    (item,) = request.with_warnings(request.bench.inbox_show(request.id)).items
+    is_open, plan = item.status in OPEN, None
+    if item.linked_plan_id:
+        with suppress(GraphError):  # a dead plan may have been pruned
+            plan = request.bench.plan(item.linked_plan_id, limit=1)
     return request.page(
         "item",
-        error,
-        found=found,
         item=item,
-        is_open=item.status in OPEN,
-        plan_id=request.console.proposed_for.get(item.item_id),
+        is_open=is_open,
+        plan=plan,
+        finding_id=item.finding_id,
+        finding=quality.find(request, item.finding_id) if item.finding_id and is_open else None,
+        records=_RECORDS,
+        predicates=claims.predicate_names(request),
     )
 
 
+def _open_item(request: Request) -> InboxItem:
+    (item,) = request.bench.inbox_show(request.id).items
+    if item.status not in OPEN:
+        raise GraphError("inbox_item_closed", f"{item.closed_by} has settled this item already.")
+    return item
+
+
+def propose(request: Request) -> Response:
+    payload = _open_item(request).payload or {}
+    return to_plan(request, lambda: request.bench.propose(payload))
+
+
+def record(request: Request) -> Response:
+    """Write the item as a note or a bug, or propose it as a rule."""
+    _open_item(request)
+    form = request.form
+    kind, summary, why = (form.get(name, "").strip() for name in ("type", "summary", "why"))
+    if kind not in _RECORDS or not summary:
+        raise bad("Say what is true, and what kind of thing it is.")
+    if kind == "decision" and not why:
+        raise bad("A decision needs its rationale: say why.")
+    needs = RECORD_TYPES[kind].needs if kind in RECORD_TYPES else ()
+    details = dict.fromkeys(needs, "general") | {"rationale": why}
+    # A place with no `kind:` before it is a path.
+    scope = [place if ":" in place else f"path:{place}" for place in form.lines("places")]
+    evidence = form.lines("evidence")
+    return to_plan(
+        request,
+        lambda: request.bench.record(
+            kind, summary, scope=scope, details=details, evidence=evidence, verify=True
+        ),
+    )
+
+
+def state_fact(request: Request) -> Response:
+    """Propose the item as a fact between two entities, on the word of the person who agrees."""
+    _open_item(request)
+    names = "subject", "predicate", "object", "description"
+    op = {
+        "op": "assert_claim",
+        **{name: request.form.get(name, "").strip() or None for name in names},
+        "truth": "user_decision",
+        "evidence": request.form.lines("evidence"),
+    }
+    return to_plan(request, lambda: request.bench.propose([op]))
+
+
 def settle(request: Request) -> Response:
-    bench, form = request.bench, request.form
-    by, verdict = form.get("by", ""), form.get("verdict")
+    bench, form, by = request.bench, request.form, request.by
     plan, reason = (form.get(name, "").strip() or None for name in ("plan", "reason"))
-    try:
-        if verdict == "claim":
+    match form.get("verdict"):
+        case "claim":
             bench.inbox_claim(request.id, by=by)
-        elif verdict == "applied":
+        case "applied":
             bench.inbox_mark_applied(request.id, by=by, plan=plan)
-        elif verdict == "rejected":
+        case "rejected":
             bench.inbox_mark_rejected(request.id, by=by, reason=reason or "")
-        elif verdict == "closed":
+        case "closed":
             bench.inbox_close(request.id, by=by, plan=plan, reason=reason)
-        else:
+        case _:
             raise bad("Choose what to do with the item.")
-    except GraphError as error:
-        return show(request, error)
-    request.console.reviewer = by.strip()
     return RedirectResponse(item_url(request.id), 303)

@@ -18,7 +18,7 @@ from workbench.results.reading import Neighborhood, Relation
 from workbench.results.wording import count
 from workbench.web.diff import SIGNS
 from workbench.web.layout import Edge, Node, Picture, lay_out
-from workbench.web.text import entity_url
+from workbench.web.text import entity_url, is_retired
 
 _MOST_NODES, _MOST_EDGES = 10, 14
 _MOST_CONTEXT, _MOST_CENTRES, _MOST_A_SIDE = 3, 3, 8
@@ -104,7 +104,9 @@ def _edge(change: Change) -> Edge | None:
     return None
 
 
-def of_entity(key: str, sides: Collection[Neighborhood], urls: dict[str, str]) -> Picture | None:
+def of_entity(
+    key: str, sides: Collection[Neighborhood], urls: dict[str, str], as_of: str | None
+) -> Picture | None:
     """Draw a few facts of each direction. One box counts the rest, and links to its URL."""
     fields = {one["key"]: one["properties"] for side in sides for one in side.nodes or ()}
     nodes, edges = {key: _node(key, "centre", False, fields.get(key))}, []
@@ -114,7 +116,7 @@ def of_entity(key: str, sides: Collection[Neighborhood], urls: dict[str, str]) -
         for edge in map(_plain, shown):
             edges += [edge] if edge not in edges else []
             for end in (edge.start, edge.end):
-                nodes.setdefault(end, _node(end, "plain", True, fields.get(end)))
+                nodes.setdefault(end, _node(end, "plain", True, fields.get(end), as_of))
         if rest := side.total - len(shown):
             way = {"in": "incoming", "out": "outgoing"}[side.direction]
             title = count(rest, f"more {way} fact")
@@ -137,7 +139,9 @@ def _plain(one: Relation) -> Edge:
     return Edge(one.from_key, one.to_key, one.predicate, "plain", one.environment)
 
 
-def _node(key: str, kind: str, is_linked: bool, fields: Json | None) -> Node:
+def _node(
+    key: str, kind: str, is_linked: bool, fields: Json | None, as_of: str | None = None
+) -> Node:
     caption, _, name = key.partition(":")
     if fields and re.search("[0-9a-f]{8}$", name):  # a hash tells a reader nothing
         label = next(filter(None, map(fields.get, ("title", "summary", "description"))), name)
@@ -147,4 +151,6 @@ def _node(key: str, kind: str, is_linked: bool, fields: Json | None) -> Node:
         folder, _, file = path.rpartition("/")
         caption, name = (file, symbol) if symbol else (folder or caption, file)
     caption = f"{SIGNS[kind]} {caption}" if kind in SIGNS else caption
-    return Node(key, caption, name, kind, entity_url(key) if is_linked else None, key)
+    if fields and is_retired(state := fields.get("state")):
+        caption, kind = f"{caption}, {state}", "retired" if kind == "plain" else kind
+    return Node(key, caption, name, kind, entity_url(key, as_of) if is_linked else None, key)

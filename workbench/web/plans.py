@@ -87,7 +87,6 @@ def show(request: Request) -> Response:
         reverted=_plan_of(request, plan.reverts) if plan.reverts else None,
         descriptions={} if plan.mutation_id else _descriptions(request, changes),
         next_plan=next((row for row in waiting if row.plan_id != plan.plan_id), None),
-        item_id=next((k for k, v in [*console.proposed_for.items()] if v == plan.plan_id), None),
     )
 
 
@@ -135,11 +134,6 @@ def revert(request: Request) -> Response:
     return _proposed(request, lambda: request.bench.revert(mutation, reason=reason or None))
 
 
-def propose(request: Request) -> Response:
-    """Propose the payload of a finding or an inbox item, as the page showed it."""
-    return _proposed(request, lambda: request.bench.propose(request.form.get("payload", "")))
-
-
 def _proposed(request: Request, make: Callable[[], Plan]) -> Response:
     try:
         plan = make()
@@ -147,6 +141,4 @@ def _proposed(request: Request, make: Callable[[], Plan]) -> Response:
         if not isinstance(error.detail, Plan):
             raise
         plan = error.detail  # it is stored, and its page lists all that is in its way
-    if item_id := request.form.get("item"):
-        request.console.proposed_for[item_id] = plan.plan_id
     return RedirectResponse(plan_url(plan.plan_id), 303)

@@ -24,7 +24,7 @@ from workbench.results.review import Signing
 from workbench.results.status import Status
 from workbench.web import text
 from workbench.web.forms import Form
-from workbench.web.steps import step_for
+from workbench.web.steps import Step, step_for
 
 R = TypeVar("R", bound=Result)
 FOLDER = Path(templates.__file__).parent / "pages"
@@ -57,7 +57,7 @@ class Console:
     form_token: str
     key: str | None = None  # the SSH key to sign with, if not git's
     receipts: dict[str, Receipt] = field(default_factory=dict)  # by plan
-    proposed_for: dict[str, str] = field(default_factory=dict)  # inbox item -> plan
+    ways_back: dict[str, Step] = field(default_factory=dict)  # by plan: where it was made
 
 
 class Paging(NamedTuple):

@@ -17,7 +17,7 @@ from starlette.routing import Match, Route
 
 from workbench.api import Workbench
 from workbench.errors import GraphError, bad
-from workbench.web import entities, inbox, plans, quality
+from workbench.web import claims, entities, entity_edits, inbox, merging, plans, quality
 from workbench.web.forms import Form
 from workbench.web.guard import ADDRESS, HEADERS, Guard
 from workbench.web.request import FOLDER, Console, Page, Request, refusal
@@ -30,13 +30,29 @@ _PAGES: list[tuple[str, str, Page]] = [
     ("POST", "/plans/{id}/approve", plans.approve),
     ("POST", "/plans/{id}/reject", plans.reject),
     ("POST", "/revert", plans.revert),
-    ("POST", "/propose", plans.propose),
     ("GET", "/inbox", inbox.listing),
     ("GET", "/inbox/{id}", inbox.show),
     ("POST", "/inbox/{id}/settle", inbox.settle),
+    ("POST", "/inbox/{id}/propose", inbox.propose),
+    ("POST", "/inbox/{id}/record", inbox.record),
+    ("POST", "/inbox/{id}/state", inbox.state_fact),
     ("GET", "/quality", quality.findings),
+    ("GET", "/findings/{id}", quality.show),
+    ("POST", "/findings/{id}/propose", quality.propose),
+    ("POST", "/findings/{id}/dismiss", quality.dismiss),
+    ("POST", "/findings/{id}/restore", quality.restore),
+    ("GET", "/claims/{id}", claims.show),
+    ("POST", "/claims/{id}/keep", claims.keep),
+    ("POST", "/claims/{id}/withdraw", claims.withdraw),
+    ("POST", "/claims/{id}/correct", claims.correct),
+    ("GET", "/compare", merging.compare),
+    ("POST", "/merge", merging.merge),
     ("GET", "/search", entities.search),
     ("GET", "/entity", entities.show),
+    ("GET", "/entity/edit", entity_edits.show),
+    ("POST", "/entity/correct", entity_edits.correct),
+    ("POST", "/entity/transition", entity_edits.transition),
+    ("POST", "/entity/withdraw", entity_edits.withdraw),
 ]
 _ASSETS = {"console.css": "text/css", "picture.css": "text/css", "icon.svg": "image/svg+xml"}
 

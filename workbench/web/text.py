@@ -8,9 +8,10 @@ from urllib.parse import quote, urlencode
 
 from markupsafe import Markup, escape
 
-from plans.model import Json, digest, to_json
+from ontology.entity_types import RETIRED_STATES
+from plans.model import digest
 from plans.times import COMMIT
-from workbench.results.base import Result
+from workbench.results.base import Model, Result
 from workbench.results.invisible import escape_json, escape_text
 from workbench.results.wording import count
 
@@ -27,8 +28,22 @@ def verbatim(text: str) -> Markup:
     return Markup(escape(text).encode("ascii", "xmlcharrefreplace").decode())
 
 
-def entity_url(key: str) -> str:
-    return "/entity?" + urlencode({"key": key}, safe=":/")
+def url(path: str, **query: str | None) -> str:
+    """Return a path with those of the parameters that have a value."""
+    given = urlencode({name: value for name, value in query.items() if value}, safe=":/")
+    return f"{path}?{given}" if given else path
+
+
+def entity_url(key: str, as_of: str | None = None) -> str:
+    return url("/entity", key=key, as_of=as_of)
+
+
+def claim_url(claim_key: str) -> str:
+    return "/claims/" + quote(claim_key, safe=":")
+
+
+def finding_url(finding_id: str) -> str:
+    return "/findings/" + quote(finding_id, safe=":")
 
 
 def plan_url(plan_id: str) -> str:
@@ -55,6 +70,10 @@ def when(moment: str | None) -> str:
     return f"{moment[:10]} {moment[11:16]} UTC".removesuffix(" 00:00 UTC")
 
 
+def is_retired(state: str | None) -> bool:
+    return state in RETIRED_STATES
+
+
 def words(name: str) -> str:
     return name.replace("_", " ").replace("-", " ")
 
@@ -68,13 +87,13 @@ def prose(message: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
-def proposal(payload: Json, seen_in: Result) -> str:
-    """Encode a payload for a form, with a key so that sending it twice gives one plan."""
-    key = "console:" + digest(to_json([payload, seen_in.subgraph_versions]), 16)
-    return json.dumps({"idempotency_key": key} | payload)
+def checksum(shown: Model) -> str:
+    """Return a hash of what a page shows, by which its form can tell that it has changed."""
+    return digest(shown.model_dump_json(exclude=set(Result.model_fields)), 16)
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     one.__name__: one
-    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, prose, proposal)
+    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, prose, checksum)
 } | {"commit_url": commit_url, "of": count, "verbatim": verbatim, "number": "{:,}".format}
+FILTERS |= {one.__name__: one for one in (url, claim_url, finding_url, is_retired)}

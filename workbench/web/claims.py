@@ -1,0 +1,117 @@
+"""The page of a claim, and keeping, withdrawing or correcting it."""
+
+from typing import NamedTuple
+
+from starlette.responses import Response
+
+from workbench.errors import bad
+from workbench.results.reading import ClaimDetail
+from workbench.results.upkeep import Finding
+from workbench.web.outcomes import approver, check_unchanged, to_plan
+from workbench.web.request import Request
+from workbench.web.steps import Step
+from workbench.web.text import entity_url
+
+
+class Line(NamedTuple):
+    text: str
+    tone: str  # add, remove, gap, or "" where both sides agree
+
+
+def show(request: Request) -> Response:
+    found = request.bench.claim(request.id)
+    findings = request.bench.quality("stale-facts", about=found.claim.claim_key, limit=1).findings
+    return page(request, found, next(iter(findings), None))
+
+
+def page(request: Request, found: ClaimDetail, finding: Finding | None) -> Response:
+    """Show a claim, with the finding that calls it stale if there is one."""
+    bench, paging = request.bench, request.paging(20, "changes")
+    request.with_warnings(found)
+    history = None
+    if not found.claim.derived:
+        history = bench.history(
+            claim=found.claim.claim_key, limit=paging.size, offset=paging.offset
+        )
+    return request.page(
+        "claim",
+        found=found,
+        finding=finding,
+        has_no_place=bool(finding and (finding.classification or "").startswith("place_")),
+        citations=[(one, then_and_now(one.diff or "")) for one in found.citations],
+        predicates=predicate_names(request),
+        history=history,
+        changes=paging,
+    )
+
+
+def predicate_names(request: Request) -> list[str]:
+    return sorted(row["name"] for row in request.bench.catalog().predicates)
+
+
+def then_and_now(diff: str) -> tuple[list[Line], list[Line]]:
+    """Split a unified diff into its two sides."""
+    then, now = list[Line](), list[Line]()
+    for line in diff.split("\n")[3:]:  # after the two names and the first hunk's header
+        mark, text = line[:1], line[1:]
+        if mark == "-":
+            then.append(Line(text, "remove"))
+        elif mark == "+":
+            now.append(Line(text, "add"))
+        else:
+            both = Line(text, "") if mark == " " else Line("…" if mark == "@" else line, "gap")
+            then.append(both)
+            now.append(both)
+    return then, now
+
+
+def keep(request: Request) -> Response:
+    bench, found = request.bench, _as_shown(request)
+    at, about = (request.form.get(name, "").strip() or None for name in ("at", "about"))
+    if "has_no_place" in request.form and not about:
+        raise bad("To keep it, say which code it is about now.")
+    # Code that the page did not show is not approved unseen: its plan is opened first.
+    by = {} if at or about else approver(request)
+    return to_plan(
+        request, lambda: bench.confirm(request.id, at=at, about=about, **by), _back(request, found)
+    )
+
+
+def withdraw(request: Request) -> Response:
+    bench, found = request.bench, _as_shown(request)
+    reason, ended = request.form.get("reason", ""), "ended" in request.form
+    return to_plan(
+        request,
+        lambda: bench.withdraw(request.id, reason=reason, ended=ended, **approver(request)),
+        _back(request, found),
+    )
+
+
+def correct(request: Request) -> Response:
+    bench, form = request.bench, request.form
+    return to_plan(
+        request,
+        lambda: bench.correct(
+            request.id,
+            reason=form.get("reason", ""),
+            subject=form.get("subject", ""),
+            predicate=form.get("predicate"),
+            object=form.get("object", ""),
+            description=form.get("description"),
+            evidence=form.lines("evidence"),
+            ended="ended" in form,
+        ),
+        _back(request, bench.claim(request.id)),
+    )
+
+
+def _as_shown(request: Request) -> ClaimDetail:
+    found = request.bench.claim(request.id)
+    check_unchanged(request, "claim", found)
+    return found
+
+
+def _back(request: Request, found: ClaimDetail) -> Step:
+    if request.form.get("origin", "").startswith("/findings/"):
+        return Step("Back to the findings", "/quality?report=stale-facts")
+    return Step(f"Back to {found.subject}", entity_url(found.subject))
