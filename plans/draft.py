@@ -134,7 +134,9 @@ class Draft:
         if found != version:
             message = f"Expected version {version} of {key}, found {found}."
             help_ = f"Read it again with `graph show {key}`."
-            raise Conflict("version_conflict", "expected_entity_version", message, help_)
+            raise Conflict(
+                "version_conflict", "expected_entity_version", message, help_, ("show", key)
+            )
         self.pre.versions[key] = version
 
     def touch(self, ref: Ref, field: str) -> str:

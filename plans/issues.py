@@ -1,6 +1,6 @@
 """Problems found in a payload, and suggestions for fixing them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -11,6 +11,7 @@ class Issue(NamedTuple):
     op_index: int | None = None
     field: str | None = None
     suggestion: str | None = None
+    command: Sequence[str] | None = None  # the words of the command that the suggestion names
 
     def __str__(self) -> str:
         op = None if self.op_index is None else f"op {self.op_index}"
@@ -23,12 +24,20 @@ class Invalid(ValueError):
 
     severity = "error"
 
-    def __init__(self, code: str, field: str | None, message: str, suggestion: str) -> None:
+    def __init__(
+        self,
+        code: str,
+        field: str | None,
+        message: str,
+        suggestion: str,
+        command: Sequence[str] | None = None,
+    ) -> None:
         super().__init__(message)
-        self.code, self.field, self.suggestion = code, field, suggestion
+        self.code, self.field, self.suggestion, self.command = code, field, suggestion, command
 
     def issue(self, op_index: int | None) -> Issue:
-        return Issue(self.code, str(self), self.severity, op_index, self.field, self.suggestion)
+        advice = self.suggestion, self.command
+        return Issue(self.code, str(self), self.severity, op_index, self.field, *advice)
 
 
 class Conflict(Invalid):

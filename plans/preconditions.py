@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from plans.batch import MutationBatch, fact_of, find, named_fields, source_of, stated
+from plans.mismatch import Difference, Mismatch, distinct, field_mismatch, standing
 from plans.model import (
     RETRACTED,
     STATED,
@@ -15,12 +16,11 @@ from plans.model import (
     comparable_evidence,
     phrase,
     same,
-    to_json,
 )
 from plans.overlay import Overlay
-from plans.text import clip
 from plans.times import COMMIT, format_time
 
+_MOST_CLAIMS = 20  # in one mismatch
 _STANDING = ("truth", "valid_from", "valid_until", "status")
 
 
@@ -35,17 +35,6 @@ class Preconditions(NamedTuple):
     @classmethod
     def empty(cls) -> "Preconditions":
         return cls({"entities": {}, "assertions": {}}, {}, {}, [], [])
-
-
-class Mismatch(NamedTuple):
-    what: str
-    expected: str
-    found: str
-    key: str | None  # the entity at which to look for the later work; None if a file changed
-
-    @property
-    def message(self) -> str:
-        return f"{self.what}: expected {self.expected}, found {self.found}."
 
 
 class Watch(NamedTuple):
@@ -89,10 +78,6 @@ def describe_standing(row: Assertion | None) -> str:
     return f"{row.status} ({row.truth}, {format_time(row.valid_from)} to {format_time(row.valid_until)})"
 
 
-def excerpt(value: object) -> str:
-    return "nothing" if value is None else clip(to_json(value), 120)
-
-
 def mismatches(
     batch: MutationBatch, pre: Preconditions, state: Overlay, at: str, strict: bool
 ) -> list[Mismatch]:
@@ -105,14 +90,15 @@ def mismatches(
         *_watch_mismatches(pre, state),
         *_unseen_clashes(batch, pre.before, state),
     ]
-    return list(dict.fromkeys(found))
+    return distinct(found)
 
 
 def _key_mismatches(batch: MutationBatch, pre: Preconditions, state: Overlay) -> Iterator[Mismatch]:
     for key, version in pre.versions.items():
         entity = state.entity(key)
         if (found := entity.version if entity else 0) != version:
-            yield Mismatch(f"The version of {key}", str(version), str(found), key)
+            difference = Difference("version", key, version, found)
+            yield Mismatch(f"The version of {key}", str(version), str(found), key, difference)
     # An invalidation's ends are left out: its claim may lie under a key that was merged long ago.
     known = pre.before["assertions"]
     ends = {
@@ -129,13 +115,16 @@ def _key_mismatches(batch: MutationBatch, pre: Preconditions, state: Overlay) ->
                 f"a redirect to {one}" if one else "an entity of its own"
                 for one in (winner, entity.merged_into)
             ]
-            yield Mismatch(key, expected, actual, key)
+            difference = Difference("merge", key, winner, entity.merged_into)
+            yield Mismatch(key, expected, actual, key, difference)
         if entity.retracted and not was.get("retracted"):
-            yield Mismatch(key, "an entity in use", "it retracted", key)
+            yield Mismatch(key, "an entity in use", "it retracted", key, Difference("gone", key))
 
 
-def overwritten(upsert: Json, was: Entity | None, entity: Entity) -> Iterator[tuple[str, Any, Any]]:
-    """Fields that the upsert sets and someone else has set since: name, expected, found."""
+def overwritten(
+    upsert: Json, was: Entity | None, entity: Entity
+) -> Iterator[tuple[str, Any, Any, Any]]:
+    """Fields that the upsert sets and someone else has set since: name, expected, found, wanted."""
     was = was or Entity(entity.key, entity.type)
     rows = [
         (name, getattr(was, name), getattr(entity, name), upsert[name])
@@ -150,7 +139,7 @@ def overwritten(upsert: Json, was: Entity | None, entity: Entity) -> Iterator[tu
         # A transition happens once, even when two plans agree on it.
         agreed = same(found, wanted) and not (name == "state" and expected)
         if not agreed and not same(found, expected):
-            yield name, expected, found
+            yield name, expected, found, wanted
 
 
 def _entity_mismatches(
@@ -163,11 +152,11 @@ def _entity_mismatches(
         entity = state.entity(key)
         if entity is None:
             if was:
-                yield Mismatch(key, "an entity", "none", key)
+                yield Mismatch(key, "an entity", "none", key, Difference("gone", key))
             continue
-        for name, expected, found in overwritten(upsert, was, entity):
+        for name, expected, found, wanted in overwritten(upsert, was, entity):
             if was or strict or name == "state":
-                yield Mismatch(f"The {name} of {key}", excerpt(expected), excerpt(found), key)
+                yield field_mismatch(key, key, name, expected, found, wanted)
 
 
 def _assertion_mismatches(
@@ -189,6 +178,7 @@ def _assertion_mismatches(
             f"it {describe_standing(was)}",
             f"it {describe_standing(row)}",
             was.subject,
+            Difference("claims", phrase(was.fact), standing(was), standing(row)),
         )
 
 
@@ -205,7 +195,11 @@ def _fact_mismatches(
             for row in statements.by_id.values():
                 if row.status != STATED and mark(row) not in known:
                     yield Mismatch(
-                        phrase(fact), "no new ending", f"it {describe_standing(row)}", fact.subject
+                        phrase(fact),
+                        "no new ending",
+                        f"it {describe_standing(row)}",
+                        fact.subject,
+                        Difference("claims", phrase(fact), [], standing(row)),
                     )
         until = edge.get("valid_until")
         if until and until != COMMIT and "valid_from" not in edge and until <= at:
@@ -214,6 +208,7 @@ def _fact_mismatches(
                 f"a commit before {format_time(until)}",
                 "that time past",
                 fact.subject,
+                Difference("window", phrase(fact), wanted=until),
             )
 
 
@@ -225,19 +220,18 @@ def _watch_mismatches(pre: Preconditions, state: Overlay) -> Iterator[Mismatch]:
             continue
         what = " ".join(part or "*" for part in (watch.subject, watch.predicate, watch.object))
         seen = set(marks)
-        new = [
-            f"{phrase(row.fact)} {describe_standing(row)}"
-            for text, row in found.items()
-            if text not in seen
-        ]
+        rows = [row for text, row in found.items() if text not in seen]
+        new = [f"{phrase(row.fact)} {describe_standing(row)}" for row in rows]
         objects = sorted({text.split()[1] for text in marks})
         expected = (
             f"only the {len(marks)} seen at propose ({', '.join(objects[:5])})" if marks else "none"
         )
         reported = "; ".join(new[:5]) or f"{len(marks) - len(found)} of them retracted"
-        yield Mismatch(
-            f"The claims {what}", expected, reported, watch.subject or watch.object or ""
-        )
+        key = watch.subject or watch.object or ""
+        is_one_fact = watch.subject and watch.predicate and watch.object
+        about = phrase([part or "" for part in fields[:4]]) if is_one_fact else key
+        difference = Difference("claims", about, [], standing(*rows[:_MOST_CLAIMS]))
+        yield Mismatch(f"The claims {what}", expected, reported, key, difference)
 
 
 def _unseen_clashes(batch: MutationBatch, before: Json, state: Overlay) -> Iterator[Mismatch]:
@@ -249,17 +243,20 @@ def _unseen_clashes(batch: MutationBatch, before: Json, state: Overlay) -> Itera
             written = named_fields(item) if is_upsert else entity.content.keys() - entity.approved
             for name, found in entity.clashes.items():
                 if name in written and found != known.get(name):
-                    yield _new_clash(f"The {name} of {entity.key}", found, entity.key)
+                    yield _new_clash(entity.key, name, found, entity.key)
     for edge in batch.edges():
         was = before["assertions"].get(edge["id"])
         if was and (row := find(state, edge)) and row.clash != was.get("clash", ""):
-            yield _new_clash(phrase(row.fact), row.clash, row.subject)
+            yield _new_clash(phrase(row.fact), None, row.clash, row.subject)
 
 
-def _new_clash(what: str, mark: str, key: str) -> Mismatch:
-    if not mark:
-        return Mismatch(what, "a clash between clones", "it settled", key)
-    return Mismatch(what, "no new clash between clones", f"finding:{clash_id(mark)}", key)
+def _new_clash(about: str, field: str | None, mark: str, key: str) -> Mismatch:
+    what = f"The {field} of {about}" if field else about
+    finding = f"finding:{clash_id(mark)}" if mark else None
+    difference = Difference("clash", about, found=finding, field=field)
+    if finding is None:
+        return Mismatch(what, "a clash between clones", "it settled", key, difference)
+    return Mismatch(what, "no new clash between clones", finding, key, difference)
 
 
 def merge_duplicates(batch: MutationBatch, before: Json, state: Overlay, at: str) -> MutationBatch:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from plans.approved import deciding_places, state_after, without_repeats
 from plans.batch import MutationBatch, fact_of, find, stated, upserted
+from plans.mismatch import Difference, Mismatch, distinct, field_mismatch
 from plans.model import (
     CLAIM_CONTENT,
     Assertion,
@@ -16,7 +17,7 @@ from plans.model import (
 )
 from plans.overlay import Overlay
 from plans.plan import Plan
-from plans.preconditions import Mismatch, excerpt, merge_duplicates, mismatches
+from plans.preconditions import merge_duplicates, mismatches
 from plans.risk import RISKS, RiskReason, Surroundings, rate
 
 
@@ -43,7 +44,7 @@ def recheck(plan: Plan, state: Overlay, version: int, at: str, checkout: Checkou
     if plan.needs_approval:
         found += unshown_content(batch, pre.before, state, at, can_apply=not found)
         found += [
-            Mismatch("Its evidence", "the text that it cited", f"a change ({change})", None)
+            _changed_evidence(item["source_ref"], change)
             for item in pre.cited
             if (change := checkout.evidence_change(item))
         ]
@@ -56,11 +57,20 @@ def recheck(plan: Plan, state: Overlay, version: int, at: str, checkout: Checkou
             for one in rate(batch, state, at, checkout.surroundings)
             if RISKS.index(one.risk) > RISKS.index(plan.risk)
         ]
-    return Rechecked(batch, list(dict.fromkeys(found)))
+    return Rechecked(batch, distinct(found))
+
+
+def _changed_evidence(ref: str, change: str) -> Mismatch:
+    difference = Difference("evidence", ref, found=change)
+    return Mismatch(
+        "Its evidence", "the text that it cited", f"a change ({change})", None, difference
+    )
 
 
 def risen(reason: RiskReason, was: str) -> Mismatch:
-    return Mismatch("Its risk", was, f"{reason.risk} ({reason.reason.rstrip('.')})", reason.key)
+    found = f"{reason.risk} ({reason.reason.rstrip('.')})"
+    difference = Difference("risk", reason.key, was, reason.reason)
+    return Mismatch("Its risk", was, found, reason.key, difference)
 
 
 def unshown_content(
@@ -79,7 +89,10 @@ def unshown_content(
         for key in (item["key"] for item in batch.entity_approvals):
             for row in deciding_places(after, key, at):
                 if not row.approved_by:
-                    yield Mismatch(f"The places of {key}", "those shown", f"also {row.object}", key)
+                    difference = Difference("place", key, found=row.object)
+                    yield Mismatch(
+                        f"The places of {key}", "those shown", f"also {row.object}", key, difference
+                    )
 
 
 def _unshown_fields(
@@ -88,8 +101,8 @@ def _unshown_fields(
     expected, found = was.content if was else {}, entity.content
     wanted = upserted(was, upsert, at).content if upsert else expected
     for name in _neither(found, expected, wanted):
-        what = f"The {name} of {entity.key}"
-        yield Mismatch(what, excerpt(expected.get(name)), excerpt(found.get(name)), entity.key)
+        values = expected.get(name), found.get(name), wanted.get(name)
+        yield field_mismatch(entity.key, entity.key, name, *values)
 
 
 def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Iterator[Mismatch]:
@@ -110,8 +123,8 @@ def _unshown_claim(edge: Json, was: Json | None, state: Overlay, at: str) -> Ite
         names = _neither(found, expected, new.content) if old else changed_content(row, new)
         for name in (name for name in CLAIM_CONTENT if name in names):
             if old or name != "valid_from":
-                what = f"The {name} of {phrase(fact)}"
-                yield Mismatch(what, excerpt(expected.get(name)), excerpt(found[name]), row.subject)
+                values = expected.get(name), found[name], new.content[name]
+                yield field_mismatch(phrase(fact), row.subject, name, *values)
 
 
 def _neither(found: Json, expected: Json, wanted: Json) -> list[str]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from workbench.results.mirror import Mirrored
     from workbench.results.plan import Plan, Record
     from workbench.results.reading import Entity, History, Neighborhood
-    from workbench.results.review import Countersigned, Inbox, PlanList, Pruned
+    from workbench.results.review import Countersigned, Inbox, PlanList, PlanQueue, Pruned, Signing
     from workbench.results.search import Matches, SemanticIndex, View
     from workbench.results.status import Catalog, Pots, Status, Subgraph
     from workbench.results.sync import Synced
@@ -42,11 +42,13 @@ __all__ = [
     "Neighborhood",
     "Plan",
     "PlanList",
+    "PlanQueue",
     "Pots",
     "Pruned",
     "Quality",
     "Record",
     "SemanticIndex",
+    "Signing",
     "Status",
     "StoreUnavailable",
     "Subgraph",

@@ -152,7 +152,8 @@ def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
         ends = [row.end for row in closed if row.status != RETRACTED]
         how = f"ended at {format_time(max(ends))}" if ends else "was retracted"
         help_ = f"See `graph history --entity {subject}`."
-        raise Invalid("claim_not_found", "object", f"{phrase(fact)} already {how}.", help_)
+        message, command = f"{phrase(fact)} already {how}.", ("history", "--entity", subject)
+        raise Invalid("claim_not_found", "object", message, help_, command)
     others = {
         row.object for row in draft.state.about(subject, predicate, None) if row.live(draft.now)
     }
@@ -160,4 +161,5 @@ def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
         near(target, others) if draft.state.entity(subject) else draft.state.near_keys(subject)
     )
     help_ = did_you_mean(matches, f"See `graph neighborhood --entity {subject}`.")
-    raise Invalid("claim_not_found", "object", f"There is no claim {phrase(fact)}.", help_)
+    command = None if matches else ("neighborhood", "--entity", subject)
+    raise Invalid("claim_not_found", "object", f"There is no claim {phrase(fact)}.", help_, command)

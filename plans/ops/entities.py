@@ -104,7 +104,8 @@ class TransitionState(Op):
             raise from_the_checkout(f"The state of {key}", "subject")
         if entity.state not in (None, old):
             message = f"Expected {key} to be {old}, found {entity.state}."
-            raise Conflict("state_conflict", "from_state", message, f"See `graph show {key}`.")
+            help_ = f"See `graph show {key}`."
+            raise Conflict("state_conflict", "from_state", message, help_, ("show", key))
         draft.change(key, {"state": new, "from_state": old}, self.reason)
 
         activity = f"activity:transition:{digest(f'{key}:{old}:{new}:{entity.version}', 12)}"

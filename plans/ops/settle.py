@@ -23,7 +23,7 @@ class SettleClash(Op):
         clash = draft.find_clash(self.clash.strip().lower().removeprefix("finding:"))
         if clash is None:
             message = f"{self.clash} is no open clash. It may have been settled."
-            raise Invalid("clash_not_found", "clash", message, "See `graph quality`.")
+            raise Invalid("clash_not_found", "clash", message, "See `graph quality`.", ["quality"])
         sides = [side.id for side in clash.sides]
         chosen = [one for one in sides if self.keep and one.startswith(self.keep.strip().lower())]
         if len(chosen) != 1:

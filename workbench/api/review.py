@@ -10,7 +10,7 @@ from workbench.read import arguments
 
 if TYPE_CHECKING:
     from workbench.results.plan import Plan
-    from workbench.results.review import Countersigned, Inbox, PlanList, Pruned, Signing
+    from workbench.results.review import Countersigned, Inbox, PlanList, PlanQueue, Pruned, Signing
     from workbench.write.corrections import Approver
 
 
@@ -37,6 +37,27 @@ class Review(Base):
 
         with self._reading() as session:
             return session.reply(list_plans(session, status, risk, proposer, limit, offset))
+
+    def plan_queue(
+        self,
+        plan_id: str | None = None,
+        *,
+        status: str = "review_required",
+        risk: str | None = None,
+        proposer: str | None = None,
+    ) -> PlanQueue:
+        """Count the waiting plans by risk and proposer, and find a plan's place among them.
+
+        Args:
+            plan_id: The plan whose position and neighbours to give. It may have left the queue.
+            status: Walk through the plans of this status.
+            risk: Only this risk: `low`, `medium` or `high`.
+            proposer: Only this proposer's.
+        """
+        from workbench.read.plan_queue import plan_queue
+
+        with self._reading() as session:
+            return session.reply(plan_queue(session, plan_id, status, risk, proposer))
 
     def plan(self, plan_id: str, *, limit: int = 200, payload: bool = False) -> Plan:
         """Show one plan with its changes, its cited text, and whether it could still commit.

@@ -56,6 +56,8 @@ def plan_lines(plan: Plan) -> Iterator[Line]:
             yield f"The rest of it is {plan.rejection['amended_to']}."
     elif plan.mutation_id:
         yield from commit_lines(plan)
+        if plan.reverted_by:
+            yield f"It was reverted by {plan.reverted_by}.", "yellow"
     elif plan.committable:
         by = f"Approved by {plan.approval.approved_by}. " if plan.approval else ""
         yield f"{by}Nothing is written yet. The plan expires at {format_time(plan.expires_at)}."

@@ -19,7 +19,8 @@ _LEFT_OUT: dict[type[Model], str] = {
     Result: "warnings recommended_next_action subgraph_versions",
     plan.Plan: "auto_applicable created_at digest idempotency_key rejected_operations claim_keys"
     " downgrades expected_subgraph_versions current_subgraph_versions new_subgraph_versions"
-    " history_pointer risks",
+    " history_pointer risks conflicts",
+    plan.Issue: "command",
     plan.Record: "mutations_applied",
     plan.Diff: "claim_keys claims_asserted claims_retracted",
     plan.Approval: "digest signature",

@@ -12,6 +12,7 @@ from workbench.read.plan_view import one_line
 from workbench.read.relations import source_refs, source_system
 from workbench.results.reading import History, HistoryEntry
 from workbench.session import Session
+from workbench.store import plan_table
 from workbench.store.history import DatedPlan, Timeline, Version
 
 
@@ -29,7 +30,9 @@ def history(session: Session, filters: Filters, limit: int, offset: int) -> Hist
     end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, session.warnings)
     page, total = _timeline(session, filters).page(offset, end)
     now = session.now()
-    entries = [_entry(item, now) for item in page]
+    has_commits = any(isinstance(item, DatedPlan) and item.plan.mutation_id for item in page)
+    undone = plan_table.reverted_by(session.memory) if has_commits else {}
+    entries = [_entry(item, now, undone) for item in page]
     newest = next((key for entry in entries for key in entry.entity_keys), None)
     return History(
         filters={name: value for name, value in filters._asdict().items() if value is not None},
@@ -63,15 +66,15 @@ def _timeline(session: Session, filters: Filters) -> Timeline:
     return timeline
 
 
-def _entry(item: Version | DatedPlan, now: str) -> HistoryEntry:
+def _entry(item: Version | DatedPlan, now: str, undone: dict[str, str]) -> HistoryEntry:
     if isinstance(item, DatedPlan):
-        return _plan_entry(item.plan.at(now), item.at)
+        return _plan_entry(item.plan.at(now), item.at, undone.get(item.plan.mutation_id or ""))
     if isinstance(item.row, Entity):
         return _entity_entry(item.row, item)
     return _claim_entry(item.row, item, now)
 
 
-def _plan_entry(plan: Plan, at: str) -> HistoryEntry:
+def _plan_entry(plan: Plan, at: str, reverted_by: str | None) -> HistoryEntry:
     return HistoryEntry(
         kind="plan",
         id=plan.id,
@@ -90,6 +93,7 @@ def _plan_entry(plan: Plan, at: str) -> HistoryEntry:
             "approval": plan.approval,
             "rejection": plan.rejection,
             "reverts": plan.reverts,
+            "reverted_by": reverted_by,
             "diff": plan.counts,
             "validation_issues": [issue._asdict() for issue in plan.issues[:20]],
             "validation_issue_count": len(plan.issues),

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from plans.mismatch import Mismatch
 from plans.model import Nothing
 from plans.overlay import Overlay
 from plans.plan import OPEN, Plan
-from plans.preconditions import Mismatch
 from plans.recheck import Checkout, recheck
 from plans.risk import Surroundings
 from workbench.session import Session
@@ -38,8 +38,11 @@ def sources_of(session: Session, plan: Plan) -> Sources:
 
 def blockers(session: Session, plan: Plan) -> list[Mismatch]:
     """What would make an open plan conflict if it were committed now."""
-    if plan.status not in OPEN:
-        return []
+    return mismatches_now(session, plan) if plan.status in OPEN else []
+
+
+def mismatches_now(session: Session, plan: Plan) -> list[Mismatch]:
+    """Compare what an uncommitted plan rests on with the graph and the checkout as they are."""
     plan = plan if plan.work else plan_table.with_work(session.memory, plan)
     version = log.head(session.memory).seq
     state = Overlay(StoreSnapshot(session.memory, version))

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from plans.changes import list_changes
 from plans.issues import Issue
+from plans.mismatch import Mismatch
 from plans.plan import OPEN, Plan
-from plans.preconditions import Mismatch
 from workbench.results import plan as results
+from workbench.results.wording import count
 from workbench.session import Session
 from workbench.store import log
 
@@ -64,11 +65,13 @@ def next_step(session: Session, plan: Plan) -> str:
 def mismatch_issues(session: Session, found: Sequence[Mismatch]) -> list[Issue]:
     issues = []
     for mismatch in found[:_MOST_CLASHES]:
-        help_ = "Check that it still holds, then propose again."
+        help_, command = "Check that it still holds, then propose again.", None
         if mismatch.key:
-            history = session.command("history", "--entity", mismatch.key)
-            help_ = f"See `{history}`, then propose again."
-        issues.append(Issue("conflict", mismatch.message, "conflict", suggestion=help_))
+            command = ("history", "--entity", mismatch.key)
+            help_ = f"See `{session.command(*command)}`, then propose again."
+        issues.append(
+            Issue("conflict", mismatch.message, "conflict", suggestion=help_, command=command)
+        )
     if len(found) > len(issues):
         issues.append(
             Issue("conflict", f"{len(found) - len(issues):,} more mismatches.", "conflict")
@@ -83,7 +86,7 @@ def summarised(warnings: Sequence[Issue]) -> list[str]:
         kinds.setdefault(issue.code, []).append(issue)
     lines: list[str] = []
     for code, issues in kinds.items():
-        lines += map(str, issues[:3])
+        lines += map(results.as_message, issues[:3])
         if len(issues) > 3:
             lines.append(f"{len(issues) - 3:,} more of the kind {code}.")
     return lines
@@ -94,7 +97,8 @@ def one_line(plan: Plan) -> str:
     if problem := next((issue for issue in plan.issues if issue.severity != "warning"), None):
         return problem.message
     if reasons := plan.risk_reasons:
-        return reasons[0].reason + (f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else "")
+        others = f" (and {count(len(reasons) - 1, 'more reason')} for review)"
+        return reasons[0].reason + (others if len(reasons) > 1 else "")
     sizes = {
         "entities": plan.counts.get("entity_upserts"),
         "claims": plan.counts.get("edge_upserts"),

@@ -11,16 +11,19 @@ from plans.text import clip_and_count
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.graph import Graph
-from workbench.read.plan_checks import blockers, sources_of
+from workbench.read.plan_checks import blockers, mismatches_now, sources_of
 from workbench.read.plan_view import mismatch_issues, one_line, plan_view
+from workbench.read.sharing import unpushed
 from workbench.read.similar_rules import similar_rules
 from workbench.results import plan as results
+from workbench.results.command import Message
 from workbench.results.review import PlanList, PlanRow
 from workbench.session import Session
 from workbench.source.evidence import Sources, is_watched
 from workbench.store import plan_table
 
 _MOST_CITED, _MOST_LINES, _LINE_WIDTH = 50, 40, 2000
+_MOST_CONFLICTS = 100
 
 
 def list_plans(
@@ -44,6 +47,9 @@ def list_plans(
     # Commits are undone from the last one back, and may have been proposed in another order.
     page = plan_table.page(selected, limit, offset, by_commit=status == "committed")
     found = [plan.at(now) for plan in page]
+    has_commits = any(plan.mutation_id for plan in found)
+    undone = plan_table.reverted_by(session.memory) if has_commits else {}
+    unsent = unpushed(session) if has_commits else set()
     rows = [
         PlanRow.model_validate(
             plan._asdict()
@@ -51,6 +57,8 @@ def list_plans(
                 "plan_id": plan.id,
                 "committable": plan.status in OPEN and not blockers(session, plan),
                 "summary": one_line(plan),
+                "reverted_by": undone.get(plan.mutation_id or ""),
+                "unpushed": plan.mutation_id in unsent,
             }
         )
         for plan in found
@@ -75,8 +83,18 @@ def show_plan(session: Session, plan_id: str, limit: int, with_payload: bool) ->
     )
     if found:
         result.committable = result.auto_applicable = False
-        result.warnings.insert(0, "This plan can no longer commit: what it rests on has changed.")
+        warning = "This plan can no longer commit: what it rests on has changed."
+        result.warnings.insert(0, Message.of(warning, code="conflict"))
         result.recommended_next_action = session.command("propose", "--file", "PAYLOAD")
+    if plan.status == "conflict" and plan.work and plan.risk:
+        found = mismatches_now(session, plan)
+    result.conflicts = [
+        results.Conflict(key=one.key, **one.difference._asdict()) for one in found[:_MOST_CONFLICTS]
+    ]
+    if len(found) > _MOST_CONFLICTS:
+        result.warnings.append(f"Only {_MOST_CONFLICTS} of {len(found):,} conflicts are shown.")
+    if plan.mutation_id:
+        result.reverted_by = plan_table.reverted_by(session.memory).get(plan.mutation_id)
     if with_payload:
         author = {"created_by": plan.created_by} if plan.created_by else {}
         result.payload = {**author, "operations": operations_of(session, plan)}
@@ -88,7 +106,9 @@ def show_plan(session: Session, plan_id: str, limit: int, with_payload: bool) ->
     if len(cited) > _MOST_CITED:
         result.warnings.append(f"Only the first {_MOST_CITED} cited texts are shown.")
     result.warnings += [
-        f"Cited text is stale. {one.stale_reason}." for one in result.cited if one.stale_reason
+        Message.of(f"Cited text is stale. {one.stale_reason}.", code="stale_evidence")
+        for one in result.cited
+        if one.stale_reason
     ]
     return result
 

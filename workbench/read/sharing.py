@@ -4,6 +4,7 @@ from functools import cached_property
 
 from plans.model import digest
 from workbench.errors import GraphError
+from workbench.results.command import Message
 from workbench.results.wording import count
 from workbench.session import Session
 from workbench.source.git import git
@@ -45,15 +46,22 @@ class Tracking:
     def note_set_aside(self) -> None:
         if total := self.tip and self.seen and self.seen.set_aside:
             self._session.note_missing(
-                f"The memory lacks {count(total, 'commit')} of {self.label} that had to be set "
-                f"aside. `{self._session.command('sync')}` says why."
+                _then_sync(
+                    self._session,
+                    f"The memory lacks {count(total, 'commit')} of {self.label} that had to be set aside.",
+                    "says why",
+                )
             )
 
     def note_behind(self, error: GraphError) -> None:
+        cause = f"The memory is behind {self.label}, whose new commits could not be taken in."
         self._session.note_missing(
-            f"The memory is behind {self.label}, whose new commits could not be taken in. "
-            f"{error.message} `{self._session.command('sync')}` tries again."
+            _then_sync(self._session, f"{cause} {error.message}", "tries again")
         )
+
+
+def _then_sync(session: Session, cause: str, effect: str) -> Message:
+    return Message.of(cause, f"`{session.command('sync')}` {effect}.", ["sync"])
 
 
 def note_if_never_fetched(session: Session) -> None:
@@ -65,21 +73,30 @@ def note_if_never_fetched(session: Session) -> None:
         return
     refspecs = _remote_setting(session, "fetch")
     if refspecs and (b"refs/heads/*" not in refspecs or find_shallow(session.workspace)):
-        session.note_missing(
-            "The memory is empty, and this shallow or single-branch clone has not fetched "
-            f"{tracking.label}. `{session.command('sync')}` does."
-        )
+        cause = "The memory is empty, and this shallow or single-branch clone has not fetched"
+        session.note_missing(_then_sync(session, f"{cause} {tracking.label}.", "does"))
 
 
 def count_unpushed(session: Session) -> int | None:
     """Count the commits that the remote's branch lacks. None where there is nothing to push to."""
-    store, workspace, tracking = session.memory, session.workspace, Tracking(session)
+    state = _branch_state(session)
+    return None if state is None else sync_state.count_unsent(session.memory, state)
+
+
+def unpushed(session: Session) -> set[str]:
+    """Return the ids of the commits that the remote's branch lacks."""
+    state = _branch_state(session)
+    return set() if state is None else sync_state.unsent(session.memory, state)
+
+
+def _branch_state(session: Session) -> sync_state.State | None:
+    workspace, tracking = session.workspace, Tracking(session)
     if tracking.tip:
-        return sync_state.count_unsent(store, sync_state.load(store, tracking.state_name))
+        return sync_state.load(session.memory, tracking.state_name)
     # A team with a server has one memory already, unless it also keeps the branch.
     if workspace.server or not workspace.git_common or not _remote_setting(session, "url"):
         return None
-    return log.head(store).seq
+    return sync_state.State(None, "", [], {})
 
 
 def _remote_setting(session: Session, key: str) -> bytes | None:

@@ -15,8 +15,8 @@ class OpenDict(TypedDict):
 class Result(Model):
     """The fields that every result has. JSON output moves them to the envelope."""
 
-    warnings: list[str] = []
-    # Validation would turn a `Command` into a plain string.
+    # Validation would turn a `Message` or a `Command` into a plain string.
+    warnings: list[SkipValidation[str]] = []
     recommended_next_action: SkipValidation[str | None] = None
     subgraph_versions: dict[str, int] = {}
 

@@ -1,7 +1,9 @@
 from typing import Any, Literal, NotRequired
 
 from plans import issues
+from plans.mismatch import MismatchKind
 from workbench.results.base import Listing, Model, OpenDict
+from workbench.results.command import Message
 
 PlanStatus = Literal[
     "validated",
@@ -24,9 +26,30 @@ class Issue(Model):
     op_index: int | None = None
     field: str | None = None
     suggestion: str | None = None
+    command: list[str] | None = None  # the words of the command that the suggestion names
 
     def __str__(self) -> str:
         return str(issues.Issue(**dict(self)))
+
+
+def as_message(issue: Issue | issues.Issue, more: str = "") -> Message:
+    """Return an issue's text, with a suggestion that names a command kept apart."""
+    plain = issues.Issue(issue.code, issue.message, op_index=issue.op_index, field=issue.field)
+    if issue.command:
+        return Message.of(str(plain), f"{issue.suggestion} {more}", issue.command)
+    return Message.of(str(issue), more)
+
+
+class Conflict(Model):
+    """One thing that a plan rests on, and that is no longer as the plan saw it."""
+
+    kind: MismatchKind
+    about: str | None  # an entity's key, a fact, or a ref to cited text
+    key: str | None  # the entity whose history has the later work
+    field: str | None
+    expected: Any  # when the plan was proposed
+    found: Any
+    wanted: Any  # what the plan would leave
 
 
 class Change(Model):
@@ -76,6 +99,7 @@ class Rejection(OpenDict):
     rejected_at: str
     reason: str
     amended_to: NotRequired[str]  # the plan that holds the rest of it
+    dropped: NotRequired[list[int]]  # the ops that were left out of that
 
 
 class HistoryPointer(OpenDict):
@@ -154,7 +178,9 @@ class Plan(Listing):
     approval: Approval | None
     rejection: Rejection | None
     reverts: str | None
+    reverted_by: str | None = None  # the commit that undid it, unless that was undone too
     amends: str | None = None
+    conflicts: list[Conflict] | None = None
     cited: list[CitedText] | None = None
     similar: list[SimilarRule] | None = None
     payload: dict[str, Any] | None = None

@@ -111,6 +111,7 @@ class PlanPayload(OpenDict):
     approval: dict[str, Any] | None
     rejection: Rejection | None
     reverts: str | None
+    reverted_by: str | None
     diff: dict[str, int]
     validation_issues: list[dict[str, Any]]
     validation_issue_count: int

@@ -14,10 +14,23 @@ class PlanRow(Model):
     mutation_id: str | None
     committable: bool
     summary: str
+    reverted_by: str | None = None  # the commit that undid it, unless that was undone too
+    unpushed: bool = False  # `sync` would send its commit
 
 
 class PlanList(Listing):
     plans: list[PlanRow]
+
+
+class PlanQueue(Result):
+    """The plans of one status as a reviewer walks through them, the newest first."""
+
+    total: int
+    by_risk: dict[str, int]  # how many there would be with each risk as the filter
+    by_proposer: dict[str, int]
+    position: int | None  # of the given plan, from 1; None if it is not among them
+    previous: str | None
+    next: str | None  # after the last plan comes the first
 
 
 class Signing(Result):

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from workbench.errors import GraphError
+from workbench.results.command import Message
 from workbench.source.git import git
 
 NAMESPACE = "graph-workbench"  # keeps these signatures apart from git's, made with the same key
@@ -23,10 +24,16 @@ def signing_key(root: Path, given: KeyName | None) -> str:
         printed = git(root, "config", "--type=path", "--get", "user.signingkey") or b""
         key, source = os.fsdecode(printed).strip(), "git's user.signingkey"
     if not key:
-        message = "Approvals must be signed here. Give --key FILE, or set git's user.signingkey."
+        message = Message.of(
+            "Approvals must be signed here, and no key is named.",
+            "Give --key FILE, or set git's user.signingkey.",
+        )
         raise GraphError("missing_key", message)
     if not _is_literal(key) and not (root / key).is_file():
-        raise GraphError("missing_key", f"There is no SSH key file {key}, which {source} names.")
+        raise GraphError(
+            "missing_key",
+            Message.of(f"There is no SSH key file {key}.", f"It is named by {source}."),
+        )
     return key if _is_literal(key) else str(root / key)
 
 

@@ -17,10 +17,11 @@ from plans.batch import (
 from plans.entry import batch_of, new_body, plan_digest, signed_part
 from plans.merging.arrival import effects_at_home, effects_here, with_unchanged_rows
 from plans.merging.history import History
+from plans.mismatch import Mismatch
 from plans.model import Assertion, Entity, Json, Nothing, to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
-from plans.preconditions import Mismatch, overwritten
+from plans.preconditions import overwritten
 from plans.recheck import Checkout, recheck
 from plans.times import shift
 from workbench.store import count_table, log, plan_table, redactions, repository_table
@@ -97,7 +98,7 @@ def commit(
             for upsert in batch.entity_upserts
             if upsert["key"] not in pre.before["entities"]
             and (entity := state.entity(upsert["key"]))
-            for name, _, _ in overwritten(upsert, None, entity)
+            for name, *_ in overwritten(upsert, None, entity)
         ]
         return Receipt(entry, "applied" if any(effects) or entry.redacts else "no_op", warnings)
 

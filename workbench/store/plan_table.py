@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from plans.entry import ID_LENGTH, batch_of, plan_digest, signed_part
 from plans.issues import Issue
@@ -18,6 +18,7 @@ from workbench.store.store import Store
 _COLUMNS = Plan._fields[: Plan._fields.index("content")]
 _DETAILS = Plan._fields[len(_COLUMNS) : Plan._fields.index("work")]
 COLUMNS = ", ".join(f"plans.{name}" for name in (*_COLUMNS, "details"))
+_COMMIT_SEQ = "(SELECT seq FROM log WHERE pot = plans.pot AND plan_id = plans.id)"
 
 
 def plan_of(row: Sequence[Any]) -> Plan:
@@ -200,10 +201,29 @@ def select(
 
 def page(plans: Query, limit: int, offset: int, *, by_commit: bool) -> list[Plan]:
     """Return some of the selected plans, the last proposed or the last committed first."""
-    commit = "(SELECT seq FROM log WHERE pot = plans.pot AND plan_id = plans.id)"
-    order = commit if by_commit else "created_at"
-    sql = f"{plans.sql(COLUMNS)} ORDER BY {order} DESC LIMIT ? OFFSET ?"
+    order = _COMMIT_SEQ if by_commit else "created_at"
+    sql = f"{plans.sql(COLUMNS)} ORDER BY {order} DESC, id DESC LIMIT ? OFFSET ?"
     return list(map(plan_of, plans.store.rows(sql, *plans.values, limit, offset)))
+
+
+class Listed(NamedTuple):
+    """What a list of plans is ordered and filtered by."""
+
+    created_at: str
+    id: str
+    risk: str | None
+    proposer: str
+
+
+def reverted_by(store: Store) -> dict[str, str]:
+    """Map each commit that is undone to its revert. A revert that was reverted does not count."""
+    where = "pot = ? AND status = 'committed' AND risk <> 'low' AND details LIKE ?"
+    sql = f"SELECT {COLUMNS} FROM plans WHERE {where} ORDER BY {_COMMIT_SEQ} DESC"
+    undone: dict[str, str] = {}
+    for plan in map(plan_of, store.rows(sql, '%"reverts":"%')):
+        if plan.reverts and plan.mutation_id and plan.mutation_id not in undone:
+            undone[plan.reverts] = plan.mutation_id
+    return undone
 
 
 def pots(store: Store) -> set[str]:

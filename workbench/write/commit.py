@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager, nullcontext
 
 from plans.batch import BadBatch
 from plans.fingerprints import change_fingerprints
+from plans.mismatch import Mismatch
 from plans.plan import DEAD, Plan, Work
-from plans.preconditions import Mismatch
 from plans.times import format_time
 from workbench.errors import GraphError
 from workbench.read import arguments
@@ -141,7 +141,7 @@ def conflicted(session: Session, plan: Plan, found: list[Mismatch]) -> Plan:
     is_final = proposers_root(session, plan) is not None or any(mismatch.key for mismatch in found)
     if not is_final:
         help_ = "It was proposed in another checkout, and stays open for one that has that code."
-        issues = [issue._replace(suggestion=help_) for issue in issues]
+        issues = [issue._replace(suggestion=help_, command=None) for issue in issues]
     plan = plan._replace(status="conflict", issues=[*issues, *plan.issues])
     if is_final:
         plan_table.update(session.memory, plan)
@@ -159,8 +159,8 @@ def refusal(session: Session, plan: Plan) -> GraphError:
         message = f"The plan expired at {format_time(plan.expires_at)}. Propose it again."
     elif problems:
         code = problems[0].code if plan.status == "invalid" else code
-        more = f" ({len(problems) - 1} more in `issues`)" if len(problems) > 1 else ""
-        message = str(problems[0]) + more
+        more = f"({len(problems) - 1} more in `issues`)" if len(problems) > 1 else ""
+        message = results.as_message(problems[0], more)
     view = plan_view(session, plan)
     return GraphError(code, message, detail=view, next_action=view.recommended_next_action)
 

@@ -21,6 +21,7 @@ from plans.redaction.finding import Wanted
 from plans.redaction.rating import risks_despite_erasure
 from plans.times import format_time, shift
 from workbench.read.signatures import Signers, countersignatures_in, underrated
+from workbench.results.command import Message
 from workbench.results.upkeep import Held, NewClash
 from workbench.session import CLOCK_SLACK_SECONDS, Session
 from workbench.store import door, inbox_table, log, redactions
@@ -251,8 +252,9 @@ class Intake:
         if held:
             yield f"Commits held back: {held:,}. They are in the inbox, not in the graph."
         if clashes:
-            step = self._session.command("quality", "conflicting-claims")
-            yield f"New clashes between clones: {clashes:,}. `{step}` shows both sides."
+            words = ("quality", "conflicting-claims")
+            advice = f"`{self._session.command(*words)}` shows both sides."
+            yield Message.of(f"New clashes between clones: {clashes:,}.", advice, words)
         if self._unknown:
             names = ", ".join(sorted(self._unknown))
             yield f"This project's ontology lacks {names}; add them to .graph/ontology.toml."

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 from plans.decode import to_text
 from plans.entry import plan_digest, seal, signed_part
+from plans.mismatch import Difference, Mismatch
 from plans.model import Json, same, to_json
 from plans.pipeline import new_plan
 from plans.plan import Plan
-from plans.preconditions import Mismatch
 from plans.redaction.erasing import new_erasures
 from plans.redaction.finding import MIN_CHARACTERS, Wanted
 from plans.redaction.record import MARK, commits_named
@@ -123,7 +123,8 @@ def committing(session: Session, plan: Plan) -> Iterator[None]:
             is_unchanged = False
         if not is_unchanged:
             found = "others, since it was written again or redacted"
-            raise door.Mismatched([Mismatch("The places of the text", "those shown", found, None)])
+            what, difference = "The places of the text", Difference("redaction")
+            raise door.Mismatched([Mismatch(what, "those shown", found, None, difference)])
     with _erasing(session, redaction, wanted):
         yield
     session.warnings.append(purge.remaining_copies(session))

@@ -60,15 +60,10 @@ def revert(session: Session, mutation_id: str, reason: str | None, ttl: int | No
 
 
 def _conflict(session: Session, entry: log.Entry, message: str) -> Issue:
-    help_ = (
-        f"Undo that first with `{session.command('revert', entry.id)}`, or correct it with new ops."
-    )
-    return Issue(
-        "conflict",
-        f"Later work is in the way: {message}, in mutation {entry.id}.",
-        "conflict",
-        suggestion=help_,
-    )
+    command = ("revert", entry.id)
+    help_ = f"That is in the way. Undo it first with `{session.command(*command)}`, or correct it with new ops."
+    cause = f"{message} (later commit {entry.id[:8]})."
+    return Issue("conflict", cause, "conflict", suggestion=help_, command=command)
 
 
 def _through_merges(store: Store, effects: Effects, seq: int) -> Iterator[tuple[log.Entry, str]]:

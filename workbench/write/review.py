@@ -10,6 +10,7 @@ from workbench.read import arguments
 from workbench.read.plan_checks import blockers, proposers_root
 from workbench.read.plan_view import plan_view
 from workbench.read.plans import operations_of
+from workbench.results.command import Message
 from workbench.results.review import Pruned
 from workbench.session import Session
 from workbench.source.ssh import KeyName
@@ -71,13 +72,20 @@ def reject(session: Session, plan_id: str, by: str, reason: str) -> Plan:
     return plan
 
 
-def _abandon(session: Session, plan: Plan, by: str, reason: str, rest: Plan | None = None) -> Plan:
+def _abandon(
+    session: Session,
+    plan: Plan,
+    by: str,
+    reason: str,
+    rest: Plan | None = None,
+    dropped: Collection[int] = (),
+) -> Plan:
     """Reject a plan, and remember its changes, but for those that live on in `rest`."""
     assert plan.work is not None
     refused = set(change_fingerprints(plan.work.batch))
-    rejection = {"rejected_by": by, "rejected_at": session.now(), "reason": reason}
+    rejection: Json = {"rejected_by": by, "rejected_at": session.now(), "reason": reason}
     if rest and rest.work:
-        rejection["amended_to"] = rest.id
+        rejection |= {"amended_to": rest.id, "dropped": sorted(set(dropped))}
         refused -= change_fingerprints(rest.work.batch).keys()
     plan = plan._replace(status="abandoned", rejection=rejection)
     plan_table.update(session.memory, plan)
@@ -112,7 +120,7 @@ def amend(
         if rest.status in DEAD:
             raise _left_invalid(session, old, rest, kept)
         _check_evidence(session, old, rest)
-        _abandon(session, old, by, why, rest)
+        _abandon(session, old, by, why, rest, drop)
         if rest.created_at > old.created_at and not rest.amends:
             rest = rest._replace(amends=old.id)
             plan_table.update(session.memory, rest)
@@ -121,7 +129,9 @@ def amend(
 
 def _kept_indexes(session: Session, plan: Plan, size: int, drop: Collection[int]) -> list[int]:
     if not drop:
-        raise arguments.bad("Name the ops to leave out, as in --drop 0.")
+        raise arguments.bad(
+            Message.of("Choose what to leave out.", "Name the ops, as in --drop 0.")
+        )
     for index in drop:
         if not 0 <= index < size:
             message = f"{plan.id} has no op {index}. Its ops are numbered from 0 to {size - 1}."
@@ -130,7 +140,11 @@ def _kept_indexes(session: Session, plan: Plan, size: int, drop: Collection[int]
     if kept := sorted(set(range(size)).difference(drop)):
         return kept
     step = session.command("reject", plan.id, "--by", "NAME", "--reason", "TEXT")
-    raise GraphError("validation_error", "That would leave no op of the plan.", next_action=step)
+    raise GraphError(
+        "validation_error",
+        "That would leave no op of the plan. Reject it instead.",
+        next_action=step,
+    )
 
 
 def _left_invalid(session: Session, old: Plan, rest: Plan, kept: list[int]) -> GraphError:
@@ -140,7 +154,9 @@ def _left_invalid(session: Session, old: Plan, rest: Plan, kept: list[int]) -> G
         for issue in rest.issues
     ]
     cause = refusal(session, rest._replace(issues=issues))
-    message = f"The rest of the plan would not be valid, so it stays as it was. {cause.message}"
+    message = Message.after(
+        "The rest of the plan would not be valid, so it stays as it was.", cause.message
+    )
     return GraphError(cause.code, message, next_action=session.command("plans", "show", old.id))
 
 
