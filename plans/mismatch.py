@@ -49,10 +49,10 @@ def field_mismatch(
 ) -> Mismatch:
     """Return the mismatch in one field of an entity or a claim."""
     difference = Difference("field", about, expected, found, wanted, name)
-    return Mismatch(f"The {name} of {about}", _excerpt(expected), _excerpt(found), key, difference)
+    return Mismatch(f"The {name} of {about}", excerpt(expected), excerpt(found), key, difference)
 
 
-def _excerpt(value: object) -> str:
+def excerpt(value: object) -> str:
     return "nothing" if value is None else clip(to_json(value), 120)
 
 

@@ -48,7 +48,7 @@ class Page(HTMLParser):
         self.tags.append((tag, about))
         if tag == "form":
             self.forms.append((about["action"], {}))
-        elif tag == "input":
+        elif tag == "input" and about.get("type") != "checkbox":
             self.forms[-1][1][about["name"]] = about.get("value", "")
 
     def handle_data(self, data):
@@ -77,6 +77,8 @@ class Client:
 
     def get(self, path):
         page = self.send(path)
+        if page.status == 303:
+            return self.get(page.headers["Location"])
         assert page.status == 200, page.text
         return page
 

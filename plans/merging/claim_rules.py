@@ -12,6 +12,7 @@ from plans.merging.clash import Loss, mark_of
 from plans.merging.commit import Commit, latest
 from plans.merging.entity_rules import retraction_loss, unseen_retractions
 from plans.merging.history import Claim, Write, commit_of
+from plans.mismatch import excerpt
 from plans.model import (
     ENDED,
     RETRACTED,
@@ -23,7 +24,7 @@ from plans.model import (
     phrase,
     same,
 )
-from plans.preconditions import describe_standing, excerpt
+from plans.preconditions import describe_standing
 from plans.times import COMMIT, FOREVER
 
 if TYPE_CHECKING:

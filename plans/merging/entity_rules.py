@@ -9,8 +9,8 @@ from plans.batch import field_value, named_fields, upsert_of
 from plans.merging.clash import Loss, mark_of
 from plans.merging.commit import Commit, latest
 from plans.merging.history import Write, commit_of
+from plans.mismatch import excerpt
 from plans.model import Entity, Json, same
-from plans.preconditions import excerpt
 
 if TYPE_CHECKING:
     from plans.merging.view import View

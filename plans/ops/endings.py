@@ -161,5 +161,5 @@ def _claims(draft: Draft, fact: Fact, after: str | None) -> list[Assertion]:
         near(target, others) if draft.state.entity(subject) else draft.state.near_keys(subject)
     )
     help_ = did_you_mean(matches, f"See `graph neighborhood --entity {subject}`.")
-    command = None if matches else ("neighborhood", "--entity", subject)
-    raise Invalid("claim_not_found", "object", f"There is no claim {phrase(fact)}.", help_, command)
+    lookup = None if matches else ("neighborhood", "--entity", subject)
+    raise Invalid("claim_not_found", "object", f"There is no claim {phrase(fact)}.", help_, lookup)

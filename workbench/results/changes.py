@@ -71,7 +71,7 @@ def describe(change: Change, format_time: FormatTime) -> Row:
     """Work out a change's note and fields from its `before`, `after` and `unchanged`."""
     action = ACTIONS[change.action]
     before, after = _flatten(change.before), _flatten(change.after)
-    times = {name: _text(name, after.get(name), format_time) for name in _TIMES}
+    times = {name: format_field(name, after.get(name), format_time) for name in _TIMES}
     note, hidden = action.note.format_map(after | times), ["retracted", "fact"]
     if action.tone == "remove":
         before, after = {}, before
@@ -83,11 +83,11 @@ def describe(change: Change, format_time: FormatTime) -> Row:
         hidden += ["merged_into", "merged_at"]
 
     def field(name: str, value: Any, state: State) -> Field:
-        text = _text(name, value, format_time)
+        text = format_field(name, value, format_time)
         if state != "changed":
             return Field(name, state, value, text)
         old = before.get(name)
-        old_text = _text(name, old, format_time)
+        old_text = format_field(name, old, format_time)
         if text == old_text and name == "evidence":
             state = "repinned"
         elif text == old_text:  # such as two times in one minute
@@ -106,7 +106,8 @@ def _flatten(fields: Json | None) -> Json:
     return flat | {f"properties.{name}": value for name, value in properties.items()}
 
 
-def _text(name: str, value: Any, format_time: FormatTime) -> str:
+def format_field(name: str, value: Any, format_time: FormatTime) -> str:
+    """Return the value of an entity's or a claim's field as text."""
     if name in _TIMES:
         return "the moment of commit" if value == COMMIT else format_time(value)
     if name == "evidence":

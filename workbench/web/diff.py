@@ -1,7 +1,9 @@
 """The changes of a plan, laid out as cards."""
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from plans.model import TEXT_FIELDS, Json
@@ -40,28 +42,68 @@ class Card(NamedTuple):
     details: list[str]  # a claim's truth, window and so on, which share one line
 
 
-def headline(plan: Plan, fallback: str) -> str:
-    """Return a title for a plan: its gravest risk, or else its main change."""
+class Headline(NamedTuple):
+    title: str  # the gravest risk, or else the main change
+    gist: str | None  # the proposer's own words on that
+    tally: list[tuple[str, str, int]]  # each tone with its sign and its number of changes
+
+
+class Group(NamedTuple):
+    """The cards of one op, which can only be left out together."""
+
+    op_index: int | None
+    cards: list[Card]
+    total: int  # with those on other pages
+
+
+def headline(plan: Plan, fallback: str) -> Headline:
+    """Sum a plan up. The title names one thing, so pages put the plan's size beside it."""
+    totals = Counter(map(changes.tone, plan.changes))
+    tally = [(name, sign, totals[name]) for name, sign in SIGNS.items() if totals[name]]
+    main = sorted(plan.changes, key=lambda one: one.action == "add" and one.kind == "entity")
     if plan.reverts:
-        return f"Reverts commit {plan.reverts[:8]}"
+        return Headline(f"Reverts commit {plan.reverts[:8]}", None, tally)
     if gravest := next((one for one in plan.risks if one.level == plan.risk), None):
-        return _and_more(gravest.message.removesuffix("."), len(plan.risks) - 1)
-    if not plan.changes:
-        return fallback
-    first = min(plan.changes, key=lambda one: one.action == "add" and one.kind == "entity")
-    return _and_more(f"{changes.ACTIONS[first.action].verb} {changes.title(first)}", plan.total - 1)
+        title = gravest.message.removesuffix(".")
+        main = [one for one in plan.changes if one.op_index == gravest.op_index]
+    elif main:
+        title = f"{changes.ACTIONS[main[0].action].verb} {changes.title(main[0])}"
+    else:
+        title = fallback
+    return Headline(title, next(filter(None, map(_gist, main)), None), tally)
 
 
-def _and_more(line: str, others: int) -> str:
-    return f"{line}, and {others:,} more" if others else line
+def _gist(change: Change) -> str | None:
+    after = change.after or {}
+    return change.reason or next(
+        filter(None, map(after.get, ("title", "summary", "description"))), None
+    )
+
+
+def in_reading_order(plan: Plan) -> list[Change]:
+    """Return a plan's changes with those of each op together, and the gravest op first."""
+    # An entity that is only mentioned leaves nothing to judge.
+    ordered = sorted(plan.changes, key=lambda one: one.action == "add" and not one.after)
+    ranks = {op: rank for rank, op in enumerate(dict.fromkeys(one.op_index for one in ordered))}
+    return sorted(ordered, key=lambda one: ranks[one.op_index])
+
+
+def groups(plan: Plan, shown: list[Change]) -> list[Group]:
+    totals = Counter(one.op_index for one in plan.changes)
+    return [
+        Group(op_index, list(map(card, same)), totals[op_index])
+        for op_index, same in groupby(shown, lambda one: one.op_index)
+    ]
 
 
 def card(change: Change) -> Card:
     row = changes.describe(change, when)
     short = {one.name: one for one in row.fields if one.name in _DETAILS and one.state != "changed"}
     details = [
-        words(one.value) if name == "truth" else f"{label} {_format(name, one.value, one.text)}"
-        for name, label in _DETAILS.items()
+        words(one.value)
+        if name == "truth"
+        else f"{prefix} {format_field(name, one.value, one.text)}"
+        for name, prefix in _DETAILS.items()
         if (one := short.get(name))
     ]
     rest = sorted((one for one in row.fields if one != short.get(one.name)), key=_position)
@@ -74,21 +116,29 @@ def _position(field: changes.Field) -> tuple[bool, int]:
 
 def _field(field: changes.Field) -> Field:
     name = field.name
-    label, new = name if "." in name else words(name), _format(name, field.value, field.text)
+    new = format_field(name, field.value, field.text)
     if field.state == "repinned":
-        return Field(label, [(f"{new}, pinned again to the text as it is now", False)])
+        return Field(label(name), [(f"{new}, pinned again to the text as it is now", False)])
     if field.state != "changed":
-        return Field(label, [(new, False)], evidence=field.value if name == "evidence" else None)
+        return Field(
+            label(name), [(new, False)], evidence=field.value if name == "evidence" else None
+        )
     if field.old_value is None and name != "valid_until":
-        return Field(label, [(new, False)], old=[])
-    return Field(label, *_compare(new, _format(name, field.old_value, field.old_text)))
+        return Field(label(name), [(new, False)], old=[])
+    return Field(label(name), *compare(new, format_field(name, field.old_value, field.old_text)))
 
 
-def _format(name: str, value: Any, text: str) -> str:
+def label(name: str) -> str:
+    return name if "." in name else words(name)
+
+
+def format_field(name: str, value: Any, text: str) -> str:
+    """Return a field's text for a page, where prose needs no quotes."""
     return value if name in _UNQUOTED and isinstance(value, str) else escape_json(text)
 
 
-def _compare(new: str, old: str) -> tuple[Pieces, Pieces]:
+def compare(new: str, old: str) -> tuple[Pieces, Pieces]:
+    """Split two texts into pieces, and mark the words in which they differ."""
     ours, theirs = (re.findall(r"\w+|\s+|.", text) for text in (new, old))
     if max(len(ours), len(theirs)) > _MOST_WORDS:
         return [(new, False)], [(old, False)]

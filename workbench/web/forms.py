@@ -21,6 +21,11 @@ class Form(dict[str, str]):
         self._restored.add(name)
         return self.get(name, "")
 
+    def ticked(self, group: str) -> list[str]:
+        """Return what was ticked among the checkboxes that are named `GROUP:VALUE`."""
+        prefix = f"{group}:"
+        return [name.removeprefix(prefix) for name in self if name.startswith(prefix)]
+
     def unrestored(self) -> list[tuple[str, str]]:
         """Return the label and text of each typed field that the page has no place for."""
         return [

@@ -1,7 +1,7 @@
-"""The queue, the history, one plan, and the verdicts on it."""
+"""One plan, and the verdicts on it."""
 
+import re
 import sys
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
@@ -9,50 +9,17 @@ from typing import cast
 from starlette.responses import RedirectResponse, Response
 
 from ontology.keys import CODE
-from plans.plan import OPEN
-from workbench.errors import GraphError
+from plans.plan import DEAD, OPEN
+from workbench.errors import GraphError, bad
 from workbench.results.changes import tone
+from workbench.results.command import Command, Message
 from workbench.results.plan import Change, Plan
-from workbench.results.reading import ClaimPayload
-from workbench.web import diff, pictures
+from workbench.results.reading import ClaimPayload, HistoryEntry
+from workbench.web import conflicts, diff, pictures, queue
 from workbench.web.request import Receipt, Request
 from workbench.web.text import plan_url
 
-QUEUE = {"review_required": "Waiting", "approved": "Approved", "validated": "Low risk"}
-HISTORY = {
-    "committed": "Committed",
-    "abandoned": "Rejected",
-    "conflict": "In conflict",
-    "expired": "Expired",
-    "invalid": "Invalid",
-}
-_PLANS_A_PAGE, _CHANGES_A_PAGE = 20, 100
-
-
-def listing(section: str, tabs: dict[str, str], request: Request) -> Response:
-    bench, paging = request.bench, request.paging(_PLANS_A_PAGE)
-    status = request.query.get("status", next(iter(tabs)))
-    found = request.with_warnings(
-        bench.plans(status=status, limit=paging.size, offset=paging.offset)
-    )
-    plans = [bench.plan(row.plan_id, limit=sys.maxsize) for row in found.plans]
-    return request.page(
-        "plans",
-        section=section,
-        status=status,
-        tabs=[(name, tabs[name], bench.plans(status=name, limit=1).total) for name in tabs],
-        rows=[
-            (plan, diff.headline(plan, row.summary), _tally(plan))
-            for plan, row in zip(plans, found.plans, strict=True)
-        ],
-        total=found.total,
-        paging=paging,
-    )
-
-
-def _tally(plan: Plan) -> list[tuple[str, str, int]]:
-    totals = Counter(map(tone, plan.changes))
-    return [(name, sign, totals[name]) for name, sign in diff.SIGNS.items() if totals[name]]
+_CHANGES_A_PAGE, _MOST_LATER_COMMITS = 100, 5
 
 
 def show_commit(request: Request) -> Response:
@@ -63,32 +30,64 @@ def show_commit(request: Request) -> Response:
 
 def show(request: Request) -> Response:
     console, paging = request.console, request.paging(_CHANGES_A_PAGE)
-    plan = request.with_warnings(request.bench.plan(request.id, limit=sys.maxsize))
+    plan = request.bench.plan(request.id, limit=sys.maxsize)
+    # A warning with a code repeats what the page shows in full.
+    request.warnings += [
+        one for one in plan.warnings if not (isinstance(one, Message) and one.code)
+    ]
     if receipt := console.receipts.get(plan.plan_id):
         request.warnings += receipt.warnings
-    # An entity that is only mentioned leaves nothing to judge.
-    changes = sorted(plan.changes, key=lambda one: one.action == "add" and not one.after)
-    changes = changes[paging.offset :][: paging.size]
+    changes = diff.in_reading_order(plan)[paging.offset :][: paging.size]
     # What a plan would create has no page until it is committed. Code has one from the index.
     added = {one.key or "" for one in plan.changes if (one.kind, one.action) == ("entity", "add")}
     unborn = set() if plan.mutation_id else {key for key in added if not key.startswith(CODE)}
-    waiting = request.bench.plans(status="review_required", limit=2).plans
+    filters = queue.filters(request)
+    refused = request.error.detail if request.error else None
     return request.page(
         "plan",
         plan=plan,
         is_open=plan.status in OPEN,
-        title=diff.headline(plan, "A plan with no changes"),
-        tally=_tally(plan),
-        cards=[diff.card(change) for change in changes],
+        headline=diff.headline(plan, "A plan with no changes"),
+        groups=diff.groups(plan, changes),
+        listed=len(changes),
+        can_amend=plan.status in OPEN and len({one.op_index for one in plan.changes}) > 1,
+        conflicts=conflicts.explain(plan),
+        problems=conflicts.other_problems(plan),
+        later=_later_commits(request, plan),
+        # Then the page itself says why, and the error's message would only repeat that.
+        is_dead_end=isinstance(refused, Plan)
+        and refused.plan_id == plan.plan_id
+        and refused.status in DEAD,
+        place=request.bench.plan_queue(plan.plan_id, **filters),
+        filters=filters,
+        terminal=_in_the_terminal(request, plan),
         unborn=unborn,
         drawing=pictures.of_plan(request.bench, plan, unborn) if paging.number == 1 else None,
         paging=paging,
         receipt=receipt,
         reverted=_plan_of(request, plan.reverts) if plan.reverts else None,
         descriptions={} if plan.mutation_id else _descriptions(request, changes),
-        next_plan=next((row for row in waiting if row.plan_id != plan.plan_id), None),
         item_id=next((k for k, v in [*console.proposed_for.items()] if v == plan.plan_id), None),
     )
+
+
+def _in_the_terminal(request: Request, plan: Plan) -> str:
+    """Return the command that reviews a plan where a key's passphrase can be asked for."""
+    pot, key = request.bench.pot, request.console.key
+    words = ["review", plan.plan_id, *(("--key", key) if key else ())]
+    return Command.of(*words, pot=None if pot == "default" else pot)
+
+
+def _later_commits(request: Request, plan: Plan) -> list[HistoryEntry]:
+    """Return the latest commits that touched the entities in a plan's conflicts."""
+    found: dict[str, HistoryEntry] = {}
+    keys = dict.fromkeys(one.key for one in plan.conflicts or () if one.key)
+    for key in list(keys)[:_MOST_LATER_COMMITS]:
+        with suppress(GraphError):  # a risk may have risen over an entity that is not stored
+            entries = request.bench.history(entity=key, since=plan.created_at).entries
+            found |= {one.plan_id: one for one in entries if one.kind == "plan" and one.mutation_id}
+    latest = sorted(found.values(), key=lambda one: one.occurred_at, reverse=True)
+    return latest[:_MOST_LATER_COMMITS]
 
 
 def _plan_of(request: Request, mutation_id: str) -> str | None:
@@ -115,6 +114,11 @@ def _descriptions(request: Request, changes: list[Change]) -> dict[str, str | No
 def approve(request: Request) -> Response:
     """Approve, commit and verify. For a plan that is committed, that is only to verify."""
     bench, digest = request.bench, request.form.get("digest", "")  # None would approve anything
+    if request.form.ticked("drop"):
+        raise bad(
+            "You ticked changes to leave out, and approving would commit them too. "
+            "Leave them out first, or clear the ticks."
+        )
     try:
         bench.approve(request.id, by=request.by, digest=digest, key=request.console.key)
     except GraphError as error:
@@ -122,17 +126,31 @@ def approve(request: Request) -> Response:
             raise
     done = bench.commit(request.id, verify=True)
     request.console.receipts[done.plan_id] = Receipt(done.outcome, done.verification, done.warnings)
-    return RedirectResponse(plan_url(done.plan_id), 303)
+    return _go_to(request, done)
 
 
 def reject(request: Request) -> Response:
     plan = request.bench.reject(request.id, by=request.by, reason=request.form.get("reason", ""))
-    return RedirectResponse(plan_url(plan.plan_id), 303)
+    return _go_to(request, plan)
+
+
+def amend(request: Request) -> Response:
+    """Leave the ticked ops out, and show what is left for approval."""
+    ticked = request.form.ticked("drop")
+    if not ticked or not all(re.fullmatch("[0-9]{1,9}", one) for one in ticked):
+        raise bad("Tick the changes to leave out.")
+    drop, reason = list(map(int, ticked)), request.form.get("reason", "")
+    return _go_to(request, request.bench.amend(request.id, drop=drop, by=request.by, reason=reason))
+
+
+def _go_to(request: Request, plan: Plan) -> Response:
+    return RedirectResponse(plan_url(plan.plan_id, queue.filters(request)), 303)
 
 
 def revert(request: Request) -> Response:
     mutation, reason = request.form.get("mutation", ""), request.form.get("reason", "").strip()
-    return _proposed(request, lambda: request.bench.revert(mutation, reason=reason or None))
+    plan = request.bench.revert(mutation, reason=reason or None)
+    return RedirectResponse(plan_url(plan.plan_id), 303)
 
 
 def propose(request: Request) -> Response:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import jinja2
 from starlette.requests import Request as HttpRequest
@@ -19,12 +19,14 @@ from plans.secrets import mask
 from workbench.api import Workbench
 from workbench.errors import GraphError, StoreUnavailable, bad
 from workbench.results.base import Result
-from workbench.results.plan import Verification
+from workbench.results.command import Message
+from workbench.results.plan import Plan, Verification
 from workbench.results.review import Signing
 from workbench.results.status import Status
+from workbench.results.sync import Synced
 from workbench.web import text
 from workbench.web.forms import Form
-from workbench.web.steps import step_for
+from workbench.web.steps import Step, prose, step_for
 
 R = TypeVar("R", bound=Result)
 FOLDER = Path(templates.__file__).parent / "pages"
@@ -37,7 +39,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(text.FILTERS, step_for=step_for)
+_TEMPLATES.filters.update(text.FILTERS, step_for=step_for, prose=prose)
 
 
 class Receipt(NamedTuple):
@@ -57,6 +59,7 @@ class Console:
     form_token: str
     key: str | None = None  # the SSH key to sign with, if not git's
     receipts: dict[str, Receipt] = field(default_factory=dict)  # by plan
+    last_sync: Synced | None = None
     proposed_for: dict[str, str] = field(default_factory=dict)  # inbox item -> plan
 
 
@@ -111,21 +114,23 @@ class Request:
 
     def link(self, **changed: object) -> str:
         """Return this page's URL with some parameters changed."""
-        query = {name: value for name, value in (self.query | changed).items() if value}
-        return f"{self._path}?{urlencode(query)}" if query else self._path
+        query = {name: str(value) for name, value in (self.query | changed).items() if value}
+        return text.with_query(self._path, query)
 
     def page(self, name: str, error: GraphError | None = None, **values: Any) -> Response:
         error, counts = self.error or error, {}
         # The page that says why the store cannot be used must still go out.
         with suppress(GraphError):
             counts["queue"] = self.with_warnings(self.status).plans["review_required"]
+            if self.status.unpushed is not None:
+                counts["sync"] = self.status.unpushed
             counts["inbox"] = self.bench.inbox_list(status="open", limit=1).total
-        step = step_for(error.next_action) if error else None
+        step = _way_out(error) if error else None
         html = _TEMPLATES.get_template(f"{name}.html").render(
             request=self,
             counts=counts,
             warnings=list(dict.fromkeys(self.warnings)),
-            problem=error and mask(error.message),
+            problem=error and error.message,
             step=step if step and step.url != self._path else None,
             **values,
         )
@@ -169,6 +174,16 @@ def refusal(status: int, title: str, message: str, form: Form | None = None) -> 
     """Return an error page that reveals nothing of the graph, and gives back what was typed."""
     page, typed = _TEMPLATES.get_template("refusal.html"), Form(form).unrestored()
     return HTMLResponse(page.render(title=title, message=message, typed=typed), status)
+
+
+def _way_out(error: GraphError) -> Step | None:
+    """Return the link to put after an error's message."""
+    plan = error.detail
+    if isinstance(plan, Plan) and plan.status in ("invalid", "conflict"):
+        return Step("See all that stops it", text.plan_url(plan.plan_id))
+    if isinstance(error.message, Message) and error.message.words:
+        return None  # the message brings its own
+    return step_for(error.next_action)
 
 
 def _status(error: GraphError) -> int:

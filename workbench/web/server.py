@@ -17,18 +17,21 @@ from starlette.routing import Match, Route
 
 from workbench.api import Workbench
 from workbench.errors import GraphError, bad
-from workbench.web import entities, inbox, plans, quality
+from workbench.web import entities, inbox, plans, quality, queue, sync
 from workbench.web.forms import Form
 from workbench.web.guard import ADDRESS, HEADERS, Guard
 from workbench.web.request import FOLDER, Console, Page, Request, refusal
 
 _PAGES: list[tuple[str, str, Page]] = [
-    ("GET", "/", partial(plans.listing, "queue", plans.QUEUE)),
-    ("GET", "/history", partial(plans.listing, "history", plans.HISTORY)),
+    ("GET", "/", partial(queue.listing, "queue", queue.QUEUE)),
+    ("GET", "/history", partial(queue.listing, "history", queue.HISTORY)),
     ("GET", "/plans/{id}", plans.show),
     ("GET", "/commits/{id}", plans.show_commit),
     ("POST", "/plans/{id}/approve", plans.approve),
     ("POST", "/plans/{id}/reject", plans.reject),
+    ("POST", "/plans/{id}/amend", plans.amend),
+    ("GET", "/sync", sync.show),
+    ("POST", "/sync", sync.run),
     ("POST", "/revert", plans.revert),
     ("POST", "/propose", plans.propose),
     ("GET", "/inbox", inbox.listing),
@@ -38,7 +41,12 @@ _PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/search", entities.search),
     ("GET", "/entity", entities.show),
 ]
-_ASSETS = {"console.css": "text/css", "picture.css": "text/css", "icon.svg": "image/svg+xml"}
+_ASSETS = {
+    "console.css": "text/css",
+    "picture.css": "text/css",
+    "icon.svg": "image/svg+xml",
+    "keys.js": "text/javascript",
+}
 
 
 class Server:

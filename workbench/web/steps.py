@@ -1,8 +1,13 @@
-"""A recommended command as a link to the page that does the same."""
+"""The API's advice, with each command as a link to the page that does the same."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.results.command import Command
+from markupsafe import Markup, escape
+
+from plans.secrets import mask
+from workbench.results.command import Command, Message
 from workbench.web.text import commit_url, entity_url, item_url, plan_url
 
 
@@ -13,7 +18,26 @@ class Step(NamedTuple):
 
 def step_for(command: str | None) -> Step | None:
     """Return the link that stands for a `Command`, or None if no page does its job."""
-    match command.words if isinstance(command, Command) else ():
+    return step_of(command.words) if isinstance(command, Command) else None
+
+
+def prose(message: str) -> Markup:
+    """Mark up one of our own messages. Of a `Message`, the advice becomes a link or is left out.
+
+    A command stays only if it is for a job that the console cannot do.
+    """
+    if isinstance(message, Message):
+        if step := step_of(message.words):
+            link = Markup('<a href="{}">{}</a>').format(step.url, step.label)
+            return prose(message.cause) + " " + link
+        if not message.words:
+            message = message.cause
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(mask(message)))))
+
+
+def step_of(words: Sequence[str]) -> Step | None:
+    """Return the link that stands for the words of a command."""
+    match tuple(words):
         case ("plans", "show", plan_id, *_) | ("review" | "commit" | "reject", plan_id, *_):
             return Step("Open the plan", plan_url(plan_id))
         case ("review",) | ("plans", "list", *_):
@@ -32,4 +56,6 @@ def step_for(command: str | None) -> Step | None:
             return Step("Go to the inbox", "/inbox")
         case ("quality", *_):
             return Step("Go to the findings", "/quality")
+        case ("sync", *_):
+            return Step("Go to syncing", "/sync")
     return None

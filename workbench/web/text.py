@@ -31,8 +31,12 @@ def entity_url(key: str) -> str:
     return "/entity?" + urlencode({"key": key}, safe=":/")
 
 
-def plan_url(plan_id: str) -> str:
-    return "/plans/" + quote(plan_id, safe=":")
+def plan_url(plan_id: str, filters: dict[str, str] | None = None) -> str:
+    return with_query("/plans/" + quote(plan_id, safe=":"), filters)
+
+
+def with_query(path: str, query: dict[str, str] | None) -> str:
+    return f"{path}?{urlencode(query)}" if query else path
 
 
 def commit_url(mutation_id: str) -> str:
@@ -63,11 +67,6 @@ def as_json(value: Any, indent: int | None = None) -> str:
     return escape_json(json.dumps(value, ensure_ascii=False, indent=indent))
 
 
-def prose(message: str) -> Markup:
-    """Mark up one of our own messages, with its `commands` as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
-
-
 def proposal(payload: Json, seen_in: Result) -> str:
     """Encode a payload for a form, with a key so that sending it twice gives one plan."""
     key = "console:" + digest(to_json([payload, seen_in.subgraph_versions]), 16)
@@ -76,5 +75,11 @@ def proposal(payload: Json, seen_in: Result) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     one.__name__: one
-    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, prose, proposal)
-} | {"commit_url": commit_url, "of": count, "verbatim": verbatim, "number": "{:,}".format}
+    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, proposal)
+} | {
+    "commit_url": commit_url,
+    "with_query": with_query,
+    "of": count,
+    "verbatim": verbatim,
+    "number": "{:,}".format,
+}

@@ -1,6 +1,7 @@
 """The review console, over HTTP. One server lasts for the module, and each test empties its store."""
 
 import os
+import re
 import shutil
 import socket
 from importlib.util import find_spec
@@ -198,7 +199,9 @@ def test_every_link_leads_to_a_page_and_stored_text_stays_text(bench, web):
     while todo:
         path = todo.pop()
         page = pages[path] = web.get(path)
-        assert not {"script", "style", "b"} & {tag for tag, _ in page.tags}
+        assert not {"style", "b"} & {tag for tag, _ in page.tags}
+        assert [one.get("src") for tag, one in page.tags if tag == "script"] == ["/keys.js"]
+        assert not re.search(r"(?<![\w-])--[a-z]", page.text), "advice is given as a flag"
         assert not any(name == "style" or name[:2] == "on" for _, one in page.tags for name in one)
         assert "\u202e" not in page.text
         inside = {one.partition("#")[0] for one in page.links if one[0] in "/#"}
@@ -221,8 +224,12 @@ def test_history_is_in_the_order_of_commits_and_reverts_them(bench, web):
     assert objects(bench) == {CACHE, QUEUE}
     web.submit(page, "/approve", by="lead")
     assert objects(bench) == {QUEUE}
-    again = web.submit(web.get(f"/plans/{first.plan_id}"), "/revert")
-    assert "Later work is in the way" in again.text and "Approve" not in again.text
+    again = web.submit(
+        web.get("/history"), "/revert", mutation=bench.plan(first.plan_id).mutation_id
+    )
+    assert again.status == 409 and "later commit" in again.text and "graph revert" not in again.text
+    stopped = web.get(f"/plans/{bench.plans(status='conflict').plans[0].plan_id}").text
+    assert stopped.count("Later work is in the way") == 1 and "Approve" not in stopped
 
 
 def test_a_repair_is_one_click_from_a_plan(bench, web):
@@ -282,8 +289,8 @@ def test_an_entity_as_it_was(bench, web):
 
 def test_an_empty_workspace_says_what_to_do_and_stays_empty(bench, web):
     for path, words in {
-        "/": "graph propose",
-        "/history": "graph record",
+        "/": "Nothing is waiting",
+        "/history": "Nothing has been committed",
         "/inbox": "graph inbox add",
         "/quality": "No findings",
         "/search": "graph build",
