@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from plans.mismatch import Mismatch
 from plans.model import Nothing
 from plans.overlay import Overlay
 from plans.plan import OPEN, Plan
-from plans.preconditions import Mismatch
 from plans.recheck import Checkout, recheck
 from plans.risk import Surroundings
 from workbench.session import Session
@@ -36,8 +36,8 @@ def sources_of(session: Session, plan: Plan) -> Sources:
     return Sources(session, proposers_root(session, plan))
 
 
-def changed_pins(session: Session, plan: Plan) -> list[str]:
-    """Say how each text that a plan newly pins has changed since it was proposed."""
+def changed_pins(session: Session, plan: Plan) -> dict[str, str]:
+    """Say, by ref, how each text that a plan newly pins has changed since it was proposed."""
     assert plan.work is not None
     sources = sources_of(session, plan)
     stored = plan.work.pre.before["assertions"]
@@ -47,13 +47,16 @@ def changed_pins(session: Session, plan: Plan) -> list[str]:
         for item in edge.get("evidence", ())
         if "pin" in item and item not in stored.get(edge["id"], {}).get("evidence", ())
     }
-    return [change for _, item in sorted(pinned.items()) if (change := sources.change(item))]
+    return {ref: change for ref in sorted(pinned) if (change := sources.change(pinned[ref]))}
 
 
 def blockers(session: Session, plan: Plan) -> list[Mismatch]:
     """What would make an open plan conflict if it were committed now."""
-    if plan.status not in OPEN:
-        return []
+    return mismatches_now(session, plan) if plan.status in OPEN else []
+
+
+def mismatches_now(session: Session, plan: Plan) -> list[Mismatch]:
+    """Compare what an uncommitted plan rests on with the graph and the checkout as they are."""
     plan = plan if plan.work else plan_table.with_work(session.memory, plan)
     version = log.head(session.memory).seq
     state = Overlay(StoreSnapshot(session.memory, version))

@@ -28,14 +28,8 @@ def verbatim(text: str) -> Markup:
     return Markup(escape(text).encode("ascii", "xmlcharrefreplace").decode())
 
 
-def url(path: str, **query: str | None) -> str:
-    """Return a path with those of the parameters that have a value."""
-    given = urlencode({name: value for name, value in query.items() if value}, safe=":/")
-    return f"{path}?{given}" if given else path
-
-
 def entity_url(key: str, as_of: str | None = None) -> str:
-    return url("/entity", key=key, as_of=as_of)
+    return with_query("/entity", {"key": key, "as_of": as_of} if as_of else {"key": key})
 
 
 def claim_url(claim_key: str) -> str:
@@ -46,8 +40,12 @@ def finding_url(finding_id: str) -> str:
     return "/findings/" + quote(finding_id, safe=":")
 
 
-def plan_url(plan_id: str) -> str:
-    return "/plans/" + quote(plan_id, safe=":")
+def plan_url(plan_id: str, filters: dict[str, str] | None = None) -> str:
+    return with_query("/plans/" + quote(plan_id, safe=":"), filters)
+
+
+def with_query(path: str, query: dict[str, str] | None) -> str:
+    return f"{path}?{urlencode(query, safe=':/')}" if query else path
 
 
 def commit_url(mutation_id: str) -> str:
@@ -82,11 +80,6 @@ def as_json(value: Any, indent: int | None = None) -> str:
     return escape_json(json.dumps(value, ensure_ascii=False, indent=indent))
 
 
-def prose(message: str) -> Markup:
-    """Mark up one of our own messages, with its `commands` as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
-
-
 def checksum(shown: Model) -> str:
     """Return a hash of what a page shows, by which its form can tell that it has changed."""
     return digest(shown.model_dump_json(exclude=set(Result.model_fields)), 16)
@@ -94,6 +87,14 @@ def checksum(shown: Model) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     one.__name__: one
-    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, prose, checksum)
-} | {"commit_url": commit_url, "of": count, "verbatim": verbatim, "number": "{:,}".format}
-FILTERS |= {one.__name__: one for one in (url, claim_url, finding_url, is_retired)}
+    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, checksum)
+} | {
+    "commit_url": commit_url,
+    "claim_url": claim_url,
+    "finding_url": finding_url,
+    "is_retired": is_retired,
+    "with_query": with_query,
+    "of": count,
+    "verbatim": verbatim,
+    "number": "{:,}".format,
+}

@@ -205,7 +205,7 @@ def _free_outdated_key(session: Session, key: str | None) -> None:
             return
         plan = plan_table.with_work(store, plan)
         found = blockers(session, plan) or [
-            evidence_mismatch(change) for change in changed_pins(session, plan)
+            evidence_mismatch(ref, change) for ref, change in changed_pins(session, plan).items()
         ]
         if found:
             conflicted(session, plan, found)

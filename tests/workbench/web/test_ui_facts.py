@@ -4,10 +4,10 @@ import re
 from datetime import UTC, datetime
 
 import pytest
+from clones import clashes, exported, imported
 
 from workbench import Workbench
 
-from clones import clashes, exported, imported
 from helpers import (
     CACHE,
     QUEUE,

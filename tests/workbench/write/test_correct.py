@@ -106,7 +106,10 @@ def test_filing_a_finding_again_renews_its_open_item(bench, root, stale):
 def test_an_item_follows_its_plan_through_an_amendment_to_the_commit(bench):
     apply(bench, link(), link(target=QUEUE))
     item = bench.inbox_add("Are these in use?").item.item_id
-    passed_over, plan = bench.propose([link("service:a")]), bench.propose([end(), end(target=QUEUE)])
+    passed_over, plan = (
+        bench.propose([link("service:a")]),
+        bench.propose([end(), end(target=QUEUE)]),
+    )
     for one in (passed_over, plan):
         bench.inbox_link(item, plan=one.plan_id)
     commit(bench, passed_over)
