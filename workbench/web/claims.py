@@ -88,20 +88,20 @@ def withdraw(request: Request) -> Response:
 
 
 def correct(request: Request) -> Response:
-    bench, form = request.bench, request.form
+    bench, form, found = request.bench, request.form, request.bench.claim(request.id)
     return to_plan(
         request,
         lambda: bench.correct(
             request.id,
             reason=form.get("reason", ""),
-            subject=form.get("subject", ""),
+            subject=form.edited("subject", found.subject),
             predicate=form.get("predicate"),
-            object=form.get("object", ""),
-            description=form.get("description"),
+            object=form.edited("object", found.object),
+            description=form.edited("description", found.claim.description) or None,
             evidence=form.lines("evidence"),
             ended="ended" in form,
         ),
-        _back(request, bench.claim(request.id)),
+        _back(request, found),
     )
 
 

@@ -52,10 +52,10 @@ def correct(request: Request) -> Response:
     entity, changed = _entity(request), {}
     check_unchanged(request, "entity", entity)
     for name, old in _editable(entity).items():
-        new = request.form.get(f"field:{name}", "").strip()
+        new = request.form.edited(f"field:{name}", old)
         if old.strip() and not new:
             raise bad(f"The {name.removeprefix(_PROPERTY)} can be rewritten, but not emptied.")
-        if new.splitlines() != old.strip().splitlines():  # a browser rewrites line ends
+        if new != old:
             changed[name] = new
     if not changed:
         raise bad("No field was changed.")

@@ -1,5 +1,7 @@
 """A form that was sent, and giving its text back when it is refused."""
 
+from workbench.web.text import visible
+
 _LABEL = "label:"  # the `field` macro sends each field's label under this prefix
 
 
@@ -20,6 +22,14 @@ class Form(dict[str, str]):
             return default
         self._restored.add(name)
         return self.get(name, "")
+
+    def edited(self, name: str, stored: str | None) -> str:
+        """Return the text of a field that a page filled in, or exactly `stored` if it was left alone.
+
+        The page spells out invisible characters, and a browser rewrites line ends.
+        """
+        typed, shown = self.get(name, "").strip(), visible(stored or "").strip()
+        return (stored or "") if typed.splitlines() == shown.splitlines() else typed
 
     def lines(self, name: str) -> list[str]:
         """Return the lines of a field that are not blank."""

@@ -63,9 +63,9 @@ def propose(request: Request) -> Response:
 
 def record(request: Request) -> Response:
     """Write the item as a note or a bug, or propose it as a rule."""
-    _open_item(request)
-    form = request.form
-    kind, summary, why = (form.get(name, "").strip() for name in ("type", "summary", "why"))
+    item, form = _open_item(request), request.form
+    kind = form.get("type", "")
+    summary, why = form.edited("summary", item.summary), form.edited("why", item.details)
     if kind not in _RECORDS or not summary:
         raise bad("Say what is true, and what kind of thing it is.")
     if kind == "decision" and not why:
@@ -85,11 +85,11 @@ def record(request: Request) -> Response:
 
 def state_fact(request: Request) -> Response:
     """Propose the item as a fact between two entities, on the word of the person who agrees."""
-    _open_item(request)
-    names = "subject", "predicate", "object", "description"
+    item, names = _open_item(request), ("subject", "predicate", "object")
     op = {
         "op": "assert_claim",
         **{name: request.form.get(name, "").strip() or None for name in names},
+        "description": request.form.edited("description", item.summary),
         "truth": "user_decision",
         "evidence": request.form.lines("evidence"),
     }

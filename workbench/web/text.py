@@ -93,6 +93,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "claim_url": claim_url,
     "finding_url": finding_url,
     "is_retired": is_retired,
+    "visible": visible,
     "with_query": with_query,
     "of": count,
     "verbatim": verbatim,

@@ -64,7 +64,7 @@ def _wanted_fact(graph: Graph, old: Fact, wanted: Correction) -> Fact:
 def _rewording(graph: Graph, row: Assertion, fact: Fact, wanted: Correction) -> Json:
     """Return the op that states a claim again. Stale evidence is pinned anew, as by `confirm`."""
     text = row.description
-    if wanted.description is not None:
+    if wanted.description is not None and wanted.description != text:
         text = checked_text(wanted.description, "The text")
     if text == row.description and not wanted.evidence:
         raise bad("The correction says the same as the claim.")
@@ -74,7 +74,7 @@ def _rewording(graph: Graph, row: Assertion, fact: Fact, wanted: Correction) -> 
 
 def _replacement(row: Assertion, old: Fact, new: Fact, wanted: Correction) -> list[Json]:
     """Return the ops that close a fact, and state another on the person's word."""
-    text = wanted.description and wanted.description.strip()
+    text = wanted.description
     if not text or text == row.description:
         text = wanted.reason  # the old text describes the wrong fact
     closing = "end_relation_validity" if wanted.ended else "retract_claim"
