@@ -8,6 +8,7 @@ from workbench.errors import GraphError
 from workbench.quality.dismissals import dismissal_key, dismissed_ids
 from workbench.quality.finding import SEVERITIES, Finding, Options
 from workbench.read import arguments
+from workbench.read.claim import assertions_of_claim
 from workbench.read.graph import Graph
 from workbench.read.relations import source_refs
 from workbench.report_table import REPORTS, Report
@@ -120,7 +121,8 @@ def quality(
     base = None if since is None else _merge_base(session, since, report)
     audit = run_reports(session, report, subgraph, Options(threshold, address, base))
     if about is not None:
-        audit = Audit(*(_about(about, group) for group in audit))
+        keys = _keys_for(session, about)
+        audit = Audit(*(_about(keys, group) for group in audit))
     found = audit.dismissed if dismissed else audit.findings
     remedy = next((one.remedy for findings in found.values() for one in findings if one.remedy), ())
     findings = sorted(
@@ -170,14 +172,22 @@ def quality(
     return result
 
 
-def _about(typed: str, found: dict[str, list[Finding]]) -> dict[str, list[Finding]]:
-    """Keep the findings that have this id, or name this entity or claim."""
+def _keys_for(session: Session, typed: str) -> set[str]:
+    """Return the keys that stand for a finding, claim or entity. An unknown one is refused."""
     key = Graph.normal_key(typed)
+    if key.startswith("finding:"):
+        return {key}
+    graph = Graph.at(session)
+    if key.startswith("claim:"):
+        return {assertions_of_claim(graph, key)[0].claim_key}
+    return set(graph.all_names([graph.stored(key).key])) | {key}
 
+
+def _about(keys: set[str], found: dict[str, list[Finding]]) -> dict[str, list[Finding]]:
     def names(finding: Finding) -> list[str]:
         return [finding.id, *finding.entity_keys, *(row.claim_key for row in finding.claims)]
 
-    return {name: [one for one in found[name] if key in names(one)] for name in found}
+    return {name: [one for one in found[name] if keys.intersection(names(one))] for name in found}
 
 
 def _address(url: str, report: str) -> Address:

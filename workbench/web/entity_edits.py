@@ -1,5 +1,8 @@
 """Correcting an entity's fields, moving a rule to another state, and withdrawing an entity."""
 
+import json
+from typing import Any
+
 from starlette.responses import Response
 
 from ontology.keys import body_of
@@ -9,7 +12,7 @@ from workbench.results.reading import Entity
 from workbench.web.outcomes import check_unchanged, to_plan
 from workbench.web.request import Request
 from workbench.web.steps import Step
-from workbench.web.text import entity_url
+from workbench.web.text import as_json, entity_url
 
 _PROPERTY = "properties."
 
@@ -33,8 +36,18 @@ def upsert_op(key: str, fields: Json, reason: str) -> Json:
 
 
 def _editable(entity: Entity) -> dict[str, str]:
-    texts = {name: value for name, value in fields_of(entity).items() if isinstance(value, str)}
-    return dict.fromkeys(TEXT_FIELDS, "") | texts
+    """Return the text for each field of the form. A value that is no string is edited as JSON."""
+    return dict.fromkeys(TEXT_FIELDS, "") | {
+        name: value if isinstance(value, str) else as_json(value)
+        for name, value in fields_of(entity).items()
+    }
+
+
+def _parsed(name: str, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise bad(f"The {name.removeprefix(_PROPERTY)} is not text, so write it as JSON.") from None
 
 
 def _entity(request: Request) -> Entity:
@@ -56,7 +69,8 @@ def correct(request: Request) -> Response:
         if old.strip() and not new:
             raise bad(f"The {name.removeprefix(_PROPERTY)} can be rewritten, but not emptied.")
         if new != old:
-            changed[name] = new
+            is_text = isinstance(fields_of(entity).get(name, ""), str)
+            changed[name] = new if is_text else _parsed(name, new)
     if not changed:
         raise bad("No field was changed.")
     op = upsert_op(entity.key, changed, _reason(request))

@@ -5,9 +5,9 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
-from workbench.errors import GraphError
+from workbench.errors import GraphError, bad
 from workbench.results.base import Model
-from workbench.results.plan import Plan
+from workbench.results.plan import Issue, Plan
 from workbench.web.request import Receipt, Request
 from workbench.web.steps import Step
 from workbench.web.text import checksum, plan_url
@@ -15,20 +15,20 @@ from workbench.web.text import checksum, plan_url
 
 def to_plan(request: Request, make: Callable[[], Plan], back: Step | None = None) -> Response:
     """Make a plan and lead to its page. The inbox item that it was made for, if any, is linked."""
+    if item_id := request.form.get("item") or request.query.get("item"):
+        request.bench.inbox_show(item_id)  # an unknown one is refused before anything is done
     try:
         plan = make()
     except GraphError as error:
         if isinstance(error.detail, Plan) and error.detail.status == "invalid":
-            # The person wrote no payload, so the numbers of its ops would only puzzle.
-            issue = error.detail.issues[0]
-            raise GraphError(error.code, f"{issue.message} {issue.suggestion or ''}") from None
+            raise _without_payload_terms(error.detail.issues[0]) from None
         raise
     if plan.mutation_id:
         receipt = Receipt(plan.outcome, plan.verification, plan.warnings)
         request.console.receipts[plan.plan_id] = receipt
     if back:
         request.console.ways_back[plan.plan_id] = back
-    if item_id := request.form.get("item") or request.query.get("item"):
+    if item_id:
         try:
             request.bench.inbox_link(item_id, plan=plan.plan_id)
         except GraphError as error:
@@ -36,6 +36,12 @@ def to_plan(request: Request, make: Callable[[], Plan], back: Step | None = None
             if error.code != "inbox_item_closed":
                 raise
     return RedirectResponse(plan_url(plan.plan_id), 303)
+
+
+def _without_payload_terms(issue: Issue) -> GraphError:
+    """Word a problem for a person who wrote no payload, and so has no ops, `fields` or commands."""
+    advice = issue.suggestion or ""
+    return bad(issue.message if "`" in advice else f"{issue.message} {advice}".strip())
 
 
 def approver(request: Request) -> dict[str, Any]:

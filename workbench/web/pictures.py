@@ -1,6 +1,5 @@
 """What goes into the picture of a plan and of an entity, and what is only counted."""
 
-import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -18,7 +17,7 @@ from workbench.results.reading import Neighborhood, Relation
 from workbench.results.wording import count
 from workbench.web.diff import SIGNS
 from workbench.web.layout import Edge, Node, Picture, lay_out
-from workbench.web.text import entity_url, is_retired
+from workbench.web.text import ends_in_hash, entity_url, is_retired
 
 _MOST_NODES, _MOST_EDGES = 10, 14
 _MOST_CONTEXT, _MOST_CENTRES, _MOST_A_SIDE = 3, 3, 8
@@ -143,7 +142,7 @@ def _node(
     key: str, kind: str, is_linked: bool, fields: Json | None, as_of: str | None = None
 ) -> Node:
     caption, _, name = key.partition(":")
-    if fields and re.search("[0-9a-f]{8}$", name):  # a hash tells a reader nothing
+    if fields and ends_in_hash(name):
         label = next(filter(None, map(fields.get, ("title", "summary", "description"))), name)
         name = textwrap.shorten(label, 40, placeholder="…").removeprefix("…") or label
     if key.startswith(CODE):

@@ -1,5 +1,7 @@
 """Quality findings, and repairing or dismissing one."""
 
+from typing import Any
+
 from starlette.responses import Response
 
 from workbench.errors import GraphError, bad
@@ -17,11 +19,15 @@ _MOST_CLAIMS = 10  # on the page of a finding
 
 def findings(request: Request) -> Response:
     bench, paging = request.bench, request.paging(25)
-    report, dismissed = request.query.get("report", "summary"), "dismissed" in request.query
+    report = request.query.get("report", "summary")
+    filters: dict[str, Any] = {
+        "about": request.query.get("about"),
+        "dismissed": "dismissed" in request.query,
+    }
     found = request.with_warnings(
-        bench.quality(report, limit=paging.size, offset=paging.offset, dismissed=dismissed)
+        bench.quality(report, limit=paging.size, offset=paging.offset, **filters)
     )
-    whole = found if found.report == "summary" else bench.quality(limit=1, dismissed=dismissed)
+    whole = found if found.report == "summary" else bench.quality(limit=1, **filters)
     tabs = [("summary", "All", whole.total)] + [
         (name.replace("_", "-"), words(name).capitalize(), total)
         for name, total in whole.metrics["quality_counts"].items()

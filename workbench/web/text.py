@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 from markupsafe import Markup, escape
 
 from ontology.entity_types import RETIRED_STATES
+from ontology.keys import short
 from plans.model import digest
 from plans.times import COMMIT
 from workbench.results.base import Model, Result
@@ -68,6 +69,11 @@ def when(moment: str | None) -> str:
     return f"{moment[:10]} {moment[11:16]} UTC".removesuffix(" 00:00 UTC")
 
 
+def ends_in_hash(name: str) -> bool:
+    """Whether a name was made from a hash, which tells a reader nothing."""
+    return re.search("[0-9a-f]{8}$", name) is not None
+
+
 def is_retired(state: str | None) -> bool:
     return state in RETIRED_STATES
 
@@ -92,6 +98,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "commit_url": commit_url,
     "claim_url": claim_url,
     "finding_url": finding_url,
+    "ends_in_hash": ends_in_hash,
+    "short": short,
     "is_retired": is_retired,
     "visible": visible,
     "with_query": with_query,

@@ -188,6 +188,21 @@ def test_a_rule_is_reworded_retired_and_withdrawn(bench, page):
     expect(page.get_by_role("alert")).to_contain_text("was retracted")
 
 
+def test_a_correction_changes_only_the_fields_that_were_edited(bench, page):
+    odd = "One line\r\nand \u202eanother. "
+    apply(bench, upsert(summary=odd, properties={"port": 80}))
+    stored = bench.show(SHOP).summary
+    page.goto(f"/entity/edit?key={SHOP}")
+    page.get_by_label("What was wrong").fill("It moved.")
+    page.get_by_label("Port").fill("eighty")
+    press(page, "Propose the correction")
+    expect(page.get_by_role("alert")).to_contain_text("write it as JSON")
+    page.get_by_label("Port").fill("8080")
+    press(page, "Propose the correction")
+    approve(page)
+    assert (bench.show(SHOP).summary, bench.show(SHOP).properties) == (stored, {"port": 8080})
+
+
 @pytest.fixture
 def twins(bench):
     """Two names of one service. The one with more facts has the weaker owner."""

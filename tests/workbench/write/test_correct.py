@@ -127,6 +127,7 @@ def test_findings_are_listed_by_what_they_are_about(bench):
     (finding,) = bench.quality(about="Service:Queue").findings
     for key in (finding.finding_id, finding.claim_keys[0]):
         assert bench.quality(about=key).findings == [finding]
+    assert refused(bench.quality, about="service:queu").code == "not_found"
     bench.dismiss(finding.finding_id, reason="It is a guess.", by="ann")
     (dismissed,) = bench.quality(dismissed=True).findings
     assert bench.show(dismissed.dismissal).summary == "It is a guess."
