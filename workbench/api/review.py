@@ -10,7 +10,7 @@ from workbench.read import arguments
 
 if TYPE_CHECKING:
     from workbench.results.plan import Plan
-    from workbench.results.review import Countersigned, Inbox, PlanList, Pruned
+    from workbench.results.review import Countersigned, Inbox, PlanList, PlanQueue, Pruned, Signing
     from workbench.write.corrections import Approver
 
 
@@ -37,6 +37,27 @@ class Review(Base):
 
         with self._reading() as session:
             return session.reply(list_plans(session, status, risk, proposer, limit, offset))
+
+    def plan_queue(
+        self,
+        plan_id: str | None = None,
+        *,
+        status: str = "review_required",
+        risk: str | None = None,
+        proposer: str | None = None,
+    ) -> PlanQueue:
+        """Count the waiting plans by risk and proposer, and find a plan's place among them.
+
+        Args:
+            plan_id: The plan whose position and neighbours to give. It may have left the queue.
+            status: Walk through the plans of this status.
+            risk: Only this risk: `low`, `medium` or `high`.
+            proposer: Only this proposer's.
+        """
+        from workbench.read.plan_queue import plan_queue
+
+        with self._reading() as session:
+            return session.reply(plan_queue(session, plan_id, status, risk, proposer))
 
     def plan(self, plan_id: str, *, limit: int = 200, payload: bool = False) -> Plan:
         """Show one plan with its changes, its cited text, and whether it could still commit.
@@ -69,6 +90,17 @@ class Review(Base):
         with self._writing(create=False) as session:
             plan = approve(session, plan_id, by, digest, key)
             return session.reply(plan_view(session, plan))
+
+    def signing(self, *, key: PathLike | None = None) -> Signing:
+        """Say whether approvals are signed, with which key, and whether that needs a passphrase.
+
+        Args:
+            key: The SSH key to sign with. Where signers are set, git's `user.signingkey` is the default.
+        """
+        from workbench.read.signatures import signing
+
+        with self._reading() as session:
+            return session.reply(signing(session, key))
 
     def amend(
         self, plan_id: str, *, drop: Sequence[int], by: str | None = None, reason: str | None = None
@@ -132,6 +164,37 @@ class Review(Base):
 
         with self._writing(create=False) as session:
             return session.reply(withdraw(session, key, reason, ended, _approver(by, signing_key)))
+
+    def correct(
+        self,
+        claim_key: str,
+        *,
+        reason: str,
+        subject: str | None = None,
+        predicate: str | None = None,
+        object: str | None = None,
+        description: str | None = None,
+        evidence: Sequence[str] = (),
+        ended: bool = False,
+    ) -> Plan:
+        """Propose to reword a claim, or to replace its fact with another. What is not given stays.
+
+        Args:
+            claim_key: The claim's key.
+            reason: What was wrong.
+            subject: The right subject.
+            predicate: The right predicate.
+            object: The right object.
+            description: The right text.
+            evidence: What shows it. Another fact does not inherit the old one's evidence.
+            ended: The old fact was true until now, so end it in place of retracting it.
+        """
+        from workbench.write.correct import Correction, correct
+
+        refs = arguments.several(evidence)
+        wanted = Correction(reason, subject, predicate, object, description, refs, ended)
+        with self._writing(create=False) as session:
+            return session.reply(correct(session, claim_key, wanted))
 
     def dismiss(
         self,
@@ -298,6 +361,18 @@ class Review(Base):
 
         with self._writing(create=False) as session:
             return session.reply(claim(session, item_id, by, arguments.duration(lease, "--lease")))
+
+    def inbox_link(self, item_id: str, *, plan: str) -> Inbox:
+        """Name the plan that would settle an item. Its commit marks the item applied.
+
+        Args:
+            item_id: The item's id.
+            plan: The plan, open or committed.
+        """
+        from workbench.write.inbox import link
+
+        with self._writing(create=False) as session:
+            return session.reply(link(session, item_id, plan))
 
     def inbox_mark_applied(
         self, item_id: str, *, by: str, plan: str | None = None, mutation: str | None = None
