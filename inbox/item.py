@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from inbox.hypothesis import Hypothesis
+
 OPEN = ("pending", "claimed")
 STATUSES = (*OPEN, "applied", "rejected", "closed")
 LEASE_SECONDS = 1800
@@ -34,6 +36,7 @@ class Item(NamedTuple):
     linked_plan_id: str | None = None
     linked_mutation_id: str | None = None
     rejection_reason: str | None = None
+    hypothesis: Hypothesis | None = None  # if it suspects a fault in a diff
 
     def at(self, now: str) -> "Item":
         """Return the item as it is at a time. An expired lease leaves it pending, with no write."""
@@ -66,6 +69,13 @@ class Item(NamedTuple):
             claimed_by=by,
             claimed_at=item.claimed_at or now,
             lease_expires_at=until,
+        )
+
+    def reopened(self) -> "Item":
+        """Return the item as pending, whoever held or closed it."""
+        free = self._replace(claimed_by=None, claimed_at=None, lease_expires_at=None)
+        return free._replace(
+            status="pending", closed_by=None, closed_at=None, rejection_reason=None
         )
 
     def link(self, plan_id: str, now: str) -> "Item":

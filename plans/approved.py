@@ -17,6 +17,7 @@ RULE_PREFIXES = ("decision:", "policy:")
 DISMISSAL_PREFIX = "quality:dismissed:"  # of the entity that keeps a dismissed finding away
 # A countersignature is an event with these properties: by, at, commits and signature.
 COUNTERSIGNATURE_PREFIX = "activity:countersignature:"
+EXTRACTED_PREFIX = "activity:extraction:"  # of the record that `extract` is done with a file
 
 # The key of a decision record is made from its repository and path. See builders/document_ops.py.
 _RECORD_KEY = re.compile(r"decision:[^:]+:.+\.(?:md|markdown|mdx|rst)(?:~[0-9a-f]{8})?")

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from workbench.results.bulk import BulkResult, IngestResult
     from workbench.results.code import Build, Chain, CodeKnowledge, Impact
     from workbench.results.context import Context
+    from workbench.results.extract import Extract
     from workbench.results.mirror import Mirrored
     from workbench.results.plan import Plan, Record
     from workbench.results.reading import ClaimDetail, Entity, History, Neighborhood
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from workbench.results.search import Matches, SemanticIndex, View
     from workbench.results.status import Catalog, Pots, Status, Subgraph
     from workbench.results.sync import Synced
+    from workbench.results.trial import FinishedUnit, Trial
     from workbench.results.units import Units
     from workbench.results.upkeep import Check, Exported, Imported, Quality
 
@@ -33,6 +35,8 @@ __all__ = [
     "Countersigned",
     "Entity",
     "Exported",
+    "Extract",
+    "FinishedUnit",
     "GraphError",
     "History",
     "Impact",
@@ -55,6 +59,7 @@ __all__ = [
     "StoreUnavailable",
     "Subgraph",
     "Synced",
+    "Trial",
     "Units",
     "View",
     "Workbench",

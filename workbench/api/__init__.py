@@ -7,11 +7,12 @@ from workbench.api.code import Code
 from workbench.api.reading import Reading
 from workbench.api.review import Review
 from workbench.api.search import Search
+from workbench.api.trial import Trials
 from workbench.api.upkeep import Upkeep
 from workbench.api.writing import Writing
 
 
-class Workbench(Writing, Reading, Search, Code, Review, Upkeep):
+class Workbench(Writing, Reading, Search, Code, Trials, Review, Upkeep):
     """The graph of the workspace that holds `path`.
 
     It keeps no connection open, so it needs no closing, and threads may share it.

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from workbench.api.base import Base
-from workbench.errors import GraphError
 from workbench.read import arguments
 
 if TYPE_CHECKING:
@@ -166,14 +165,11 @@ class Code(Base):
             offset: Skip this many first.
             refresh: Bring a stale index up to date first. If false, only warn of it.
         """
+        from workbench.read.units.comparison import Comparison
         from workbench.read.units.report import Request, report
-        from workbench.source.diff.ends import ends
 
-        request = Request(from_ref, to_ref, budget, unit, limit, offset)
+        request = Request(Comparison(from_ref, to_ref, budget), unit, limit, offset)
         request.check()
-        if self._caller.workspace.git_common is None:
-            message = f"{self.root} is in no git repository, so there is nothing to compare with."
-            raise GraphError("validation_error", message, next_action="graph impact FILE")
-        found = ends(self.root, from_ref, to_ref)  # a bad ref is refused before any build
+        found = request.comparison.ends(self._caller.workspace)
         with self._indexed(refresh) as (session, index):
             return session.reply(report(session, index, found, request))

@@ -12,6 +12,7 @@ from workbench.read import arguments
 
 if TYPE_CHECKING:
     from workbench.results.bulk import BulkResult, IngestResult
+    from workbench.results.extract import Extract
     from workbench.results.plan import Plan, Record
 
 
@@ -207,6 +208,28 @@ class Writing(Base):
             plan = redact(session, text, reason, arguments.duration(ttl, "--ttl"))
             return session.reply(plan_view(session, plan))
 
+    def extract(
+        self,
+        paths: Sequence[str] = (),
+        *,
+        deep: bool = False,
+        force: bool = False,
+        limit: int = 100,
+    ) -> Extract:
+        """List the documents, papers and images that an agent should read, with a prompt for each chunk.
+
+        Args:
+            paths: Only these files and folders.
+            deep: Ask for bolder inference. A file that was read without it is handed out again.
+            force: Also hand out the files that are done.
+            limit: List at most this many chunks.
+        """
+        from workbench.builders.extract.handout import extract
+
+        with self._reading() as session:
+            limit = arguments.capped(limit, session.warnings)
+            return session.reply(extract(session, arguments.several(paths), deep, force, limit))
+
     def ingest(
         self,
         files: PathLike | Sequence[PathLike],
@@ -216,7 +239,7 @@ class Writing(Base):
         limit: int = 20,
         progress: Callable[[int, int], None] | None = None,
     ) -> IngestResult:
-        """Store graphify's files or the MCP memory server's. Safe to repeat.
+        """Store the outputs of `extract`, graphify's files or the MCP memory server's. Safe to repeat.
 
         Args:
             files: Fragments, a whole graph.json, or a memory.jsonl. Together they count as one extraction.

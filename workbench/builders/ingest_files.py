@@ -30,7 +30,7 @@ def read_text(file: Path) -> str:
 def refusal(file: Path, issues: list[Issue]) -> GraphError:
     first = issues[0]
     more = f"Also: {' '.join(issue.message for issue in issues[1:3])}" if issues[1:] else None
-    parts = f"{file}:", first.message, first.suggestion, more, "Nothing was written."
+    parts = f"{file}:", first.message, first.suggestion, more, "Nothing of it was written."
     detail = {"status": "invalid", "file": str(file), "issues": [one._asdict() for one in issues]}
     return GraphError(first.code, " ".join(filter(None, parts)), detail=detail)
 

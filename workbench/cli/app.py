@@ -20,6 +20,7 @@ _GROUPS = {
     "timeline": "What happened, and when.",
     "pot": "Namespaces in the store.",
     "plans": "List, show and prune plans.",
+    "hypothesis": "Suspect and check faults in a diff, for `trial` to judge.",
     "inbox": "What is not sure enough to be a fact.",
 }
 _SWITCHES, _WITH_VALUE = ("--json", "--verbose"), ("--pot", "--actor")

@@ -77,6 +77,11 @@ class Call:
             write([(f"degraded: {error.message}", "red")])
         write([f"Next: {result.recommended_next_action}"] if result.recommended_next_action else [])
 
+    def remarks(self, result: Result) -> None:
+        """Print the warnings and the next step of a document, on standard error."""
+        write([(f"warning: {warning}", "yellow") for warning in result.warnings], sys.stderr)
+        write([f"Next: {result.recommended_next_action}"], sys.stderr)
+
     def document(self, result: dict[str, Any], shown: Any, next_action: str) -> None:
         """Print a result that is itself JSON. As text it stands alone, so that it can be saved."""
         if self.json:

@@ -15,7 +15,7 @@ from workbench.results.review import Inbox
 from workbench.results.wording import count
 
 
-def _lines(result: Inbox) -> Iterator[Line]:
+def inbox_lines(result: Inbox) -> Iterator[Line]:
     item = result.item
     if item is None:
         filed = f" filed; {result.already_filed:,} had been filed before"
@@ -37,6 +37,8 @@ def _lines(result: Inbox) -> Iterator[Line]:
         "payload": item.payload and format_value(item.payload),
         "held": item.lease_expires_at
         and f"by {item.claimed_by} until {format_time(item.lease_expires_at)}",
+        "assessed": item.assessment
+        and f"by {item.assessment.by} as {', '.join(item.assessment.axes.values())}",
         "closed": item.closed_at and f"by {item.closed_by} at {format_time(item.closed_at)}",
         "plan": item.linked_plan_id,
         "mutation": item.linked_mutation_id,
@@ -67,17 +69,17 @@ def inbox_add(
     else:
         message = "Give either --summary or --from-quality."
         raise GraphError("usage_error", message, next_action="graph inbox add --help")
-    call.reply(result, _lines)
+    call.reply(result, inbox_lines)
 
 
 _CLOSED_BY = option("--by", "--closed-by", metavar="NAME")
 
-inbox_list = method_command(Workbench.inbox_list, _lines)
-inbox_show = method_command(Workbench.inbox_show, _lines)
+inbox_list = method_command(Workbench.inbox_list, inbox_lines)
+inbox_show = method_command(Workbench.inbox_show, inbox_lines)
 inbox_claim = method_command(
-    Workbench.inbox_claim, _lines, by=option("--by", "--claimed-by", metavar="NAME")
+    Workbench.inbox_claim, inbox_lines, by=option("--by", "--claimed-by", metavar="NAME")
 )
-inbox_link = method_command(Workbench.inbox_link, _lines)
-inbox_mark_applied = method_command(Workbench.inbox_mark_applied, _lines, by=_CLOSED_BY)
-inbox_mark_rejected = method_command(Workbench.inbox_mark_rejected, _lines, by=_CLOSED_BY)
-inbox_close = method_command(Workbench.inbox_close, _lines, by=_CLOSED_BY)
+inbox_link = method_command(Workbench.inbox_link, inbox_lines)
+inbox_mark_applied = method_command(Workbench.inbox_mark_applied, inbox_lines, by=_CLOSED_BY)
+inbox_mark_rejected = method_command(Workbench.inbox_mark_rejected, inbox_lines, by=_CLOSED_BY)
+inbox_close = method_command(Workbench.inbox_close, inbox_lines, by=_CLOSED_BY)

@@ -1,6 +1,5 @@
 """A diff as review units, for the terminal or a pull request."""
 
-import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,13 +14,7 @@ if TYPE_CHECKING:
     from workbench.results.units import Units
 
 
-@flags_of(
-    Workbench.units,
-    from_ref=option("--from", metavar="REF"),
-    to_ref=option("--to", metavar="REF"),
-    budget=option(metavar="LINES"),
-    unit=option(metavar="NUMBER"),
-)
+@flags_of(Workbench.units, budget=option(metavar="LINES"), unit=option(metavar="NUMBER"))
 def units(
     call: Call,
     markdown: Annotated[bool, option(help="Print Markdown for a pull request.")] = False,
@@ -36,8 +29,7 @@ def units(
     from workbench.cli.units_markdown import document
 
     write(document(result))
-    write([(f"warning: {warning}", "yellow") for warning in result.warnings], sys.stderr)
-    write([f"Next: {result.recommended_next_action}"], sys.stderr)
+    call.remarks(result)
 
 
 def _lines(result: "Units") -> Iterator[Line]:

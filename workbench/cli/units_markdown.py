@@ -7,7 +7,7 @@ from workbench.cli import units_text
 from workbench.results.invisible import escape_text
 from workbench.results.units import Unit, Units
 
-_MOST_CHARACTERS = 60_000  # GitHub takes 65,536, and a caller may add words of its own
+MOST_CHARACTERS = 60_000  # GitHub takes 65,536, and a caller may add words of its own
 _MOST_OPEN = 5  # items of a list that is not folded
 # GitHub finds mentions, issues, addresses and emoji after escapes are gone, but never in code.
 _LINKING = re.compile(r"[@#]|://|www\.|gh-[0-9]|:[\w+-]+:", re.IGNORECASE)
@@ -19,7 +19,7 @@ def document(result: Units) -> list[str]:
     size, listed = sum(map(len, lines)), []
     for unit in result.units:
         block = list(_unit(unit))
-        if (size := size + len("\n".join(block)) + 1) > _MOST_CHARACTERS:
+        if (size := size + len("\n".join(block)) + 1) > MOST_CHARACTERS:
             lines += ["", f"From unit {unit.number} on, the rest does not fit in one comment."]
             break
         lines += block

@@ -20,9 +20,13 @@ class Section(NamedTuple):
     is_alarm: bool = False
 
 
+def between(from_commit: str | None, to_commit: str | None) -> str:
+    start = from_commit[:12] if from_commit else "an empty repository"
+    return f"from {start} to {to_commit[:12] if to_commit else 'the working tree'}"
+
+
 def title(result: "Units") -> str:
-    start = result.from_commit[:12] if result.from_commit else "an empty repository"
-    span = f"from {start} to {result.to_commit[:12] if result.to_commit else 'the working tree'}"
+    span = between(result.from_commit, result.to_commit)
     if not result.total:
         return f"No changes {span}"
     return f"{count(result.files_total, 'changed file')} in {count(result.total, 'unit')}, {span}"
@@ -50,7 +54,8 @@ def truncation_note(result: "Units", listed: Sequence["Unit"]) -> str | None:
 
 def heading(unit: "Unit") -> str:
     size = f"{count(len(unit.files), 'file')}, {count(unit.lines, 'changed line')}"
-    return f"Unit {unit.number}: {size}" + (", over the budget" if unit.over_budget else "")
+    over = ", over the budget" if unit.over_budget else ""
+    return f"Unit {unit.number}: {size}{over} ({unit.unit_id})"
 
 
 def sections(unit: "Unit", name: Quote, prose: Quote = str) -> Iterator[Section]:

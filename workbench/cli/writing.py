@@ -135,6 +135,12 @@ def _ingest_lines(result: "IngestResult") -> Iterator[Line]:
             f"  {one.file} {one.path}: {one.message}  [{one.code}]" for one in result.left_out
         )
         yield from more(len(result.left_out), result.left_out_total, "--limit shows more")
+    if result.files_done:
+        yield f"  {count(result.files_done, 'file')} done, which `extract` will not hand out again"
+    yield from (
+        (f"Not done: {one.path}, as {one.reason}.", "yellow") for one in result.files_not_done
+    )
+    yield from ((f"Set aside: {one.reason}", "red") for one in result.set_aside)
     if result.dry_run and result.endings:
         yield f"The ending of {count(result.endings, 'claim')} would wait for review.", "yellow"
     yield from map(_plan_line, result.plans)

@@ -26,7 +26,11 @@ def stored_item(session: Session, item_id: str) -> Item:
 def _item_view(session: Session, item: Item) -> InboxItem:
     finding_id = item.fingerprint if (item.fingerprint or "").startswith("finding:") else None
     ids = {"inbox_id": item.item_id, "pot_id": session.pot, "finding_id": finding_id}
-    return InboxItem.model_validate(item._asdict() | ids)
+    fields = item._asdict() | ids
+    if item.hypothesis and (assessment := item.hypothesis["assessment"]):
+        refs = [one["ref"] for one in assessment["evidence"]]
+        fields["assessment"] = {**assessment, "evidence": refs}
+    return InboxItem.model_validate(fields)
 
 
 def inbox_view(

@@ -1,6 +1,7 @@
 from typing import Literal, NotRequired
 
 from workbench.results.base import Model, OpenDict, Result
+from workbench.results.code import Gap
 from workbench.results.plan import Issue, PlanStatus, RiskLevel, VerificationStatus
 
 
@@ -114,3 +115,12 @@ class IngestResult(BulkResult):
     left_out_counts: dict[str, int]
     left_out_total: int
     left_out_truncated: bool
+    # These three refer to the outputs of `extract`.
+    files_done: int = 0
+    files_not_done: list[Gap] = []
+    set_aside: list[Gap] = []  # outputs that are missing or broken
+
+    def _shortfall(self) -> str | None:
+        if self.set_aside:
+            return f"Outputs that were set aside: {len(self.set_aside):,}. Their chunks are still to do."
+        return super()._shortfall()

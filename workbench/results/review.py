@@ -71,6 +71,14 @@ class Author(OpenDict):
     actor: str
 
 
+class AssessmentView(Model):
+    by: str
+    at: str
+    axes: dict[str, str]
+    reason: str | None
+    evidence: list[str]
+
+
 class InboxItem(Model):
     item_id: str
     inbox_id: str
@@ -93,6 +101,7 @@ class InboxItem(Model):
     linked_plan_id: str | None
     linked_mutation_id: str | None
     rejection_reason: str | None
+    assessment: AssessmentView | None = None  # the latest, of a hypothesis about a diff
 
 
 class Inbox(Listing):

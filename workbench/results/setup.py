@@ -5,7 +5,7 @@ from workbench.results.base import Model, Result
 
 class SetupFile(Model):
     path: str
-    holds: Literal["skill", "server", "hooks"]
+    holds: Literal["skill", "reference", "server", "hooks"]
     action: Literal["added", "updated", "removed", "unchanged", "absent", "kept"]
     text: str | None = None  # in a dry run, what would be written
     reason: str | None = None  # why it was kept

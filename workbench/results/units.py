@@ -54,6 +54,7 @@ class Unit(Model):
     """Each list with a `_total` may be cut, and `truncated` says whether any was."""
 
     number: int
+    unit_id: str  # the same for as long as its changed code is
     lines: int
     over_budget: bool
     paths: list[str]

@@ -56,8 +56,10 @@ class _Job:
     def __init__(self, root: Path, name: str) -> None:
         self.root, self.name, self.agent = root, name, AGENTS[name]
         self.skill = TextFile(root, self.agent.skill)
-        self.skill_text = self.skill.text
-        self.stamp, self.is_intact = skill.stamp_of(self.skill.text or "")
+        folder = self.agent.skill.removesuffix(skill.MAIN)
+        self.references = {name: TextFile(root, folder + name) for name in skill.REFERENCES}
+        self.texts: dict[TextFile, str | None] = {}  # what the skill's files are to hold
+        self.stamp, _ = skill.stamp_of(self.skill.text or "")
         self.fingerprints = dict(self.stamp.configs) if self.stamp else {}
         self.folders = list(self.stamp.folders) if self.stamp else []
         self.configs: dict[Path, Config] = {}  # the server and the hooks may share one
@@ -67,23 +69,32 @@ class _Job:
         if self.skill.text is not None and self.stamp is None:
             raise refusal(f"{self.skill.name} is a skill of your own. Rename or delete it first.")
         parts = [self._server(), self._hooks()] if hooks else [self._server()]
-        self.folders += files.empty_folders(self.skill, self.root)
+        for file in (self.skill, *self.references.values()):
+            self.folders += files.empty_folders(file, self.root)
         for part in parts:
             self._prepare(part)
         for config in self.configs.values():
             self._remember(config, [part for part in parts if part.config is config])
         listed = [self._add(part) for part in parts]
-        return [self._add_skill(), *listed]
+        stamped = skill.stamped(skill.MAIN, self.fingerprints, self.folders)
+        listed.insert(0, self._add_text(self.skill, "skill", skill.MAIN, stamped))
+        for name, file in self.references.items():
+            listed.append(self._add_text(file, "reference", name, skill.stamped(name, {}, [])))
+        return listed
 
     def remove(self) -> list[SetupFile]:
         # The last to be added goes first.
         hooks = [self._remove(self._hooks())] if self._has_hooks() else []
         server = self._remove(self._server())
-        return [self._remove_skill(), server, *hooks]
+        user = self._other_user_of_skill()
+        main = self._remove_text(self.skill, "skill", user)
+        if user and self.stamp and not _why_not_ours(self.skill):
+            self._forget_configs()
+        there = [file for file in self.references.values() if file.text is not None]
+        return [main, server, *hooks, *(self._remove_text(one, "reference", user) for one in there)]
 
     def changes(self) -> dict[TextFile, str | None]:
-        texts = {self.skill: self.skill_text}
-        texts |= {config.file: config.text for config in self.configs.values()}
+        texts = self.texts | {config.file: config.text for config in self.configs.values()}
         return {file: text for file, text in texts.items() if text != file.text}
 
     def _config(self, name: str) -> Config:
@@ -168,29 +179,30 @@ class _Job:
             return _report(config.file, part.holds, "kept", reason=reason)
         return _report(config.file, part.holds, "removed" if is_changed else "absent")
 
-    def _add_skill(self) -> SetupFile:
-        file = self.skill
-        if file.text is not None and not self.is_intact:
-            return _report(file, "skill", "kept", reason=_EDITED)
-        text = skill.stamped(self.fingerprints, self.folders)
-        self.skill_text = text.replace("\n", file.newline)
-        if self.skill_text == file.text:
-            return _report(file, "skill", "unchanged")
+    def _add_text(self, file: TextFile, holds: str, name: str, stamped: str) -> SetupFile:
+        if reason := _why_not_ours(file):
+            return _report(file, holds, "kept", reason=reason)
+        self.texts[file] = stamped.replace("\n", file.newline)
+        if self.texts[file] == file.text:
+            return _report(file, holds, "unchanged")
         action = "added" if file.text is None else "updated"
-        return _report(file, "skill", action, text=skill.template())
+        return _report(file, holds, action, text=skill.template(name))
 
-    def _remove_skill(self) -> SetupFile:
-        file = self.skill
+    def _remove_text(self, file: TextFile, holds: str, other_user: str | None) -> SetupFile:
         if file.text is None:
-            return _report(file, "skill", "absent")
-        if not self.is_intact:
-            return _report(file, "skill", "kept", reason=_EDITED if self.stamp else _FOREIGN)
+            return _report(file, holds, "absent")
+        if reason := _why_not_ours(file):
+            return _report(file, holds, "kept", reason=reason)
+        if other_user:
+            return _report(file, holds, "kept", reason=f"{other_user} uses the same file")
+        self.texts[file] = None
+        return _report(file, holds, "removed")
+
+    def _other_user_of_skill(self) -> str | None:
         for name, other, _ in self._others():
-            if Path(realpath(self.root / other.skill)) == file.path:
-                self._forget_configs()
-                return _report(file, "skill", "kept", reason=f"{name} uses the same file")
-        self.skill_text = None
-        return _report(file, "skill", "removed")
+            if Path(realpath(self.root / other.skill)) == self.skill.path:
+                return name
+        return None
 
     def _forget_configs(self) -> None:
         """Take the configs that were restored out of the stamp of a skill that stays."""
@@ -199,7 +211,7 @@ class _Job:
             if config.is_as_before and config.text != config.file.text:
                 self.fingerprints.pop(config.file.name)
         stamp = self.stamp._replace(configs=self.fingerprints)
-        self.skill_text = skill.restamped(self.skill.text, stamp)
+        self.texts[self.skill] = skill.restamped(self.skill.text, stamp)
 
     def _sharing(self, path: Path) -> str | None:
         """Return why an entry stays, if it is that of another agent whose config is this file."""
@@ -219,6 +231,14 @@ class _Job:
                 state = config.find(entries.server_of(other)).state
                 if name != self.name and state not in ("absent", "foreign"):
                     yield name, other, config
+
+
+def _why_not_ours(file: TextFile) -> str | None:
+    """Return why setup may not replace or delete a file of the skill, if it may not."""
+    stamp, is_intact = skill.stamp_of(file.text or "")
+    if file.text is None or is_intact:
+        return None
+    return _EDITED if stamp else _FOREIGN
 
 
 def _config_name(root: Path, agent: Agent) -> str:

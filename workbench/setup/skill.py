@@ -1,4 +1,4 @@
-"""The skill's file. Its last line is a stamp, by which any clone can update or undo the setup."""
+"""The skill's files. The last line of each is a stamp, by which any clone can update or undo the setup."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import templates
 from plans.model import digest
 
+MAIN, REFERENCES = "SKILL.md", ("references/extract.md", "references/trial.md")
 _STAMP = re.compile(r"^<!-- graph setup: (\{.*\}) -->(?=\r?$)", re.MULTILINE)
 
 
@@ -21,12 +22,12 @@ def fingerprint(text: str) -> str:
     return digest(text.replace("\r\n", "\n"), 8)  # git may convert line ends
 
 
-def template() -> str:
-    return (Path(templates.__file__).parent / "skill/SKILL.md").read_text("utf-8")
+def template(name: str = MAIN) -> str:
+    return (Path(templates.__file__).parent / "skill" / name).read_text("utf-8")
 
 
-def stamped(configs: dict[str, str], folders: list[str]) -> str:
-    text = template()
+def stamped(name: str, configs: dict[str, str], folders: list[str]) -> str:
+    text = template(name)
     stamp = Stamp(fingerprint(text.strip()), configs, sorted(set(folders)))
     return f"{text}\n{_line(stamp)}\n"
 

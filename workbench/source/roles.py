@@ -19,7 +19,7 @@ _MANIFESTS = re.compile(
 _REQUIREMENTS = re.compile(
     r"(?:(?:^|[-_./])requirements(?:[-_.][^/]*)?|(?:^|/)requirements/[^/]+)\.(?:txt|in)$"
 )
-_DOC_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
+DOC_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _GENERATED_NAME = re.compile(
     r"\.min\.(?:js|css)$|\.pb\.go$|_pb2(?:_grpc)?\.pyi?$|\.(?:js|css)\.map$"
 )
@@ -73,7 +73,7 @@ def role(path: str, in_text: str | None = None) -> str:
         return "manifest"
     if in_text == "manifest" or path == "setup.py":
         return "manifest"
-    if ending(path) in _DOC_ENDINGS:
+    if ending(path) in DOC_ENDINGS:
         return "doc"
     if in_text or name == "__main__.py":
         return "entry_point"

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from plans.content_checks import MAX_TEXT_BYTES
 from plans.model import ENDED, STATED, Assertion, Entity, Json, digest, phrase, same, to_json
+from plans.overlay import Overlay
 from workbench.errors import GraphError
 from workbench.read.graph import Graph
 from workbench.results.bulk import BulkResult, IngestResult, Omission, ReviewPlan, Tally
+from workbench.results.code import Gap
 from workbench.session import Session
 from workbench.store import inbox_table
 from workbench.store.snapshot import StoreSnapshot
@@ -212,6 +214,7 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
         review = ingest_review.Review(session, options.dry_run)
         review.endings(gone, extraction.covered)
         review.restatements(difference.held)
+    newly_done = _record_done(session, extraction, options)
 
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     omissions = []
@@ -223,7 +226,7 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
             what = name if isinstance(name, str) else name and phrase(name[0])
             code, message = why or ("overruled", f"{what} was ended or retracted by a person.")
             omissions.append(Omission(file=file, path=path, code=code, message=message))
-    is_changed = difference.ops or filed
+    is_changed = difference.ops or filed or newly_done
     result = IngestResult(
         **dict(run),
         outcome="review_required" if review.waits else "changed" if is_changed else "no_change",
@@ -239,10 +242,39 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
         left_out_counts=Counter(one.code for one in omissions),
         left_out_total=len(omissions),
         left_out_truncated=len(omissions) > options.limit,
+        files_done=len(extraction.done),
+        files_not_done=_gaps(extraction.not_done),
+        set_aside=_gaps(extraction.set_aside),
     )
     if not options.dry_run:
         result.recommended_next_action = _next(session, review.plans, filed)
+    if extraction.not_done or extraction.set_aside:
+        result.recommended_next_action = session.command("extract")
     return result
+
+
+def _record_done(session: Session, extraction: Extraction, options: Options) -> int:
+    """Record the files that are done, and count the new records.
+
+    It comes last, so that an ingest that is cut off leaves its files to do.
+    """
+    with session.memory.db.reading():
+        state = Graph.of_memory(session).state
+        ops = [op for _, op in sorted(extraction.done.items()) if not _is_stored(state, op)]
+    if ops and not options.dry_run:
+        _commit(session, ops, options._replace(progress=None, verify=False))
+    return len(ops)
+
+
+def _is_stored(state: Overlay, upsert: Json) -> bool:
+    stored = state.entity(upsert["subject"]["key"])
+    if stored is None or stored.retracted:
+        return False
+    return same(stored.properties, upsert["subject"]["properties"])
+
+
+def _gaps(reasons: dict[str, str]) -> list[Gap]:
+    return [Gap(path=path, line=None, reason=reason) for path, reason in sorted(reasons.items())]
 
 
 def _commit(session: Session, ops: list[Json], options: Options) -> BulkResult:

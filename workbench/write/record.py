@@ -56,6 +56,18 @@ def record(
     )
 
 
+def record_ops(
+    session: Session,
+    type_name: str,
+    summary: str,
+    scope: Sequence[str],
+    details: Json,
+    evidence: Sequence[str],
+) -> list[Json]:
+    """Return the ops of a record whose fields are known to be good."""
+    return _Recording(session, RECORD_TYPES[type_name], summary, details, evidence).ops(scope)
+
+
 def names_code(scope: Sequence[str], details: Details) -> bool:
     """Whether a record names code, which is then checked against the index.
 

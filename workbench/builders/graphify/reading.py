@@ -9,6 +9,7 @@ from plans.issues import Invalid, Issue
 from plans.model import Json
 from plans.normalize import unquote_json
 from plans.secrets import mask
+from workbench.builders.extract.chunks import Chunk
 from workbench.builders.graphify import schema
 from workbench.builders.ingest_files import refusal
 
@@ -25,9 +26,10 @@ class Fragment(NamedTuple):
     unread: list[str]
     is_whole: bool  # a graph.json, which has all that is known of each of its source files
     fenced: bool
+    chunk: Chunk | None  # what `extract` asked for, if this is the answer
 
 
-def read_fragment(file: Path, text: str) -> Fragment:
+def read_fragment(file: Path, text: str, chunk: Chunk | None = None) -> Fragment:
     value, fenced = _decode(file, text)
     if isinstance(value, dict):
         value = _normalize(value)
@@ -46,6 +48,7 @@ def read_fragment(file: Path, text: str) -> Fragment:
         unread=[path for path in lines_read if not lines_read[path]],
         is_whole="directed" in value,
         fenced=fenced,
+        chunk=chunk,
     )
 
 

@@ -8,11 +8,13 @@ from ontology import keys
 from plans.model import Fact, Json
 from plans.text import clip
 from workbench.builders.context import cite
+from workbench.builders.extract.answers import Answer
+from workbench.builders.extract.done import done_op
 from workbench.builders.graphify import relations, schema
 from workbench.builders.graphify.known import Known
 from workbench.builders.graphify.nodes import Node, Nodes
 from workbench.builders.graphify.places import is_here, place_sources
-from workbench.builders.graphify.reading import Fragment
+from workbench.builders.graphify.reading import Fragment, Items
 from workbench.builders.ingest_files import MOST_NAMED, NAME_WIDTH, some
 from workbench.read.graph import Graph
 from workbench.session import Session
@@ -70,6 +72,11 @@ class _Translation:
         self.state = Graph.of_memory(session).state
         self.is_here = cache(partial(is_here, session.workspace.root))
         self.places = [place_sources(session, one.file, set(_paths(one))) for one in fragments]
+        self.answers = {
+            number: Answer(session.workspace.root, fragment.chunk)
+            for number, fragment in enumerate(fragments)
+            if fragment.chunk
+        }
         given = [
             Node(fields, self._source(number, fields), number, path)
             for number, fragment in enumerate(fragments)
@@ -130,6 +137,9 @@ class _Translation:
 
     def _node(self, node: Node, kind: str) -> None:
         out, fields, item = self.out, node.fields, _Item(kind, node.fragment, node.path)
+        if (answer := self.answers.get(node.fragment)) and node.source in answer.changed:
+            self._omit(item, _LeftOut(*answer.objection(node.source) or ()))
+            return
         if node.key in self.folded:
             self._note(item, "folded")
             return
@@ -155,11 +165,17 @@ class _Translation:
         self.edge_sources.add(source)
         try:
             subject, target = (self._find(id_, item.fragment, source) for id_ in _ends(fields))
+            source = source or subject.source or self.fragments[item.fragment].file.name
+            self._check_source(item, source)
         except _LeftOut as why:
             self._omit(item, why)
             return None
-        source = source or subject.source or self.fragments[item.fragment].file.name
         return _Link(item, fields, source, fields["relation"], subject, target)
+
+    def _check_source(self, item: _Item, source: str) -> None:
+        """Leave out what the output of a chunk says of a file that it cannot speak for."""
+        if (answer := self.answers.get(item.fragment)) and (why := answer.objection(source)):
+            raise _LeftOut(*why)
 
     def _link(self, link: _Link) -> None:
         self.edge_sources.add(link.source)
@@ -200,8 +216,11 @@ class _Translation:
         fields, subject, target = link.fields, link.subject, link.target
         confidence = fields.get("confidence", schema.INFERRED)
         is_seen = confidence == schema.EXTRACTED
-        location = {"location": fields["source_location"]} if "source_location" in fields else {}
-        evidence = [{"source_ref": SOURCE + self._origin(link.source), "metadata": location}]
+        metadata = {"location": fields["source_location"]} if "source_location" in fields else {}
+        if answer := self.answers.get(link.item.fragment):
+            # What is said again of a file that has changed is stated again, and so pinned anew.
+            metadata["checksum"] = answer.chunk.checksums[link.source]
+        evidence = [{"source_ref": SOURCE + self._origin(link.source), "metadata": metadata}]
         if self.is_here(link.source):
             ends = (target, subject) if predicate == "CONTAINS" else (subject, target)
             evidence.append({"source_ref": _cited(link.source, ends)})
@@ -252,6 +271,7 @@ class _Translation:
             for at, id_ in enumerate(fields.get(name, ())):
                 member = _Item("member", fragment, f"{path}.{name}[{at}]")
                 try:
+                    self._check_source(member, source)
                     node = self._find(str(id_), fragment, source)
                 except _LeftOut as why:
                     self._omit(member, why)
@@ -288,7 +308,23 @@ class _Translation:
         for fragment, places in zip(self.fragments, self.places, strict=True):
             read |= {places[path] for path in fragment.read}
             covered -= {places[path] for path in fragment.unread}
-        self.out.covered = {SOURCE + self._origin(source) for source in covered | read if source}
+        covered |= read
+        for number, answer in self.answers.items():
+            # A chunk's output covers the files that are done, whichever others it names.
+            covered -= set(self.places[number].values())
+            self._judge(number, answer)
+        covered |= self.out.done.keys()
+        self.out.covered = {SOURCE + self._origin(source) for source in covered if source}
+
+    def _judge(self, number: int, answer: Answer) -> None:
+        """Record which of a chunk's files are done."""
+        fragment, places = self.fragments[number], self.places[number]
+        named = {self._source(number, fields) for _, fields in _items(fragment)}
+        unread = [places[path] for path in fragment.unread]
+        not_done = answer.not_done(named, unread, self.is_here)
+        self.out.not_done |= not_done
+        for path in answer.chunk.checksums.keys() - not_done.keys():
+            self.out.done[path] = done_op(self.repo, path, answer.chunk)
 
     def _warn(self) -> None:
         nodes, warnings = self.nodes.all, self.session.warnings
@@ -307,9 +343,13 @@ class _Translation:
             warnings.append(f"Code that the index does not have: {some(unknown)}.")
 
 
+def _items(fragment: Fragment) -> Items:
+    return [*fragment.nodes, *fragment.edges, *fragment.hyperedges]
+
+
 def _paths(fragment: Fragment) -> Iterator[str]:
     yield from (*fragment.read, *fragment.unread)
-    for _, fields in (*fragment.nodes, *fragment.edges, *fragment.hyperedges):
+    for _, fields in _items(fragment):
         if "source_file" in fields:
             yield fields["source_file"]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ontology import keys
 from ontology.subgraphs import View
-from plans.approved import COUNTERSIGNATURE_PREFIX, DISMISSAL_PREFIX
+from plans.approved import COUNTERSIGNATURE_PREFIX, DISMISSAL_PREFIX, EXTRACTED_PREFIX
 from workbench.read.code import Code, Row, file_of, holds
 from workbench.read.context import notes
 from workbench.read.graph import Graph, Precedence
@@ -46,7 +46,7 @@ KINDS = (
 )
 _CODE_BY_WORDS, _CODE_BY_PLACE, _BESIDE_NAMED = 0.6, 0.5, 0.3
 _EVERYWHERE = 0.4  # the overlap of the whole repository with any task in it
-_BOOKKEEPING = DISMISSAL_PREFIX, COUNTERSIGNATURE_PREFIX
+_BOOKKEEPING = DISMISSAL_PREFIX, COUNTERSIGNATURE_PREFIX, EXTRACTED_PREFIX
 _GUESSED = 0.6  # a place that only the task's words point at counts for less than a given one
 _WANTED, _MOST_NAMED, _MOST_LIKELY = 30, 5, 3
 _PUNCTUATION = "\"'`,;:!?()[]<>"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.graph import Graph
+from workbench.read.units.comparison import Comparison
 from workbench.read.units.former import Former
 from workbench.read.units.grouping import Pieces, groups
 from workbench.read.units.sides import Sides
@@ -19,21 +20,18 @@ from workbench.source.diff.files import is_sparse
 from workbench.source.languages.table import language_of
 from workbench.source.roles import role
 
-_BUDGET, _LIMIT = 400, 20  # the defaults, which a next command need not repeat
+_LIMIT = 20  # the default, which a next command need not repeat
 _MOST_ITEMS = 20  # of each list in a unit
 _ASSETS = ("javascript", "css", "markup")  # files of other languages may load these
 
 
 class Request(NamedTuple):
-    from_ref: str | None
-    to_ref: str | None
-    budget: int
+    comparison: Comparison
     unit: int | None
     limit: int
     offset: int
 
     def check(self) -> None:
-        arguments.at_least(1, self.budget, "--budget")
         arguments.at_least(1, self.limit, "--limit")
         arguments.at_least(0, self.offset, "--offset")
         if self.unit is not None:
@@ -42,16 +40,14 @@ class Request(NamedTuple):
                 raise arguments.bad("Give --unit or --offset, not both.")
 
     def again(self, session: Session, *more: str) -> str:
-        budget = None if self.budget == _BUDGET else str(self.budget)
-        flags = ("--from", self.from_ref), ("--to", self.to_ref), ("--budget", budget)
-        words = (word for flag, value in flags if value for word in (flag, value))
-        return session.command("units", *words, *more)
+        return session.command("units", *self.comparison.flags, *more)
 
 
 def report(session: Session, index: Freshness, ends: Ends, request: Request) -> Units:
-    sides = Sides(session, index, ends)
-    graph = Graph.at(session, tip=None if sides.is_checked_out else ends.target)
-    found = _groups(graph, sides, request.budget) if sides.edits else []
+    sides, budget = Sides(session, index, ends), request.comparison.budget
+    graph = graph_after(sides)
+    found = groups_by_risk(graph, sides, budget)
+    request.comparison.remember(session)
     if request.unit is None:
         start, most = request.offset, _MOST_ITEMS
         page = found[start : start + arguments.capped(request.limit, session.warnings)]
@@ -60,11 +56,11 @@ def report(session: Session, index: Freshness, ends: Ends, request: Request) -> 
     else:
         message = f"There is no unit {request.unit}: the change has {len(found):,}."
         raise GraphError("not_found", message, next_action=request.again(session))
-    describer = Describer(graph, sides, request.budget, most)
+    describer = Describer(graph, sides, budget, most)
     result = Units(
         from_commit=ends.base,
         to_commit=ends.target,
-        budget=request.budget,
+        budget=budget,
         units=[describer.unit(number, group) for number, group in enumerate(page, start + 1)],
         files_total=len(sides.edits),
         files_not_listed=len(sides.edits) - len({edit for group in page for edit in group.edits}),
@@ -80,7 +76,13 @@ def report(session: Session, index: Freshness, ends: Ends, request: Request) -> 
     return result
 
 
-def _groups(graph: Graph, sides: Sides, budget: int) -> list[Group]:
+def graph_after(sides: Sides) -> Graph:
+    return Graph.at(sides.session, tip=None if sides.is_checked_out else sides.ends.target)
+
+
+def groups_by_risk(graph: Graph, sides: Sides, budget: int) -> list[Group]:
+    if not sides.edits:
+        return []
     graph.staleness.sources = sides.sources_after()
     pieces, former = Pieces(sides, budget), Former(sides)
     numbered = groups(sides, pieces, former.rows, budget)
@@ -140,7 +142,7 @@ def _some(paths: list[str]) -> str:
 
 def _next(session: Session, request: Request, result: Units, sides: Sides) -> str:
     if not result.total:
-        is_plain = not request.from_ref and not request.to_ref and sides.ends.head
+        is_plain = not request.comparison.flags and sides.ends.head
         return session.command(*(("units", "--to", "HEAD") if is_plain else ("units", "--help")))
     if not result.units:
         return request.again(session)

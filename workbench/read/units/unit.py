@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from workbench.read import knowledge
 from workbench.read.graph import Graph
+from workbench.read.units.checksums import unit_id
 from workbench.read.units.dependents import users
 from workbench.read.units.exports import changed_commits, changes_export, other_lines
 from workbench.read.units.grouping import Piece
@@ -63,6 +64,7 @@ class Describer:
         lists = symbols, dependents, tests, owners, known, group.stale, commits
         return Unit(
             number=number,
+            unit_id=unit_id(group.parts),
             lines=group.size,
             over_budget=group.size > self._budget,
             paths=paths,

@@ -1,0 +1,1 @@
+"""`graph trial`: judging the hypotheses about a diff by fixed rules."""
