@@ -214,6 +214,9 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
         review = ingest_review.Review(session, options.dry_run)
         review.endings(gone, extraction.covered)
         review.restatements(difference.held)
+    not_done = {
+        path: why for path, why in extraction.not_done.items() if path not in extraction.done
+    }
     newly_done = _record_done(session, extraction, options)
 
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
@@ -243,12 +246,12 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
         left_out_total=len(omissions),
         left_out_truncated=len(omissions) > options.limit,
         files_done=len(extraction.done),
-        files_not_done=_gaps(extraction.not_done),
+        files_not_done=_gaps(not_done),
         set_aside=_gaps(extraction.set_aside),
     )
     if not options.dry_run:
         result.recommended_next_action = _next(session, review.plans, filed)
-    if extraction.not_done or extraction.set_aside:
+    if not_done or extraction.set_aside:
         result.recommended_next_action = session.command("extract")
     return result
 

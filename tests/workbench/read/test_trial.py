@@ -203,7 +203,7 @@ def test_a_finding_becomes_a_bug_pattern_that_warns_the_next_change(bench, root)
     commit(bench, bench.hypothesis_record(item))
     assert (bench.inbox_show(item).item.status, bench.trial().status) == ("applied", "findings")
     write(root, {"pay.py": PAY.replace("max(people, 1)", "(people or 1)")})
-    assert [one.text for one in bench.units().units[0].knowledge] == ["Divides by zero."]
+    assert [one.summary for one in bench.units().units[0].knowledge] == ["Divides by zero."]
     assert bench.quality("stale-facts").findings == []
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -78,7 +79,10 @@ def test_the_command_shows_installs_and_removes(root, agent, config, table, skil
     assert "would add the server" in shown and "`propose`" in shown and tree(root) == before
     assert envelope(root / "src", "setup", "--agent", agent)[1]["result"]["status"] == "installed"
     new = {path: data for path, (data, _) in tree(root).items() if data and path not in before}
-    assert set(new) == {root / config, root / skills / "skills" / NAME / "SKILL.md"}
+    folder = root / skills / "skills" / NAME
+    linked = re.findall(r"\]\((references/.*?)\)", new[folder / "SKILL.md"].decode())
+    assert len(linked) == 2
+    assert set(new) == {root / config, *(folder / name for name in ("SKILL.md", *linked))}
     assert not any(str(root.parent).encode() in data for data in new.values())
     text = new[root / config].decode()
     entry = (tomllib if agent == "codex" else json).loads(text)[table][NAME]
@@ -207,8 +211,11 @@ def test_edits_are_kept_and_named(root):
     entry = {"command": "uv", "args": ["run", "graph", "mcp"]}
     write(root, {MCP: json.dumps({"mcpServers": {NAME: entry}})})
     write(root, {SKILL: (root / SKILL).read_text() + "Also ask the team.\n"})
+    for name in skill.REFERENCES:
+        path = (root / SKILL).parent / name
+        path.write_text(path.read_text() + "Ours.\n")
     before = tree(root)
-    assert [file.action for file in install(root).files] == ["kept", "kept"]
+    assert [file.action for file in install(root).files] == ["kept"] * 4
     code, reply = envelope(root, "setup", "--agent", "claude", "--remove")
     assert (code, tree(root)) == (3, before)
     assert MCP in reply["error"]["message"] and SKILL in reply["error"]["message"]
@@ -228,16 +235,21 @@ def test_an_entry_and_empty_folders_that_were_there_stay(root):
     (root / ".claude/skills").mkdir(parents=True)
     before = tree(root)
     install(root), install(root)
-    assert [file.action for file in remove(root).files] == ["removed", "kept"]
+    assert [file.action for file in remove(root).files] == ["removed", "kept", "removed", "removed"]
     assert tree(root) == before
 
 
 def test_an_older_skill_is_updated_whatever_its_line_ends(root, monkeypatch):
     with monkeypatch.context() as patcher:
-        patcher.setattr(skill, "template", lambda: "An older\nskill.\n")
+        patcher.setattr(skill, "template", lambda name: "An older\nskill.\n")
         install(root)
     write(root, {SKILL: (root / SKILL).read_text().replace("\n", "\r\n")})
-    assert [file.action for file in install(root).files] == ["updated", "unchanged"]
+    assert [file.action for file in install(root).files] == [
+        "updated",
+        "unchanged",
+        "updated",
+        "updated",
+    ]
     assert (root / SKILL).read_text().startswith(f"---\nname: {NAME}\ndescription: ")
     assert remove(root).status == "removed" and tree(root) == {}
 
@@ -375,7 +387,7 @@ def test_hooks_can_be_added_later_to_the_file_of_the_server(root):
     before = tree(root)
     install(root, "gemini")
     assert "hooks" not in settings(root, GEMINI)
-    assert [file.action for file in install(root, "gemini", hooks=True).files[1:]] == [
+    assert [file.action for file in install(root, "gemini", hooks=True).files[1:3]] == [
         "unchanged",
         "added",
     ]
