@@ -32,11 +32,13 @@ class Briefer(Base):
 
     def on_prompt(self, prompt: str, said: Container[str], limit: int) -> Briefing:
         """Return what bears on a prompt."""
+        from workbench.read.briefing.pointers import topics_pointed_at
         from workbench.read.briefing.prompts import topics_of_prompt
 
         with self._reading() as session:
             graph = Graph.at(session, near=())
-            return briefing(graph, topics_of_prompt(graph, prompt), said, limit)
+            topics = [*topics_of_prompt(graph, prompt), *topics_pointed_at(graph, prompt)]
+            return briefing(graph, topics, said, limit)
 
     def on_files(
         self,

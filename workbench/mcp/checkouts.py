@@ -7,7 +7,7 @@ from typing import Any
 
 from plans.normalize import unquote_json
 from workbench.errors import bad
-from workbench.source.refs import has_file_scheme
+from workbench.source.refs import has_file_scheme, parse_ref
 from workbench.workspace import locate
 
 
@@ -40,7 +40,7 @@ def unnamed_checkout_warning(root: Path, arguments: Mapping[str, Any]) -> str | 
     common = locate(root).git_common
     if common is None or not any(common.glob("worktrees/*/gitdir")):
         return None
-    if not any(map(has_file_scheme, _texts(arguments))):
+    if not any(has_file_scheme(text) or parse_ref(root, text) for text in _texts(arguments)):
         return None
     return (
         f"The cited files were read in {root}. If you work in another worktree, make this call"

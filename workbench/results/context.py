@@ -1,15 +1,18 @@
 from typing import Literal
 
 from workbench.results.base import Model
+from workbench.results.briefing import Origin
 from workbench.results.invisible import escape_text
 from workbench.results.search import Found
+
+KNOWLEDGE = ("policy", "decision", "bug")
 
 
 class Note(Model):
     kind: Literal["policy", "decision", "bug", "owner", "change", "code", "document"]
     key: str
     text: str
-    origin: Literal["decided_by_person", "derived_from_code", "inferred_by_agent", "stale"]
+    origin: Origin
     source: str
 
 
@@ -37,7 +40,8 @@ class Context(Found):
         lines = ["# What the project's memory holds on this task", _PREAMBLE]
         if self.files:
             lines += ["", "## Where to work", *map(_file_line, self.files)]
-        for kind in dict.fromkeys(item.kind for item in self.items):
+        kinds = dict.fromkeys(item.kind for item in self.items)
+        for kind in sorted(kinds, key=lambda kind: kind not in KNOWLEDGE):
             lines += ["", f"## {_HEADINGS[kind]}"]
             lines += [
                 f"- `{item.key}` [{item.origin.replace('_', ' ')}] {item.text} ({item.source})"

@@ -193,6 +193,40 @@ def test_a_prompt_brings_only_what_bears_on_it(shop, bench):
     assert RETRIES in prompt(shop, "tidy up @shop/pay.py.", session_id="two")
 
 
+def test_a_prompt_brings_the_records_of_the_code_that_it_points_at(shop, bench):
+    till = (
+        "class Base:\n    def ring_up(self): ...\n"
+        "class Till(Base):\n    def ring_up(self):\n"
+        '        raise OSError(f"the drawer of {self} is stuck half open")\n'
+        "g = 1\n"
+    )
+    write(shop, {"shop/till.py": till})
+    bench.build()
+    apply(bench, decision("coins", "Count in coins.", "shop/till.py#Till.ring_up"))
+    apply(bench, decision("one", "It stays one.", "shop/till.py#g"))
+    pointing = (
+        "OSError: the drawer of Till 4 is stuck half open",
+        'look:\n  File "/srv/app/shop/till.py", line 5, in x',
+        "why is ring_up so slow?",
+    )
+    for text in pointing:
+        said = prompt(shop, text, session_id=text)
+        assert "coins" in said and "stays one" not in said and RETRIES not in said
+    assert prompt(shop, "is the till stuck, e.g. after a charge?") == ""
+
+
+def test_a_rule_for_few_files_comes_before_those_for_all(root):
+    general = "".join(f"- Rule {n}. {'Long. ' * 60}\n" for n in range(30))
+    narrow = "---\nglobs: pay.py\n---\nNever log a card.\n"
+    write(root, FILES | {"AGENTS.md": general, ".cursor/rules/pay.mdc": narrow})
+    assert "Never log a card." in read(root).split("\n")[2]
+
+
+def test_a_flag_may_hold_its_value(shop):
+    done = run(shop, "hook", "--agent=claude", stdin={"hook_event_name": "SessionStart"})
+    assert b"1 decision" in done.stdout
+
+
 def test_an_edit_is_blamed_only_for_what_it_made_stale(shop, bench):
     apply(bench, pinned("charge"), pinned("refund"))
     write(shop, {"shop/pay.py": PAY.replace("undo", "keep")})

@@ -358,7 +358,10 @@ def test_a_write_that_cites_files_and_names_no_checkout_is_warned(call, root, wo
 
     note = {"type": "note", "summary": TEXT, "evidence": "file:pay.py"}
     assert is_warned("propose", operations=[json.dumps(CITED)]) and is_warned("record", **note)
+    for spelling in ("pay.py", "pay.py:1", "only/in_the_worktree.py#refund"):
+        assert is_warned("record", **note | {"evidence": spelling})
     assert not is_warned("record", **note, checkout=str(root))
+    assert not is_warned("record", type="note", summary="a\0.py " + "long/" * 100)
     assert not is_warned("propose", operations=[link(evidence=["ticket:7"])])
     git(root, "worktree", "remove", "--force", worktree)
     assert not is_warned("record", **note)

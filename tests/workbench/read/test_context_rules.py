@@ -42,6 +42,25 @@ def test_a_long_file_gives_the_rules_that_bear_on_the_task(bench, root):
     assert len(said(bench, "speed up a refund")) == 8
 
 
+def test_the_ranked_files_bring_their_rules(bench, root):
+    write(root, FILES)
+    assert said(bench, "raise the fee") == ["Rules: Amounts are whole cents. Applies to: billing."]
+
+
+@pytest.mark.parametrize("budget", [350, 450, 600, 2000])
+def test_general_rules_take_no_room_from_what_is_known_of_the_code(bench, root, budget):
+    general = "".join(f"- Do not run script {n} without a check.\n" for n in range(10))
+    write(root, FILES | {"AGENTS.md": general})
+    bench.build()
+    bugs = [f"bug_pattern:b{n}" for n in range(4)]
+    place = "code:shop:billing/fee.py"
+    apply(bench, *(link(bug, "REPRODUCES", place, description=f"Seen as {bug}.") for bug in bugs))
+    keys = [item.key for item in bench.context("do not run the fee check", budget=budget).items]
+    has_background = any(key.startswith(("AGENTS.md", "code:")) for key in keys)
+    assert set(bugs) & set(keys) and (set(bugs) <= set(keys) or not has_background)
+    assert has_background or budget < 2000
+
+
 def test_impact_lists_the_rules_of_its_targets(bench, root):
     write(root, FILES | {"AGENTS.md": "Be kind.\n"})
     found = bench.impact(["web/page.ts"]).instructions

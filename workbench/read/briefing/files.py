@@ -23,9 +23,7 @@ def topics_of_files(
             it made stale are named apart.
     """
     targets = [keys.code_key(repo_name(graph.session), path) for path in paths]
-    for entity, fact, _ in attached(graph, targets):
-        if entity.type in KINDS:
-            yield Topic(entity, [fact])
+    yield from topics_of_code(graph, targets)
     yield from _ends_of(graph, sorted(filter(None, map(graph.fact_of, citing))))
     # A rule for a service or a repository holds in each of its files. Their bugs and decisions
     # are mostly about something else, and wait for a prompt that bears on them.
@@ -34,6 +32,13 @@ def topics_of_files(
     rules = graph.facts("object", wider, predicates=("POLICY_APPLIES_TO",))
     ranked = sorted(rules, key=lambda fact: (graph.place_precedence(fact.subject, fact), fact))
     yield from _ends_of(graph, ranked)
+
+
+def topics_of_code(graph: Graph, targets: Sequence[str]) -> Iterator[Topic]:
+    """Yield the knowledge on some code keys, on what they hold and on what holds them."""
+    for entity, fact, _ in attached(graph, targets):
+        if entity.type in KINDS:
+            yield Topic(entity, [fact])
 
 
 def _ends_of(graph: Graph, facts: Sequence[Fact]) -> Iterator[Topic]:

@@ -14,7 +14,7 @@ _WIDTH = 500  # nothing but its file has the rest
 def unloaded_rules(
     root: Path, paths: Sequence[str], loaded: Collection[str], start: Path | None
 ) -> Iterator[Reminder]:
-    """Yield the rules that govern some files, those of the nearest folder first.
+    """Yield the rules that govern some files, the nearest first.
 
     Args:
         root: The top of the checkout.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ontology.predicates import PLACE_PREDICATES
-from workbench.read.briefing.common_words import ROUTINE, SMALL_TALK
 from workbench.read.briefing.reminders import KINDS, Topic
+from workbench.read.common_words import ROUTINE, SMALL_TALK
 from workbench.read.graph import Graph
 from workbench.read.knowledge import gist
 from workbench.read.search import relevance

@@ -4,12 +4,12 @@ from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from ontology import keys
-from plans.approved import is_record
-from plans.model import Assertion, Entity, Fact, is_derived
+from plans.model import Assertion, Entity, Fact
 from plans.text import clip_line
 from workbench.read.graph import Graph, deciding
+from workbench.read.origin import Passage, field_passages, origin_of
 from workbench.read.relations import display_name, place_ref
-from workbench.results.briefing import Briefing, Origin, Reminder
+from workbench.results.briefing import Briefing, Reminder
 
 KINDS = {"Policy": "rule", "Preference": "preference", "Decision": "decision", "BugPattern": "bug"}
 WIDTH = 300
@@ -24,11 +24,6 @@ class Topic(NamedTuple):
     @property
     def id(self) -> str:
         return f"{self.entity.key} {self.entity.version}"
-
-
-class _Passage(NamedTuple):
-    text: str
-    is_approved: bool
 
 
 def briefing(graph: Graph, topics: Iterable[Topic], said: Container[str], limit: int) -> Briefing:
@@ -47,19 +42,20 @@ def _reminder(graph: Graph, topic: Topic) -> Reminder:
     claim = rows[0] if rows else None
     gist, fix = _gist(graph, entity, claim), _fix(graph, entity)
     stale = graph.staleness.of_fact(rows) if rows else None
-    is_approved = gist.is_approved and (claim is None or bool(claim.approved_by))
-    if fix and not fix.is_approved:
-        is_approved = False
-    if entity.state == "proposed" and "state" not in entity.approved:
-        is_approved = False
+    place = _other_end(topic.facts[0], entity.key) if topic.facts else ""
+    passages = [gist, fix] if fix else [gist]
+    if claim:
+        passages.append(Passage(place, bool(claim.approved_by)))
+    if entity.state == "proposed":
+        passages += field_passages(entity, "state")
     sources = place_ref(graph, entity) + graph.staleness.refs_now(*rows[:1])
     return Reminder(
         id=topic.id,
-        origin="stale" if stale else _origin(graph, entity, claim, is_approved),
+        origin="stale" if stale else origin_of(graph, entity.key, passages, rows[:1], rows[:1]),
         kind=KINDS[entity.type],
         key=entity.key,
         text=gist.text,
-        place=_other_end(topic.facts[0], entity.key) if topic.facts else "",
+        place=place,
         source=next(iter(sources), f"stated by {claim.stated_by}" if claim else ""),
         fix=fix.text if fix else "",
         is_proposed=entity.state == "proposed",
@@ -68,28 +64,18 @@ def _reminder(graph: Graph, topic: Topic) -> Reminder:
     )
 
 
-def _origin(graph: Graph, entity: Entity, claim: Assertion | None, is_approved: bool) -> Origin:
-    if is_approved:
-        return "decided_by_person"
-    is_recorded = is_record(entity.key) and graph.is_indexed(entity.key)
-    if is_recorded and (claim is None or is_derived(claim) or claim.approved_by):
-        return "derived_from_code"
-    return "inferred_by_agent"
-
-
-def _gist(graph: Graph, entity: Entity, claim: Assertion | None) -> _Passage:
+def _gist(graph: Graph, entity: Entity, claim: Assertion | None) -> Passage:
     """Return an entity's first text, and whether a person approved it."""
-    for name in ("summary", "title", "description"):
-        if text := getattr(entity, name):
-            return _Passage(clip_line(text, WIDTH), name in entity.approved)
+    if texts := field_passages(entity, "summary", "title", "description"):
+        return texts[0]._replace(text=clip_line(texts[0].text, WIDTH))
     is_claim_approved = bool(claim and claim.approved_by)
     if claim and claim.description and graph.winner(claim.subject) == entity.key:
-        return _Passage(clip_line(claim.description, WIDTH), is_claim_approved)
+        return Passage(clip_line(claim.description, WIDTH), is_claim_approved)
     is_approved = "name" in entity.approved if entity.name else is_claim_approved
-    return _Passage(clip_line(display_name(entity), WIDTH), is_approved)
+    return Passage(clip_line(display_name(entity), WIDTH), is_approved)
 
 
-def _fix(graph: Graph, entity: Entity) -> _Passage | None:
+def _fix(graph: Graph, entity: Entity) -> Passage | None:
     """Return what resolved a bug, if anything did."""
     if entity.type != "BugPattern":
         return None

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
 
@@ -29,11 +30,20 @@ from workbench.source.paths import relative
 from workbench.source.repo import repo_name
 
 
+class Tier(IntEnum):
+    """A later tier gets room only if all the decisions, rules and bugs of earlier ones have theirs."""
+
+    MAIN = 0
+    BACKGROUND = 1  # an instruction file's general rule, or a symbol that `files` names already
+    DOCUMENT = 2
+
+
 class Kind(NamedTuple):
     name: str
     view: str
     by_words: float  # the worth of a full match with the task
     by_place: float  # and of holding exactly where the work is
+    tier: Tier = Tier.MAIN
 
 
 KINDS = (
@@ -42,7 +52,7 @@ KINDS = (
     Kind("bug", "prior_occurrences", 1.0, 0.55),
     Kind("owner", "ownership_by_path", 0, 0.6),
     Kind("change", "timeline", 0.5, 0.4),
-    Kind("document", "document_context", 0.6, 0.35),
+    Kind("document", "document_context", 0.6, 0.35, Tier.DOCUMENT),
 )
 _CODE_BY_WORDS, _CODE_BY_PLACE, _BESIDE_NAMED = 0.6, 0.5, 0.3
 _EVERYWHERE = 0.4  # the overlap of the whole repository with any task in it
@@ -58,6 +68,7 @@ class Candidate(NamedTuple):
     worth: float  # 0 for one that matched too weakly to be shown
     note: Callable[[], Note]  # made only if it is needed
     precedence: Precedence = Precedence.UNREVIEWED
+    tier: Tier = Tier.MAIN
 
 
 class Gathering:
@@ -77,9 +88,9 @@ class Gathering:
         self._repo = repo_name(graph.session)
         within = [keys.code_place(chain[0].keys[0])[0] for chain in given]
         self.located = locate(graph.index.store, self._repo, task, within) if graph.index else []
-        likely = [one for one in self.located if one.is_likely or given][:_MOST_LIKELY]
-        self._symbols = self._named_symbols(likely)
-        self._code = self._located_code(likely)
+        likely = [one for one in self.located if one.is_likely or given]
+        self._symbols = self._named_symbols(task, likely[:_MOST_LIKELY])
+        self._code = self._located_code(likely[:_MOST_LIKELY])
         if not given:
             chains += [
                 _discounted(places.code_chain(graph, self._key(one)), one.score / likely[0].score)
@@ -120,14 +131,17 @@ class Gathering:
             if (key := self._key(one, symbol)) in self._symbols or place == 1
         }
 
-    def _named_symbols(self, likely: list[Location]) -> list[str]:
-        """Return the likeliest functions and classes that the task names."""
-        said = set(re.findall(r"\w+", self.query.text))
+    def _named_symbols(self, task: Task, likely: list[Location]) -> list[str]:
+        """Return the likeliest functions and classes that the task names.
+
+        A plain word such as `name` may be prose, so it counts only in the best file.
+        """
+        words, code_names = set(re.findall(r"\w+", task.text)), task.code_names()
         named = [
             self._key(one, symbol)
             for one in likely
             for symbol in one.symbols
-            if symbol.rpartition(".")[2] in said
+            if symbol.rpartition(".")[2] in (words if one is likely[0] else code_names)
         ]
         return named[:_MOST_LIKELY]
 
@@ -179,7 +193,7 @@ class Gathering:
         for key, (selection, hit) in found.items():
             if not key.startswith(_BOOKKEEPING):
                 note = partial(self._note, kind, view, selection, hit)
-                yield Candidate(kind.name, key, worths[key], note, hit.precedence)
+                yield Candidate(kind.name, key, worths[key], note, hit.precedence, kind.tier)
 
     @staticmethod
     def _note(kind: Kind, view: View, selection: Selection, hit: Hit) -> Note:
@@ -203,9 +217,9 @@ class Gathering:
                 ties.setdefault(key, notes.describe_edge(row))
         for key, worth in worths.items():
             if key != file_of(key) or key not in self._given:
-                yield Candidate(
-                    "code", key, worth, partial(notes.of_code, graph, key, ties.get(key))
-                )
+                note = partial(notes.of_code, graph, key, ties.get(key))
+                tier = Tier.BACKGROUND if key in self._code else Tier.MAIN
+                yield Candidate("code", key, worth, note, tier=tier)
 
     def _neighbours(self, of: list[str]) -> Iterator[tuple[str, float, Row]]:
         targets = list(filter(self.graph.is_indexed, of))

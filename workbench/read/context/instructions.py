@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from workbench.read.common_words import SMALL_TALK
 from workbench.read.context import notes
-from workbench.read.context.gathering import Candidate
+from workbench.read.context.gathering import Candidate, Tier
 from workbench.read.graph import Graph
 from workbench.read.search.query import Query
 from workbench.source.instructions import Rule, rules_for
@@ -17,13 +18,18 @@ _NARROW, _EVERYWHERE = 0.5, 0.2
 # The top file may have hundreds of rules. Past the best few, only a strong match is offered.
 _MOST_GENERAL, _GENERAL_DECAY = 8, 0.85
 _USUAL_LENGTH = 150
-_SHORT_TASK = 5  # terms; a longer task shares one word with a description by chance
+_SHORT_TASK = 5  # terms; a longer task shares one word with a rule by chance
 
 
 def candidates(graph: Graph, query: Query, paths: Sequence[str]) -> Iterator[Candidate]:
     """Yield a candidate for each rule that governs one of the paths, or the whole checkout."""
-    root, stems = graph.session.workspace.root, set(query.weights)
-    rules = _requested(rules_for(root, paths, on_request=True, problems=graph.warnings), stems)
+    (small_talk,) = matching_tokens.stems([" ".join(SMALL_TALK)])
+    stems = query.weights.keys() - small_talk
+    needed = 1 if len(stems) <= _SHORT_TASK else 2
+    governing = rules_for(
+        graph.session.workspace.root, paths, on_request=True, problems=graph.warnings
+    )
+    rules = _requested(governing, stems, needed)
     shared = _shared_stems([f"{rule.on_request} {rule.statement}" for rule in rules], stems)
     counts = Counter(stem for some in shared for stem in some)
     # A word says little if many of the rules have it, or if the rule is long.
@@ -32,8 +38,8 @@ def candidates(graph: Graph, query: Query, paths: Sequence[str]) -> Iterator[Can
         for rule, some in zip(rules, shared, strict=True)
     ]
     general = 0  # how many rules for the whole checkout came before
-    ranked = sorted(zip(rules, strengths, strict=True), key=lambda pair: -pair[1])
-    for place, (rule, strength) in enumerate(ranked):
+    ranked = sorted(zip(strengths, rules, shared, strict=True), key=lambda row: -row[0])
+    for place, (strength, rule, some) in enumerate(ranked):
         match = strength / (strength + 2)
         if rule.scope != ".":
             worth = (_NARROW + match) * (1 - 0.1 * place / len(rules))  # equals keep their order
@@ -41,13 +47,14 @@ def candidates(graph: Graph, query: Query, paths: Sequence[str]) -> Iterator[Can
             is_offered = general < _MOST_GENERAL or strength >= 1
             worth = (_EVERYWHERE + match) * _GENERAL_DECAY**general if is_offered else 0
             general += 1
-        yield Candidate("policy", rule.source, worth, partial(notes.of_rule, rule))
+        bears = rule.scope != "." or rule.on_request or len(some) >= needed
+        tier = Tier.MAIN if bears else Tier.BACKGROUND
+        yield Candidate("policy", rule.source, worth, partial(notes.of_rule, rule), tier=tier)
 
 
-def _requested(rules: list[Rule], stems: set[str]) -> list[Rule]:
+def _requested(rules: list[Rule], stems: set[str], needed: int) -> list[Rule]:
     """Drop the rules that apply on request, unless their description fits the task."""
     descriptions = list({rule.on_request for rule in rules if rule.on_request})
-    needed = 1 if len(stems) <= _SHORT_TASK else 2
     shared = dict(zip(descriptions, _shared_stems(descriptions, stems), strict=True))
     return [rule for rule in rules if not rule.on_request or len(shared[rule.on_request]) >= needed]
 

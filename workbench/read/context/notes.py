@@ -1,16 +1,15 @@
 """Turn search hits into the items of a context pack."""
 
 import re
-from typing import NamedTuple
 
 from ontology import keys
 from ontology.predicates import PLACE_PREDICATES
 from ontology.subgraphs import View
-from plans.approved import is_record
-from plans.model import Assertion, Entity, Fact, is_derived
+from plans.model import Assertion, Fact
 from plans.text import and_more, clip_line, clip_words
 from workbench.read.code import Row, short
 from workbench.read.graph import Graph, deciding
+from workbench.read.origin import Passage, field_passages, origin_of
 from workbench.read.relations import place_ref
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import Selection
@@ -19,7 +18,6 @@ from workbench.results.context import Note
 from workbench.results.search import Related
 from workbench.source.instructions import Rule
 
-DERIVED = "derived_from_code"
 _WIDTH, _RULE_WIDTH = 240, 600
 _TIES = {
     "POLICY_APPLIES_TO": "Applies to",
@@ -38,13 +36,6 @@ _TIES = {
 }
 
 
-class _Passage(NamedTuple):
-    """A part of an item's text, and whether a person approved all that it shows."""
-
-    text: str
-    is_approved: bool
-
-
 def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
     entry = Entry(selection, view, hit)
     entity, best = entry.entity, entry.best
@@ -54,7 +45,7 @@ def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
     if kind in ("policy", "decision", "bug"):
         passages += _explanation(entry)
     if entity.state == "proposed":
-        passages.append(_Passage("It is only proposed", "state" in entity.approved))
+        passages.append(Passage("It is only proposed", "state" in entity.approved))
     ties, rows = _ties(entry)
     passages += ties
 
@@ -63,52 +54,45 @@ def of_item(kind: str, selection: Selection, view: View, hit: Hit) -> Note:
         parts.append(f"Stale: {hit.stale}")
     if hit.elsewhere:
         parts.append(f"Not in this checkout: {hit.elsewhere}")
+    nearest = next(iter(entry.rows.values()), [])
     source = next(iter(entry.sources), f"stated by {best.stated_by}" if best else "no claim")
     return Note(
         kind=kind,
         key=hit.key,
         text=_sentences(parts),
-        origin=_origin(entry, passages, rows),
+        origin="stale" if hit.stale else origin_of(entry.graph, hit.key, passages, rows, nearest),
         source=clip_line(source, _WIDTH),
     )
 
 
-def _fields(entity: Entity, *names: str) -> list[_Passage]:
-    """Return a passage for each of these fields that holds text."""
-    content = entity.content
-    return [
-        _Passage(text, name in entity.approved)
-        for name in names
-        if isinstance(text := content.get(name), str) and text
-    ]
+def _said(entry: Entry) -> list[Passage]:
+    return [Passage(entry.said, bool(entry.best.approved_by))] if entry.best and entry.said else []
 
 
-def _said(entry: Entry) -> list[_Passage]:
-    return [_Passage(entry.said, bool(entry.best.approved_by))] if entry.best and entry.said else []
-
-
-def _summary(kind: str, selection: Selection, view: View, entry: Entry) -> _Passage:
+def _summary(kind: str, selection: Selection, view: View, entry: Entry) -> Passage:
     entity, text = entry.entity, entry.summary
-    texts = _fields(entity, "summary", "title", "description") + _said(entry)
-    texts += _fields(entity, "name")
+    texts = field_passages(entity, "summary", "title", "description") + _said(entry)
+    texts += field_passages(entity, "name")
     # With no text at all it shows its key, which each of its claims names.
     is_approved = texts[0].is_approved if texts else bool(entry.best and entry.best.approved_by)
     if kind == "document":
         text = clip_line(text, 160)  # enough to tell whether to open it
     if view.is_events:
         text = f"{(occurred_at(selection, entity.key) or 'Undated')[:10]}: {text}"
-        is_approved &= all(one.is_approved for one in _fields(entity, "properties.occurred_at"))
-    return _Passage(text, is_approved)
+        is_approved &= all(
+            one.is_approved for one in field_passages(entity, "properties.occurred_at")
+        )
+    return Passage(text, is_approved)
 
 
-def _explanation(entry: Entry) -> list[_Passage]:
+def _explanation(entry: Entry) -> list[Passage]:
     """Return the first text that says more than the summary, if any does."""
-    texts = _fields(entry.entity, "properties.rationale", "description") + _said(entry)
+    texts = field_passages(entry.entity, "properties.rationale", "description") + _said(entry)
     adding = [one for one in texts if _says_more(one.text, entry.summary)]
     return [one._replace(text=clip_line(one.text, _WIDTH)) for one in adding[:1]]
 
 
-def _ties(entry: Entry) -> tuple[list[_Passage], list[Assertion]]:
+def _ties(entry: Entry) -> tuple[list[Passage], list[Assertion]]:
     """Return a passage for each predicate that links the item, and the claims behind them."""
 
     def is_listed(fact: Fact) -> bool:
@@ -127,12 +111,12 @@ def _ties(entry: Entry) -> tuple[list[_Passage], list[Assertion]]:
         ends = [_end(entry, fact, related[fact]) for fact in named]
         text = f"{label}: {'; '.join(end.text for end in ends)}"
         text = and_more(text, len(facts) - len(named))
-        passages.append(_Passage(text, all(end.is_approved for end in ends)))
+        passages.append(Passage(text, all(end.is_approved for end in ends)))
         shown += [row for fact in named for row in deciding(entry.rows[fact])]
     return passages, shown
 
 
-def _end(entry: Entry, fact: Fact, related: Related) -> _Passage:
+def _end(entry: Entry, fact: Fact, related: Related) -> Passage:
     """Name the other end of a fact: a fix by its text, and all else by its key."""
     other, rows = entry.other(fact), deciding(entry.rows[fact])
     is_approved = bool(rows[0].approved_by)
@@ -141,15 +125,15 @@ def _end(entry: Entry, fact: Fact, related: Related) -> _Passage:
     if other.startswith("fix:") and related.text:
         name = clip_line(related.text, _WIDTH // 2)
         (fix,) = entry.graph.state.entities([other])
-        texts = _fields(fix, "summary")
-        texts += [_Passage(row.description, is_approved) for row in rows if row.description]
-        texts += _fields(fix, "description")
+        texts = field_passages(fix, "summary")
+        texts += [Passage(row.description, is_approved) for row in rows if row.description]
+        texts += field_passages(fix, "description")
         is_approved = is_approved and texts[0].is_approved
     if related.environment:
         name += f" in {related.environment}"
     if related.outcome:
         name += f" ({related.outcome})"
-    return _Passage(name.rstrip("."), is_approved)
+    return Passage(name.rstrip("."), is_approved)
 
 
 def _says_more(text: str, summary: str) -> bool:
@@ -160,22 +144,6 @@ def _sentences(parts: list[str]) -> str:
     return " ".join(part if part[-1] in ".!?。" else f"{part}." for part in parts if part)
 
 
-def _origin(entry: Entry, passages: list[_Passage], shown: list[Assertion]) -> str:
-    """Say where the text came from. Only approval makes it a person's, whatever its truth class."""
-    if entry.hit.stale:
-        return "stale"
-    if passages and all(passage.is_approved for passage in passages):
-        return "decided_by_person"
-    is_indexed = entry.graph.is_indexed(entry.hit.key)
-    if is_indexed and is_record(entry.hit.key):
-        is_from_checkout = all(is_derived(row) or row.approved_by for row in shown)
-    elif nearest := next(iter(entry.rows.values()), []):
-        is_from_checkout = all(map(is_derived, nearest))
-    else:
-        is_from_checkout = is_indexed
-    return DERIVED if is_from_checkout else "inferred_by_agent"
-
-
 def of_rule(rule: Rule) -> Note:
     """Return the note for a rule of an instruction file. Anyone may have written that file."""
     place = "" if rule.scope == "." else f"Applies to: {clip_line(rule.scope, _WIDTH // 2)}"
@@ -183,7 +151,7 @@ def of_rule(rule: Rule) -> Note:
         kind="policy",
         key=rule.source,
         text=_sentences([clip_words(rule.statement, _RULE_WIDTH), place]),
-        origin=DERIVED,
+        origin="derived_from_code",
         source=f"file:{rule.path}#L{rule.line}",
     )
 
@@ -210,6 +178,6 @@ def of_code(graph: Graph, key: str, tie: str | None) -> Note:
         kind="code",
         key=key,
         text=_sentences([about or ("" if tie else kind.capitalize()), tie or ""]),
-        origin=DERIVED if found else "inferred_by_agent",
+        origin="derived_from_code" if found else "inferred_by_agent",
         source=found[0] if found else "not in the index",
     )

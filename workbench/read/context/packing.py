@@ -4,13 +4,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from workbench.read import arguments
 from workbench.read.context import documents, instructions
 from workbench.read.context.files import file_of_location
-from workbench.read.context.gathering import Candidate, Gathering
+from workbench.read.context.gathering import Candidate, Gathering, Tier
 from workbench.read.graph import Graph, Precedence
-from workbench.results.context import Context, File, Note
+from workbench.results.context import KNOWLEDGE, Context, File, Note
 
 LEAST_BUDGET, MOST_BUDGET = 100, 50_000
 _FRAME = 45  # the title, the preamble and the count of what was left out
@@ -19,8 +20,12 @@ _MOST_TOO_LARGE, _MOST_PATHS = 8, 50
 # Each item makes the next of its kind worth less, so that no kind crowds the others out.
 _DECAY = {"change": 0.6, "document": 0.6, "code": 0.8}
 _RULES = ("policy", "decision")
-_KNOWLEDGE = (*_RULES, "bug")
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}|[0-9]{1,2}|[!-/:-@\[-`{-~]{1,3}|[^\x00-\x7f]")
+
+
+class _Packed(NamedTuple):
+    candidate: Candidate
+    note: Note
 
 
 def tokens(text: str) -> int:
@@ -77,35 +82,37 @@ def context(graph: Graph, task: str, paths: Sequence[str], budget: int) -> Conte
 
 
 def _packed(candidates: list[Candidate], budget: int) -> tuple[list[Note], int, bool]:
-    """Return the notes that fit, their tokens, and whether the budget kept any out.
-
-    Documents come last, and get room only if every decision, rule and bug has its own.
-    """
+    """Return the notes that fit, their tokens, and whether the budget kept any out."""
     others = [one for one in candidates if one.kind != "document"]
     least = _NOISE * max((one.worth for one in others or candidates), default=0)
     items, used, kept_out = _filled(candidates, budget, least)
     is_full = bool(kept_out)
-    if kept_out.intersection(_KNOWLEDGE) and any(item.kind == "document" for item in items):
-        items, used, _ = _filled(others, budget, least)
-    return sorted(items, key=lambda item: item.kind == "document"), used, is_full
+    for tier in (Tier.DOCUMENT, Tier.BACKGROUND):
+        lacks_room = any(one.kind in KNOWLEDGE and one.tier < tier for one in kept_out)
+        if lacks_room and any(one.tier >= tier for one, _ in items):
+            earlier = [one for one in candidates if one.tier < tier]
+            items, used, kept_out = _filled(earlier, budget, least)
+    items.sort(key=lambda item: item.candidate.tier is Tier.DOCUMENT)
+    return [item.note for item in items], used, is_full
 
 
 def _filled(
     candidates: list[Candidate], budget: int, least: float
-) -> tuple[list[Note], int, set[str]]:
-    """Take the best that are worth over `least`. Also return the kinds that the budget kept out."""
+) -> tuple[list[_Packed], int, list[Candidate]]:
+    """Take the best that are worth over `least`. Also return those that the budget kept out."""
     queues: dict[str, list[Candidate]] = {}
     for one in sorted(candidates, key=lambda one: (-one.worth, one.key), reverse=True):
         queues.setdefault(one.kind, []).append(one)
     settled = [one for one in candidates if one.precedence < Precedence.UNREVIEWED and one.worth]
     settled.sort(key=lambda one: (one.precedence, -one.worth, one.key))
-    items: list[Note] = []
-    taken, said, used, too_large = Counter[str](), set(), _FRAME, 0
-    kept_out: set[str] = set()
+    items: list[_Packed] = []
+    taken, said, used = Counter[str](), set(), _FRAME
+    too_large: list[Candidate] = []
     while True:
         waiting = [kind for kind, queue in queues.items() if queue and queue[-1].worth > least]
-        if not waiting or too_large == _MOST_TOO_LARGE:
-            return items, used, kept_out.union(waiting)
+        if not waiting or len(too_large) == _MOST_TOO_LARGE:
+            untried = [one for kind in waiting for one in queues[kind] if one.worth > least]
+            return items, used, too_large + untried
         kind = max(
             waiting, key=lambda name: queues[name][-1].worth * _DECAY.get(name, 0.92) ** taken[name]
         )
@@ -120,10 +127,9 @@ def _filled(
         if gist in said:
             continue
         if used + cost > budget:
-            too_large += 1
-            kept_out.add(chosen.kind)
+            too_large.append(chosen)
             continue
-        items.append(note)
+        items.append(_Packed(chosen, note))
         said.add(gist)
         taken[kind] += 1
         used += cost

@@ -46,7 +46,8 @@ def find_messages(corpus: Corpus, lines: Sequence[str]) -> list[Message]:
         enough = [one for one in _joined(quoted) if len(one.pairs) >= least]
         matches = {one.pairs for one in enough}
         fullest = {one for one in matches if not any(one < other for other in matches)}
-        found.update(one for one in enough if one.pairs in fullest)
+        unmatched = {place: sizes[place] - len(common) for place, common in quoted.items()}
+        found.update(_closest([one for one in enough if one.pairs in fullest], unmatched))
     return sorted(
         found,
         key=lambda one: (-len(one.pairs), corpus.files[one.file].path, one.line, sorted(one.pairs)),
@@ -61,6 +62,15 @@ def _joined(quoted: dict[Place, set[str]]) -> Iterator[Message]:
             line -= 1
         whole[file, line] |= pairs
     return (Message(*place, frozenset(pairs)) for place, pairs in whole.items())
+
+
+def _closest(messages: list[Message], unmatched: dict[Place, int]) -> list[Message]:
+    """Of a file's literals that share the same words with a text, keep those with the fewest others."""
+    fewest: dict[tuple[int, frozenset[str]], int] = {}
+    for file, line, pairs in messages:
+        count = unmatched[file, line]
+        fewest[file, pairs] = min(count, fewest.get((file, pairs), count))
+    return [one for one in messages if unmatched[one.file, one.line] == fewest[one.file, one.pairs]]
 
 
 def certainties(messages: Sequence[Message]) -> dict[Message, float]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from workbench.read.common_words import SMALL_TALK
 from workbench.read.locating.clues import Clue, find_clues
 from workbench.read.locating.corpus import Corpus
 from workbench.read.locating.relations import Relations
@@ -161,12 +162,14 @@ class Ranking:
         symbols = sorted(scores, key=lambda name: (-scores[name], name))[:_MOST_SYMBOLS]
         by_term = self._text.by_term(file)
         terms = sorted(by_term, key=lambda term: (-by_term[term], term))
+        words = list(dict.fromkeys(self._task.spellings[term] for term in terms))
+        telling = [word for word in words if word.casefold() not in SMALL_TALK]
         return Location(
             self._corpus.files[file].path,
             self.scores[file],
             max(self._text.share(file), self._title.share(file)),
             [name for name in symbols if scores[name] >= _LEAST_SHARE * scores[symbols[0]]],
-            list(dict.fromkeys(self._task.spellings[term] for term in terms))[:_MOST_WORDS],
+            (telling or words)[:_MOST_WORDS],
             clues,
         )
 

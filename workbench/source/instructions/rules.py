@@ -44,7 +44,7 @@ def rules_for(
     on_request: bool = False,
     problems: list[str] | None = None,
 ) -> list[Rule]:
-    """Return the rules that govern any of the paths, those of the nearest folders first.
+    """Return the rules that govern any of the paths, the nearest first and those for all paths last.
 
     A rule that several files state, as when CLAUDE.md is a copy of AGENTS.md, comes once.
 
@@ -68,7 +68,7 @@ def rules_for(
                 for rule in reader.rules(path, form, folder, below[folder]):
                     if on_request or not rule.on_request:
                         _add(rules, rule)
-    return list(rules.values())
+    return sorted(rules.values(), key=lambda rule: rule.scope == ".")
 
 
 def _add(rules: dict[tuple[str, str], Rule], rule: Rule) -> None:

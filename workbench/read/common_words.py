@@ -1,4 +1,4 @@
-"""The words of a prompt that do not tell one task from another."""
+"""The words of a prompt or task that do not tell one task from another."""
 
 from workbench.store.words import STOP_WORDS
 
