@@ -1,5 +1,6 @@
 """Commands that search and rank."""
 
+import json
 import sys
 from typing import Annotated, Any, Literal
 
@@ -81,7 +82,10 @@ def context(
     task: Annotated[list[str], argument("TASK", "What is to be done. `-` reads standard input.")],
     **flags: Any,
 ) -> None:
-    text = call.payload("-").decode(errors="replace") if task == ["-"] else " ".join(task)
+    text = " ".join(task)
+    if task == ["-"]:
+        data = call.payload("-")
+        text = data.decode(json.detect_encoding(data), errors="replace")
     result = call.bench.context(text, **flags)
     call.reply(result, lambda pack: [*pack.markdown().split("\n"), ""])
 

@@ -164,6 +164,14 @@ def test_a_log_on_standard_input_does_not_drown_the_task(shop, root):
     assert reply["result"]["files"][0]["path"] == "shop/pay.py"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_log_with_colours_and_any_unicode_encoding_reads_as_a_plain_one(shop, root, encoding):
+    log = "\x1b[1m\x1b[31mshop/mail.py\x1b[0m:3: \x1b[31mKeyError\x1b[0m\r\n"
+    _, reply = envelope(root, "context", "-", stdin=log.encode(encoding))
+    assert reply["result"]["task"] == "shop/mail.py:3: KeyError"
+    assert "points at line 3" in reply["result"]["files"][0]["why"]
+
+
 def test_a_task_past_the_limit_is_refused_before_any_build(shop, root):
     assert "1,000,000" in refused(shop.context, "x" * (MOST_CHARACTERS + 1)).message
     assert not (root / ".graph/index.db").exists()

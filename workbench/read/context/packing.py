@@ -136,11 +136,11 @@ def _filled(
 
 
 def _packed_files(gathering: Gathering, budget: int) -> tuple[list[File], int]:
-    """Return the first files that fit in a third of the budget, and their tokens."""
+    """Return the first files that fit in a third of the room, and their tokens."""
     files, used = list[File](), 0
     for file in map(file_of_location, gathering.located):
         cost = tokens(json.dumps(file.model_dump(), ensure_ascii=False))
-        if used + cost > budget / 3:
+        if used + cost > (budget - _FRAME) / 3:
             gathering.graph.warnings.append("The budget left out some of the likeliest files.")
             break
         files.append(file)

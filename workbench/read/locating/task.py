@@ -12,6 +12,7 @@ from workbench.store.code_terms import NAME, terms_of
 MOST_CHARACTERS = 1_000_000
 _MOST_READ = 20_000  # characters, once repeats are dropped
 _COMMENT = re.compile(r"<!--.{0,1000}?-->", re.DOTALL)  # what an issue template leaves behind
+_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")  # a terminal's codes, in a saved log
 _NUMBER = re.compile(r"\b\d[\w.:-]*|\b[a-f]+\d[\da-f-]{4,}")
 # A name that is written as code: quoted, called, dotted, or with an underscore or a hump.
 _CODE_NAME = re.compile(r"(?<=[`.:>])\w+|\b\w+(?=[`(]|\.\w)|\b\w*(?:_|[a-z][A-Z])\w*")
@@ -31,6 +32,7 @@ class Mention(NamedTuple):
 class Task:
     def __init__(self, text: str) -> None:
         check_size(text)
+        text = _COLOUR.sub("", text)
         self.lines = _distinct_lines(_COMMENT.sub(" ", text).strip() or text)
         self.text = "\n".join(self.lines)
         self.is_cut = len(self.text) > _MOST_READ
