@@ -64,6 +64,9 @@ class Links:
         self.dangling: list[Unlinked] = []  # imports of what should be here
         self._edges: dict[Edge, None] = {}
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Links) and vars(self) == vars(other)
+
     @property
     def edges(self) -> list[Edge]:
         return list(self._edges)
