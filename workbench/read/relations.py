@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 _MOST_SOURCES = 20
 
 
+def rationale_of(entity: Entity) -> str:
+    """Return what extractions say of an entity. `ingest` keeps that text by source file."""
+    texts = entity.properties.get("rationale")
+    return " ".join(map(str, texts.values())) if isinstance(texts, dict) else ""
+
+
 def display_name(entity: Entity) -> str:
     return entity.name or entity.title or entity.key.partition(":")[2]
 

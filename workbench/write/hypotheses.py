@@ -39,7 +39,8 @@ def add(diff: Diff, at: str, summary: str, details: str | None) -> Inbox:
     )
     result = inbox_view(session, "add", [item])
     result.already_filed = int(not is_new)
-    result.recommended_next_action = diff.command("trial")
+    unit = next(group for group in diff.units if (place.edit, place.part) in group.parts)
+    result.recommended_next_action = diff.command("hypothesis", "finish", unit_id(unit.parts))
     return result
 
 

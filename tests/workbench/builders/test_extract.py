@@ -162,3 +162,15 @@ def test_the_prompt_is_complete_and_its_example_is_an_answer_that_ingest_takes(b
     result = bench.ingest(answer(bench, example))
     assert (result.edges.stored, result.left_out, result.files_done) == (1, [], 4)
     assert "Chunk 1: docs/flow.png" in run(root, "extract").stdout.decode()
+
+
+def test_searches_show_what_was_extracted(bench):
+    text = "A cart is dropped after a day, since kept ones would fill the cache."
+    value = fragment()
+    value["nodes"][0]["rationale"] = text
+    bench.ingest(answer(bench, value))
+    found = bench.search_entities("why is a cart dropped").entities[0]
+    assert (found.name, found.description) == ("expiry", text)
+    assert (
+        f"[inferred by agent] expiry: {text}" in bench.context("why is a cart dropped").markdown()
+    )

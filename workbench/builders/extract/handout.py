@@ -27,7 +27,8 @@ def extract(session: Session, typed: Sequence[str], deep: bool, force: bool, lim
     groups = in_groups(to_read)
     chunks = [_hand_out(session, group, deep, force) for group in groups[:limit]]
     skipped = [Gap(path=path, line=None, reason=why) for path, why in found.skipped.items()]
-    step = ("ingest", *(chunk.output for chunk in chunks[:1])) if chunks else ("context", "TASK")
+    written = [chunk.output for chunk in chunks if chunk.has_output]
+    step = ("ingest", *(written or ["OUTPUT..."]), "--verify") if chunks else ("context", "TASK")
     return Extract(
         chunks=chunks,
         to_read=len(to_read),

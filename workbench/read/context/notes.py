@@ -10,7 +10,7 @@ from plans.text import and_more, clip_line, clip_words
 from workbench.read.code import Row, short
 from workbench.read.graph import Graph, deciding
 from workbench.read.origin import Passage, field_passages, origin_of
-from workbench.read.relations import place_ref
+from workbench.read.relations import place_ref, rationale_of
 from workbench.read.search.hit import Hit
 from workbench.read.search.selection import Selection
 from workbench.read.views.items import Entry, occurred_at
@@ -75,7 +75,9 @@ def _summary(kind: str, selection: Selection, view: View, entry: Entry) -> Passa
     texts += field_passages(entity, "name")
     # With no text at all it shows its key, which each of its claims names.
     is_approved = texts[0].is_approved if texts else bool(entry.best and entry.best.approved_by)
-    if kind == "document":
+    if rationale_of(entity) and not (entity.summary or entity.description):
+        is_approved &= "properties.rationale" in entity.approved
+    elif kind == "document":
         text = clip_line(text, 160)  # enough to tell whether to open it
     if view.is_events:
         text = f"{(occurred_at(selection, entity.key) or 'Undated')[:10]}: {text}"

@@ -6,7 +6,7 @@ from plans.model import Assertion, phrase
 from plans.text import clip_line
 from workbench.read import arguments
 from workbench.read.graph import Graph, deciding
-from workbench.read.relations import display_name, place_ref
+from workbench.read.relations import display_name, place_ref, rationale_of
 from workbench.read.search import exact, ranking
 from workbench.read.search.explain import breakdown, outcome
 from workbench.read.search.hit import Hit
@@ -79,7 +79,7 @@ def _match(
         labels=[entity.type],
         name=display_name(entity),
         summary=entity.summary and clip_line(entity.summary, _WIDTH),
-        description=entity.description and clip_line(entity.description, _WIDTH),
+        description=clip_line(entity.description or rationale_of(entity), _WIDTH) or None,
         state=entity.state,
         score=round(hit.score, 4),
         is_exact=hit.is_exact,

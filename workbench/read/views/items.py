@@ -13,6 +13,7 @@ from workbench.read.relations import (
     display_name,
     fact_fields,
     place_ref,
+    rationale_of,
     source_system,
 )
 from workbench.read.search import ranking
@@ -79,7 +80,9 @@ class Entry:
         is_headed = entity.type == "Document" and "path" in entity.properties and entity.name
         if is_headed and (text := entity.summary or entity.description):
             return clip_line(f"{entity.name}: {text}", _WIDTH)
-        return gist(entity, self.said, width=_WIDTH)
+        rationale = rationale_of(entity)
+        explained = rationale and f"{display_name(entity)}: {rationale}"
+        return gist(entity, explained or self.said, width=_WIDTH)
 
     @property
     def sources(self) -> list[str]:
