@@ -112,7 +112,7 @@ def adopt(
     """
     with store.db.writing(store.pot):
         check_structure(batch_of(body))
-        entry = log.following(store, log.head(store), body, text)
+        entry = log.arriving(store, body, text)
         at_home, seen = effects_at_home(history, entry.commit, body)
         check_effects(at_home, seen)
         admit(seen)
@@ -153,9 +153,7 @@ def replace(index: Store, plan: Plan, now: str, anew: bool) -> None:
 def copy_entry(store: Store, text: str) -> None:
     """Append an entry from a damaged store's log, with no rows. `rebuild` must follow."""
     body = json.loads(text)
-    _append(
-        store, log.following(store, log.head(store), body, text), text, body, Effects([], [], [])
-    )
+    _append(store, log.arriving(store, body, text), text, body, Effects([], [], []))
 
 
 def rebuild(store: Store) -> None:
@@ -199,7 +197,7 @@ def _append(store: Store, entry: log.Entry, text: str, body: Json, effects: Effe
     repository_table.add_commit(store, body)
     for target, new_text in erased:
         log.save_erased(store, target, new_text)
-        plan_table.take_erased_header(store, json.loads(new_text))
+        plan_table.take_erased_header(store, target.plan_id, json.loads(new_text))
     if erased:
         rebuild(store)  # the tables are a function of the bodies
 

@@ -141,6 +141,17 @@ def following(store: Store, previous: Entry, body: Json, body_text: str) -> Entr
     return placed(store, previous, entry, body)
 
 
+def arriving(store: Store, body: Json, body_text: str) -> Entry:
+    """The entry that puts another store's commit at the end of the log.
+
+    Two copies of a store may each have committed a plan that was open when they parted. Both commits
+    count, and the one that arrives second gets a longer plan id here.
+    """
+    entry = following(store, head(store), body, body_text)
+    is_taken = by_plan(store, entry.plan_id)
+    return entry._replace(plan_id=entry.plan_id + entry.id[:8]) if is_taken else entry
+
+
 def placed(store: Store, previous: Entry, entry: Entry, body: Json) -> Entry:
     """The entry with the columns that follow from its body and from the log before it."""
     merges = to_json(pairs) if (pairs := batch_of(body).merges()) else ""

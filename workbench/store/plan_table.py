@@ -59,9 +59,9 @@ def update(store: Store, plan: Plan) -> None:
     )
 
 
-def take_erased_header(store: Store, body: Json) -> None:
+def take_erased_header(store: Store, plan_id: str, body: Json) -> None:
     """Erase from a committed plan what was erased from its body, with its ops and their hashes."""
-    if (plan := find(store, body["plan_id"])) is None:
+    if (plan := find(store, plan_id)) is None:
         return
     header = {name: body[name] for name in ("content", "created_by", "idempotency_key")}
     replace(store, plan._replace(**header, fingerprint=None))
@@ -160,7 +160,7 @@ def recent_ids(store: Store) -> list[str]:
 def from_log(body: Json, entry: log.Entry) -> Plan:
     """The committed plan that a log entry stands for."""
     return Plan(
-        id=body["plan_id"],
+        id=entry.plan_id,
         status="committed",
         risk=body["risk"],
         proposer=body["proposer"],

@@ -180,8 +180,6 @@ class Intake:
     def _adopt(self, entry: _Spooled) -> None:
         session, text = self._session, self._text_of(entry)
         store, ontology, body = session.memory, session.ontology, json.loads(text)
-        if twin := log.by_plan(store, body["plan_id"]):
-            raise _KeptOut(f"{body['plan_id']} was committed here too, as {twin.id}.")
         if entry.id in self._unvouched:
             raise _KeptOut("A text of it was erased, and no redaction that can come in says so.")
         try:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from clones import rows
 
 from workbench import Workbench
 from workbench.source import memory_branch
@@ -22,6 +23,8 @@ from helpers import (
     QUEUE,
     SHOP,
     apply,
+    commit,
+    dump,
     envelope,
     git,
     link,
@@ -165,6 +168,22 @@ def test_a_clash_is_reported_and_holds_nothing_back(team, ana):
     done = ben.sync()
     assert (done.status, done.clash_count, moved(done)) == ("needs_review", 1, (1, 1))
     assert ana.sync().clashes[0].finding_id == done.clashes[0].finding_id
+
+
+def test_a_plan_that_two_copies_of_a_clone_committed_holds_nothing_back(team, ana):
+    plan = ana.propose([link(target=QUEUE), upsert(summary="Sells pots.")])
+    shutil.copytree(ana.root, team.folder / "copy")
+    copy = Workbench(team.folder / "copy", actor="ana")
+    for bench in (ana, copy):
+        bench.commit(plan.plan_id)
+    apply(copy, link(target="service:mail"))
+    assert [bench.sync().set_aside for bench in (ana, copy, ana)] == [[], [], []]
+    assert rows(ana) == rows(copy) and objects(ana) == {CACHE, QUEUE, "service:mail"}
+    commit(copy, copy.redact("Sells pots", reason="It is private."))
+    for bench in (copy, ana):
+        bench.sync()
+        assert bench.repair().ok and "Sells pots" not in str(dump(bench))
+        assert len(bench.plans(status="committed").plans) == 5
 
 
 def test_status_counts_what_is_not_pushed(team, bench):
