@@ -70,14 +70,18 @@ class Base:
         try:
             with ExitStack() as stack:
                 session = stack.enter_context(open_session(self._caller, create, must_write))
-                # On a server that takes the tables' owner, so it is left to `check`.
-                if not session.memory.db.is_remote and session.memory.setting(PURGE_DUE):
-                    from workbench.write.purge import finish
-
-                    finish(session)
+                self._finish_purge(session)
                 yield self._caught_up(session, stack) if catch_up else session
         except UnicodeEncodeError as error:
             raise arguments.bad(f"{error.object[:80]!a} is not valid Unicode text.") from None
+
+    def _finish_purge(self, session: Session) -> None:
+        """Clear the free space of a redacted text, if a reader or a kill put that off."""
+        # On a server that takes the tables' owner, so it is left to `check`.
+        if not session.memory.db.is_remote and session.memory.setting(PURGE_DUE):
+            from workbench.write.purge import finish
+
+            finish(session)
 
     def _caught_up(self, session: Session, stack: ExitStack) -> Session:
         """Take in what a fetch brought, and return the session to go on with."""

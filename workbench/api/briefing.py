@@ -1,27 +1,50 @@
 """The reads behind `graph hook`. They are no part of `Workbench`, and so not of the public API."""
 
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from workbench.api.base import Base
 from workbench.read.briefing.reminders import briefing
 from workbench.read.graph import Graph
+from workbench.read.sharing import Tracking
 from workbench.results.briefing import Briefing, Overview, Reminder
 from workbench.results.command import Command
-from workbench.session import default_pot
+from workbench.session import Session, default_pot
 from workbench.store.sqlite import wait_briefly
 
 
 class Briefer(Base):
-    """Reads that take the store and the index as they are: none builds, creates or waits.
+    """Reads that never build the index or wait for a lock.
 
     `said` holds the ids of what the conversation has had, which is left out.
     """
 
-    def __init__(self, root: Path, pot: str | None, actor: str | None) -> None:
+    def __init__(
+        self, root: Path, pot: str | None, actor: str | None, is_new: Callable[[str], bool]
+    ) -> None:
+        """`is_new` records a name for the conversation, and returns whether it was new."""
         # As for `graph mcp`, GRAPH_ACTOR does not count: it names the person.
         super().__init__(root, pot=pot, actor=actor or "")
         wait_briefly()
+        self._is_new = is_new
+        self.missing: list[str] = []  # why the memory lacked commits at the last read
+
+    def _finish_purge(self, session: Session) -> None:
+        """Leave it to a command, since it may take longer than a hook has."""
+
+    def _caught_up(self, session: Session, stack: ExitStack) -> Session:
+        """Try once a conversation to take in a fetch. One that is too large must not slow each event."""
+        tracking = Tracking(session)
+        if tracking.has_news() and not self._is_new(f"take in {tracking.tip}"):
+            session.note_missing(
+                f"The memory is behind {tracking.label}. "
+                f"`{session.command('status')}`, or any MCP tool, takes in the new commits."
+            )
+        else:
+            session = super()._caught_up(session, stack)
+        self.missing = session.missing
+        return session
 
     def overview(self, agent: str) -> Overview:
         """Say what the memory holds, and how the plans of an agent's client were judged."""

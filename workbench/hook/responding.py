@@ -27,7 +27,8 @@ def respond(event: Event, pot: str | None, actor: str | None) -> str:
         conversation.forget()
     if event.moment == "compact":
         return ""
-    return _Response(event, workspace, conversation, Briefer(workspace.root, pot, actor)).text()
+    briefer = Briefer(workspace.root, pot, actor, conversation.add)
+    return _Response(event, workspace, conversation, briefer).text()
 
 
 class _Response:
@@ -52,6 +53,8 @@ class _Response:
             # The start is where a lasting fault is told, so that silence is not taken for no news.
             if moment == "start" and not error.retryable:
                 answer.say("fault", f"The memory cannot be read, so none of it comes. {error}")
+        if missing := self._briefer.missing:
+            answer.say("incomplete", " ".join(missing))
         if not answer.lines:
             return ""
         lines = [wording.FRAME, *answer.lines]

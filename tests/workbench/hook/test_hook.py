@@ -365,6 +365,30 @@ def test_a_locked_store_gets_silence_and_loses_nothing(shop, bench):
     assert RETRIES in read(shop)
 
 
+@pytest.fixture
+def fresh_clone(shop, bench):
+    git(shop, "clone", "-q", "--bare", ".", "../shop.git")
+    git(shop, "remote", "add", "origin", "../shop.git")
+    bench.sync()
+    git(shop.parent, "clone", "-q", "shop.git", "fresh")
+    return shop.parent / "fresh"
+
+
+def test_a_fresh_clone_has_the_teams_memory(fresh_clone):
+    assert RETRIES in read(fresh_clone)
+
+
+def test_a_fetch_is_tried_once_and_a_memory_that_is_behind_says_so(fresh_clone):
+    other = Workbench(fresh_clone, pot="other")
+    apply(other, link())
+    with closing(sqlite3.connect(other.store)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert "behind origin/graph-memory" in send(fresh_clone, "SessionStart")
+    assert read(fresh_clone) == ""
+    Workbench(fresh_clone).status()
+    assert RETRIES in read(fresh_clone)
+
+
 def test_a_project_with_no_memory_is_left_untouched(root):
     write(root, FILES)
     before = set(root.rglob("*"))
