@@ -10,6 +10,7 @@ from workbench.quality.finding import SEVERITIES, Finding, Options
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.read.relations import source_refs
+from workbench.read.tracked_exports import note_unimported_of_any_name
 from workbench.report_table import REPORTS, Report
 from workbench.results import upkeep
 from workbench.session import Session
@@ -110,6 +111,7 @@ def quality(
     if fail_on is not None:
         fail_on = arguments.choice(fail_on, (*SEVERITIES, *_RISK_WORDS), "severity")
         fail_on = _RISK_WORDS.get(fail_on, fail_on)
+        note_unimported_of_any_name(session)
     if "://" in report:
         raise arguments.bad("A mirror's URL goes after --mirror.")  # it may hold a password
     address = None if mirror is None else _address(mirror, report)

@@ -4,6 +4,7 @@ Every read asks, so what was found is remembered by the size and times of the fi
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,24 @@ from workbench.store import log, plan_table
 from workbench.store.store import Store
 
 _ENDINGS = (".ndjson", ".jsonl", "memory.json")
+_NOT_MEMORY = ":(exclude,attr:-graph-import)"  # as .gitattributes may say of test data
 _LONGEST_SNIFFED = 2**20  # characters of a line
 
 
 def note_unimported(session: Session) -> None:
-    """Warn of each tracked export that has commits which no pot of the store has."""
-    for name in _tracked_exports(session):
+    """Warn of each tracked export with a usual name that has commits which no pot of the store has."""
+    _note_lacking(session, _usual_exports(session))
+
+
+def note_unimported_of_any_name(session: Session) -> None:
+    """Warn of the other tracked exports too. This opens every tracked file."""
+    if session.workspace.git_common:
+        others = (name for name in _tracked_files(session) if not name.endswith(_ENDINGS))
+        _note_lacking(session, _exports_among(session, others))
+
+
+def _note_lacking(session: Session, names: list[str]) -> None:
+    for name in names:
         with suppress(OSError):
             path = on_disk(session.workspace.root, name)
             if path and (lacking := _count_lacking(session, path)):
@@ -34,7 +47,7 @@ def note_unimported(session: Session) -> None:
                 )
 
 
-def _tracked_exports(session: Session) -> list[str]:
+def _usual_exports(session: Session) -> list[str]:
     workspace = session.workspace
     if not workspace.git_common:
         return []
@@ -49,11 +62,19 @@ def _tracked_exports(session: Session) -> list[str]:
         return []
     found: list[str] | None = session.memo.get(question)
     if found is None:
-        printed = git(workspace.root, "ls-files", "-z", *(f"*{ending}" for ending in _ENDINGS))
-        names = dict.fromkeys((printed or b"").decode(errors="replace").split("\0")[:-1])
-        found = [name for name in names if _is_export(on_disk(workspace.root, name))]
+        names = _tracked_files(session, *(f"*{ending}" for ending in _ENDINGS))
+        found = _exports_among(session, names)
         session.memo.put(question, found)
     return found
+
+
+def _tracked_files(session: Session, *patterns: str) -> list[str]:
+    printed = git(session.workspace.root, "ls-files", "-z", _NOT_MEMORY, *patterns) or b""
+    return list(dict.fromkeys(printed.decode(errors="replace").split("\0")[:-1]))
+
+
+def _exports_among(session: Session, names: Iterable[str]) -> list[str]:
+    return [name for name in names if _is_export(on_disk(session.workspace.root, name))]
 
 
 def _is_export(path: Path | None) -> bool:

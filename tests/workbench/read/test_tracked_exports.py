@@ -1,6 +1,7 @@
 """An export that git tracks: reads notice one that was not imported, and units show it as facts."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -34,6 +35,20 @@ def test_a_read_warns_and_a_gate_fails_until_it_is_imported(author, bench, root)
     apply(author, link(target=QUEUE))
     author.export_memory(root / NAME)
     assert "lacks 1 commit" in bench.history().warnings[0]
+
+
+def test_a_gate_finds_an_export_of_any_name(author, bench, root):
+    git(root, "mv", NAME, "notes/team.graph")
+    assert "notes/team.graph" in refused(bench.quality, "stale-facts", fail_on="error").message
+    bench.import_memory(root / "notes/team.graph")
+    assert bench.quality("stale-facts", fail_on="error").warnings == []
+
+
+def test_an_attribute_says_that_an_export_is_not_this_projects_memory(author, bench, root):
+    shutil.copy(root / NAME, root / "notes/team.graph")
+    write(root, {".gitattributes": "notes/** -graph-import\n"})
+    git(root, "add", ".")
+    assert bench.quality("stale-facts", fail_on="error").status == "ok"
 
 
 def test_an_unchanged_export_is_not_read_again(author, bench, root, monkeypatch):
