@@ -18,7 +18,6 @@ from plans.model import (
     with_short_pin,
 )
 from plans.plan import Work
-from plans.redaction.changes import erasure_changes
 from plans.times import COMMIT
 
 _BOOKKEEPING = {
@@ -27,7 +26,6 @@ _BOOKKEEPING = {
 }  # fmt: skip
 # A list may be cut short, so what takes something away comes first.
 _ORDER = (
-    "erase",
     "merge",
     "retract",
     "end",
@@ -45,7 +43,7 @@ _ORDER = (
 
 def list_changes(work: Work, is_reviewed: bool) -> list[Json]:
     """List a plan's changes. If it is reviewed, `unchanged` holds what else its approval covers."""
-    changes = [*_entity_changes(work), *_claim_changes(work, is_reviewed), *erasure_changes(work)]
+    changes = [*_entity_changes(work), *_claim_changes(work, is_reviewed)]
     for note in work.notes:
         after = {"fact": note["becomes"]} if note["becomes"] else None
         reason = (

@@ -8,29 +8,53 @@ from plans.batch import BadBatch
 from plans.body_texts import as_text, map_texts, row_at, texts_of
 from plans.entry import is_erased, next_salt, salted_hash, salts_of, seal
 from plans.model import Json
-from plans.redaction.record import MARK, WHOLE, Erasure, Span, erasures_of, with_marks
+from plans.redaction.record import MARK, PAYLOAD_HASH, WHOLE, Erasure, Span, erasures_of, with_marks
 
 _ROW_NAMES = ("key", "id", "claim_key", "subject", "predicate", "object", "environment")
-_PAYLOAD_HASH = "content"  # it has no salt, so a short text could be guessed from it
 
 
 def new_erasures(commit_id: str, body: Json, spans: dict[str, list[Span]]) -> Iterator[Erasure]:
     """Yield the erasures that take these spans, by place, out of a body."""
     texts, salts = texts_of(body), salts_of(body)
     for place, found in sorted(spans.items()):
-        value, salt, row = texts[place], salts[place], row_at(body, place)
+        value, salt = texts[place], salts[place]
         yield Erasure(
             commit=commit_id,
             place=place,
-            row={name: row[name] for name in _ROW_NAMES if name in row},
+            row=_row_name(body, place),
             length=len(as_text(value)),
             spans=found,
             was=salted_hash(salt, value),
             becomes=salted_hash(next_salt(salt), with_marks(as_text(value), found)),
         )
-    if _PAYLOAD_HASH in salts and _PAYLOAD_HASH not in spans:
-        was = salted_hash(salts[_PAYLOAD_HASH], texts[_PAYLOAD_HASH])
-        yield Erasure(commit_id, _PAYLOAD_HASH, {}, 0, [], was, WHOLE)
+    if PAYLOAD_HASH in salts and PAYLOAD_HASH not in spans:
+        was = salted_hash(salts[PAYLOAD_HASH], texts[PAYLOAD_HASH])
+        yield Erasure(commit_id, PAYLOAD_HASH, {}, 0, [], was, WHOLE)
+
+
+def whole_erasures(commit_id: str, body: Json) -> Iterator[Erasure]:
+    """Yield erasures that vouch for an erased body whose redaction is lost.
+
+    Nobody can prove what is left at its erased places, so all of that goes.
+    """
+    for place, original in sorted(body["erased"].items()):
+        yield Erasure(commit_id, place, _row_name(body, place), 0, [], original, WHOLE)
+
+
+def _row_name(body: Json, place: str) -> Json:
+    row = row_at(body, place)
+    return {name: row[name] for name in _ROW_NAMES if name in row}
+
+
+def remainder(erasure: Erasure, texts: Json, salts: dict[str, str]) -> str | None:
+    """Return what an erasure leaves of a body's text, or None if another has changed that since."""
+    place = erasure.place
+    if erasure.becomes == WHOLE or place not in salts:
+        return MARK
+    text, present = as_text(texts[place]), salted_hash(salts[place], texts[place])
+    if present == erasure.was:
+        return with_marks(text, erasure.spans)
+    return text if present == erasure.becomes else None
 
 
 class Redactions:

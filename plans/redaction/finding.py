@@ -1,19 +1,21 @@
-"""Finding the text that is to be erased, in any letter case and as JSON or Python would quote it."""
+"""Finding the text that is to be erased, however it is cased, spaced, composed or quoted."""
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ontology.keys import fold, skeleton
 from plans.body_texts import as_text, map_texts, texts_of
 from plans.model import Json, to_json
-from plans.redaction.record import MARK, Span, with_marks
+from plans.redaction.record import MARK, PAYLOAD_HASH, Span, with_marks
 
 MIN_CHARACTERS = 4
 _KEY_FIELDS = ("key", "subject", "object")
 _SHORTEST_HASH = 12
 _HASH = re.compile(r"(?:[a-z-]+:)?[0-9a-f]{12,}")
+_RECORD_KEY = re.compile(r"\w+:(?P<words>.+)-[0-9a-f]{8}")
 _CUT = "..."  # how plans/text.py ends a text that it cut short
 # Numbers, times and hashes that the product made. A text among them is there by chance.
 _MADE = frozenset((
@@ -23,16 +25,21 @@ _MADE = frozenset((
 
 
 class Wanted:
+    """The texts to find. Each is also found as JSON or Python would quote it."""
+
     def __init__(self, texts: Iterable[str]) -> None:
         self.texts = set(texts)
-        quoted = {
-            form[1:-1]
-            for text in self.texts
-            for form in (to_json(text), json.dumps(text), repr(text))
+        plain = self.texts | {
+            unicodedata.normalize(form, text) for text in self.texts for form in ("NFC", "NFD")
         }
-        self._forms = sorted(self.texts | quoted, key=lambda form: (-len(form), form))
-        self._pattern = re.compile("|".join(map(re.escape, self._forms)) or "(?!)", re.IGNORECASE)
-        self._stored = {_caseless(to_json(form)[1:-1]) for form in self._forms}
+        quoted = {
+            form[1:-1] for text in plain for form in (to_json(text), json.dumps(text), repr(text))
+        }
+        self._forms = sorted(plain | quoted, key=lambda form: (-len(form), form))
+        words = [form.split() or [form] for form in self._forms]
+        patterns = (r"\s+".join(map(re.escape, form)) for form in words)
+        self._pattern = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
+        self._stored = {_caseless(to_json(max(form, key=len))[1:-1]) for form in words}
         for slug in filter(None, map(_slug, self.texts)):  # as a key would have it
             self._stored |= {slug, slug.replace("-", "_")}
 
@@ -53,7 +60,7 @@ class Wanted:
     def places(self, body: Json) -> dict[str, list[Span]]:
         """Return the spans that hold the text, by place."""
         found = {place: self.spans(as_text(value)) for place, value in texts_of(body).items()}
-        found.pop("content")  # a hash
+        found.pop(PAYLOAD_HASH)
         return {place: spans for place, spans in found.items() if spans}
 
     def lasting_place(self, body: Json) -> str | None:
@@ -67,6 +74,16 @@ class Wanted:
             if found and (name == "source_ref" or not _is_chance(found)):
                 return f"the field `{name}`" if name else "the name of a field"
         return None
+
+    def keys_with_start(self, body: Json) -> Iterator[str]:
+        """Yield the keys in which `record` cut the text short, so that its start stays."""
+        slugs = list(map(_slug, self.texts))
+        for name, value in _fields(body["batch"]):
+            if name in _KEY_FIELDS and (made := _RECORD_KEY.fullmatch(value)):
+                words = made["words"]
+                ends = (words[start:] for start in range(len(words) - MIN_CHARACTERS + 1))
+                if any(slug.startswith(end) for end in ends for slug in slugs):
+                    yield value
 
     def scrub(self, value: Any) -> Any:
         """Return a JSON value with the mark in place of the text, also where a quote cut it short."""

@@ -7,6 +7,7 @@ from plans.model import Json
 
 MARK = "[redacted]"
 WHOLE = ""  # in place of a hash: nothing of the text is kept
+PAYLOAD_HASH = "content"  # this place has no salt, so a short text could be guessed from it
 Span = Sequence[int]  # the first character, and the one after the last
 
 

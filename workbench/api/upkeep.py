@@ -58,9 +58,11 @@ class Upkeep(Base):
 
         A damaged file is kept aside, and replaced with what it and the fetched branch still hold.
         """
-        from workbench.write.repair import repair
+        from workbench.write.repair import check_repaired, repair
 
-        return repair(self._caller)
+        salvaged = repair(self._caller)
+        with self._writing(create=False) as session:
+            return session.reply(check_repaired(session, salvaged))
 
     def sync(self, remote: str | None = None, *, limit: int = 20) -> Synced:
         """Take in the team's commits and push your own, through the git branch graph-memory.

@@ -69,6 +69,8 @@ def _salvage_lines(salvage: Salvage) -> Iterator[Line]:
     yield from more(len(salvage.lost), salvage.lost_count, "report.json beside it lists them all")
     for path in salvage.exports:
         yield f"Once the lost commits are back, import those that rest on them from {path}."
+    for pot, plan_id in salvage.redaction_plans.items():
+        yield f"The pot {pot} lost a redaction, and fails `check` until {plan_id} replaces it."
     if kinds := [f"{_ROWS[table]}s" for table in salvage.unknown]:
         yield f"These may have been lost without a trace: {', '.join(kinds)}.", "yellow"
     elif not salvage.lost:

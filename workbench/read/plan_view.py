@@ -4,18 +4,20 @@ from collections.abc import Sequence
 
 from plans.changes import list_changes
 from plans.issues import Issue
+from plans.model import Json
 from plans.plan import OPEN, Plan
 from plans.preconditions import Mismatch
+from plans.redaction.changes import erasure_changes
 from workbench.results import plan as results
 from workbench.session import Session
-from workbench.store import log
+from workbench.store import log, redactions
 
 CHANGES_SHOWN = 200
 _MOST_CLASHES = 100
 
 
 def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> results.Plan:
-    changes = list_changes(plan.work, plan.needs_approval) if plan.work else []
+    changes = _changes(session, plan)
     claim_keys = plan.work.batch.claim_keys() if plan.work else []
     issues = [issue._asdict() for issue in plan.issues]
     fields = {
@@ -47,6 +49,14 @@ def plan_view(session: Session, plan: Plan, limit: int = CHANGES_SHOWN) -> resul
         fields["new_subgraph_versions"] = {"_global": entry.seq}
         fields["history_pointer"] = {"mutation_id": entry.id}
     return results.Plan.model_validate(plan._asdict() | fields)
+
+
+def _changes(session: Session, plan: Plan) -> list[Json]:
+    if plan.work is None:
+        return []
+    if plan.work.redaction:
+        return list(erasure_changes(plan.work, redactions.remainders(session.memory)))
+    return list_changes(plan.work, plan.needs_approval)
 
 
 def next_step(session: Session, plan: Plan) -> str:

@@ -78,6 +78,7 @@ class Salvage(Model):
     lost_commit_count: int
     unknown: list[str]  # the tables that may have lost more rows than can be named
     exports: list[str] = []
+    redaction_plans: dict[str, str] = {}  # by pot: a plan that replaces a lost redaction
 
     @property
     def shortfall(self) -> str | None:

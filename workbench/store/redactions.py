@@ -1,15 +1,16 @@
 """The redactions in the log, and the bodies that they leave."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from plans.batch import BadBatch
 from plans.body_texts import texts_of
 from plans.entry import batch_of, salts_of
 from plans.model import Json, to_json
-from plans.redaction.erasing import Redactions
+from plans.redaction.erasing import Redactions, remainder
 from plans.redaction.finding import MIN_CHARACTERS
-from plans.redaction.record import commits_named, erasures_of
+from plans.redaction.record import Erasure, commits_named, erasures_of
 from workbench.store import log
 from workbench.store.store import Store
 
@@ -39,6 +40,23 @@ def texts_named(store: Store, redaction: Json) -> set[str]:
             if erasure.commit == entry.id:
                 found.update(earlier.texts_for(erasure, texts, salts))
     return {text for text in found if len(text) >= MIN_CHARACTERS}
+
+
+def remainders(store: Store) -> Callable[[Erasure], str | None]:
+    """Return a function that reads from the log what an erasure leaves of its text."""
+
+    @lru_cache(maxsize=1)  # a redaction lists each commit's erasures together
+    def texts_and_salts(commit_id: str) -> tuple[Json, dict[str, str]] | None:
+        for entry in log.by_id(store, commit_id):
+            body = log.body(store, entry.seq)
+            return texts_of(body), salts_of(body)
+        return None
+
+    def read(erasure: Erasure) -> str | None:
+        found = texts_and_salts(erasure.commit)
+        return remainder(erasure, *found) if found else None
+
+    return read
 
 
 def erased_bodies(store: Store, entry: log.Entry, body: Json) -> list[tuple[log.Entry, str]]:

@@ -97,6 +97,10 @@ def import_(session: Session, path: Path) -> Imported:
             raise GraphError("bad_export", f"{path}, {bad} Nothing was imported.") from None
     if log.redacting(session.memory, start):
         purge.finish(session)
+    if held:
+        warnings.insert(
+            0, f"Commits held back: {len(held):,}. They are in the inbox, not in the graph."
+        )
     step = ("inbox", "list") if held else ("quality", "conflicting-claims") if clashes else ()
     return Imported(
         status="needs_review" if held or clashes else "imported" if taken else "no_op",

@@ -126,7 +126,7 @@ class Intake:
             if taken:
                 clashes = file_clashes(session, start)
                 close_settled(session, start, log.head(store))
-        warnings = list(self._warnings(taken, len(held), len(clashes)))
+        warnings = list(self._warnings(taken, len(clashes)))
         return Arrivals([entry.id for entry in taken], held, clashes, warnings)
 
     def _adopt_vouched(
@@ -245,9 +245,7 @@ class Intake:
         )
         return Held(mutation_id=entry.id, line=entry.line, item_id=item.item_id, reason=reason)
 
-    def _warnings(self, taken: list[_Spooled], held: int, clashes: int) -> Iterator[str]:
-        if held:
-            yield f"Commits held back: {held:,}. They are in the inbox, not in the graph."
+    def _warnings(self, taken: list[_Spooled], clashes: int) -> Iterator[str]:
         if clashes:
             step = self._session.command("quality", "conflicting-claims")
             yield f"New clashes between clones: {clashes:,}. `{step}` shows both sides."

@@ -10,9 +10,9 @@ from plans.model import Json, same, to_json
 from plans.pipeline import new_plan
 from plans.plan import Plan
 from plans.preconditions import Mismatch
-from plans.redaction.erasing import new_erasures
+from plans.redaction.erasing import new_erasures, whole_erasures
 from plans.redaction.finding import MIN_CHARACTERS, Wanted
-from plans.redaction.record import MARK, commits_named
+from plans.redaction.record import MARK, Copy, commits_named, erasures_of
 from plans.risk import RiskReason
 from plans.text import and_more
 from workbench.errors import GraphError, bad
@@ -29,6 +29,7 @@ from workbench.write.propose import reading_input, setting_for
 
 _MOST_CHARACTERS = 64 * 1024
 _MOST_LISTED = 5
+_REPLACEMENT_TTL_SECONDS = 10 * 365 * 86400  # nothing can propose it a second time
 
 
 def redact(session: Session, text: str | bytes, reason: str, ttl: int | None) -> Plan:
@@ -41,29 +42,66 @@ def redact(session: Session, text: str | bytes, reason: str, ttl: int | None) ->
             head = log.head(store)
             redaction = _survey(store, wanted) | {"reason": reason}
             found = copies.find(store, wanted)
-        commits = commits_named(redaction)
-        if not (commits or found):
+            session.warnings += _cut_short(store, wanted, redaction)
+        if not (redaction["erasures"] or found):
             message = f"No commit, plan or inbox item of the pot {session.pot} holds the text."
             raise GraphError("text_not_found", message)
-        sources = f"{count(len(commits), 'commit')} and any plan or inbox item"
-        summary = f"It erases a text for good, from {sources}."
-        setting = setting_for(session, ttl, proposer(session))
-        draft = setting.draft(StoreSnapshot(store, head.seq))
-        plan = new_plan(setting, draft, [], reasons=[RiskReason("high", summary, kind="redact")])
-        assert plan.work is not None
-        plan = plan._replace(
-            work=plan.work._replace(redaction=redaction, copies=found),
-            issues=[],
-            fingerprint=None,
-            seen_version=head.seq,
-            checkout=str(session.workspace.root),
-        )
-        plan = plan._replace(digest=plan_digest(signed_part(plan)))
-        with store.db.writing(store.pot):
-            plan_table.insert(store, plan)
+        plan = _propose(session, head, redaction, found, ttl)
         event |= {"plan": plan.id, "actor": plan.proposer, "risk": plan.risk}
     session.warnings += [*_other_pots(session, wanted), purge.remaining_copies(session)]
     return plan
+
+
+def replace_lost(session: Session) -> Plan | None:
+    """Propose a redaction for the erased commits whose own was lost, if there are any.
+
+    Without one they fail `check`, and no other clone takes them in.
+    """
+    store = session.memory
+    in_force = redactions.in_force(store)
+    redaction: Json = {
+        "reason": "It replaces a redaction that was lost.",
+        "erasures": [],
+        "seals": {},
+    }
+    for entry in (one for one in log.outline(store) if one.erased):
+        body = log.body(store, entry.seq)
+        if not in_force.vouch_for(entry.id, body):
+            redaction["erasures"] += [one._asdict() for one in whole_erasures(entry.id, body)]
+            if entry.format == 1:
+                redaction["seals"][entry.id] = seal(body)
+    if not redaction["erasures"]:
+        return None
+    return _propose(session, log.head(store), redaction, [], _REPLACEMENT_TTL_SECONDS)
+
+
+def _propose(
+    session: Session, head: log.Entry, redaction: Json, found: list[Copy], ttl: int | None
+) -> Plan:
+    store, commits = session.memory, count(len(commits_named(redaction)), "commit")
+    summary = f"It erases a text for good, from {commits} and any plan or inbox item."
+    setting = setting_for(session, ttl, proposer(session))
+    draft = setting.draft(StoreSnapshot(store, head.seq))
+    plan = new_plan(setting, draft, [], reasons=[RiskReason("high", summary, kind="redact")])
+    assert plan.work is not None
+    plan = plan._replace(
+        work=plan.work._replace(redaction=redaction, copies=found),
+        issues=[],
+        fingerprint=None,
+        seen_version=head.seq,
+        checkout=str(session.workspace.root),
+    )
+    plan = plan._replace(digest=plan_digest(signed_part(plan)))
+    with store.db.writing(store.pot):
+        plan_table.insert(store, plan)
+    return plan
+
+
+def _cut_short(store: Store, wanted: Wanted, redaction: Json) -> Iterator[str]:
+    """Warn of the keys that keep the start of the text."""
+    bodies = (log.body(store, entry.seq) for entry in redactions.named_entries(store, redaction))
+    if keys := sorted({key for body in bodies for key in wanted.keys_with_start(body)}):
+        yield f"The start of the text stays in keys, which cannot be erased: {_listed(keys)}."
 
 
 def _other_pots(session: Session, wanted: Wanted) -> Iterator[str]:
@@ -116,7 +154,9 @@ def committing(session: Session, plan: Plan) -> Iterator[None]:
     store, redaction = session.memory, plan.work.redaction
     texts = redactions.texts_named(store, redaction)
     wanted = Wanted(texts | copies.texts_at(store, list(plan.work.copies)))
-    if log.head(store).seq != plan.seen_version:
+    # What `replace_lost` proposes names no characters, so there is no text to look for again.
+    has_text = wanted or any(one.spans for one in erasures_of(redaction))
+    if has_text and log.head(store).seq != plan.seen_version:
         try:
             is_unchanged = same(_survey(store, wanted)["erasures"], redaction["erasures"])
         except GraphError:

@@ -2,9 +2,9 @@
 
 from workbench.errors import StoreUnavailable
 from workbench.quality.drift import chain_breaks, table_drift
-from workbench.read.sharing import count_unpushed
+from workbench.read.sharing import Tracking, count_unpushed
 from workbench.read.signatures import Signers
-from workbench.results.upkeep import Check
+from workbench.results.upkeep import Check, Salvage
 from workbench.session import Caller, Session, open_session
 from workbench.store import door, log
 from workbench.store.damaged import is_damaged
@@ -41,6 +41,10 @@ def check(session: Session) -> Check:
             f"Risky commits that no signer stands behind: {len(unsigned):,}. "
             "They stay here, but other clones will not take them in."
         )
+    if (tracking := Tracking(session)).has_news():
+        warnings.append(
+            f"What {tracking.label} has gained is not taken in yet, and was not checked."
+        )
     return Check(
         ok=not problems,
         status="degraded" if problems else "ok",
@@ -58,9 +62,8 @@ def check(session: Session) -> Check:
     )
 
 
-def repair(caller: Caller) -> Check:
-    """Rebuild a pot in place, or replace the file if that cannot be done, and check the result."""
-    salvaged = None
+def repair(caller: Caller) -> Salvage | None:
+    """Rebuild a pot in place. If that cannot be done, replace the file and say what was lost."""
     try:
         with open_session(caller) as session:
             _rebuild(session)
@@ -70,21 +73,28 @@ def repair(caller: Caller) -> Check:
         from workbench.write.salvage import salvage
 
         # With no bad page, the tables may hold the only copy of what the log lost.
-        salvaged = salvage(caller, refusal=error if isinstance(error, _BrokenLog) else None)
-    with open_session(caller) as session:
-        result = check(session)
-        result.repaired = True
-        if salvaged:
-            result.salvage = salvaged.model_copy(update={"lost": salvaged.lost[:_MOST_LISTED]})
-        if salvaged and salvaged.shortfall:
-            result.ok, result.status = False, "degraded"
-            result.problems.insert(0, salvaged.shortfall)
-            result.total += 1
-            is_shared = count_unpushed(session) is not None
-            result.recommended_next_action = (
-                session.command("sync") if is_shared else "restore a backup, or import an export"
-            )
-        return session.reply(result)
+        return salvage(caller, refusal=error if isinstance(error, _BrokenLog) else None)
+    return None
+
+
+def check_repaired(session: Session, salvaged: Salvage | None) -> Check:
+    """Check a store after `repair`. One that lost commits fails, though it is sound."""
+    result = check(session)
+    result.repaired = True
+    if salvaged is None:
+        return result
+    result.salvage = salvaged.model_copy(update={"lost": salvaged.lost[:_MOST_LISTED]})
+    if salvaged.shortfall:
+        result.ok, result.status = False, "degraded"
+        result.problems.insert(0, salvaged.shortfall)
+        result.total += 1
+        if plan_id := salvaged.redaction_plans.get(session.pot):
+            result.recommended_next_action = session.command("review", plan_id)
+        elif count_unpushed(session) is not None:
+            result.recommended_next_action = session.command("sync")
+        else:
+            result.recommended_next_action = "restore a backup, or import an export"
+    return result
 
 
 class _BrokenLog(StoreUnavailable):

@@ -7,7 +7,8 @@ from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from workbench.errors import StoreUnavailable
+from workbench.errors import GraphError, StoreUnavailable
+from workbench.quality.drift import chain_breaks
 from workbench.read.sharing import Tracking
 from workbench.results.upkeep import Loss, Salvage
 from workbench.session import Caller, Session
@@ -18,6 +19,7 @@ from workbench.store.replacement import Replacement
 from workbench.store.sqlite import SQLite
 from workbench.store.store import Store
 from workbench.store.upgrade import upgrade_plans
+from workbench.write import redact
 from workbench.write.export_format import BadLine, Line, line_of
 from workbench.write.inbox import file_item
 from workbench.write.intake import Intake
@@ -29,7 +31,7 @@ _REPORT = "report.json"
 def salvage(caller: Caller, refusal: StoreUnavailable | None = None) -> Salvage:
     """Replace the store, keep the old one aside, and say what was lost.
 
-    With a `refusal`, raise that and change nothing unless every commit can be had.
+    With a `refusal`, raise that and change nothing unless the whole log can be mended.
     """
     path = caller.workspace.memory
     with Replacement.of(path) as replacement:
@@ -43,8 +45,10 @@ def salvage(caller: Caller, refusal: StoreUnavailable | None = None) -> Salvage:
             recovery = _Recovery(caller, old, new)
             with new.writing(caller.pot):
                 report = recovery.run(aside / path.name)
-            if report.shortfall and (refusal or not report.commits):
-                raise refusal or _nothing_left(path)
+            if refusal and (report.shortfall or _is_broken(Store(new, caller.pot))):
+                raise refusal
+            if report.shortfall and not report.commits:
+                raise _nothing_left(path)
             replacement.copy_old(aside / path.name)
             report.exports = list(map(str, recovery.export_stranded(aside)))
         copy.unlink()
@@ -52,6 +56,10 @@ def salvage(caller: Caller, refusal: StoreUnavailable | None = None) -> Salvage:
             (folder / _REPORT).write_text(report.model_dump_json(indent=2), encoding="utf-8")
         replacement.swap(aside)
     return report
+
+
+def _is_broken(store: Store) -> bool:
+    return any(chain_breaks(store, trust_ids=False))
 
 
 def _nothing_left(path: Path) -> StoreUnavailable:
@@ -104,7 +112,9 @@ class _Recovery:
             )
             if report.shortfall:
                 # The reply may never arrive, and other pots' users do not see it.
-                for session in sessions.values():
+                for pot, session in sessions.items():
+                    if plan := redact.replace_lost(session):
+                        report.redaction_plans[pot] = plan.id
                     self._file_loss(session, report)
         return report
 
@@ -183,9 +193,11 @@ class _Recovery:
 def _on_branch(session: Session, skipped: set[str]) -> Iterator[Line]:
     """Yield the sound commits of the branch as it was last fetched. `sync` reports on the rest."""
     branch, tip = MemoryBranch(session.workspace, session.pot), Tracking(session).tip
-    if tip and branch.is_memory(tip):
-        files = branch.changes(None, tip)
-        wanted = {one: parts for one, parts in files.items() if parts and one not in skipped}
-        for commit_id, data in branch.read(wanted):
-            with suppress(BadLine):
-                yield checked_line(commit_id, data)
+    # A partial clone may lack the files, and `sync` cannot fetch them until the store opens again.
+    with suppress(GraphError):
+        if tip and branch.is_memory(tip):
+            files = branch.changes(None, tip)
+            wanted = {one: parts for one, parts in files.items() if parts and one not in skipped}
+            for commit_id, data in branch.read(wanted):
+                with suppress(BadLine):
+                    yield checked_line(commit_id, data)

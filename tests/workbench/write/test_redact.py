@@ -152,6 +152,24 @@ def test_quoted_forms_and_numbers_go_too(bench, text):
     assert bench.check().ok
 
 
+def test_the_text_goes_however_it_is_spaced_or_composed(bench):
+    stored = {"summary": "Ask Zoe\u0308\r\n  Marsh.", "properties": {"who": "Zo\u00eb Marsh"}}
+    apply(bench, upsert(**stored))
+    plan = bench.redact("Zo\u00eb Marsh", reason="A name.")
+    expected = {"summary": "Ask [redacted].", "properties/who": "[redacted]"}
+    for shown in (plan, commit(bench, plan), bench.plan(plan.plan_id)):
+        fields = [one.after for one in shown.changes if one.after]
+        assert {one["field"]: one["becomes"] for one in fields} == expected
+    assert_gone(bench, "Marsh")
+
+
+def test_a_key_that_keeps_the_start_of_the_text_is_named(bench):
+    cut = bench.record("note", f"The code of the door at the back is now {SECRET}.").record_id
+    whole = bench.record("note", f"{TEXT} {TEXT} {SAID}").record_id
+    warnings = " ".join(bench.redact(SECRET, reason="A door code.").warnings)
+    assert SECRET[:6] in cut and cut in warnings and whole not in warnings
+
+
 def test_bad_requests_are_refused(bench):
     apply(bench, link("service:door-code-9182"), upsert(summary=SAID, properties={"pin5530": 1}))
     for text, reason, code in [
@@ -449,6 +467,30 @@ def test_a_damaged_store_is_recovered_with_its_redactions(bench):
         file.write(bytes(100))
     result = bench.repair()
     assert result.ok and result.salvage and lines_of(bench) == lines
+
+
+def test_a_redaction_that_is_lost_with_its_page_is_replaced(bench, clone):
+    apply(bench, upsert(summary=SAID, title="Till"))
+    other = clone("other")
+    swap(bench, other)
+    for number in range(3):  # so that the two commits lie on different pages
+        apply(bench, upsert(f"service:s{number}", description="word " * 400))
+    redact(bench)
+    data = Path(bench.store).read_bytes()
+    with open(bench.store, "r+b") as file:
+        file.seek(data.index(b'"redaction":{"erasures"') // 4096 * 4096)
+        file.write(bytes(4096))
+    result = bench.repair()
+    plan_id = result.salvage.redaction_plans[bench.pot]
+    assert not result.ok and plan_id in result.recommended_next_action
+    assert refused(bench.repair).code == "store_damaged"
+    apply(bench, link())
+    bench.commit(plan_id, approved_by="ann")
+    for one in (other, clone("new")):
+        swap(one, bench)
+        assert (one.show(SHOP).summary, one.show(SHOP).title) == ("[redacted]", "Till")
+        assert_gone(one)
+    assert bench.check().ok
 
 
 def test_a_reader_only_puts_the_purge_off(bench, monkeypatch):

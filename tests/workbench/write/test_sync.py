@@ -239,6 +239,23 @@ def test_a_clone_that_lacks_things_can_sync(team, ana, options):
     assert ana.sync().received == 1
 
 
+def test_check_says_what_it_left_out_and_repair_takes_it_in(team, ana):
+    ben = team.clone("ben")
+    assert "not taken in yet" in ben.check().warnings[0]
+    repaired = ben.repair()
+    assert (repaired.ok, repaired.mutations, repaired.warnings) == (True, 1, [])
+
+
+def test_a_partial_clone_that_lacks_the_branchs_files_can_be_repaired(team, ana):
+    git(team.remote, "config", "uploadpack.allowFilter", "true")
+    ben = team.clone("ben", "--filter=blob:none")
+    apply(ben, link(target=QUEUE))
+    with open(ben.store, "r+b") as file:
+        file.write(b"\xff" * 4096)
+    assert ben.repair().salvage.commits == 1
+    assert ben.sync().received == 1 and objects(ben) == {CACHE, QUEUE}
+
+
 def test_a_gate_over_no_memory_says_so(team):
     assert says(gate(team.clone("whole")), "The memory is empty")
     ci = team.clone("ci", "--single-branch")
