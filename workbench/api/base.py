@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ontology.keys import fold
-from workbench.errors import StoreUnavailable
+from workbench.errors import GraphError, StoreUnavailable
 from workbench.events import Events
 from workbench.read import arguments
 from workbench.read.sharing import Tracking, note_if_never_fetched
@@ -71,7 +71,10 @@ class Base:
             with ExitStack() as stack:
                 session = stack.enter_context(open_session(self._caller, create, must_write))
                 self._finish_purge(session)
-                yield self._caught_up(session, stack) if catch_up else session
+                if catch_up:
+                    session = self._caught_up(session, stack)
+                with _explaining_absence(session):
+                    yield session
         except UnicodeEncodeError as error:
             raise arguments.bad(f"{error.object[:80]!a} is not valid Unicode text.") from None
 
@@ -133,6 +136,17 @@ class Base:
         else:
             with self._reading() as session:
                 yield session
+
+
+@contextmanager
+def _explaining_absence(session: Session) -> Iterator[None]:
+    """Add to a "not found" error why the memory is incomplete, since an error has no warnings."""
+    try:
+        yield
+    except GraphError as error:
+        if error.code.endswith("not_found"):
+            error.message = " ".join([error.message, *session.missing])
+        raise
 
 
 @contextmanager

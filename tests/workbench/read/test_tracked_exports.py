@@ -29,6 +29,7 @@ def test_a_read_warns_and_a_gate_fails_until_it_is_imported(author, bench, root)
     [warning] = bench.history().warnings
     assert f"lacks 1 commit of the export {NAME}" in warning and f"graph import {NAME}" in warning
     assert warning in bench.context("the shop").warnings
+    assert warning in refused(bench.show, SHOP).message
     assert warning in refused(bench.quality, "stale-facts", fail_on="error").message
     bench.import_memory(root / NAME)
     assert bench.quality("stale-facts", fail_on="error").warnings == []
