@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from clones import rows
 
 from workbench import Workbench
 from workbench.source import memory_branch
@@ -22,6 +23,8 @@ from helpers import (
     QUEUE,
     SHOP,
     apply,
+    commit,
+    dump,
     envelope,
     git,
     link,
@@ -167,6 +170,22 @@ def test_a_clash_is_reported_and_holds_nothing_back(team, ana):
     assert ana.sync().clashes[0].finding_id == done.clashes[0].finding_id
 
 
+def test_a_plan_that_two_copies_of_a_clone_committed_holds_nothing_back(team, ana):
+    plan = ana.propose([link(target=QUEUE), upsert(summary="Sells pots.")])
+    shutil.copytree(ana.root, team.folder / "copy")
+    copy = Workbench(team.folder / "copy", actor="ana")
+    for bench in (ana, copy):
+        bench.commit(plan.plan_id)
+    apply(copy, link(target="service:mail"))
+    assert [bench.sync().set_aside for bench in (ana, copy, ana)] == [[], [], []]
+    assert rows(ana) == rows(copy) and objects(ana) == {CACHE, QUEUE, "service:mail"}
+    commit(copy, copy.redact("Sells pots", reason="It is private."))
+    for bench in (copy, ana):
+        bench.sync()
+        assert bench.repair().ok and "Sells pots" not in str(dump(bench))
+        assert len(bench.plans(status="committed").plans) == 5
+
+
 def test_status_counts_what_is_not_pushed(team, bench):
     assert bench.status().unpushed is None  # it has no remote
     ana, ben = team.clone("ana"), team.clone("ben")
@@ -218,6 +237,23 @@ def test_a_clone_that_lacks_things_can_sync(team, ana, options):
     assert ci.sync().sent == 1
     assert len(objects(ci)) == 3 and gate(ci).warnings == []
     assert ana.sync().received == 1
+
+
+def test_check_says_what_it_left_out_and_repair_takes_it_in(team, ana):
+    ben = team.clone("ben")
+    assert "not taken in yet" in ben.check().warnings[0]
+    repaired = ben.repair()
+    assert (repaired.ok, repaired.mutations, repaired.warnings) == (True, 1, [])
+
+
+def test_a_partial_clone_that_lacks_the_branchs_files_can_be_repaired(team, ana):
+    git(team.remote, "config", "uploadpack.allowFilter", "true")
+    ben = team.clone("ben", "--filter=blob:none")
+    apply(ben, link(target=QUEUE))
+    with open(ben.store, "r+b") as file:
+        file.write(b"\xff" * 4096)
+    assert ben.repair().salvage.commits == 1
+    assert ben.sync().received == 1 and objects(ben) == {CACHE, QUEUE}
 
 
 def test_a_gate_over_no_memory_says_so(team):
