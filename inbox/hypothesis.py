@@ -9,16 +9,24 @@ AXES = {
     "value": ("actionable", "low_value", "unknown"),
     "novelty": ("new", "duplicate", "already_delivered"),
 }
-_FAILURES = {
-    "support": ("not_supported", "Its support is {}."),
-    "attribution": ("not_caused", "Its attribution is {}."),
-    "value": ("not_actionable", "Its value is {}."),
-    "novelty": ("not_new", "Its novelty is {}."),
+_RULES = {
+    "support": "not_supported",
+    "attribution": "not_caused",
+    "value": "not_actionable",
+    "novelty": "not_new",
+}
+_MEANINGS = {
+    "contradicted": "The code does not do that.",
+    "insufficient": "There is too little to show it.",
+    "pre_existing": "It was there before this change.",
+    "low_value": "It is not worth mending.",
+    "duplicate": "Another hypothesis says the same.",
+    "already_delivered": "The author has been told already.",
 }
 
 
 class Anchor(TypedDict):
-    """The changed code that a hypothesis is about, as it was last seen."""
+    """The changed code that a hypothesis is about, in one version."""
 
     path: str
     symbol: str  # "" for the lines that lie in no symbol
@@ -46,17 +54,22 @@ class Assessment(TypedDict):
     part: str  # the checksum of the change that was assessed
 
 
-class Hypothesis(TypedDict):
+class Sighting(TypedDict):
+    """A hypothesis on one version of its code. Each version keeps its own assessment."""
+
     anchor: Anchor
     assessment: Assessment | None
+
+
+def is_finding(sighting: Sighting) -> bool:
+    return sighting["assessment"] is not None and not failed_rule(sighting["assessment"])
 
 
 def failed_rule(assessment: Assessment) -> tuple[str, str] | None:
     """Return the first rule that an assessment fails, with the reason. None makes a finding."""
     for axis, (needed, *_) in AXES.items():
         if (given := assessment["axes"][axis]) != needed:
-            rule, reason = _FAILURES[axis]
-            return rule, reason.format(given)
+            return _RULES[axis], _MEANINGS.get(given, f"Its {axis} is unknown.")
     for item in assessment["evidence"]:
         if "problem" in item:
             return "evidence_unresolved", f"{item['ref']} does not resolve: {item['problem']}."

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from inbox.hypothesis import Hypothesis
+from inbox.hypothesis import Sighting
 
 OPEN = ("pending", "claimed")
 STATUSES = (*OPEN, "applied", "rejected", "closed")
@@ -36,7 +36,7 @@ class Item(NamedTuple):
     linked_plan_id: str | None = None
     linked_mutation_id: str | None = None
     rejection_reason: str | None = None
-    hypothesis: Hypothesis | None = None  # if it suspects a fault in a diff
+    sightings: Sequence[Sighting] = ()  # if it is a hypothesis about a diff; the newest first
 
     def at(self, now: str) -> "Item":
         """Return the item as it is at a time. An expired lease leaves it pending, with no write."""

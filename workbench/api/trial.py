@@ -56,7 +56,7 @@ class Trials(Base):
         to_ref: str | None = None,
         budget: int = 400,
     ) -> Inbox:
-        """Assess another actor's hypothesis. A later assessment replaces an earlier one.
+        """Assess another actor's hypothesis. This replaces an earlier assessment of the same code.
 
         Args:
             item_id: The hypothesis.

@@ -8,7 +8,7 @@ from plans.text import and_more
 from workbench.cli.terminal import Line
 from workbench.cli.units_markdown import MOST_CHARACTERS, code, prose
 from workbench.cli.units_text import Quote, Section, between
-from workbench.results.trial import Judged, OpenUnit, Trial
+from workbench.results.trial import WAITING, Judged, OpenUnit, Trial
 from workbench.results.wording import count
 from workbench.version import __version__
 
@@ -18,16 +18,17 @@ _RULE = "review-finding"
 
 def lines(result: Trial) -> Iterator[Line]:
     yield _title(result), "green" if result.status == "clean" else "yellow"
-    for section in _sections(result, str, _one_line):
+    for section in _sections(result, str, _one_line, with_ids=True):
         yield from ("", (section.title, "yellow" if section.is_alarm else ""))
         yield from (f"  {line}" for item in section.items for line in item.split("\n"))
 
 
 def markdown(result: Trial) -> list[str]:
     found = [f"## {_title(result)}"]
-    for section in _sections(result, code, prose):
+    for section in _sections(result, code, prose, with_ids=False):
         found += ["", f"### {section.title}", ""]
-        found += ["- " + item.replace("\n  ", " ") for item in section.items]
+        for item in section.items:
+            found += ("- " + item.replace("\n  ", "\n  - ")).split("\n")
     size = 0
     for number, line in enumerate(found):
         if (size := size + len(line) + 1) > MOST_CHARACTERS:
@@ -51,22 +52,21 @@ def _title(result: Trial) -> str:
     )
 
 
-def _sections(result: Trial, name: Quote, text: Quote) -> Iterator[Section]:
+def _sections(result: Trial, name: Quote, text: Quote, with_ids: bool) -> Iterator[Section]:
     """List what is to say. Text from the checkout or the store is quoted by `name` or `text`."""
 
     def hypothesis(one: Judged) -> str:
         place = f"{one.path}:{one.line}" + (" (deleted)" if one.is_deleted else "")
         said = [f"{name(place)} {text(one.summary)}"]
         if one.rule:
-            said.append(f"{name(one.rule)}: {text(one.reason or '')}")
-        elif one.details:
-            said.append(text(one.details))
+            said.append(f"{text(one.reason or '')} ({name(one.rule)})")
+        if one.details and one.rule in (None, *WAITING):
+            said.append(f"Filed by {text(one.found_by)}: {text(one.details)}")
         if one.assessor_reason:
-            said.append(f"{text(one.assessed_by or '')}: {text(one.assessor_reason)}")
+            said.append(f"Checked by {text(one.assessed_by or '')}: {text(one.assessor_reason)}")
         if not one.rule:
             said.append(f"Evidence: {', '.join(map(name, one.evidence))}.")
-        said.append(f"({name(one.item_id)}, filed by {text(one.found_by)})")
-        return "\n  ".join(said)
+        return "\n  ".join([*said, name(one.item_id)] if with_ids else said)
 
     def unit(one: OpenUnit) -> str:
         named = ", ".join(map(name, one.to_read[:_MOST_NAMED]))

@@ -27,7 +27,7 @@ def _item_view(session: Session, item: Item) -> InboxItem:
     finding_id = item.fingerprint if (item.fingerprint or "").startswith("finding:") else None
     ids = {"inbox_id": item.item_id, "pot_id": session.pot, "finding_id": finding_id}
     fields = item._asdict() | ids
-    if item.hypothesis and (assessment := item.hypothesis["assessment"]):
+    if item.sightings and (assessment := item.sightings[0]["assessment"]):
         refs = [one["ref"] for one in assessment["evidence"]]
         fields["assessment"] = {**assessment, "evidence": refs}
     return InboxItem.model_validate(fields)

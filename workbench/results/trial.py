@@ -2,6 +2,10 @@ from typing import Literal
 
 from workbench.results.base import Model, Result
 
+# The rules under which a hypothesis still waits for someone.
+WAITING = ("never_assessed", "code_changed", "evidence_changed")
+NEVER_ASSESSED, CODE_CHANGED, EVIDENCE_CHANGED = WAITING
+
 
 class Judged(Model):
     """A hypothesis, and what the rules make of it."""
@@ -18,6 +22,7 @@ class Judged(Model):
     axes: dict[str, str]  # support, attribution, value and novelty, once it is assessed
     assessor_reason: str | None
     evidence: list[str]
+    plan_id: str | None  # of the bug pattern that was proposed for it
     rule: str | None  # what keeps it from being a finding
     reason: str | None
 

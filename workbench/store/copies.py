@@ -15,7 +15,7 @@ from workbench.store.store import Store
 
 _ITEM_TEXTS = (
     "created_by", "summary", "details", "evidence", "source_refs", "payload", "rejection_reason",
-    "hypothesis",
+    "sightings",
 )  # fmt: skip
 _ENDED = Issue(
     "conflict",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from inbox.hypothesis import AXES, Assessment, Hypothesis, failed_rule
+from inbox.hypothesis import AXES, Anchor, Assessment, Sighting, failed_rule
 from inbox.item import OPEN, Item
 from plans.model import digest, to_json
 from plans.plan import Plan, same_person
@@ -11,7 +11,7 @@ from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.inbox import inbox_view, stored_item
 from workbench.read.trial.diff import Diff, Place
-from workbench.read.trial.verdict import judge, open_units
+from workbench.read.trial.verdict import judge, open_units, sighting_in
 from workbench.read.units.checksums import part_checksum, unit_id
 from workbench.results.review import Inbox
 from workbench.results.trial import FinishedUnit
@@ -35,7 +35,7 @@ def add(diff: Diff, at: str, summary: str, details: str | None) -> Inbox:
         details=checked_text(details, "--details") if details else None,
         evidence=[f"file:{place.edit.path}#L{place.line}"],
         fingerprint=f"hypothesis:{digest(identity, 24)}",
-        hypothesis=Hypothesis(anchor=anchor, assessment=None),
+        sightings=[Sighting(anchor=anchor, assessment=None)],
     )
     result = inbox_view(session, "add", [item])
     result.already_filed = int(not is_new)
@@ -76,9 +76,7 @@ def assess(
             evidence=cited,
             part=place.checksum,
         )
-        item = _assessed(
-            item, Hypothesis(anchor=diff.anchor(place), assessment=assessment), assessment
-        )
+        item = _assessed(item, diff.anchor(place), assessment)
         inbox_table.save(session.memory, item)
     result = inbox_view(session, "assess", [item])
     is_meant_as_finding = all(axes[axis] == values[0] for axis, values in AXES.items())
@@ -89,9 +87,14 @@ def assess(
     return result
 
 
-def _assessed(item: Item, hypothesis: Hypothesis, assessment: Assessment) -> Item:
-    """Store an assessment in place of any earlier one. Only a finding stays open in the inbox."""
-    item = item._replace(hypothesis=hypothesis)
+def _assessed(item: Item, anchor: Anchor, assessment: Assessment) -> Item:
+    """Store an assessment in place of any of the same change. Only a finding stays open."""
+    others = [
+        one
+        for one in item.sightings
+        if not one["assessment"] or one["assessment"]["part"] != assessment["part"]
+    ]
+    item = item._replace(sightings=[Sighting(anchor=anchor, assessment=assessment), *others])
     if item.status == "applied":
         return item
     item = item.reopened()
@@ -103,15 +106,17 @@ def _assessed(item: Item, hypothesis: Hypothesis, assessment: Assessment) -> Ite
 
 def _hypothesis(diff: Diff, item_id: str) -> tuple[Item, Place]:
     item = stored_item(diff.session, item_id)
-    if item.hypothesis is None:
+    if not item.sightings:
         message = f"{item.item_id} is no hypothesis. `trial` lists those of the diff."
         raise GraphError("validation_error", message, next_action=diff.command("trial"))
-    if not (place := diff.follow(item.hypothesis["anchor"])):
+    if not (found := sighting_in(diff, item)):
+        path = item.sightings[0]["anchor"]["path"]
         message = (
-            f"{item.item_id} is about a change to {item.hypothesis['anchor']['path']} that this diff"
+            f"{item.item_id} is about a change to {path} that this diff"
             " does not hold. Give the --from and --to under which it was filed."
         )
         raise GraphError("outside_diff", message, next_action=diff.command("trial"))
+    _, place = found
     return item, place
 
 
@@ -143,12 +148,16 @@ def record(diff: Diff, item_id: str) -> Plan:
     """Propose a finding as a bug pattern on its code. It pins nothing, so it outlives the fix."""
     session = diff.session
     item, place = _hypothesis(diff, item_id)
-    if (judged := judge(diff, item)) and judged.rule:
+    judged = judge(diff, item)
+    assert judged is not None  # it has a place
+    if judged.rule:
         message = f"{item.item_id} is no finding. {judged.reason}"
         raise GraphError("not_a_finding", message, next_action=diff.command("trial"))
     symbol = "" if place.is_deleted else place.part.symbol
     scope = f"path:{session.workspace.root / place.edit.path}" + (f"#{symbol}" if symbol else "")
-    details = {"kind": "review_finding"} | ({"root_cause": item.details} if item.details else {})
+    # The checker's account comes first, since the finder's was only a suspicion.
+    cause = judged.assessor_reason or item.details
+    details = {"kind": "review_finding"} | ({"root_cause": cause} if cause else {})
     ops = record_ops(session, "bug_pattern", item.summary, [scope], details, [item.item_id])
     plan = raise_if_dead(session, propose(session, ops, None))
     if item.status in OPEN:

@@ -124,7 +124,9 @@ def test_a_fix_is_clean_once_it_was_read_and_assessed_again(bench, root):
     finish_all(bench)
     assert bench.trial().status == "incomplete"
     assess(root, item, support="contradicted")
-    assert bench.trial().status == "clean"
+    assert (bench.trial().status, rules(bench.trial().dropped)) == ("clean", ["fixed"])
+    write(root, {"pay.py": BROKEN})
+    assert [one.item_id for one in bench.trial().findings] == [item]
 
 
 def test_evidence_that_changed_reopens_its_hypothesis(bench, root):

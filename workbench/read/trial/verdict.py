@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 
-from inbox.hypothesis import Assessment, Hypothesis, failed_rule
+from inbox.hypothesis import Assessment, Sighting, failed_rule, is_finding
 from inbox.item import Item
 from workbench.errors import GraphError
 from workbench.read.trial.diff import Diff, Place
 from workbench.read.units.checksums import part_checksum, unit_id
 from workbench.read.units.unit import Group
-from workbench.results.trial import Judged, OpenUnit, Trial
-from workbench.store import inbox_table, reviewed_code
-
-# The rules under which a hypothesis still waits for someone.
-NEVER_ASSESSED, CODE_CHANGED, EVIDENCE_CHANGED = WAITING = (
-    "never_assessed",
-    "code_changed",
-    "evidence_changed",
+from workbench.results.trial import (
+    CODE_CHANGED,
+    EVIDENCE_CHANGED,
+    NEVER_ASSESSED,
+    WAITING,
+    Judged,
+    OpenUnit,
+    Trial,
 )
+from workbench.store import inbox_table, reviewed_code
 
 
 def trial(diff: Diff, gate: bool) -> Trial:
@@ -66,12 +67,26 @@ def _not_read(group: Group, finished: set[str]) -> list[str]:
     ]
 
 
+def sighting_in(diff: Diff, item: Item) -> tuple[Sighting, Place] | None:
+    """Return the sighting of a hypothesis that fits this diff best, with its place."""
+
+    def fit(pair: tuple[Sighting, Place]) -> tuple[bool, bool]:
+        sighting, place = pair
+        assessment = sighting["assessment"]
+        is_assessed = assessment is not None and assessment["part"] == place.checksum
+        return is_assessed, place.code == sighting["anchor"]["code"]
+
+    found = [(one, place) for one in item.sightings if (place := diff.follow(one["anchor"]))]
+    return max(found, key=fit, default=None)
+
+
 def judge(diff: Diff, item: Item) -> Judged | None:
     """Apply the rules to an item, or return None if it is no hypothesis about this diff."""
-    if not (item.hypothesis and (place := diff.follow(item.hypothesis["anchor"]))):
+    if not (found := sighting_in(diff, item)):
         return None
-    assessment = item.hypothesis["assessment"]
-    rule, reason = _rule(diff, item, item.hypothesis, place) or (None, None)
+    sighting, place = found
+    assessment = sighting["assessment"]
+    rule, reason = _rule(diff, item, sighting, place) or (None, None)
     return Judged(
         item_id=item.item_id,
         path=place.edit.path,
@@ -85,15 +100,16 @@ def judge(diff: Diff, item: Item) -> Judged | None:
         axes=assessment["axes"] if assessment else {},
         assessor_reason=assessment and assessment["reason"],
         evidence=[one["ref"] for one in assessment["evidence"]] if assessment else [],
+        plan_id=item.linked_plan_id,
         rule=rule,
         reason=reason,
     )
 
 
-def _rule(diff: Diff, item: Item, hypothesis: Hypothesis, place: Place) -> tuple[str, str] | None:
+def _rule(diff: Diff, item: Item, sighting: Sighting, place: Place) -> tuple[str, str] | None:
     if item.status == "rejected":
         return "rejected", f"{item.closed_by} rejected it: {item.rejection_reason}"
-    anchor, assessment = hypothesis["anchor"], hypothesis["assessment"]
+    anchor, assessment = sighting["anchor"], sighting["assessment"]
     if place.code != anchor["code"]:
         if anchor["branch"] and diff.branch and anchor["branch"] != diff.branch:
             return "other_branch", f"It is about other code, on {anchor['branch']}."
@@ -107,6 +123,9 @@ def _rule(diff: Diff, item: Item, hypothesis: Hypothesis, place: Place) -> tuple
         )
     if ref := _changed_evidence(diff, assessment):
         return EVIDENCE_CHANGED, f"Its evidence {ref} has changed since."
+    others = [one for one in item.sightings if one["anchor"]["code"] != place.code]
+    if assessment["axes"]["support"] == "contradicted" and any(map(is_finding, others)):
+        return "fixed", "It was a finding, and the code as it is now no longer does that."
     return failed_rule(assessment)
 
 
@@ -124,8 +143,8 @@ def _next(diff: Diff, result: Trial) -> str:
         return diff.command("units", "--unit", str(result.units_not_finished[0].number))
     if result.unassessed:
         return diff.session.command("hypothesis", "assess", "--help")
-    if result.findings:
-        return diff.command("hypothesis", "record", result.findings[0].item_id)
+    if unrecorded := [one for one in result.findings if not one.plan_id]:
+        return diff.command("hypothesis", "record", unrecorded[0].item_id)
     return (
         diff.command("trial", "--markdown")
         if diff.units
