@@ -30,6 +30,9 @@ def make():
     ("relation", "predicate"),
     [
         ("calls", "CALLS"),
+        ("mixes_in", "EXTENDS"),
+        ("embeds", "EXTENDS"),
+        ("dynamic_import", "IMPORTS"),
         ("implements", "EXTENDS"),
         ("inherits", "EXTENDS"),
         ("references", "REFERENCES"),
@@ -113,6 +116,29 @@ def test_file_types_and_front_matter(bench):
     assert paper.name == "Sparse Attention" and paper.properties.items() >= matter.items()
     assert bench.show("document:shop:pics/flow.png").name == "Flow chart"
     assert bench.show(concept("支付")).type == bench.show("concept:库存").type == "Concept"
+
+
+def test_a_node_with_no_label_goes_by_its_name_or_id(bench, root):
+    write(root, TILL)
+    named = {"id": "n", "name": "Night run", "source_file": NOTES}
+    nodes = [{"id": "a"}, A, named, node("blank", " "), {"id": "src_shop_tax_rate"}]
+    result = ingest(bench, nodes, [edge("a", id_) for id_ in ("n", "blank", "src_shop_tax_rate")])
+    assert {key for _, key in facts(bench, concept("a"))} == {
+        concept("night_run"),
+        concept("blank"),
+        f"code:shop:{TAX}#rate",
+    }
+    assert any("no label" in one and "blank" in one for one in result.warnings)
+
+
+def test_a_hyperedge_with_no_label_goes_by_its_name_or_members(bench):
+    groups = [{"name": "Flow", "nodes": ["a"]}, {"nodes": ["b", "a"]}, {"nodes": ["a", "c"]}]
+    ingest(bench, [A, B, C], hyperedges=groups)
+    assert {key for _, key in facts(bench, concept("a"))} == {
+        "concept:flow",
+        "concept:group_of_a,_b",
+        "concept:group_of_a,_c",
+    }
 
 
 @pytest.mark.parametrize("name", ["nodes", "members", "node_ids"])
@@ -254,7 +280,7 @@ def test_each_spelling_of_a_source_file_is_the_same_file(bench, root, spelling):
     [
         ({"nodes": [A, {"label": "B"}]}, "$.nodes[1].id"),
         ({"nodes": [A, node("x" * 257)]}, "$.nodes[1].id"),
-        ({"nodes": [A, node("b", " ")]}, "$.nodes[1].label"),
+        ({"nodes": [A, node("b", ["B"])]}, "$.nodes[1].label"),
         ({"nodes": [A, None]}, "$.nodes[1]"),
         ({"nodes": [A, node("b", "\ud800")]}, "$.nodes[1].label"),
         ({"nodes": [A, node("b", "ghp_" + "a" * 36)]}, "$.nodes[1].label"),

@@ -38,6 +38,10 @@ class Node:
         return str(self.fields.get("label", self.id))
 
     @property
+    def has_label(self) -> bool:
+        return "label" in self.fields
+
+    @property
     def kind(self) -> str:
         kind = str(self.fields.get("file_type")).lower()
         return kind if kind in ("code", "rationale", *_DOCUMENTS) else "concept"
@@ -76,7 +80,7 @@ class Nodes:
                     node.parent.has_methods |= normalize_relation(relation) == "method"
 
     def name_all(self) -> None:
-        for node in self.all:
+        for node in sorted(self.all, key=lambda node: not node.has_label):
             chain = [node]
             while (outer := chain[-1].parent) and not outer.key and outer not in chain:
                 chain.append(outer)
@@ -86,7 +90,9 @@ class Nodes:
 
     def name(self, node: Node) -> None:
         node.name = node.label
-        if node.kind == "code" and node.source and ending(node.source) not in _PROSE:
+        if not node.has_label and (same := self._same_id(node)):
+            node.key, node.name, node.is_joined = same.key, same.name, same.is_joined
+        elif node.kind == "code" and node.source and ending(node.source) not in _PROSE:
             self._name_code(node)
         elif node.kind in _DOCUMENTS:
             self._name_document(node)
@@ -94,6 +100,13 @@ class Nodes:
             node.key, node.is_joined = key, True
         else:
             node.key = self._key("concept:", node.source, node.label)
+
+    def _same_id(self, node: Node) -> Node | None:
+        """Find the one thing that has the id of a node with no label, in the input or before it."""
+        found = [one for one in self._by_id.get(node.id, ()) if one.has_label and one.key]
+        found = found or self._known_by(node.id)
+        fitting = {one.key: one for one in found if node.source in ("", one.source)}
+        return next(iter(fitting.values())) if len(fitting) == 1 else None
 
     def _name_code(self, node: Node) -> None:
         known, path, id_ = self._known, node.source, as_id(node.id)
@@ -145,6 +158,9 @@ class Nodes:
         """Return a node for each entity that an id may mean: in the input, the index, or memory."""
         if given := self._given(id_, fragment, source):
             return list({node.key: node for node in given}.values())
+        return self._known_by(id_)
+
+    def _known_by(self, id_: str) -> list[Node]:
         indexed = self._known.by_id(as_id(id_))
         # A node that the new extraction of its file lacks is gone.
         found = indexed or {

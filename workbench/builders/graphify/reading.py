@@ -93,6 +93,9 @@ def _normalize_item(raw: Json, known: set[str]) -> Json:
         value = raw[name].strip() if isinstance(raw[name], str) else raw[name]
         if value is not None and value != "":
             item[name] = unquote_json(value) if name in schema.MEMBER_LISTS else value
+    is_unlabelled = "label" in known and "label" not in item
+    if is_unlabelled and isinstance(given := raw.get("name"), str) and given.strip():
+        item["label"] = given.strip()  # graphify reads `name` so too
     if isinstance(item.get("confidence"), str):
         item["confidence"] = item["confidence"].upper()
     if isinstance(item.get("confidence_score"), str) and item["confidence_score"][0] in "01.":

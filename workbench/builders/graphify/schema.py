@@ -65,7 +65,7 @@ def _one_of(*names: str) -> Json:
 
 _NODE = _object(
     {"id": _ID, "label": _LABEL, **_PLACE, **dict.fromkeys((*FRONT_MATTER, "rationale"), _TEXTS)},
-    *("id", "label"),
+    "id",
 )
 _EDGE = _object(
     dict.fromkeys(("source", "target", "_src", "_tgt"), _ID)
@@ -75,7 +75,7 @@ _EDGE = _object(
 _HYPEREDGE = _object(
     {"id": _ID, "label": _LABEL, "relation": _TEXT, **_BELIEF, **_PLACE}
     | dict.fromkeys(MEMBER_LISTS, _list(_ID, MAX_MEMBERS))
-) | {"allOf": [_one_of(*MEMBER_LISTS), _one_of("label", "id")]}
+) | _one_of(*MEMBER_LISTS)
 _HYPEREDGES = _list(_HYPEREDGE, MAX_HYPEREDGES)
 
 ITEMS = {"nodes": _NODE, "edges": _EDGE, "links": _EDGE, "hyperedges": _HYPEREDGE}

@@ -243,7 +243,11 @@ class _Translation:
 
     def _hyperedge(self, fragment: int, path: str, fields: Json) -> None:
         source = self._source(fragment, fields)
-        group = Node(fields, source, fragment, path)
+        label = fields.get("label", fields.get("id"))
+        if label is None:
+            ids = {str(id_) for name in schema.MEMBER_LISTS for id_ in fields.get(name, ())}
+            label = f"Group of {', '.join(sorted(ids))}"
+        group = Node(fields | {"label": label}, source, fragment, path)
         self.nodes.name(group)
         source = source or self.fragments[fragment].file.name
         self.edge_sources.add(source)
@@ -295,6 +299,8 @@ class _Translation:
         for fragment in self.fragments:
             if fragment.fenced:
                 warnings.append(f"The JSON of {fragment.file} was taken out of a Markdown fence.")
+        if bare := {node.id for node in nodes if not node.has_label}:
+            warnings.append(f"Nodes with no label, which go by their id: {_some(bare)}.")
         sources = self.edge_sources | {node.source for node in nodes}
         named = {path for places in self.places for path in places.values()} & sources
         if absent := {path for path in named if not self.is_here(path)}:
