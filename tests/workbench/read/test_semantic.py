@@ -1,6 +1,8 @@
 """These run the real default model, which is fetched once into the hub's cache."""
 
+import os
 import shutil
+import socket
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -97,6 +99,26 @@ def test_without_the_model_the_text_results_still_come(bugs, root, files):
     assert cause in found["partial_reason"] and reply["warnings"]
     assert bugs.context("billed twice").partial
     assert refused(bugs.fill_semantic_index).code == "semantic_unavailable"
+
+
+def test_a_hub_that_does_not_answer_is_asked_once(bugs, root, tmp_path):
+    pytest.importorskip("huggingface_hub")
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        settings = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}",
+            "HF_HOME": str(tmp_path / "hub"),
+            "HF_HUB_ETAG_TIMEOUT": "1",
+            "NO_PROXY": "127.0.0.1",
+        }
+        others = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        code, reply = envelope(root, "search-entities", "billed", env=others | settings)
+        hub.setblocking(False)
+        hub.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            hub.accept()
+    found = reply["result"]
+    assert (code, found["entities"][0]["key"]) == (0, "bug_pattern:a1")
+    assert "cannot be loaded" in found["partial_reason"]
 
 
 def test_it_is_off_by_default(bench, root):

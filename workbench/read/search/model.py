@@ -81,15 +81,19 @@ def load(name: str, root: Path) -> Model:
 def _fetched(name: str, files: Sequence[str]) -> Path:
     """The network is used only when the hub's cache lacks the file."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    os.environ.setdefault("HF_HUB_ETAG_TIMEOUT", "3")  # seconds for the hub to answer
+    import huggingface_hub as hub
     from huggingface_hub.errors import EntryNotFoundError
 
     for file in files:
-        if isinstance(path := try_to_load_from_cache(name, file), str):
+        if isinstance(path := hub.try_to_load_from_cache(name, file), str):
             return Path(path)
     try:
-        return Path(hf_hub_download(name, files[0]))
+        # A download retries for a long time when the hub cannot be reached. This asks only once.
+        url = hub.hf_hub_url(name, files[0])
+        hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
     except EntryNotFoundError:
         if len(files) == 1:
             raise
         return _fetched(name, files[1:])
+    return Path(hub.hf_hub_download(name, files[0]))
