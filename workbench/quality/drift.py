@@ -16,7 +16,8 @@ from workbench.store.merging import stored_history
 from workbench.store.row_checksum import TABLES, row_checksum
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
-from workbench.store.words import claim_words, entity_words
+from workbench.store.unicode_versions import depends_on_unicode_version
+from workbench.store.words import claim_words, entity_words, texts_in
 
 
 def scan(graph: Graph, options: Options) -> Iterator[Finding]:
@@ -109,9 +110,11 @@ def _replay(store: Store, history: History, seq: int, replaced: int) -> Iterator
         )
         if problem := differing(row, found.pop(name, None)):
             yield _about(row, f"{problem} in the tables, unlike commit {seq} of the log")
-        elif words.get(name, "") != text or (
-            name in skeletons and skeletons[name] != skeleton(name)
-        ):
+            continue
+        is_same = words.get(name, "") == text
+        is_same &= name not in skeletons or skeletons[name] == skeleton(name)
+        # Another Python may have written the row, and found other words in the same text.
+        if not is_same and not any(map(depends_on_unicode_version, texts_in(list(row)))):
             yield _about(
                 row, f"has other words in the search index than in commit {seq} of the log"
             )
