@@ -19,7 +19,8 @@ def check(db: IndexFile, remember: bool) -> None:
         if db.path.with_suffix(".checked").read_bytes() == stamp:
             return
     with db.reading():
-        if db.rows("PRAGMA quick_check(1)") != [("ok",)]:
+        # Unlike quick_check, this compares each table with its indexes, and so sees a changed key.
+        if db.rows("PRAGMA integrity_check(1)") != [("ok",)]:
             raise db.failure(ValueError("its pages are corrupt"))
         if (saved := Cache(db).get("state", "rows")) and saved != row_counts(db):
             raise db.failure(ValueError("rows are missing"))
@@ -29,7 +30,7 @@ def check(db: IndexFile, remember: bool) -> None:
 
 def mark_sound(db: IndexFile) -> None:
     """Note that the index is as a build has just left it."""
-    db.rows("PRAGMA wal_checkpoint(PASSIVE)")  # or closing it would change the file
+    db.checkpoint()  # or closing it would change the file
     _save(db, _stamp(db))
 
 

@@ -22,6 +22,8 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from workbench.store.sqlite_uri import sqlite_uri
+
 SHARED_LOCK_START, SHARED_LOCK_BYTES = 0x40000002, 510  # fixed by the file format
 _WAL_HEADER_BYTES = 32
 _MOST_BYTES_IN_MEMORY = 256 * 1024 * 1024
@@ -90,7 +92,7 @@ def _try_to_open(path: Path, stack: ExitStack) -> sqlite3.Connection | None:
 @contextmanager
 def _in_place(path: Path) -> Iterator[sqlite3.Connection | None]:
     """Open the file itself. Gives None if a writer was in the way. Enter it under `_opening`."""
-    uri = f"{path.as_uri()}?mode=ro"
+    uri = sqlite_uri(path, "ro")
     connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=0)
     try:
         # Any new transaction could meet a writer that is starting, so this one is kept open.

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from workbench.errors import IndexUnusable, StoreUnavailable
-from workbench.store import file_users
+from workbench.store import file_users, wal
 from workbench.store.schema import MIGRATIONS, check_format
+from workbench.store.sqlite_uri import sqlite_uri
 from workbench.workspace import make_folder
 
 APPLICATION_ID = 0x47525748
@@ -127,6 +128,11 @@ class SQLite:
         except BaseException:
             self._connection.rollback()
             raise
+        if begin != "BEGIN":
+            wal.checkpoint_if_large(self._connection, self.path)
+
+    def checkpoint(self) -> None:
+        wal.checkpoint(self._connection, self.path)
 
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("BEGIN")
@@ -263,7 +269,7 @@ def _open_to_write(path: Path, durability: str, stack: ExitStack) -> sqlite3.Con
     """Open a file and bring it to the present format. Returns None if it is read-only."""
     if not (_can_write(path) and _can_write(path.parent)):
         return None
-    uri = f"{path.as_uri()}?mode=rw"
+    uri = sqlite_uri(path, "rw")
     connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=LOCK_WAIT_SECONDS)
     stack.callback(connection.close)
     try:
@@ -278,8 +284,7 @@ def _open_to_write(path: Path, durability: str, stack: ExitStack) -> sqlite3.Con
         with _locked(path):
             _migrate(connection, path)
     connection.execute(f"PRAGMA synchronous = {durability}")
-    # At the default of 1,000 pages, a bulk load copies the same pages back after every chunk.
-    connection.execute("PRAGMA wal_autocheckpoint = 16000")
+    wal.take_over_checkpoints(connection)
     return connection
 
 

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from workbench.store import wal
 from workbench.workspace import make_folder
 
 _TABLES = """
@@ -41,8 +42,8 @@ def text_hash(text: str) -> bytes:
 
 
 class Vectors:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
+        self._db, self._path = db, path
 
     @classmethod
     @contextmanager
@@ -51,7 +52,8 @@ class Vectors:
             make_folder(path.parent)
             with closing(sqlite3.connect(path, timeout=20)) as db:
                 db.executescript(_TABLES)
-                yield cls(db)
+                wal.take_over_checkpoints(db)
+                yield cls(db, path)
         except (OSError, sqlite3.DatabaseError) as error:
             name = getattr(error, "sqlite_errorname", "")
             is_damaged = name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
@@ -95,6 +97,7 @@ class Vectors:
         with self._db as db:
             db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
             db.executemany("DELETE FROM pending WHERE hash = ?", (row[:1] for row in rows))
+        wal.checkpoint_if_large(self._db, self._path)
 
     def prune(self) -> None:
         with self._db as db:

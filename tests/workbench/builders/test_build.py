@@ -415,10 +415,15 @@ def overwrite_the_middle(path):
         file.write(b"\xaa" * 3 * 8192)
 
 
+def change_a_key(path):
+    path.write_bytes(path.read_bytes().replace(b"tax.py#rate", b"tax.py#ratf", 1))
+
+
 @pytest.mark.parametrize(
     "damage",
     [
         overwrite_the_middle,
+        change_a_key,
         lambda path: os.truncate(path, path.stat().st_size - 8192),
         "DELETE FROM claims WHERE predicate = 'CALLS'",
         "DELETE FROM entities",
