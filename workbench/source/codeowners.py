@@ -75,8 +75,8 @@ def winning_rule(rules: Rules, path: str) -> Rule | None:
 
 def find(root: Path) -> Found | None:
     for path in LOCATIONS:
-        place = f"{root}/{path}"
-        if os.path.isfile(place) and os.path.realpath(place) == place:
+        place = root / path
+        if os.path.isfile(place) and Path(os.path.realpath(place)) == place:
             try:
                 with open(place, "rb") as file:
                     return Found(path, file.read(MAX_BYTES))

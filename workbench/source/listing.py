@@ -107,7 +107,9 @@ def shown_name(name: str) -> str:
 
 def _stamp(found: os.stat_result, now: int) -> Stamp:
     # A file that was written within the clock's last tick may change again and keep its times.
-    tick = 50_000_000 if found.st_ctime_ns % 1_000_000_000 else 2_000_000_000
-    if abs(now - found.st_ctime_ns) < tick:
-        return None
+    # On Windows, st_ctime is when the file was made, and only st_mtime tells of a write.
+    for changed in (found.st_ctime_ns, found.st_mtime_ns):
+        tick = 50_000_000 if changed % 1_000_000_000 else 2_000_000_000
+        if abs(now - changed) < tick:
+            return None
     return found.st_size, found.st_mtime_ns, found.st_ctime_ns

@@ -3,6 +3,8 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -128,7 +130,15 @@ class WorkingTree:
             return SUBMODULE
         if os.path.islink(self._root / listed):
             return LINK
-        return 0o100755 if os.access(self._root / listed, os.X_OK) else 0o100644
+        with suppress(OSError):
+            if os.stat(self._root / listed).st_mode & stat.S_IXUSR and self._trusts_modes:
+                return 0o100755
+        return 0o100644
+
+    @cached_property
+    def _trusts_modes(self) -> bool:
+        """Whether git records that a new file is executable. On Windows it does not."""
+        return git(self._root, "config", "--type=bool", "core.fileMode") != b"false\n"
 
     def _is_same(self, before: Version, after: Version) -> bool:
         if before.digest == after.digest:

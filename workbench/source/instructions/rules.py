@@ -148,7 +148,7 @@ class _Reader:
         def walk() -> Iterator[str]:
             for parent, folders, names in os.walk(self._root / folder):
                 folders[:] = sorted(n for n in folders if n[0] != "." and n != "node_modules")
-                inside = os.path.relpath(parent, self._root)
+                inside = Path(parent).relative_to(self._root).as_posix()
                 yield from (join(inside, name) for name in sorted(names))
 
         if folder not in self._walked:
