@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 SOURCE := inbox ontology plans templates workbench
 
 .PHONY: demo test lint bench setup
@@ -39,10 +40,10 @@ ifdef ANSWERS
 endif
 
 # Bytecode is compiled here because start-up time depends on it, even where Python may not write it.
-setup: .venv/installed
+setup: $(VENV)/installed
 	@$(BIN)/python -m compileall -q $(SOURCE)
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
