@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-import tree_sitter_go
 from tree_sitter import Node
 
 from workbench.source.languages.base import Parsed, Symbol
 from workbench.source.languages.go import terms as t
+from workbench.source.languages.go.grammar import read_tree
 from workbench.source.languages.go.terms import Term
 from workbench.source.languages.go.walker import Walker
-from workbench.source.languages.tree import comment_before, end_line, line, parts, syntax_tree, text
+from workbench.source.languages.tree import comment_before, end_line, line, parts, text
 
 _INITIALIZER_DEPTH = 40
 _DIRECTIVE = re.compile(r"(go|nolint|lint):\S|\+build ")
@@ -19,8 +19,7 @@ _PLUS_BUILD = re.compile(r"^//[ \t]*\+build[ \t](.*)", re.MULTILINE)
 
 
 def read_file(source: str) -> Parsed:
-    # The grammar wants a line end after the last declaration.
-    root = syntax_tree(tree_sitter_go.language, source.removesuffix("\n") + "\n")
+    root = read_tree(source)
     reader = _Reader(source.encode())
     todo = root.named_children[::-1]
     while todo:

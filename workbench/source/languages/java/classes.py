@@ -26,9 +26,12 @@ class Unit:
         self.single: dict[str, str] = {}
         self.static: dict[str, list[str]] = {}
         self.wildcards: list[tuple[str, bool]] = []
+        self.imported_modules: list[str] = []
         for name, static, wildcard in surface[s.IMPORTED]:
             owner, _, last = name.rpartition(".")
-            if wildcard:
+            if name.startswith(s.MODULE_PREFIX):
+                self.imported_modules.append(name.removeprefix(s.MODULE_PREFIX))
+            elif wildcard:
                 self.wildcards.append((name, static))
             elif static:
                 self.static.setdefault(last, []).append(owner)
@@ -85,8 +88,12 @@ class Classes:
         self._project = project
         self.modules = Modules(project)
         self.packages: dict[str, dict[str, list[str]]] = {}
+        self.declared_modules: dict[str, tuple[list[str], list[str]]] = {}
         for path in project.sources("java"):
             if surface := project.surface(path):
+                if s.MODULE in surface:
+                    name, exported, passed_on = surface[s.MODULE]
+                    self.declared_modules.setdefault(name, (exported, passed_on))
                 names = self.packages.setdefault(surface[s.PACKAGE], {})
                 for key in surface[s.CLASSES]:
                     if "." not in key:
@@ -97,7 +104,24 @@ class Classes:
 
     def _unit(self, path: str) -> Unit:
         surface = self._project.surface(path) or {}
-        return Unit(path, surface, self.modules.place(path, surface[s.PACKAGE]))
+        unit = Unit(path, surface, self.modules.place(path, surface[s.PACKAGE]))
+        # These come last, since an import of a package hides an import of a module.
+        for module in unit.imported_modules:
+            unit.wildcards += [(package, False) for package in self.exported_by(module)]
+        return unit
+
+    def exported_by(self, module: str) -> list[str]:
+        """Return the packages that `import module` brings in, as far as they are known."""
+        packages, reached = [], [module]
+        for name in reached:
+            exported, passed_on = self.declared_modules.get(name, ([], []))
+            if name in ("java.base", "java.se"):
+                exported = sorted(
+                    {".".join(filter(str.islower, one.split("."))) for one in library.KNOWN}
+                )
+            packages += exported
+            reached += [one for one in passed_on if one not in reached]
+        return packages
 
     def _foreign(self, name: str) -> Class:
         return Class(None, name, *library.declaration(name))

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import tree_sitter_java
 from tree_sitter import Node
 
 from workbench.source.languages.base import Parsed, Symbol
 from workbench.source.languages.java import shapes as s
+from workbench.source.languages.java.grammar import read_tree
 from workbench.source.languages.java.shapes import Header, Written
 from workbench.source.languages.java.statements import Statements
 from workbench.source.languages.java.writer import (
@@ -17,7 +17,7 @@ from workbench.source.languages.java.writer import (
     dotted,
     with_dimensions,
 )
-from workbench.source.languages.tree import comment_before, end_line, line, parts, syntax_tree, text
+from workbench.source.languages.tree import comment_before, end_line, line, parts, text
 
 _KINDS = {
     "class_declaration": "class",
@@ -33,16 +33,22 @@ _CLASS_DEPTH = 64
 
 
 def read(source: str) -> Parsed:
-    root = syntax_tree(tree_sitter_java.language, source)
-    file = Declarations()
-    file.walk(root)
+    root, file = read_tree(source), Declarations()
+    # A compact source file has methods outside any class, and imports java.base unasked.
+    is_compact = not root.has_error and any(one.type == "method_declaration" for one in parts(root))
+    file.walk(file.implicit_class(root) if is_compact else file.each(root.named_children))
+    imported = [(name, static, wildcard) for name, static, wildcard, _ in file.imports]
+    if is_compact:
+        imported.append((f"{s.MODULE_PREFIX}java.base", False, True))
     named, local = ({key: tuple(one) for key, one in table.items()} for table in file.headers)
     surface: dict[str, Any] = {
         s.PACKAGE: file.package,
-        s.IMPORTED: [(name, static, wildcard) for name, static, wildcard, _ in file.imports],
+        s.IMPORTED: imported,
         s.CLASSES: named,
         **file.members[False],
     }
+    if file.module:
+        surface[s.MODULE] = file.module
     body = (file.imports, local, file.members[True], file.steps)
     return Parsed(file.symbols, surface, body, root.has_error or file.cut_short, file.doc)
 
@@ -51,6 +57,7 @@ class Declarations(Statements):
     def __init__(self) -> None:
         super().__init__()
         self.package = self.doc = ""
+        self.module: tuple[str, list[str], list[str]] | None = None
         self.cut_short = False
         self.symbols: list[Symbol] = []
         self.imports: list[tuple[str, bool, bool, int]] = []  # name, static, wildcard, line
@@ -74,15 +81,36 @@ class Declarations(Statements):
 
     def on_import_declaration(self, node: Node) -> None:
         kinds = {child.type: child for child in node.children}
-        if name := dotted(kinds.get("scoped_identifier") or kinds.get("identifier")):
+        name = dotted(kinds.get("scoped_identifier") or kinds.get("identifier"))
+        if name and text(node).split()[1:2] == ["module"]:
+            self.imports.append((s.MODULE_PREFIX + name, False, True, line(node)))
+        elif name:
             self.imports.append((name, "static" in kinds, "asterisk" in kinds, line(node)))
 
     def on_module_declaration(self, node: Node) -> None:
         self.doc = comment_before(node)
+        exported: list[str] = []
+        passed_on: list[str] = []
+        self.module = dotted(node.child_by_field_name("name")), exported, passed_on
         for directive in parts(node.child_by_field_name("body")):
             if directive.type in ("uses_module_directive", "provides_module_directive"):
                 for name in parts(directive):
                     self.use(name)
+            elif directive.type == "exports_module_directive":
+                exported.append(dotted(directive.child_by_field_name("package")))
+            elif "transitive" in map(text, directive.children_by_field_name("modifiers")):
+                passed_on.append(dotted(directive.child_by_field_name("module")))
+
+    def implicit_class(self, root: Node) -> Void:
+        """Read a compact source file as the body of a class that has no name."""
+        self.scope = f"{s.LOCAL}0"
+        self.headers[True][self.scope] = Header("anonymous", None, None, variables=(), supers=[])
+        for child in parts(root):
+            self.in_code = child.type not in _KINDS
+            if child.type == "local_variable_declaration":
+                yield from self.on_field_declaration(child)
+            else:
+                yield child
 
     def define(self, name: str, kind: str, node: Node) -> None:
         """Add a symbol, and make it the current one."""
@@ -200,7 +228,7 @@ class Declarations(Statements):
             len(self.shadowed),
         )
         entry = self.member(name)
-        self.define(name, "method" if self.scope else "function", node)
+        self.define(name, "method" if self.symbol else "function", node)
         yield from self.annotations(node)
         variables = self.type_parameters(node.child_by_field_name("type_parameters"))
         returns = self.written(result := node.child_by_field_name("type"))

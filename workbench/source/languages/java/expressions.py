@@ -61,9 +61,9 @@ class Expressions(Writer, ABC):
     def anonymous(self, body: Node, base: Written) -> Visit:
         """Read the body of an anonymous class, and give its type."""
 
-    def walk(self, root: Node) -> None:
+    def walk(self, start: Visit | Void) -> None:
         """Drive the visits from a stack of our own, since source may nest to any depth."""
-        stack = [self.each(root.named_children)]
+        stack = [start]
         value: Any = None
         while stack:
             try:
@@ -166,6 +166,10 @@ class Expressions(Writer, ABC):
 
     def on_method_invocation(self, node: Node, target: Target = None) -> Visit:
         owner, name = node.child_by_field_name("object"), node.child_by_field_name("name") or node
+        if (word := text(name)) in ("this", "super"):  # after other statements of a constructor
+            yield from self.child(node, "object")
+            slot = self.add(s.THIS if word == "this" else s.SUPER, None)
+            return (yield from self.arguments(node, s.NEW, slot, line(node), word))
         receiver = self.through_super(node, (yield owner)) if owner else None
         given = tuple(map(self.use, parts(node.child_by_field_name("type_arguments"))))
         operands = (receiver, text(name), line(name), given, target)

@@ -100,7 +100,12 @@ class _File:
 
     def imported(self, name: str, static: bool, wildcard: bool, line: int) -> None:
         top, _ = self.classes.top_level(self.unit, name)
-        if top and top.unit:
+        if name.startswith(s.MODULE_PREFIX):
+            module = name.removeprefix(s.MODULE_PREFIX)
+            self.wildcards = dict.fromkeys(self.classes.exported_by(module), line) | self.wildcards
+            if module not in self.classes.declared_modules:
+                self.links.external += 1
+        elif top and top.unit:
             self.link_import(top.unit, line)
         elif wildcard and not static and name in self.classes.packages:
             self.wildcards[name] = line

@@ -20,6 +20,9 @@ Step = tuple[Any, ...]
 Target = tuple[int, int] | None
 
 PACKAGE, IMPORTED, CLASSES = "#package", "#imports", "#classes"
+# Of module-info.java: its name, the packages that it exports, and the modules that it passes on.
+MODULE = "#module"
+MODULE_PREFIX = "module "  # before the name of an imported module, which counts as a wildcard
 ARRAY, VARIABLE, LOCAL = "[", "'", "#"
 STATIC, PRIVATE, PACKAGE_ONLY, VARARGS, IMPLICIT = 1, 2, 4, 8, 16
 

@@ -4,6 +4,7 @@ from tree_sitter import Node
 
 from workbench.source.languages.java import shapes as s
 from workbench.source.languages.java.expressions import Expressions
+from workbench.source.languages.java.grammar import UNNAMED
 from workbench.source.languages.java.writer import Visit, Void, with_dimensions
 from workbench.source.languages.tree import line, parts, text
 
@@ -98,7 +99,9 @@ class Statements(Expressions):
                         result = self.add(s.EITHER, result, value) if result else value
                     continue
                 for label in child.named_children:
-                    if label.type == "identifier":
+                    if label.type not in ("pattern", "guard") and _lists_patterns(child):
+                        self._unnamed_pattern(label)
+                    elif label.type == "identifier":
                         self.add(s.CASE, selector, text(label), line(label))
                     else:
                         yield label
@@ -106,6 +109,23 @@ class Statements(Expressions):
                 self.leave(mark)
         self.leave(mark)
         return result
+
+    def _unnamed_pattern(self, pattern: Node) -> None:
+        """Use the types in one of the patterns of `case A _, B(C _)`, which parse as expressions."""
+        todo = [pattern]
+        while todo:
+            node = todo.pop()
+            if node.type in ("identifier", "field_access"):
+                self.typed(self.named(text(node)) if text(node) != "var" else None, node)
+            else:
+                todo += parts(node)
+
+
+def _lists_patterns(label: Node) -> bool:
+    before_guard, _, _ = (label.text or b"").partition(b" when ")
+    return (
+        bool(UNNAMED.search(before_guard)) and b'"' not in before_guard and b"'" not in before_guard
+    )
 
 
 def _negates(condition: Node) -> bool:

@@ -4,6 +4,7 @@ from tree_sitter import Node
 
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.nodes import first_part, parts, string
+from workbench.source.languages.javascript.respelling import TYPE_IMPORT
 from workbench.source.languages.javascript.scopes import BOTH, TYPE, Scope
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.walker import Handler, Hint, Walker
@@ -34,8 +35,13 @@ def named_type(w: Walker, node: Node, scope: Scope, kind: str) -> Term:
         node = node.child_by_field_name("name") or node
     if node.type not in ("type_identifier", "nested_type_identifier"):
         return None
-    first, *rest = (name.strip() for name in text(node).split(".", 20))
-    term = w.table.name(scope, first, BOTH if rest else TYPE)
+    imported = TYPE_IMPORT.match(written := text(node))
+    names = written[imported.end() :] if imported else written
+    first, *rest = (name.strip() for name in names.split(".", 20))
+    if imported:
+        term = w.module("type", imported[1], scope, line(node))
+    else:
+        term = w.table.name(scope, first, BOTH if rest else TYPE)
     for name in rest:
         term = w.table.member(term, name)
     w.use(kind, scope, line(node), term, rest[-1] if rest else first)

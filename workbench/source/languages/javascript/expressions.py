@@ -12,6 +12,7 @@ from workbench.source.languages.javascript.nodes import (
     string,
     unwrap,
 )
+from workbench.source.languages.javascript.respelling import TYPE_IMPORT
 from workbench.source.languages.javascript.scopes import Scope
 from workbench.source.languages.javascript.terms import Term
 from workbench.source.languages.javascript.walker import FUNCTIONS, PLAIN, Handler, Hint, Walker
@@ -32,7 +33,10 @@ _ARGUMENTS = 6  # later ones say nothing of a call's result
 
 
 def _identifier(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
-    return w.use("value", scope, line(node), w.table.name(scope, text(node)))
+    name = text(node)
+    if name[-1:] == ")" and (imported := TYPE_IMPORT.match(name)):  # it was parsed as a name
+        return w.module("type" if w.in_type else "dynamic_import", imported[1], scope, line(node))
+    return w.use("value", scope, line(node), w.table.name(scope, name))
 
 
 def _member(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:

@@ -1,6 +1,7 @@
 """Parses a file into its symbols, surface and body."""
 
 import re
+from functools import partial
 
 import tree_sitter_javascript
 import tree_sitter_typescript
@@ -14,8 +15,16 @@ from workbench.source.languages.javascript import (
     expressions,
     statements,
 )
+from workbench.source.languages.javascript.respelling import respell
 from workbench.source.languages.javascript.walker import Walker
-from workbench.source.languages.tree import end_line, first_line, line, syntax_tree, text
+from workbench.source.languages.tree import (
+    end_line,
+    error_bytes,
+    first_line,
+    line,
+    syntax_tree,
+    text,
+)
 
 _READERS = (annotations, bindings, definitions, expressions, statements)
 _HANDLERS = {kind: handler for one in _READERS for kind, handler in one.HANDLERS.items()}
@@ -34,12 +43,14 @@ def read_tree(path: str, source: str) -> tuple[Node, bool]:
     """Return the syntax tree of a file, and whether it was read as TypeScript."""
     typed_grammar = _TYPESCRIPT.get(path.rpartition(".")[2].lower())
     typescript = typed_grammar is not None
-    root = syntax_tree(typed_grammar or tree_sitter_javascript.language, source)
+    grammar = typed_grammar or tree_sitter_javascript.language
+    root = syntax_tree(grammar, source, partial(respell, grammar))
     if root.has_error:
         # Flow's annotations in a .js file are near enough to TypeScript's.
-        second = syntax_tree(typed_grammar or _TYPESCRIPT["tsx"], _patch_syntax(source))
+        grammar = typed_grammar or _TYPESCRIPT["tsx"]
+        second = syntax_tree(grammar, _patch_syntax(source), partial(respell, grammar))
         may_be_typed = typescript or "@flow" in source[:2000]
-        if not second.has_error or (may_be_typed and _error_bytes(second) < _error_bytes(root)):
+        if not second.has_error or (may_be_typed and error_bytes(second) < error_bytes(root)):
             root, typescript = second, True
     return root, typescript
 
@@ -72,18 +83,6 @@ def _patch_syntax(source: str) -> str:
         if code and not code.startswith(("/", "*")):
             last = code
     return "\n".join(rows)
-
-
-def _error_bytes(root: Node) -> int:
-    """Count the bytes that could not be parsed."""
-    count, todo = 0, [root]
-    while todo:
-        node = todo.pop()
-        if node.is_error or node.is_missing:
-            count += node.end_byte - node.start_byte + 1
-        else:
-            todo += [child for child in node.children if child.has_error]
-    return count
 
 
 def _doc(root: Node) -> str:

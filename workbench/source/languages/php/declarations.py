@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import tree_sitter_php
 from tree_sitter import Node
 
 from workbench.source.languages.base import EXTENDS, Parsed, Symbol
@@ -11,6 +10,7 @@ from workbench.source.languages.php import shapes as s
 from workbench.source.languages.php.expressions import Expressions
 from workbench.source.languages.php.flow import NAMES
 from workbench.source.languages.php.formulas import arguments, formula, literal, parts
+from workbench.source.languages.php.grammar import read_tree
 from workbench.source.languages.php.names import Names
 from workbench.source.languages.php.scopes import Owner, Scope
 from workbench.source.languages.php.shapes import Declaration, Types
@@ -19,7 +19,6 @@ from workbench.source.languages.tree import (
     end_line,
     first_line,
     line,
-    syntax_tree,
     text,
 )
 
@@ -57,7 +56,7 @@ def _combined(declared: Types, documented: Types) -> Types:
 class Declarations(Expressions):
     def __init__(self, source: str) -> None:
         super().__init__(source)
-        self._root = syntax_tree(tree_sitter_php.language_php, source)
+        self._root = read_tree(source)
         self._symbols: list[Symbol] = []
         self._surface: dict[str, Declaration] = {}
         self._uses: list[tuple[int, str, int]] = []

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from types import SimpleNamespace
 
-import tree_sitter_python
 from tree_sitter import Node
 
 from workbench.source.languages import tree
+from workbench.source.languages.python.grammar import read_tree
 from workbench.source.languages.python.syntax import parse_or_none, try_parse
 
 _Edit = tuple[int, int, bytes]  # the bytes to replace, and with what
@@ -29,7 +29,7 @@ def recover(text: str) -> tuple[list[ast.stmt], bool]:
     """Return the statements of a file, and whether it has syntax errors."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ")
     text = _LAZY.sub(r"\1", text.encode(errors="replace").decode())
-    root = tree.syntax_tree(tree_sitter_python.language, text)
+    root = read_tree(text)
     source = text.encode()
     generics: dict[int, Node] = {}
     pieces, done = [], 0

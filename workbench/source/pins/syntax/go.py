@@ -1,9 +1,9 @@
 """What counts in Go."""
 
-import tree_sitter_go
 from tree_sitter import Node
 
-from workbench.source.languages.tree import end_line, line, parts, syntax_tree, text
+from workbench.source.languages.go.grammar import read_tree
+from workbench.source.languages.tree import end_line, line, parts, text
 from workbench.source.pins.base import DIRECTIVE, Token
 from workbench.source.pins.syntax.walk import Walk, only_part, piece
 
@@ -21,7 +21,7 @@ class Rules(Walk):
     STRINGS = ("interpreted_string_literal",)
 
     def parse(self, path: str, source: str) -> Node:
-        return syntax_tree(tree_sitter_go.language, source.removesuffix("\n") + "\n")
+        return read_tree(source)
 
     def is_list(self, node: Node) -> bool:
         if node.type in ("const_declaration", "type_declaration"):

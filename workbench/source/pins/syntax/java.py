@@ -2,10 +2,10 @@
 
 from textwrap import dedent
 
-import tree_sitter_java
 from tree_sitter import Node
 
-from workbench.source.languages.tree import parts, syntax_tree, text
+from workbench.source.languages.java.grammar import read_tree
+from workbench.source.languages.tree import parts, text
 from workbench.source.pins.syntax.walk import Walk, only_part
 
 
@@ -33,7 +33,7 @@ class Rules(Walk):
     CALLS_METHODS_BARE = True
 
     def parse(self, path: str, source: str) -> Node:
-        return syntax_tree(tree_sitter_java.language, source)
+        return read_tree(source)
 
     def rewrite(self, node: Node, parent: Node) -> bool:
         match node.type:

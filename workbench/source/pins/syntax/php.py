@@ -2,10 +2,10 @@
 
 import re
 
-import tree_sitter_php
 from tree_sitter import Node
 
-from workbench.source.languages.tree import parts, syntax_tree, text
+from workbench.source.languages.php.grammar import read_tree
+from workbench.source.languages.tree import parts, text
 from workbench.source.pins.syntax.walk import Walk, only_part, piece
 
 _NEW = ("object_creation_expression", "anonymous_class")
@@ -36,7 +36,7 @@ class Rules(Walk):
     SELVES = ("$this", "self", "static")
 
     def parse(self, path: str, source: str) -> Node:
-        return syntax_tree(tree_sitter_php.language_php, source)
+        return read_tree(source)
 
     def rewrite(self, node: Node, parent: Node) -> bool:
         match node.type:

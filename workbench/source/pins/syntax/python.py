@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from typing import ClassVar
 
-import tree_sitter_python
 from tree_sitter import Node
 
+from workbench.source.languages.python.grammar import read_tree
 from workbench.source.languages.python.syntax import parse_or_none
-from workbench.source.languages.tree import line, parts, syntax_tree, text
+from workbench.source.languages.tree import line, parts, text
 from workbench.source.pins.base import WORD, Token
 from workbench.source.pins.syntax.walk import Piece, Walk, only_part, piece
 
@@ -32,7 +32,7 @@ class Rules(Walk):
     SELVES = ("self", "cls")
 
     def parse(self, path: str, source: str) -> Node:
-        return syntax_tree(tree_sitter_python.language, source)
+        return read_tree(source)
 
     def keeps_comma(self, parent: Node) -> bool:
         if parent.type not in _BARE_TUPLES:
