@@ -71,7 +71,7 @@ def test_strings_are_opened_only_where_a_list_object_or_number_is_wanted(bench):
     ("payload", "complaint"),
     [
         (b"", "empty"),
-        (b'{"operations": [\n  {"op": "x",}\n]}', "line 2, column 14"),
+        (b'{"operations": [\n  {"op": "x" 1}\n]}', "line 2, column 14"),
         (b'Here:\n```json\n{"operations":\n [1 2]}\n```', "line 4, column 5"),
         (CLEAN[:-9], "cut off"),
         (b"```\n{}\n```\n```\n{}\n```", "lines 2 and 5"),
