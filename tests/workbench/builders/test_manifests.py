@@ -232,6 +232,10 @@ def test_components_of_one_name_stay_apart(bench, root):
         ("composer.json", b"\x7fELF\0", "binary"),
         ("pyproject.toml", "[project\n", "not valid TOML"),
         ("pyproject.toml", "[project]\ndependencies = [1]", "no requirement"),
+        ("Cargo.toml", "[package\n", "not valid TOML"),
+        ("Cargo.toml", "", "neither a package"),
+        ("setup.cfg", "name", "not a valid INI"),
+        ("pnpm-workspace.yaml", "packages: [", "not valid YAML"),
         ("go.mod", "", "no module line"),
         ("pom.xml", "\n<project>\n</b>", "line 3"),
         ("pom.xml", "<project/>", "no artifactId"),
@@ -288,10 +292,10 @@ def test_a_manifest_is_parsed_once_for_resolvers_and_dependencies(bench, root, m
 
 
 def test_what_is_not_read_is_said(bench, root):
-    write(root, {"vendor/a/go.mod": "module a", "Cargo.toml": ""})
+    write(root, {"vendor/a/go.mod": "module a", "Gemfile": ""})
     built = bench.build()
     assert built.components == 0
-    assert "vendor/a/go.mod" in built.warnings[0] and "Cargo.toml" in built.warnings[1]
+    assert "vendor/a/go.mod" in built.warnings[0] and "Gemfile" in built.warnings[1]
     write(root, {".graph/config.toml": '[build]\nforce = ["vendor/"]\n'})
     assert bench.build().components == 1
 
@@ -300,7 +304,7 @@ def test_a_module_named_setup_is_no_manifest(bench, root):
     write(root, {"app/setup.py": "def setup(): ..."})
     assert (bench.build().warnings, role(bench, "app/setup.py")) == ([], "source")
     write(root, {"app/setup.py": "import setuptools\nsetuptools.setup(name='app')"})
-    assert "app/setup.py" in bench.build().warnings[0]
+    assert bench.build().components == 1
     assert role(bench, "app/setup.py") == "manifest"
 
 
@@ -325,6 +329,9 @@ SOURCES = {
     "more.txt": ["c", "d"],
     "pom.xml": [POM, POM.replace("junit", "other")],
     "x/pom.xml": [module("a")],
+    "Cargo.toml": ['[workspace.dependencies]\nb = "1"', '[workspace.dependencies]\nb = "2"'],
+    "x/Cargo.toml": ['[package]\nname = "a"\n[dependencies]\nb.workspace = true'],
+    "setup.py": ["", "from setuptools import setup\nsetup(name='s', install_requires=['b'])"],
     "CODEOWNERS": ["* @a", "x/ @b\n*.js @a"],
 }  # fmt: skip
 EDITS = st.sampled_from(

@@ -1,10 +1,11 @@
 """What a reader of manifests is given, and what it finds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from workbench.source.checkout import Checkout
+from workbench.source.paths import folders_of, join
 from workbench.source.text import LOSSY, Unreadable
 
 RUNTIME = "runtime"
@@ -58,6 +59,13 @@ class Reading:
         except Unreadable as reason:
             self.problem(path, str(reason))
             return None
+
+    def manifests_above(self, path: str, name: str) -> Iterator[tuple[str, Any]]:
+        """Yield the usable manifests of a name in the folders that hold a path, nearest first."""
+        for folder in folders_of(path):
+            other = join(folder, name)
+            if other in self.files and (parsed := self.manifest(other)) is not None:
+                yield other, parsed
 
     def problem(self, path: str, reason: str, line: int | None = None) -> None:
         self.problems.append((path, reason, line))

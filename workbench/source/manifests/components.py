@@ -9,12 +9,18 @@ from importlib import import_module
 from workbench.source.checkout import Checkout
 from workbench.source.languages.base import CERTAIN, INFERRED
 from workbench.source.manifests.base import Component, Need, Reading
+from workbench.source.manifests.gradle_projects import ENDINGS as GRADLE_ENDINGS
 from workbench.source.roles import is_requirements, is_setup_script
 from workbench.source.text import Unreadable
 
-_SINGLE = {"package.json": "npm", "composer.json": "composer", "go.mod": "go"}
-_READ = (*_SINGLE, "pyproject.toml", "pom.xml")
-_NOT_READ = ("setup.py", "build.gradle", "build.gradle.kts", "Cargo.toml", "Gemfile", "Pipfile")
+_SINGLE = {
+    "package.json": "npm",
+    "composer.json": "composer",
+    "go.mod": "go",
+    "Cargo.toml": "cargo",
+}
+_READ = (*_SINGLE, "pyproject.toml", "setup.py", "setup.cfg", "pom.xml")
+_NOT_READ = ("Gemfile", "Pipfile")
 _NOT_OURS = re.compile(
     r"(?:^|/)(?:node_modules|site-packages|vendor|testdata|_*fixtures_*|test/resources)/"
 )
@@ -26,18 +32,25 @@ class Components(Reading):
         super().__init__(checkout)
         self.foreign: list[str] = []  # the manifests of other people's code, and of test data
         self.unsupported: list[str] = []
-        paths: dict[str, list[str]] = {name: [] for name in (*_READ, "requirements")}
+        paths: dict[str, list[str]] = {kind: [] for kind in (*_READ, "requirements", "gradle")}
         for path in sorted(self.files):
-            name = "requirements" if is_requirements(path) else path.rpartition("/")[2]
-            if path.endswith("/setup.py") and not self._builds_a_package(path):
-                continue
-            if name in _READ or name in _NOT_READ or is_requirements(path):
+            if kind := self._kind(path):
                 if _NOT_OURS.search(path) and path not in checkout.listing.forced:
                     self.foreign.append(path)
                 else:
-                    paths.get(name, self.unsupported).append(path)
-        # The outermost come first, and so keep a name that several have.
-        self.all = sorted(self._read(paths), key=lambda c: (c.manifest.count("/"), c.manifest))
+                    paths.get(kind, self.unsupported).append(path)
+        self.all = sorted(self._read(paths), key=_precedence)
+
+    def _kind(self, path: str) -> str | None:
+        """Return the kind of manifest that a file is, if any."""
+        name = path.rpartition("/")[2]
+        if name == "setup.py":
+            return name if self._builds_a_package(path) else None
+        if name.endswith(GRADLE_ENDINGS):
+            return "gradle"
+        if is_requirements(path):
+            return "requirements"
+        return name if name in _READ or name in _NOT_READ else None
 
     def _builds_a_package(self, path: str) -> bool:
         try:
@@ -46,14 +59,19 @@ class Components(Reading):
             return False  # the code builder lists it as skipped
 
     def _read(self, paths: dict[str, list[str]]) -> Iterator[Component]:
-        if paths["pyproject.toml"] or paths["requirements"]:
+        setups = paths["setup.py"] + paths["setup.cfg"]
+        if paths["pyproject.toml"] or setups or paths["requirements"]:
             from workbench.source.manifests import python
 
-            yield from python.read(self, paths["pyproject.toml"], paths["requirements"])
+            yield from python.read(self, paths["pyproject.toml"], setups, paths["requirements"])
         if paths["pom.xml"]:
             from workbench.source.manifests import maven
 
             yield from maven.read(self, paths["pom.xml"])
+        if paths["gradle"]:
+            from workbench.source.manifests import gradle
+
+            yield from gradle.read(self, paths["gradle"])
         for name, module in _SINGLE.items():
             for path in paths[name]:
                 is_valid = self.manifest(path) is not None
@@ -86,6 +104,16 @@ class Components(Reading):
         nearest = max(named, key=lambda one: _shared(one, user), default=None)
         is_sure = nearest is None or need.origin == "workspace" or user.ecosystem == "maven"
         return nearest, CERTAIN if is_sure and len(named) < 2 else INFERRED
+
+
+def _precedence(component: Component) -> tuple[bool, int, str]:
+    """Order components. Of several with one name, the first gets the plain key.
+
+    That is the outermost. But the first release read only some formats, and their keys must stay.
+    """
+    path = component.manifest
+    is_later_format = path.endswith(("Cargo.toml", "setup.py", "setup.cfg", *GRADLE_ENDINGS))
+    return is_later_format, path.count("/"), path
 
 
 def _samples_folder(component: Component) -> str:

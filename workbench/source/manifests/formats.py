@@ -26,6 +26,8 @@ def parse_manifest(path: str, text: str) -> Any:
         return _xml(text)
     if name in ("go.mod", "go.work"):
         return _go_module(folder_of(path), text)
+    if name.endswith((".yaml", ".yml")):
+        return _yaml(text)
     kind = "TOML" if name.endswith(".toml") else "JSON"
     try:
         if kind == "TOML":
@@ -39,6 +41,21 @@ def parse_manifest(path: str, text: str) -> Any:
         raise Unreadable(f"it is not valid {kind}: {error}") from None
     if not isinstance(value, dict):
         raise Unreadable("it is not a JSON object")
+    return value
+
+
+def _yaml(text: str) -> dict[str, Any]:
+    import yaml
+
+    try:
+        # This loader makes nothing but strings, lists and mappings: 1.10 stays a version.
+        value = yaml.load(text, yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f", line {mark.line + 1}" if mark else ""
+        raise Unreadable(f"it is not valid YAML{where}") from None
+    if not isinstance(value, dict):
+        raise Unreadable("it is not a YAML mapping")
     return value
 
 

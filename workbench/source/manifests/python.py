@@ -1,4 +1,4 @@
-"""pyproject.toml and requirements files."""
+"""pyproject.toml, setup.py, setup.cfg and requirements files."""
 
 import posixpath
 import re
@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from workbench.source.globs import matches
+from workbench.source.manifests import setuptools
 from workbench.source.manifests.base import RUNTIME, Component, Need, Reading
 from workbench.source.manifests.tables import Tables
+from workbench.source.manifests.values import at, mapping, strings
 from workbench.source.paths import folder_of, folders_of, join
 from workbench.source.text import Unreadable
 
@@ -21,7 +24,9 @@ _ARCHIVE = re.compile(r"([\w.-]+?)-\d[^/]*\.(?:whl|tar\.gz|zip)(?:#.*)?$")
 _SCRIPTS = (("project", "scripts"), ("project", "gui-scripts"), ("tool", "poetry", "scripts"))
 
 
-def read(reading: Reading, projects: list[str], requirements: list[str]) -> list[Component]:
+def read(
+    reading: Reading, projects: list[str], setups: list[str], requirements: list[str]
+) -> list[Component]:
     found: dict[str, Component] = {}
     lists: dict[str, dict[str, str]] = {}  # by folder, its requirements files with their groups
     for path in projects:
@@ -31,6 +36,18 @@ def read(reading: Reading, projects: list[str], requirements: list[str]) -> list
         if component := _project(reading, tables):
             found[component.folder] = component
             lists[component.folder] = dict(_dynamic(tables))
+    for path in setups:
+        try:
+            setup = setuptools.read(reading, path)
+        except Unreadable as reason:
+            reading.problem(path, str(reason))
+            continue
+        if setup.name or setup.requirements or setup.files:
+            folder = folder_of(path)
+            _add_setup(
+                reading, found.setdefault(folder, Component("pypi", path, folder)), path, setup
+            )
+            lists.setdefault(folder, {}).update(setup.files)
     declared = set(found)
     for path in requirements:
         # Beside its .in file it is pip-compile's output, which is a lock.
@@ -47,6 +64,20 @@ def read(reading: Reading, projects: list[str], requirements: list[str]) -> list
     return list(found.values())
 
 
+def _add_setup(reading: Reading, component: Component, path: str, setup: setuptools.Setup) -> None:
+    if setup.name and not component.name:
+        component.manifest, component.line = path, setup.name.line
+        component.name = setup.name.text.strip()
+        component.identity = canonicalize_name(component.name)
+    if setup.description and not component.summary:
+        component.summary = setup.description.text
+    for (text, line), group in setup.requirements:
+        if need := _need(text, group, path, line):
+            component.needs.append(need)
+        else:
+            reading.problem(path, f"{text!r} is left out: it is no requirement", line)
+
+
 def _project(reading: Reading, tables: Tables) -> Component | None:
     folder = folder_of(tables.path)
     for script in (script for place in _SCRIPTS for script in tables.texts(*place)):
@@ -55,7 +86,10 @@ def _project(reading: Reading, tables: Tables) -> Component | None:
         fitting = [p for p in reading.files if p.startswith(within) and f"/{p}".endswith(endings)]
         reading.add_entry_point(sorted(fitting, key=lambda path: (path.count("/"), path)))
     about = ("project",) if tables.get("project", "name") else ("tool", "poetry")
-    name, needs = tables.expect(str, *about, "name").strip(), [*_listed(tables), *_poetry(tables)]
+    name, needs = (
+        tables.expect(str, *about, "name").strip(),
+        [*_listed(reading, tables), *_poetry(tables)],
+    )
     if not name and not needs:
         return None  # it only holds the settings of tools
     summary, line = tables.expect(str, *about, "description"), tables.line(*about, "name")
@@ -63,7 +97,7 @@ def _project(reading: Reading, tables: Tables) -> Component | None:
     return Component("pypi", tables.path, folder, name, identity, summary, line, needs)
 
 
-def _listed(tables: Tables) -> Iterator[Need]:
+def _listed(reading: Reading, tables: Tables) -> Iterator[Need]:
     groups: dict[tuple[str, ...], str] = {("project", "dependencies"): RUNTIME}
     for table in (
         "project.optional-dependencies",
@@ -72,8 +106,7 @@ def _listed(tables: Tables) -> Iterator[Need]:
     ):
         groups |= {(*table.split("."), one): one for one in tables.expect(dict, *table.split("."))}
     groups |= {("tool", "uv", "dev-dependencies"): "dev", ("build-system", "requires"): "build"}
-    sources = tables.expect(dict, "tool", "uv", "sources")
-    sources = {canonicalize_name(name): source for name, source in sources.items()}
+    sources = _uv_sources(reading, tables)
     for place, group in groups.items():
         for index, text in enumerate(tables.expect(list, *place)):
             if isinstance(text, dict) and "include-group" in text:
@@ -82,7 +115,31 @@ def _listed(tables: Tables) -> Iterator[Need]:
             if need is None:
                 tables.problem(f"{text!r} is left out: it is no requirement", *place, index)
             else:
-                yield _with_source(need, sources.get(need.name))
+                yield _with_source(need, *sources.get(need.name, (None, ".")))
+
+
+def _uv_sources(reading: Reading, tables: Tables) -> dict[str, tuple[object, str]]:
+    """Return each package's source, with the folder that its path starts from.
+
+    A member of a workspace has the sources of its root, unless it gives its own.
+    """
+    folder = folder_of(tables.path)
+    layers = [(tables.expect(dict, "tool", "uv", "sources"), folder)]
+    for path, parsed in reading.manifests_above(tables.path, "pyproject.toml"):
+        if (workspace := at(parsed, "tool", "uv", "workspace")) is not None:
+            root = folder_of(path)
+            is_listed, is_excluded = (
+                any(matches(join(root, glob), folder) for glob in strings(at(workspace, key)))
+                for key in ("members", "exclude")
+            )
+            if is_listed and not is_excluded:
+                layers.insert(0, (mapping(at(parsed, "tool", "uv", "sources")), root))
+            break
+    return {
+        canonicalize_name(name): (source, start)
+        for sources, start in layers
+        for name, source in sources.items()
+    }
 
 
 def _poetry(tables: Tables) -> Iterator[Need]:
@@ -100,20 +157,23 @@ def _poetry(tables: Tables) -> Iterator[Need]:
             constraint = " || ".join(one for one in versions if isinstance(one, str))
             if name.lower() != "python":
                 line = tables.line(*place, name)
-                yield _with_source(
-                    Need(canonicalize_name(name), constraint, group, tables.path, line), value
-                )
+                need = Need(canonicalize_name(name), constraint, group, tables.path, line)
+                yield _with_source(need, value, folder_of(tables.path))
 
 
-def _with_source(need: Need, source: object) -> Need:
+def _with_source(need: Need, source: object, folder: str) -> Need:
     """Add where a package comes from, which Poetry and uv say alike."""
+    if isinstance(source, list) and source:  # one for each platform
+        source = source[0]
     match source:
         case {"path": str(path)}:
-            return need._replace(folder=join(folder_of(need.path), path))
+            return need._replace(folder=join(folder, path))
         case {"workspace": True}:
             return need._replace(origin="workspace")
         case {"git": str(url)} | {"url": str(url)}:
             return need._replace(origin="remote", constraint=need.constraint or url)
+        case {"index": str()}:
+            return need._replace(origin="remote")
     return need
 
 

@@ -104,6 +104,8 @@ def test_a_referenced_config_serves_the_files_that_it_includes():
         {"package.json": {"workspaces": {"packages": ["./packages/**"]}}},
         {"pnpm-workspace.yaml": "packages:\n  # all\n  - 'packages/*'\ncatalog:\n  a: 1\n"},
         {"pnpm-workspace.yaml": 'packages: ["apps/*", "packages/*"]'},
+        {"pnpm-workspace.yaml": 'packages: ["{apps,packages}/*", "!packages/{a,b}"]'},
+        {"package.json": {"workspaces": ["packages/{tax,cart}"]}},
         {"package.json": {"dependencies": {"@shop/tax": "file:packages/tax"}}},
     ],
 )

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from workbench.source.languages.base import Project
+from workbench.source.manifests.gradle_projects import ENDINGS, Build, read_gradle_builds
 from workbench.source.manifests.pom import read_poms
-from workbench.source.paths import join
 
 
 class Need(NamedTuple):
@@ -24,7 +24,7 @@ class Module:
 
 def read_builds(project: Project) -> dict[str, Module]:
     """Return the modules by folder. The root is the empty string."""
-    paths = sorted(p for p in project.files if p.endswith(("pom.xml", ".gradle", ".gradle.kts")))
+    paths = sorted(p for p in project.files if p.endswith(("pom.xml", *ENDINGS)))
     modules: dict[str, Module] = {}
     _maven(project, [path for path in paths if posixpath.basename(path) == "pom.xml"], modules)
     _gradle(project, [path for path in paths if not path.endswith(".xml")], modules)
@@ -55,9 +55,6 @@ def _maven(project: Project, paths: list[str], modules: dict[str, Module]) -> No
                 modules[folder].needs.append(Need(other, pom.value(one, "scope") == "test", tests))
 
 
-_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
-_INCLUDE = re.compile(r"""\binclude\b[\s(]*((?:["'][^"'\n]*["'][\s,]*)+)""")
-_MOVED = re.compile(r"""project\(["']([^"'\n]+)["']\)\.projectDir\s*=[^"'\n]*["']([^"'\n]+)""")
 _TOKEN = re.compile(
     r"""\bproject\s*\(\s*(?:path\s*[:=]\s*)?(?:["'](?P<path>[^"'\n]*)["'])?[^(){}\n]*\)?"""
     r"(?P<block>\s*\{)?|\bprojects\.(?P<accessor>[\w.]+)"
@@ -65,56 +62,19 @@ _TOKEN = re.compile(
 )
 
 
-def _normalize(name: str) -> str:
-    """A project's path as both `:a:my-lib` and the accessor `a.myLib` spell it."""
-    return re.sub("[-_]", "", re.sub("[:/]", ".", name)).strip(".").lower()
-
-
 def _gradle(project: Project, paths: list[str], modules: dict[str, Module]) -> None:
-    scripts = {path: _COMMENT.sub(lambda m: m[1] or "", project.read(path) or "") for path in paths}
-    roots = {posixpath.dirname(p) for p in paths if posixpath.basename(p).startswith("settings.")}
-    builds: dict[str, list[str]] = {}
-    for path in paths:
-        root = posixpath.dirname(path)
-        while root and root not in roots:
-            root = posixpath.dirname(root)
-        builds.setdefault(root, []).append(path)
-    for root, listed in builds.items():
-        names: dict[str, str] = {}
-        owners: dict[str, str] = {}
-        settings = ""
-        for path in listed:
-            folder, name = posixpath.split(path)
-            stem = name.partition(".gradle")[0]
-            if stem == "settings":
-                settings += scripts[path]
-            elif stem in ("build", posixpath.basename(folder)):
-                owners[path] = names[_normalize(folder[len(root) :])] = folder
-        for included in _INCLUDE.findall(settings):
-            for name in re.findall(r"""["']([^"'$]+)["']""", included):
-                names[_normalize(name)] = join(root, name.strip(":/").replace(":", "/"), root="")
-        for name, folder in _MOVED.findall(settings):
-            moved = re.sub(r"^\$[\w{}.]+/", "", folder).lstrip("/")
-            names[_normalize(name)] = join(root, moved, root="")
-        everyone = sorted({*names.values(), *owners.values()})
-        for folder in everyone:
+    for build in read_gradle_builds({path: project.read(path) or "" for path in paths}):
+        for folder in build.projects:
             # An included build stands in for libraries, which are named like any other.
-            modules.setdefault(folder, Module()).unclear |= "includeBuild" in settings
-        for path in listed:
-            if not posixpath.basename(path).startswith("settings."):
-                own = [owners[path]] if path in owners else everyone
-                _script(scripts[path], own, everyone, names, modules)
+            modules.setdefault(folder, Module()).unclear |= "includeBuild" in build.settings
+        for path in build.scripts:
+            _script(build, path, modules)
 
 
-def _script(
-    script: str,
-    own: list[str],
-    everyone: list[str],
-    names: dict[str, str],
-    modules: dict[str, Module],
-) -> None:
+def _script(build: Build, path: str, modules: dict[str, Module]) -> None:
     """Give each mention of a project to the modules that the block around it configures."""
-    stack = [own]
+    script, everyone = build.scripts[path], build.projects
+    stack = [[build.owners[path]] if path in build.owners else everyone]
     for token in _TOKEN.finditer(script):
         if token[0] in "{}" or token["all"]:
             if token[0] != "}":
@@ -122,8 +82,7 @@ def _script(
             elif len(stack) > 1:
                 stack.pop()
             continue
-        name = _normalize(token["path"] or token["accessor"] or "?")
-        other = names.get(name)
+        other = build.folder_of(token["path"] or token["accessor"] or "?")
         before = script[max(token.start() - 200, 0) : token.start()]
         before = re.split(r"[\n{;]", before)[-1].strip()
         if token["block"]:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from workbench.source import paths
+from workbench.source.globs import expand_braces
 from workbench.source.languages.base import Project
 from workbench.source.manifests.values import at, strings
 
@@ -34,20 +35,5 @@ def workspace_globs(project: Project, folder: str) -> list[str]:
     listed = at(project.manifest(join(folder, "package.json")), "workspaces")
     globs = strings(listed.get("packages") if isinstance(listed, dict) else listed)
     globs += strings(at(project.manifest(join(folder, "lerna.json")), "packages"))
-    pnpm = join(folder, "pnpm-workspace.yaml")
-    if pnpm in project.files:
-        globs += _pnpm_globs(project.read(pnpm) or "")
-    return globs
-
-
-def _pnpm_globs(source: str) -> list[str]:
-    """The list under `packages`, in block or flow style."""
-    lines, inside = [], False
-    for raw in source.splitlines():
-        row = raw.partition("#")[0]
-        if row[:1].strip() and row[0] not in "-]":
-            key, _, row = row.partition(":")
-            inside = key.strip("'\" ") == "packages"
-        if inside:
-            lines += row.strip().removeprefix("-").split(",")
-    return [glob for one in lines if (glob := one.strip("[]'\" \t"))]
+    globs += strings(at(project.manifest(join(folder, "pnpm-workspace.yaml")), "packages"))
+    return [one for glob in globs for one in expand_braces(glob)]
