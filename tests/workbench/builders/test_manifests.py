@@ -224,7 +224,7 @@ def test_components_of_one_name_stay_apart(bench, root):
 @pytest.mark.parametrize(
     ("path", "text", "word"),
     [
-        ("package.json", '{"name": "a",\n}', "line 2"),
+        ("package.json", '{"name": "a"\n]', "line 2"),
         ("package.json", "[]", "not a JSON object"),
         ("package.json", "[" * 100_000, "not valid JSON"),
         ("package.json", '{"dependencies": ["a"]}', "must be a table"),
