@@ -17,6 +17,7 @@ from workbench.read import arguments
 from workbench.session import Session
 from workbench.source import paths
 from workbench.source.cited_files import CitedFiles
+from workbench.source.languages.export_names import with_export_name
 from workbench.source.pins.base import Missing
 from workbench.source.repo import repo_name
 from workbench.store.query import Query
@@ -183,8 +184,9 @@ class Code:
                 if symbol.lstrip("L").isdecimal():
                     return [self._at_line(file, int(symbol.lstrip("L")))]
                 key = keys.code_key(self.repo, path, symbol)
-                if self.entity(key):
-                    return [key]
+                for one in (key, keys.code_key(self.repo, path, with_export_name(symbol, path))):
+                    if self.entity(one):
+                        return [one]
                 ending = "." + key.partition("#")[2]
                 if found := [
                     one for one in self.keys_within(file) if "#" in one and one.endswith(ending)

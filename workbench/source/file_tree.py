@@ -6,6 +6,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
+from workbench.source.languages.export_names import export_name
 from workbench.source.languages.table import ending
 from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, parse_all
 from workbench.source.paths import folders_of
@@ -84,7 +85,8 @@ def symbol_names(outline: Outline | None) -> set[str]:
 
 def content_id(job: Job) -> str:
     """Return what identifies the parse of a file."""
-    return sha256(job.data).hexdigest()[:32] + ending(job.path) + ("!" if job.forced else "")
+    checksum = sha256(job.data).hexdigest()[:32] + export_name(job.path)
+    return checksum + ending(job.path) + ("!" if job.forced else "")
 
 
 def parse_into(

@@ -13,6 +13,7 @@ from workbench.source.following.trails import continued, failed, unparsed
 from workbench.source.following.trees import DiskTree, Tree
 from workbench.source.git import git
 from workbench.source.head import head_commit
+from workbench.source.languages.export_names import with_export_name
 from workbench.source.languages.table import language_of
 from workbench.source.place import Place, Trail
 from workbench.store.memo import Memo
@@ -149,6 +150,16 @@ class Follower:
         else:
             committed = self._history.follow(places)
         trails = {place: self._bring_up_to_date(trail) for place, trail in committed.items()}
+        # To history, what the first release called `default` always had the name of its file.
+        renamed = {
+            one: Place(one.path, with_export_name(one.symbol, one.path))
+            for one in places
+            if one.symbol and trails[one].status == "unknown"
+        }
+        renamed = {old: new for old, new in renamed.items() if old != new}
+        onward = self.follow(renamed.values())
+        for old, new in renamed.items():
+            trails[old] = onward[new]._replace(status="moved") if onward[new].place else onward[new]
         # A symbol that history does not know may still have moved with its file.
         unknown = [one for one in places if one.symbol and trails[one].status == "unknown"]
         files = self.follow(Place(place.path) for place in unknown)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from workbench.source.following.code import Code, similarity, words_in
 from workbench.source.following.file_moves import FileMoves, best
+from workbench.source.languages.export_names import export_name, with_export_name
 from workbench.source.languages.table import language_of
 from workbench.source.place import Place
 
@@ -73,7 +74,11 @@ class SymbolMoves:
     def _successors(self, old: _Symbol) -> list[Place]:
         homes = self._files.of_file(old.code.path)
         with_file = [Place(path, old.name) for path in homes]
-        if found := self._existing(with_file) or self._existing(self._with_owner(old)):
+        former = export_name(old.code.path)
+        as_export = [Place(path, with_export_name(old.name, path, former)) for path in homes]
+        if found := self._existing(with_file) or self._existing(as_export):
+            return found
+        if found := self._existing(self._with_owner(old)):
             return found
         fits = {
             new: fit

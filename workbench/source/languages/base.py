@@ -1,8 +1,8 @@
 """What a language module takes and gives.
 
 A module has `parse(path, text) -> Parsed` and `Resolver(project).links(path) -> Links`. Parses are
-cached by content and file ending, so `parse` may use the path only for its ending. Links are cached
-too, so they must not depend on the order in which files are resolved.
+cached by content and file ending, so `parse` may use the path only for that and for `export_name`.
+Links are cached too, so they must not depend on the order in which files are resolved.
 """
 
 from collections.abc import Callable, Collection

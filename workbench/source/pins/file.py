@@ -17,6 +17,7 @@ from functools import cached_property
 
 from plans.issues import near
 from plans.model import Json
+from workbench.source.languages.export_names import with_export_name
 from workbench.source.languages.table import ending, language_of
 from workbench.source.pins.base import CODE, Match, Missing, Span, blob_of, checksum, line_span
 from workbench.source.pins.edited import Lines
@@ -184,6 +185,8 @@ class CitedFile:
             raise Missing(f"its symbols are unknown, as {unknown}")
         if wanted in spans:
             return wanted
+        if (exported := with_export_name(wanted, self.path)) in spans:
+            return exported
         if self.path.lower().endswith(DOCUMENTS):
             from workbench.source.documents.base import slug_of
 

@@ -148,7 +148,8 @@ def assign_exports(w: Walker, value: Node | None, scope: Scope, hint: Hint, key:
     name, kind = hint.name, None
     if inner and not name:
         if inner.type in _DEFINITIONS:
-            name = text(inner.child_by_field_name("name")) or "default"
+            name = text(inner.child_by_field_name("name"))
+            name = name or (w.export_name if key == t.ASSIGNED else "default")
         elif inner.type == "object" and key == t.ASSIGNED:
             name = ""
         elif not is_alias(inner):

@@ -8,6 +8,7 @@ import tree_sitter_typescript
 from tree_sitter import Node
 
 from workbench.source.languages.base import Parsed
+from workbench.source.languages.export_names import export_name
 from workbench.source.languages.javascript import (
     annotations,
     bindings,
@@ -58,6 +59,8 @@ def read_tree(path: str, source: str) -> tuple[Node, bool]:
 def parse(path: str, source: str) -> Parsed:
     root, typescript = read_tree(path, source)
     walker = Walker(_HANDLERS, typescript)
+    if "module.exports" in source and not _declares(source, name := export_name(path)):
+        walker.export_name = name
     if not typescript and "@type" in source:
         casts = _CAST.finditer(source.encode())
         walker.casts = {found.end(): found[1].decode(errors="replace") for found in casts}
@@ -69,6 +72,12 @@ def parse(path: str, source: str) -> Parsed:
     symbols = sorted(walker.symbols, key=lambda symbol: symbol.line)
     body = (private, walker.imports, walker.uses())
     return Parsed(symbols, surface, body, root.has_error, _doc(root))
+
+
+def _declares(source: str, name: str) -> bool:
+    """Whether a file may declare a name: in its code, as an export, or after a JSDoc type."""
+    before = r"(?:function[ *]+|(?:class|const|let|var|@callback) +|exports\.|@typedef .*\} *)"
+    return name in source and bool(re.search(rf"{before}{name}\b", source))
 
 
 def _patch_syntax(source: str) -> str:

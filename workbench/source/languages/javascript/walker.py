@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from workbench.source.languages.export_names import DEFAULT
 from workbench.source.languages.javascript import jsdoc
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.recorder import Recorder
@@ -40,6 +41,7 @@ class Walker(Recorder):
         self.namespaces: dict[str, Scope] = {}
         self.casts: dict[int, str] = {}  # /** @type {A} */ (a), by the offset of the bracket
         self.in_type = False
+        self.export_name = DEFAULT  # of a nameless function or class in `module.exports =`
         self._handlers = handlers
         self._depth = 0
         self._later: list[tuple[Node, Scope, Hint]] = []
