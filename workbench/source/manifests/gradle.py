@@ -158,17 +158,17 @@ def _catalog(reading: Reading, build: Build) -> dict[str, list[Library]]:
     found = reading.manifests_above(
         join(build.root, "settings.gradle"), "gradle/libs.versions.toml"
     )
-    _, parsed = next(found, ("", {}))
+    _, parsed = next(found, ("", None))
 
     def key(alias: str) -> str:
         return normalize(re.sub("[-_]", ".", alias))
 
     catalog = {
         key(alias): [library]
-        for alias, entry in mapping(parsed.get("libraries")).items()
-        if (library := _library(entry, mapping(parsed.get("versions"))))
+        for alias, entry in mapping(at(parsed, "libraries")).items()
+        if (library := _library(entry, mapping(at(parsed, "versions"))))
     }
-    for bundle, aliases in mapping(parsed.get("bundles")).items():
+    for bundle, aliases in mapping(at(parsed, "bundles")).items():
         libraries = [one for alias in strings(aliases) for one in catalog.get(key(alias), [])]
         catalog[f"bundles.{key(bundle)}"] = libraries
     return catalog
