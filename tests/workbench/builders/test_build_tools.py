@@ -214,6 +214,13 @@ def test_what_setup_py_computes_is_listed(bench, root, code):
     assert problems(bench) == [("setup.py", 2)]
 
 
+def test_the_setup_py_at_the_top_counts_whatever_it_imports(bench, root):
+    write(
+        root, {"setup.py": "from freezer import setup\nsetup(name='a', install_requires=['six'])"}
+    )
+    assert needs(bench, "a") == {("pypi:six", None, "runtime", "setup.py#L2")}
+
+
 def test_setup_cfg(bench, root):
     config = "[metadata]\nname = a\n[options]\ninstall_requires =\n  six; os_name == 'nt'  # why\n"
     config += "[options.extras_require]\ndocs = sphinx; furo\nmore = file: more.txt"

@@ -45,7 +45,7 @@ class Components(Reading):
         """Return the kind of manifest that a file is, if any."""
         name = path.rpartition("/")[2]
         if name == "setup.py":
-            return name if self._builds_a_package(path) else None
+            return name if path == name or self._builds_a_package(path) else None
         if name.endswith(GRADLE_ENDINGS):
             return "gradle"
         if is_requirements(path):
