@@ -228,8 +228,8 @@ def _watch_mismatches(pre: Preconditions, state: Overlay) -> Iterator[Mismatch]:
         )
         reported = "; ".join(new[:5]) or f"{len(marks) - len(found)} of them retracted"
         key = watch.subject or watch.object or ""
-        is_one_fact = watch.subject and watch.predicate and watch.object
-        about = phrase([part or "" for part in fields[:4]]) if is_one_fact else key
+        about = " ".join(filter(None, (watch.subject, watch.predicate, watch.object)))
+        about += f" @{watch.environment}" if watch.environment and watch.object else ""
         difference = Difference("claims", about, [], standing(*rows[:_MOST_CLAIMS]))
         yield Mismatch(f"The claims {what}", expected, reported, key, difference)
 

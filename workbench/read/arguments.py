@@ -9,6 +9,7 @@ from plans.times import FOREVER, parse_duration, parse_instant
 from workbench.errors import GraphError
 from workbench.errors import bad as bad
 from workbench.errors import choice as choice
+from workbench.results.command import Message
 from workbench.session import Session
 from workbench.store import log, plan_table
 
@@ -29,7 +30,7 @@ def moment(text: str, flag: str) -> str:
     try:
         return parse_instant(text)
     except ValueError as error:
-        raise bad(f"{flag}: {error}.") from None
+        raise bad(Message(f"{flag}: {error}.", cause=f"{error}.")) from None
 
 
 def window(since: str | None, until: str | None) -> tuple[str, str]:

@@ -22,19 +22,24 @@ class Message(str):
 
     cause: str  # what is the matter, with no command or flag in it
     words: tuple[str, ...]  # of the command that the whole text recommends, if it does
-    code: str | None  # set if the result says the same in a field of its own
+    code: str | None  # the kind of a warning
+
+    def __new__(
+        cls, text: str, cause: str = "", words: Sequence[str] = (), code: str | None = None
+    ) -> "Message":
+        message = super().__new__(cls, text)
+        message.cause, message.words, message.code = cause or text, tuple(words), code
+        return message
 
     @classmethod
     def of(
         cls, cause: str, advice: str = "", words: Sequence[str] = (), code: str | None = None
     ) -> "Message":
-        message = cls(f"{cause} {advice}".strip())
-        message.cause, message.words, message.code = cause, tuple(words), code
-        return message
+        """Join a cause and the advice for a terminal."""
+        return cls(f"{cause} {advice}".strip(), cause, words, code)
 
     @classmethod
     def after(cls, start: str, rest: str) -> "Message":
         """Put a sentence in front of a text, which may be a `Message`."""
-        if not isinstance(rest, Message):
-            return cls.of(f"{start} {rest}")
-        return cls.of(f"{start} {rest.cause}", rest[len(rest.cause) :].strip(), rest.words)
+        parts = rest if isinstance(rest, Message) else cls(rest)
+        return cls(f"{start} {rest}", f"{start} {parts.cause}", parts.words)

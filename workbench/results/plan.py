@@ -36,8 +36,8 @@ def as_message(issue: Issue | issues.Issue, more: str = "") -> Message:
     """Return an issue's text, with a suggestion that names a command kept apart."""
     plain = issues.Issue(issue.code, issue.message, op_index=issue.op_index, field=issue.field)
     if issue.command:
-        return Message.of(str(plain), f"{issue.suggestion} {more}", issue.command)
-    return Message.of(str(issue), more)
+        return Message.of(str(plain), f"{issue.suggestion} {more}", issue.command, issue.code)
+    return Message.of(str(issue), more, code=issue.code)
 
 
 class Conflict(Model):

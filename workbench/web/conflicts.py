@@ -16,7 +16,7 @@ _MOST_PLANNED = 5
 class Versions(NamedTuple):
     """One thing as it is now, and as the plan would leave it."""
 
-    name: str
+    name: str | None  # of the field
     now: diff.Pieces
     planned: diff.Pieces
     earlier: str | None = None  # as it was when the plan was proposed
@@ -37,18 +37,22 @@ def explain(plan: Plan) -> list[Explanation]:
         versions = [_field_versions(one) for one in same if one.kind == "field"]
         if claims := [one for one in same if one.kind == "claims" and one.found]:
             versions.append(_claim_versions(claims, plan))
-        sentences = dict.fromkeys(_sentence(one, plan) for one in same)
-        found.append(Explanation(about, list(sentences), versions))
+        # Where versions are shown, they say all that there is to say on fields and claims.
+        said = [one for one in same if not (versions and one.kind in ("field", "claims"))]
+        sentences = list(dict.fromkeys(map(_sentence, said)))
+        if any(one.kind == "field" for one in same) and _is_added(about, plan):
+            sentences.append(
+                "This plan would add it, but it has been added since, with other content."
+            )
+        found.append(Explanation(about, sentences, versions))
     return found
 
 
-def _sentence(conflict: Conflict, plan: Plan) -> str:
+def _sentence(conflict: Conflict) -> str:
     found = conflict.found
     match conflict.kind:
-        case "field" if _is_added(conflict.about, plan):
-            return "This plan would add it, but it has been added since, with other content."
-        case "field":
-            return "It has been changed since this plan was proposed."
+        case "field" | "claims":
+            return "It has been changed or retracted since."
         case "version":
             return f"The plan is for version {conflict.expected} of it, and it is at {found} now."
         case "merge" if found:
@@ -57,10 +61,6 @@ def _sentence(conflict: Conflict, plan: Plan) -> str:
             return f"It is no longer merged into {conflict.expected}."
         case "gone":
             return "It has been retracted since."
-        case "claims" if found:
-            return "What is stated about it has changed since this plan was proposed."
-        case "claims":
-            return "A claim that this plan would change has been retracted since."
         case "window":
             return f"The plan says that it holds until {when(conflict.wanted)}, which has passed."
         case "clash" if found:
@@ -70,7 +70,7 @@ def _sentence(conflict: Conflict, plan: Plan) -> str:
         case "place":
             return f"It now also holds at {found}, which this plan does not show."
         case "evidence":
-            return f"The plan cites this text, which has changed since. {found}."
+            return "The plan cites this text, which has changed since."
         case "risk":
             return (
                 f"The plan was rated {conflict.expected} risk, and needs more review now. {found}"
@@ -101,13 +101,13 @@ def _claim_versions(conflicts: list[Conflict], plan: Plan) -> Versions:
     planned = [
         f"{changes.ACTIONS[one.action].verb} {'it' if changes.title(one) == about else changes.title(one)}."
         for one in plan.changes
-        if about in (changes.title(one), one.subject, one.object)
+        if about == one.object or f"{changes.title(one)} ".startswith(f"{about} ")
     ]
     planned = list(dict.fromkeys(planned))
     if len(planned) > _MOST_PLANNED:
         planned[_MOST_PLANNED:] = [f"And {len(planned) - _MOST_PLANNED:,} more."]
     return Versions(
-        "claims",
+        None,
         [("\n".join(now), False)],
         [("\n".join(planned) or "See its changes below.", False)],
         " ".join(earlier) or None,

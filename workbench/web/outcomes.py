@@ -7,7 +7,7 @@ from starlette.responses import RedirectResponse, Response
 
 from workbench.errors import GraphError
 from workbench.results.base import Model
-from workbench.results.plan import Plan
+from workbench.results.plan import Plan, as_message
 from workbench.web.request import Receipt, Request
 from workbench.web.steps import Step
 from workbench.web.text import checksum, plan_url
@@ -20,8 +20,8 @@ def to_plan(request: Request, make: Callable[[], Plan], back: Step | None = None
     except GraphError as error:
         if isinstance(error.detail, Plan) and error.detail.status == "invalid":
             # The person wrote no payload, so the numbers of its ops would only puzzle.
-            issue = error.detail.issues[0]
-            raise GraphError(error.code, f"{issue.message} {issue.suggestion or ''}") from None
+            issue = error.detail.issues[0].model_copy(update={"op_index": None, "field": None})
+            raise GraphError(error.code, as_message(issue)) from None
         raise
     if plan.mutation_id:
         receipt = Receipt(plan.outcome, plan.verification, plan.warnings)

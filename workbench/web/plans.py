@@ -19,6 +19,8 @@ from workbench.web.request import Receipt, Request
 from workbench.web.text import plan_url
 
 _CHANGES_A_PAGE, _MOST_LATER_COMMITS = 100, 5
+# The page shows the first two in full, and the last is advice on writing a payload.
+_UNSHOWN_WARNINGS = ("conflict", "stale_evidence", "missing_expected_entity_version")
 
 
 def show_commit(request: Request) -> Response:
@@ -30,9 +32,10 @@ def show_commit(request: Request) -> Response:
 def show(request: Request) -> Response:
     console, paging = request.console, request.paging(_CHANGES_A_PAGE)
     plan = request.bench.plan(request.id, limit=sys.maxsize)
-    # A warning with a code repeats what the page shows in full.
     request.warnings += [
-        one for one in plan.warnings if not (isinstance(one, Message) and one.code)
+        one
+        for one in plan.warnings
+        if not (isinstance(one, Message) and one.code in _UNSHOWN_WARNINGS)
     ]
     if receipt := console.receipts.get(plan.plan_id):
         request.warnings += receipt.warnings

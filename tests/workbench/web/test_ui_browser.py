@@ -149,7 +149,7 @@ def test_each_conflict_is_said_once_in_plain_words(bench, page):
         "Now: summary Sells socks. In this plan Sells caps. When the plan was proposed: Sells hats.",
         "It is retracted: Wrong. In this plan Ends it.",
         f"{SHOP} OWNED_BY team:blue holds from",
-        f"Adds {SHOP} OWNED_BY team:red.",
+        f"In this plan Adds {SHOP} OWNED_BY team:red.",
         f"service:old It has been merged into {QUEUE} since.",
         "file:db.py#L1 The plan cites this text, which has changed since.",
         "can no longer commit",
