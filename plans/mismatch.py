@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from plans.model import Assertion, Json, phrase, to_json
+from plans.model import Assertion, Json, phrase, to_json, with_short_pin
 from plans.text import clip
 
 MismatchKind = Literal[
@@ -48,6 +48,10 @@ def field_mismatch(
     about: str, key: str, name: str, expected: Any, found: Any, wanted: Any
 ) -> Mismatch:
     """Return the mismatch in one field of an entity or a claim."""
+    if name == "evidence":
+        expected, found, wanted = (
+            items and list(map(with_short_pin, items)) for items in (expected, found, wanted)
+        )
     difference = Difference("field", about, expected, found, wanted, name)
     return Mismatch(f"The {name} of {about}", excerpt(expected), excerpt(found), key, difference)
 

@@ -1,6 +1,7 @@
 """Running the real `graph ui`, and asking it for pages as a browser would."""
 
 import json
+import re
 import signal
 import subprocess
 from contextlib import closing, contextmanager
@@ -73,7 +74,9 @@ class Client:
         with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
             verb, body = ("GET", None) if form is None else ("POST", urlencode(form))
             connection.request(verb, path, body, headers)
-            return Page(connection.getresponse())
+            page = Page(connection.getresponse())
+        assert not re.search(r"(?<![\w-])--[a-z]", page.text), f"A page names a flag: {page.text}"
+        return page
 
     def get(self, path):
         page = self.send(path)

@@ -89,7 +89,10 @@ def _field_versions(conflict: Conflict) -> Versions:
     def text(value: Any) -> str:
         return diff.format_field(name, value, changes.format_field(name, value, when))
 
-    now, planned = diff.compare(text(conflict.found), text(conflict.wanted))
+    found, wanted = text(conflict.found), text(conflict.wanted)
+    if found == wanted and name == "evidence":
+        wanted += ", pinned to other text"
+    now, planned = diff.compare(found, wanted)
     earlier = None if conflict.expected is None else text(conflict.expected)
     return Versions(diff.label(name), now, planned, earlier)
 

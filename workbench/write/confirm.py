@@ -9,6 +9,7 @@ from workbench.quality.finding import fact_op
 from workbench.read.claim import assertions_of_claim
 from workbench.read.graph import Graph, deciding
 from workbench.read.scope import path_key, workspace_path
+from workbench.results.command import Message
 from workbench.results.plan import Plan
 from workbench.session import Session
 from workbench.source.evidence import Sources, is_watched
@@ -155,7 +156,9 @@ def _lost_end(graph: Graph, fact: Fact) -> str:
     code = [end for end, key in ends.items() if key.startswith(keys.CODE)]
     lost = [end for end in code if ends[end] in graph.moves.lost]
     if not code:
-        raise bad(f"{phrase(fact)} is about no code. To change what it cites, use --at.")
+        raise bad(
+            Message.of(f"{phrase(fact)} is about no code.", "To change what it cites, use --at.")
+        )
     if not lost and len(code) > 1:
         raise bad(f"Both ends of {phrase(fact)} are still there, so it is unclear which is meant.")
     return (lost or code)[0]

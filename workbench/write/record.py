@@ -45,7 +45,7 @@ def record(
             )
         )
     recording = _Recording(
-        session, kind, checked_text(summary, "--summary"), _checked(kind, details), evidence
+        session, kind, checked_text(summary, "The summary"), _checked(kind, details), evidence
     )
     notes += _unknown_scopes(session, scope)
     plan = mutate(session, recording.ops(scope), notes, None, approved_by, verify)

@@ -1,7 +1,6 @@
 """The review console, over HTTP. One server lasts for the module, and each test empties its store."""
 
 import os
-import re
 import shutil
 import socket
 from importlib.util import find_spec
@@ -161,6 +160,64 @@ def test_a_plan_may_change_while_it_is_on_the_screen(bench, web, ending, meanwhi
     assert bench.plan(ending[0]).mutation_id is None
 
 
+RULE = link("decision:cents", "DECIDED", SHOP, truth="user_decision")
+
+
+@pytest.mark.parametrize(
+    ("planned", "meanwhile", "words"),
+    [
+        (patch(name="Till") | {"expected_version": 1}, upsert(summary="x"), "for version 1 of it"),
+        (
+            link(CACHE, target=QUEUE),
+            {"op": "retract_claim", "subject": CACHE, "reason": "No."},
+            "retracted since",
+        ),
+        (link(evidence=["wiki:1"]), end(), "It ended at"),
+        (end(), link(evidence=["wiki:1"]), "It holds from"),
+        (RULE, RULE | {"object": CACHE}, None),
+        (RULE, link("decision:cents", "DECIDED", CACHE), f"It now also holds at {CACHE}"),
+        (RULE, RULE | {"confidence": 0.5}, "Now: confidence0.5"),
+        (upsert("decision:cents", summary="x"), RULE, "rated low risk, and needs more review now"),
+    ],
+)
+def test_each_kind_of_conflict_is_worded_and_an_approved_place_is_none(
+    bench, web, planned, meanwhile, words
+):
+    apply(bench, link())
+    plan = bench.propose([planned])
+    apply(bench, meanwhile)
+    text = web.get(f"/plans/{plan.plan_id}").text
+    assert (words or "Approve and commit").replace(" ", "") in text.replace(" ", "")
+    assert ("What stops" in text) == bool(words) and "expected" not in text
+
+
+def test_filters_count_plans_and_survive_a_verdict(bench, web):
+    apply(bench, link(), link(target=QUEUE))
+    first = bench.propose([end()])
+    Workbench(bench.root, actor="AGENT").propose([end(target=QUEUE)])
+    Workbench(bench.root, actor="other").propose([merge(CACHE, QUEUE)])
+    queue = bench.plan_queue(first.plan_id, proposer="Agent")
+    assert (queue.position, queue.total, queue.by_risk) == (2, 2, {"medium": 2})
+    assert queue.by_proposer == {"AGENT": 2, "other": 1}
+    assert "No plan fits these filters" in web.get("/?risk=high&proposer=agent").text
+    assert web.send("/?risk=grave").status == 400
+    page = web.submit(web.get(f"/plans/{first.plan_id}?risk=medium"), "/approve", by="lead")
+    assert f"/plans/{queue.next}?risk=medium" in page.links
+
+
+def test_no_finding_gives_its_advice_as_flags(bench, web):
+    write(bench.root, TILL)
+    bench.build()
+    bench.record("bug_pattern", TEXT, scope=["path:src/shop/cart.py"])
+    apply(bench, strong(evidence=["file:src/shop/tax.py#refund"]))
+    (bench.root / "src/shop/cart.py").unlink()
+    write(bench.root, {"src/shop/tax.py": "RATE = 20\n"})
+    findings = bench.quality("stale-facts").findings
+    assert len(findings) == 2 and all("--" in one.suggested_action for one in findings)
+    for one in findings:
+        web.get(f"/findings/{one.finding_id}")  # which fails on a flag
+
+
 def test_a_degraded_commit_is_shown_as_such(bench, web, ending):
     damage = "UPDATE claims SET description = 'Other.' WHERE num = new.num"
     sql(bench, f"CREATE TRIGGER damage AFTER INSERT ON claims BEGIN {damage}; END")
@@ -201,7 +258,6 @@ def test_every_link_leads_to_a_page_and_stored_text_stays_text(bench, web):
         page = pages[path] = web.get(path)
         assert not {"style", "b"} & {tag for tag, _ in page.tags}
         assert [one.get("src") for tag, one in page.tags if tag == "script"] == ["/keys.js"]
-        assert not re.search(r"(?<![\w-])--[a-z]", page.text), "advice is given as a flag"
         assert not any(name == "style" or name[:2] == "on" for _, one in page.tags for name in one)
         assert "\u202e" not in page.text
         inside = {one.partition("#")[0] for one in page.links if one[0] in "/#"}

@@ -126,7 +126,7 @@ def test_a_decision_that_was_added_meanwhile_is_shown_beside_the_plans(bench, pa
         )
         expect(stop.get_by_role("link", name=other.mutation_id[:8])).to_be_visible()
         text = page.inner_text("main")
-        assert text.count("propose it again") == 1
+        assert text.count("proposed again") == 1
         assert "expected" not in text and "graph " not in text.replace("the graph", "")
         show(page, plan)
     assert "five" in bench.show("decision:retries").summary
