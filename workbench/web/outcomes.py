@@ -5,9 +5,9 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
-from workbench.errors import GraphError, bad
+from workbench.errors import GraphError
 from workbench.results.base import Model
-from workbench.results.plan import Issue, Plan
+from workbench.results.plan import Plan, as_message
 from workbench.web.request import Receipt, Request
 from workbench.web.steps import Step
 from workbench.web.text import checksum, plan_url
@@ -21,7 +21,9 @@ def to_plan(request: Request, make: Callable[[], Plan], back: Step | None = None
         plan = make()
     except GraphError as error:
         if isinstance(error.detail, Plan) and error.detail.status == "invalid":
-            raise _without_payload_terms(error.detail.issues[0]) from None
+            # The person wrote no payload, so the numbers of its ops would only puzzle.
+            issue = error.detail.issues[0].model_copy(update={"op_index": None, "field": None})
+            raise GraphError(error.code, as_message(issue)) from None
         raise
     if plan.mutation_id:
         receipt = Receipt(plan.outcome, plan.verification, plan.warnings)
@@ -36,12 +38,6 @@ def to_plan(request: Request, make: Callable[[], Plan], back: Step | None = None
             if error.code != "inbox_item_closed":
                 raise
     return RedirectResponse(plan_url(plan.plan_id), 303)
-
-
-def _without_payload_terms(issue: Issue) -> GraphError:
-    """Word a problem for a person who wrote no payload, and so has no ops, `fields` or commands."""
-    advice = issue.suggestion or ""
-    return bad(issue.message if "`" in advice else f"{issue.message} {advice}".strip())
 
 
 def approver(request: Request) -> dict[str, Any]:
