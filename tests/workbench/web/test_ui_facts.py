@@ -1,6 +1,8 @@
 """Entities, claims, findings and inbox items, in headless Chromium and on each database."""
 
 import re
+import shutil
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -127,6 +129,39 @@ def test_a_claim_whose_code_is_gone_is_pointed_elsewhere(bench, page, stale):
     expect(page.locator(".source")).to_contain_text("WAIT = 5")
     approve(page)
     assert not bench.claim(stale).claim.stale
+
+
+def test_a_note_whose_file_is_gone_is_moved(bench, page, stale):
+    bench.withdraw(stale, reason="Not this test's.", by="ann")
+    note = bench.record("note", "Timeouts are in seconds", scope=["path:limits.py"]).record_id
+    (bench.root / "limits.py").unlink()
+    write(bench.root, {"config.py": "WAIT = 5\n"})
+    page.goto("/quality?report=stale-facts")
+    follow(page, "Keep or withdraw")
+    press(page, "Keep it")
+    expect(page.get_by_role("alert")).to_contain_text("say which code it is about now")
+    page.get_by_label("The code that it is about now").fill("config.py")
+    press(page, "Keep it")
+    approve(page)
+    assert objects(bench, note, "RELATED_TO") == {"code:shop:config.py"}
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+def test_a_withdrawal_is_signed_or_else_waits(bench, page, tmp_path):
+    first, second = apply(bench, link(), link(target=QUEUE)).claim_keys
+    key = tmp_path / "key"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    signers = f"lead {key.with_suffix('.pub').read_text()}"
+    write(bench.root, {".graph/config.toml": '[review]\nsigners = "signers"\n', "signers": signers})
+    git(bench.root, "add", "-f", ".graph/config.toml", "signers")
+    git(bench.root, "commit", "-qm", "Sign approvals")
+    for claim, signing_key, words in ((first, "", "waiting for review"), (second, key, ", signed")):
+        git(bench.root, "config", "user.signingkey", str(signing_key))
+        page.goto(f"/claims/{claim}")
+        page.get_by_label("Reason").fill("Gone.")
+        press(page, "no longer holds")
+        expect(page.locator("main")).to_contain_text(words)
+    assert [bench.claim(one).status for one in (first, second)] == ["live", "ended"]
 
 
 @pytest.mark.parametrize(
