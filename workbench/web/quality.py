@@ -66,8 +66,8 @@ def show(request: Request) -> Response:
 def propose(request: Request) -> Response:
     """Propose a finding's repair, or a side of a clash, for the facts as they are now."""
     finding = _current(request)
-    payloads = {side.mutation_id: side.payload for side in finding.sides} or {"": finding.payload}
-    payload = payloads.get(request.form.get("side", ""))
+    sides = {side.mutation_id: side.payload for side in finding.sides}
+    payload = sides.get(request.form.get("side", "")) if sides else finding.payload
     if payload is None:
         raise bad("The finding has changed, and no longer has that repair.")
     return to_plan(request, lambda: request.bench.propose(payload), _BACK)
