@@ -208,7 +208,7 @@ def test_filters_count_plans_and_survive_a_verdict(bench, web):
 def test_no_finding_gives_its_advice_as_flags(bench, web):
     write(bench.root, TILL)
     bench.build()
-    bench.record("bug_pattern", TEXT, scope=["path:src/shop/cart.py"])
+    bench.record("bug_pattern", TEXT, scope=["path:src/shop/cart.py"], details={"kind": "race"})
     apply(bench, strong(evidence=["file:src/shop/tax.py#refund"]))
     (bench.root / "src/shop/cart.py").unlink()
     write(bench.root, {"src/shop/tax.py": "RATE = 20\n"})
