@@ -15,6 +15,8 @@ from workbench.web.text import checksum, plan_url
 
 def to_plan(request: Request, make: Callable[[], Plan], back: Step | None = None) -> Response:
     """Make a plan and lead to its page. The inbox item that it was made for, if any, is linked."""
+    if item_id := request.form.get("item") or request.query.get("item"):
+        request.bench.inbox_show(item_id)  # an unknown one is refused before anything is done
     try:
         plan = make()
     except GraphError as error:
@@ -28,7 +30,7 @@ def to_plan(request: Request, make: Callable[[], Plan], back: Step | None = None
         request.console.receipts[plan.plan_id] = receipt
     if back:
         request.console.ways_back[plan.plan_id] = back
-    if item_id := request.form.get("item") or request.query.get("item"):
+    if item_id:
         try:
             request.bench.inbox_link(item_id, plan=plan.plan_id)
         except GraphError as error:
