@@ -56,8 +56,8 @@ def field_mismatch(
     return Mismatch(f"The {name} of {about}", excerpt(expected), excerpt(found), key, difference)
 
 
-def excerpt(value: object) -> str:
-    return "nothing" if value is None else clip(to_json(value), 120)
+def excerpt(value: object, width: int = 120) -> str:
+    return "nothing" if value is None else clip(to_json(value), width)
 
 
 def standing(*rows: Assertion | None) -> list[Json]:

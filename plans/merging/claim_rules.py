@@ -8,7 +8,7 @@ from ontology.predicates import PLACE_PREDICATES
 from ontology.truth import TRUTH_CLASSES
 from plans.approved import RULE_PREFIXES, is_covered
 from plans.batch import invalidated
-from plans.merging.clash import Loss, mark_of
+from plans.merging.clash import SIDE_WIDTH, Loss, mark_of
 from plans.merging.commit import Commit, latest
 from plans.merging.entity_rules import retraction_loss, unseen_retractions
 from plans.merging.history import Claim, Write, commit_of
@@ -257,5 +257,5 @@ def _describe(row: Assertion, names: tuple[str, ...]) -> str:
         elif name in ("valid_from", "valid_until", "status"):
             parts.append(describe_standing(row))
         else:
-            parts.append(f"{name} {excerpt(getattr(row, name))}")
+            parts.append(f"{name} {excerpt(getattr(row, name), SIDE_WIDTH)}")
     return "; ".join(dict.fromkeys(parts))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from plans.merging.commit import Commit
 from plans.model import Assertion, Entity, Json, clash_mark, digest
 
+SIDE_WIDTH = 4000  # of a disputed value. Two long texts may differ only near their ends.
+
 
 class Loss(NamedTuple):
     """One commit's write that gave way to another's."""

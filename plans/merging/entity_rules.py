@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from plans.approved import RULE_PREFIXES
 from plans.batch import field_value, named_fields, upsert_of
-from plans.merging.clash import Loss, mark_of
+from plans.merging.clash import SIDE_WIDTH, Loss, mark_of
 from plans.merging.commit import Commit, latest
 from plans.merging.history import Write, commit_of
 from plans.mismatch import excerpt
@@ -121,7 +121,7 @@ def retraction_loss(key: str, retraction: Commit, loser: Commit) -> Loss:
 def _describe(name: str, value: Any) -> str:
     if name == "merged_into":
         return f"merged into {value}" if value else "not merged"
-    return excerpt(value)
+    return excerpt(value, SIDE_WIDTH)
 
 
 def unseen_retractions(view: "View", key: str, commit: Commit) -> Iterator[Commit]:

@@ -4,12 +4,15 @@ from collections.abc import Collection, Iterator
 
 from plans.merging.clash import Clash
 from plans.merging.commit import Commit
+from plans.text import clip
 from plans.times import format_time
 from workbench.quality.finding import Finding, Side
 from workbench.store import log, plan_table
 from workbench.store.merging import open_clashes
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
+
+_SUMMARY_WIDTH = 200  # of what one side says
 
 
 def clash_findings(
@@ -55,4 +58,4 @@ def _side(store: Store, clash: Clash, commit: Commit) -> Side:
 def _sentence(side: Side) -> str:
     approval = f", approved by {side.approved_by}" if side.approved_by else ""
     who = f"{side.proposer}{approval}, {format_time(side.at)}"
-    return f"{'Kept' if side.holds else 'Lost'}: {side.says} ({who})."
+    return f"{'Kept' if side.holds else 'Lost'}: {clip(side.says, _SUMMARY_WIDTH)} ({who})."

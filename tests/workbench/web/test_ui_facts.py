@@ -369,13 +369,13 @@ def test_true_on_today_and_before_a_merge(bench, page):
 @pytest.mark.parametrize("start", ["/quality", "/inbox"])
 def test_a_clash_is_settled_for_the_side_that_lost(bench, page, start):
     other = Workbench(bench.root, pot="other", actor="bob")
-    apply(other, upsert(summary=f"Sells caps. {MARKUP}"))
-    apply(bench, upsert(summary="Sells hats."))
+    apply(other, upsert(summary=f"{TEXT * 5} Sells caps. {MARKUP}"))
+    apply(bench, upsert(summary=f"{TEXT * 5} Sells hats."))
     imported(bench, exported(other))
     page.goto(start)
     follow(page, "Choose a side" if start == "/quality" else "Clones disagree")
     expect(page.locator(".side", has_text="Holds now")).to_contain_text("Sells hats.")
     press(page.locator(".side", has_text="by bob"), "Choose this side")
     approve(page)
-    assert (bench.show(SHOP).summary, clashes(bench)) == (f"Sells caps. {MARKUP}", [])
+    assert bench.show(SHOP).summary.endswith(f"Sells caps. {MARKUP}") and not clashes(bench)
     assert bench.inbox_list(status="open").total == 0
