@@ -126,7 +126,7 @@ class Intake:
             if taken:
                 clashes = file_clashes(session, start)
                 close_settled(session, start, log.head(store))
-        warnings = list(self._warnings(taken, len(held), len(clashes)))
+        warnings = list(self._warnings(taken, len(clashes)))
         return Arrivals([entry.id for entry in taken], held, clashes, warnings)
 
     def _adopt_vouched(
@@ -180,8 +180,6 @@ class Intake:
     def _adopt(self, entry: _Spooled) -> None:
         session, text = self._session, self._text_of(entry)
         store, ontology, body = session.memory, session.ontology, json.loads(text)
-        if twin := log.by_plan(store, body["plan_id"]):
-            raise _KeptOut(f"{body['plan_id']} was committed here too, as {twin.id}.")
         if entry.id in self._unvouched:
             raise _KeptOut("A text of it was erased, and no redaction that can come in says so.")
         try:
@@ -247,9 +245,7 @@ class Intake:
         )
         return Held(mutation_id=entry.id, line=entry.line, item_id=item.item_id, reason=reason)
 
-    def _warnings(self, taken: list[_Spooled], held: int, clashes: int) -> Iterator[str]:
-        if held:
-            yield f"Commits held back: {held:,}. They are in the inbox, not in the graph."
+    def _warnings(self, taken: list[_Spooled], clashes: int) -> Iterator[str]:
         if clashes:
             step = self._session.command("quality", "conflicting-claims")
             yield f"New clashes between clones: {clashes:,}. `{step}` shows both sides."
