@@ -126,7 +126,7 @@ def test_a_decision_that_was_added_meanwhile_is_shown_beside_the_plans(bench, pa
         )
         expect(stop.get_by_role("link", name=other.mutation_id[:8])).to_be_visible()
         text = page.inner_text("main")
-        assert text.count("propose it again") == 1
+        assert text.count("proposed again") == 1
         assert "expected" not in text and "graph " not in text.replace("the graph", "")
         show(page, plan)
     assert "five" in bench.show("decision:retries").summary
@@ -149,7 +149,7 @@ def test_each_conflict_is_said_once_in_plain_words(bench, page):
         "Now: summary Sells socks. In this plan Sells caps. When the plan was proposed: Sells hats.",
         "It is retracted: Wrong. In this plan Ends it.",
         f"{SHOP} OWNED_BY team:blue holds from",
-        f"Adds {SHOP} OWNED_BY team:red.",
+        f"In this plan Adds {SHOP} OWNED_BY team:red.",
         f"service:old It has been merged into {QUEUE} since.",
         "file:db.py#L1 The plan cites this text, which has changed since.",
         "can no longer commit",

@@ -1,6 +1,8 @@
 """Entities, claims, findings and inbox items, in headless Chromium and on each database."""
 
 import re
+import shutil
+import subprocess
 from datetime import UTC, datetime
 
 import pytest
@@ -127,6 +129,39 @@ def test_a_claim_whose_code_is_gone_is_pointed_elsewhere(bench, page, stale):
     expect(page.locator(".source")).to_contain_text("WAIT = 5")
     approve(page)
     assert not bench.claim(stale).claim.stale
+
+
+def test_a_note_whose_file_is_gone_is_moved(bench, page, stale):
+    bench.withdraw(stale, reason="Not this test's.", by="ann")
+    note = bench.record("note", "Timeouts are in seconds", scope=["path:limits.py"]).record_id
+    (bench.root / "limits.py").unlink()
+    write(bench.root, {"config.py": "WAIT = 5\n"})
+    page.goto("/quality?report=stale-facts")
+    follow(page, "Keep or withdraw")
+    press(page, "Keep it")
+    expect(page.get_by_role("alert")).to_contain_text("say which code it is about now")
+    page.get_by_label("The code that it is about now").fill("config.py")
+    press(page, "Keep it")
+    approve(page)
+    assert objects(bench, note, "RELATED_TO") == {"code:shop:config.py"}
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+def test_a_withdrawal_is_signed_or_else_waits(bench, page, tmp_path):
+    first, second = apply(bench, link(), link(target=QUEUE)).claim_keys
+    key = tmp_path / "key"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    signers = f"lead {key.with_suffix('.pub').read_text()}"
+    write(bench.root, {".graph/config.toml": '[review]\nsigners = "signers"\n', "signers": signers})
+    git(bench.root, "add", "-f", ".graph/config.toml", "signers")
+    git(bench.root, "commit", "-qm", "Sign approvals")
+    for claim, signing_key, words in ((first, "", "waiting for review"), (second, key, ", signed")):
+        git(bench.root, "config", "user.signingkey", str(signing_key))
+        page.goto(f"/claims/{claim}")
+        page.get_by_label("Reason").fill("Gone.")
+        press(page, "no longer holds")
+        expect(page.locator("main")).to_contain_text(words)
+    assert [bench.claim(one).status for one in (first, second)] == ["live", "ended"]
 
 
 @pytest.mark.parametrize(
@@ -334,13 +369,13 @@ def test_true_on_today_and_before_a_merge(bench, page):
 @pytest.mark.parametrize("start", ["/quality", "/inbox"])
 def test_a_clash_is_settled_for_the_side_that_lost(bench, page, start):
     other = Workbench(bench.root, pot="other", actor="bob")
-    apply(other, upsert(summary=f"Sells caps. {MARKUP}"))
-    apply(bench, upsert(summary="Sells hats."))
+    apply(other, upsert(summary=f"{TEXT * 5} Sells caps. {MARKUP}"))
+    apply(bench, upsert(summary=f"{TEXT * 5} Sells hats."))
     imported(bench, exported(other))
     page.goto(start)
     follow(page, "Choose a side" if start == "/quality" else "Clones disagree")
     expect(page.locator(".side", has_text="Holds now")).to_contain_text("Sells hats.")
     press(page.locator(".side", has_text="by bob"), "Choose this side")
     approve(page)
-    assert (bench.show(SHOP).summary, clashes(bench)) == (f"Sells caps. {MARKUP}", [])
+    assert bench.show(SHOP).summary.endswith(f"Sells caps. {MARKUP}") and not clashes(bench)
     assert bench.inbox_list(status="open").total == 0
