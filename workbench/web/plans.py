@@ -15,6 +15,7 @@ from workbench.results.command import Command, Message
 from workbench.results.plan import Change, Plan
 from workbench.results.reading import ClaimPayload, HistoryEntry
 from workbench.web import conflicts, diff, pictures, queue
+from workbench.web.outcomes import to_plan
 from workbench.web.request import Receipt, Request
 from workbench.web.text import plan_url
 
@@ -152,3 +153,8 @@ def revert(request: Request) -> Response:
     mutation, reason = request.form.get("mutation", ""), request.form.get("reason", "").strip()
     plan = request.bench.revert(mutation, reason=reason or None)
     return RedirectResponse(plan_url(plan.plan_id), 303)
+
+
+def propose(request: Request) -> Response:
+    """Propose the payload that a form holds. No page sends one, but the first release had this."""
+    return to_plan(request, lambda: request.bench.propose(request.form.get("payload", "")))

@@ -43,6 +43,7 @@ _PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/sync", sync.show),
     ("POST", "/sync", sync.run),
     ("POST", "/revert", plans.revert),
+    ("POST", "/propose", plans.propose),
     ("GET", "/inbox", inbox.listing),
     ("GET", "/inbox/{id}", inbox.show),
     ("POST", "/inbox/{id}/settle", inbox.settle),

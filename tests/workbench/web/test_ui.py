@@ -1,5 +1,6 @@
 """The review console, over HTTP. One server lasts for the module, and each test empties its store."""
 
+import json
 import os
 import shutil
 import socket
@@ -286,6 +287,14 @@ def test_history_is_in_the_order_of_commits_and_reverts_them(bench, web):
     assert again.status == 409 and "later commit" in again.text and "graph revert" not in again.text
     stopped = web.get(f"/plans/{bench.plans(status='conflict').plans[0].plan_id}").text
     assert stopped.count("Later work is in the way") == 1 and "Approve" not in stopped
+
+
+def test_a_payload_can_be_posted_as_in_the_first_release(bench, web):
+    apply(bench, link())
+    payload = json.dumps([link(target=QUEUE)])
+    page = web.submit(web.get("/history"), "/revert", to="/propose", payload=payload)
+    web.submit(page, "/approve", by="lead")
+    assert objects(bench) == {CACHE, QUEUE}
 
 
 def test_a_repair_that_is_sent_twice_is_one_plan(bench, web):
