@@ -35,6 +35,7 @@ class Linked:
         found = {}
         for language in LANGUAGES.values():
             if paths := self.sources(language.name):
+                self.language = language
                 resolver = language.resolver(self)
                 for self.resolving in order(paths):
                     found[self.resolving] = resolver.links(self.resolving)
@@ -44,7 +45,8 @@ class Linked:
         return [path for path in self.parsed if language_of(path).name == language]
 
     def surface(self, path):
-        return self.parsed[path].surface if path in self.parsed else None
+        is_own = path in self.parsed and language_of(path) is self.language
+        return self.parsed[path].surface if is_own else None
 
     def body(self, path):
         assert path == self.resolving, "only a file's own body may be read"

@@ -11,6 +11,7 @@ from itertools import islice
 
 from workbench.source.checkout import Checkout
 from workbench.source.languages.base import Symbol
+from workbench.source.languages.table import NOTEBOOK, ending
 from workbench.source.parsing import is_minified
 from workbench.source.roles import role
 from workbench.source.text import Unreadable
@@ -19,7 +20,7 @@ from workbench.store.code_text import LAST_LINE, LINE_TYPE, FileTerms, TextFile
 
 # Translations, data, credentials and common binary files: none is read.
 _NOT_SOURCE = re.compile(
-    r"\.(?:pot?|mo|xlf|xliff|csv|tsv|jsonl|log|snap|ipynb|svg|map|pem|key|crt"
+    r"\.(?:pot?|mo|xlf|xliff|csv|tsv|jsonl|log|snap|svg|map|pem|key|crt"
     r"|png|jpe?g|gif|ico|webp|pdf|woff2?|ttf|zip|gz|jar)$|(?:^|/)\.env[^/]*$",
     re.IGNORECASE,
 )
@@ -51,6 +52,10 @@ def _texts(checkout: Checkout) -> Iterator[tuple[TextFile, str]]:
             continue
         try:
             text = checkout.text(path, keep=False)
+            if ending(path) == NOTEBOOK:
+                from workbench.source.languages.python.notebook import plain_text
+
+                text = plain_text(text)
         except Unreadable:
             continue
         is_parsed = outline is not None and not outline.skipped

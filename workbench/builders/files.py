@@ -4,7 +4,6 @@ from plans.derived import Claim, Statement, Upsert
 from plans.model import Json
 from workbench.builders.context import Context, Gap, Statements, cite
 from workbench.source.languages.base import Symbol
-from workbench.source.languages.table import language_of
 from workbench.source.parsing import Outline
 from workbench.source.paths import folders_of
 from workbench.source.roles import role
@@ -53,7 +52,7 @@ def _in_folder(context: Context, path: str, kind: str) -> Claim:
 def _file(context: Context, path: str, outline: Outline | None, is_declared: bool) -> Statement:
     hint = (outline.role if outline else None) or ("entry_point" if is_declared else None)
     properties: Json = {"kind": "file", "role": role(path, hint)}
-    language = language_of(path)
+    language = context.checkout.language(path)
     if outline and language and not outline.skipped:
         properties |= {"language": language.name, "lines": outline.lines}
     doc = outline.doc if outline else ""

@@ -17,6 +17,7 @@ from workbench.read import arguments
 from workbench.session import Session
 from workbench.source import paths
 from workbench.source.cited_files import CitedFiles
+from workbench.source.languages.table import LANGUAGES, Language, ending, language_of
 from workbench.source.pins.base import Missing
 from workbench.source.repo import repo_name
 from workbench.store.query import Query
@@ -88,6 +89,13 @@ class Code:
 
     def entity(self, key: str) -> Entity | None:
         return next(iter(self.snapshot.entities([key])), None)
+
+    def language(self, path: str) -> Language | None:
+        """Return a file's language. The index knows that of a script with no ending."""
+        if ending(path):
+            return language_of(path)
+        entity = self.entity(keys.code_key(self.repo, path))
+        return LANGUAGES.get(entity.properties.get("language", "")) if entity else None
 
     def rows(self, end: str, key: str, within: bool = True) -> list[Row]:
         """The dependencies whose `end`, subject or object, is the key or lies within it."""

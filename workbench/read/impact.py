@@ -13,7 +13,8 @@ from workbench.read.reach import Reach
 from workbench.results.code import Chain, Freshness, Impact, Instruction, Node, Unresolved
 from workbench.session import Session
 from workbench.source.instructions import rules_for
-from workbench.source.languages.table import language_of
+from workbench.source.languages.table import COMPONENTS
+from workbench.source.languages.tags import tag_names
 from workbench.source.roles import is_test
 from workbench.store.cache import Cache
 
@@ -123,7 +124,10 @@ def _unresolved(code: Code, targets: list[str]) -> Unresolved:
     names: dict[str, set[object]] = {}
     for path, symbol in map(keys.code_place, inner):
         if symbol:
-            names.setdefault(symbol.rpartition(".")[2], set()).add(language_of(path))
+            names.setdefault(symbol.rpartition(".")[2], set()).add(code.language(path))
+        elif path.endswith(COMPONENTS):
+            for name in tag_names(path):
+                names.setdefault(name, set()).add(code.language(path))
     files = {keys.code_place(key)[0] for key in inner if "#" not in key}
     spans = [
         (keys.code_place(entity.key)[0], *span)
@@ -132,7 +136,7 @@ def _unresolved(code: Code, targets: list[str]) -> Unresolved:
     ]
     cache, own, same = Cache(code.store.db), 0, []
     for path, blob in sorted(cache.every("unresolved")):
-        references, language = cache.loads(blob), language_of(path)
+        references, language = cache.loads(blob), code.language(path)
         same += [
             f"{path}:{line} {name}" for name, line in references if language in names.get(name, ())
         ]
@@ -152,7 +156,7 @@ def _coverage_warnings(code: Code, targets: list[str]) -> Iterator[str]:
             yield f"The answer for {path} is incomplete: {reason}."
         elif entity and entity.properties.get("role") == "doc":
             yield f"{path} is a document. `graph neighborhood` follows its links; this walk keeps to code."
-        elif entity and entity.properties.get("kind") == "file" and not language_of(path):
+        elif entity and entity.properties.get("kind") == "file" and not code.language(path):
             yield f"{path} is in no language that is parsed, so only references from parsed files are seen."
 
 

@@ -13,6 +13,8 @@ from workbench.source.file_tree import (
     OVERSIZED,
     FileTree,
     content_id,
+    language_in,
+    may_be_source,
     parse_into,
 )
 from workbench.source.head import find_head
@@ -48,8 +50,10 @@ class Checkout(FileTree):
                 old_stamp, content = known
                 if (stamp is None or stamp != old_stamp) and self._load(path) != content:
                     self.edited.add(path)
-            elif path in self.added and language_of(path):
+            elif path in self.added and may_be_source(path):
                 self._load(path)
+                if not self.content(path):
+                    self._data.pop(path, None)  # it is no script
         # CODEOWNERS counts even where its folder is excluded.
         self.codeowners = codeowners.find(workspace.root)
         self.head = find_head(workspace, config.build_history)
@@ -125,7 +129,7 @@ class Checkout(FileTree):
             if (content := self.content(path)) and not content.startswith("?")
         }
         parse_into(self.cache, jobs, progress)
-        self._data = {path: data for path, data in self._data.items() if not language_of(path)}
+        self._data = {path: data for path, data in self._data.items() if not self.content(path)}
 
     def _job(self, path: str) -> Job:
         return Job(path, self._data[path], path in self.listing.forced)
@@ -133,7 +137,7 @@ class Checkout(FileTree):
     def content(self, path: str, before: bool = False) -> str | None:
         """Return the content id of a source file, now or at the last build."""
         _, content = (self._before if before else self._now).get(path) or (None, None)
-        return content if language_of(path) else None
+        return content if language_of(path) or language_in(content) else None
 
     def outline(self, path: str, before: bool = False) -> Outline | None:
         return self._outline(self.content(path, before))
@@ -143,7 +147,7 @@ class Checkout(FileTree):
         found: dict[str, list[str]] = {}
         parsed = self.cache.names("surface")
         for path in self._now:
-            if (language := language_of(path)) and self.content(path) in parsed:
+            if (language := self.language(path)) and self.content(path) in parsed:
                 found.setdefault(language.name, []).append(path)
         return {name: sorted(paths) for name, paths in found.items()}
 

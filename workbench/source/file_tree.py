@@ -6,7 +6,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
-from workbench.source.languages.table import ending
+from workbench.source.languages.table import Language, ending, language_of, parsed_as
 from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, parse_all
 from workbench.source.paths import folders_of
 from workbench.store.cache import Cache
@@ -37,6 +37,10 @@ class FileTree(ABC):
     @abstractmethod
     def sources(self, language: str) -> list[str]:
         """Return the parsed files of a language, sorted."""
+
+    def language(self, path: str) -> Language | None:
+        """Return a file's language, by its ending or else by its `#!` line."""
+        return language_of(path) or language_in(self.content(path))
 
     def manifest(self, path: str) -> Any:
         """Parse a manifest, once for all who ask. Raises Unreadable."""
@@ -84,7 +88,18 @@ def symbol_names(outline: Outline | None) -> set[str]:
 
 def content_id(job: Job) -> str:
     """Return what identifies the parse of a file."""
-    return sha256(job.data).hexdigest()[:32] + ending(job.path) + ("!" if job.forced else "")
+    checksum = sha256(job.data).hexdigest()[:32]
+    return checksum + ending(parsed_as(job.path, job.data)) + ("!" if job.forced else "")
+
+
+def language_in(content: str | None) -> Language | None:
+    """Return the language that a content id names."""
+    return language_of(content.rstrip("!")) if content and not content.startswith("?") else None
+
+
+def may_be_source(path: str) -> bool:
+    """Whether a file is in a known language, or has no ending and so may be a script."""
+    return language_of(path) is not None or not ending(path)
 
 
 def parse_into(

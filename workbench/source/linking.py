@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from workbench.source.checkout import Checkout
-from workbench.source.file_tree import FileTree, symbol_names
+from workbench.source.file_tree import FileTree, language_in, symbol_names
 from workbench.source.languages.base import Links
-from workbench.source.languages.table import Language, language_of
+from workbench.source.languages.table import Language
 from workbench.source.text import Unreadable
 
 
@@ -24,7 +24,7 @@ class Linker:
         self._broken: set[str] = set()
 
     def surface(self, path: str) -> dict[str, Any] | None:
-        is_own = language_of(path) is self._language
+        is_own = self._tree.language(path) is self._language
         return self._tree.part("surface", self._tree.content(path)) if is_own else None
 
     def body(self, path: str) -> Any:
@@ -71,7 +71,12 @@ def outdated(checkout: Checkout, language: Language, configs: set[str]) -> list[
     """
     if checkout.is_reshaped or configs & checkout.edited:
         return None
-    edited = {path for path in checkout.edited if language_of(path) is language}
+    edited = {path for path in checkout.edited if checkout.language(path) is language}
+    was_own = {
+        one for one in checkout.edited if language_in(checkout.content(one, True)) is language
+    }
+    if edited - was_own or was_own - edited:
+        return None  # a `#!` line has changed, or a file could not be read
     names: set[bytes] = set()
     kept = []
     for path in edited:

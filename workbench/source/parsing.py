@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
-from workbench.source.languages.table import ending, language_of
+from workbench.source.languages.table import ending, language_of, parsed_as
 from workbench.source.roles import role_in_text
 from workbench.source.text import LOSSY, Unreadable, source_text
 
@@ -41,14 +41,17 @@ Parts = tuple[bytes, ...]  # marshalled; a skipped file has only an outline
 
 
 def parse(job: Job) -> Parts:
-    language = language_of(job.path)
+    path = parsed_as(job.path, job.data)
+    language = language_of(path)
     assert language is not None
     try:
-        text, is_lossy = source_text(job.path, job.data)
-        if not job.forced and ending(job.path) in _MINIFIABLE and is_minified(text):
+        text, is_lossy = source_text(path, job.data)
+        if not job.forced and ending(path) in _MINIFIABLE and is_minified(text):
             raise Unreadable(f"it is minified; {FORCE_HINT}")
-        parsed = language.parse(job.path, text)
+        parsed = language.parse(path, text)
         notes = ["it has syntax errors, so parts may be missing"] if parsed.has_errors else []
+        if parsed.unread:
+            notes.append(parsed.unread)
         if is_lossy:
             notes.append(LOSSY)
         outline = Outline(
@@ -69,7 +72,7 @@ def parse(job: Job) -> Parts:
 
 
 def outline_of(path: str, data: bytes) -> Outline:
-    if language_of(path) is None:
+    if language_of(parsed_as(path, data)) is None:
         return Outline("it is in no language that is parsed")
     return Outline(*marshal.loads(parse(Job(path, data, forced=False))[0]))
 

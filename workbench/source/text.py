@@ -5,7 +5,7 @@ import re
 import tokenize
 from typing import NamedTuple
 
-from workbench.source.languages.table import LANGUAGES, language_of
+from workbench.source.languages.table import LANGUAGES, language_of, parsed_as
 
 LOSSY = "it is undecodable as UTF-8, so some of its characters were replaced"
 _CONTROLS = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
@@ -25,7 +25,7 @@ def source_text(path: str, data: bytes) -> Text:
     """Decode a file, whether it is read as code, as a document or as cited evidence."""
     encoding: str = json.detect_encoding(data)
     try:
-        if encoding == "utf-8" and language_of(path) is LANGUAGES["python"]:
+        if encoding == "utf-8" and language_of(parsed_as(path, data)) is LANGUAGES["python"]:
             # tokenize refuses a line that is not UTF-8, even one above the coding line.
             head = data[:_SAMPLE].decode(errors="replace").encode().splitlines()
             encoding, _ = tokenize.detect_encoding(iter(head).__next__)

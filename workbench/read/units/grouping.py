@@ -4,11 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ontology.keys import code_place
 from workbench.read.code import DEPENDENCIES, Row, file_of
 from workbench.read.units.sides import Sides
 from workbench.source.diff.edits import TOP, Edit, Part
-from workbench.source.languages.table import language_of
 from workbench.source.roles import role
 
 MOST_FILES = 50  # of a unit
@@ -87,7 +85,7 @@ def groups(sides: Sides, pieces: Pieces, earlier: Iterable[Row], budget: int) ->
     # Files with no structure have only their folder to go by.
     last: dict[tuple[str, str], int] = {}
     for number, (edit, *_) in enumerate(pieces.all):
-        if members.get(number) == [number] and not language_of(edit.path):
+        if members.get(number) == [number] and not edit.language:
             place = edit.path.rpartition("/")[0], role(edit.path)
             join(last.get(place, number), number)
             last[place] = number
@@ -107,14 +105,14 @@ def groups(sides: Sides, pieces: Pieces, earlier: Iterable[Row], budget: int) ->
 
 def _ties(sides: Sides, pieces: Pieces, earlier: Iterable[Row]) -> list[tuple[int, int]]:
     """Pairs of pieces, the closest first: a changed symbol that calls another comes before an import."""
-    paths = (edit.path for edit in sides.edits if edit.change.after and language_of(edit.path))
+    paths = (edit.path for edit in sides.edits if edit.change.after and edit.language)
     rows = (row for path in paths for row in sides.after.rows("subject", sides.key(path)))
     ranks: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for row in (*rows, *earlier):
         first, second = pieces.number(row.subject), pieces.number(row.object)
         if first is None or second is None or first == second:
             continue
-        if language_of(code_place(row.subject)[0]):
+        if pieces.all[first].edit.language:
             untouched = 2 - pieces.is_changed(row.subject) - pieces.is_changed(row.object)
             rank, pair = (untouched, DEPENDENCIES.index(row.predicate)), (first, second)
             ranks[pair].append(rank)

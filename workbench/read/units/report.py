@@ -16,7 +16,6 @@ from workbench.results.units import Dependent, Units
 from workbench.session import Session
 from workbench.source.diff.ends import Ends
 from workbench.source.diff.files import is_sparse
-from workbench.source.languages.table import language_of
 from workbench.source.roles import role
 
 _BUDGET, _LIMIT = 400, 20  # the defaults, which a next command need not repeat
@@ -128,10 +127,10 @@ def _caveats(sides: Sides, index: Freshness) -> Iterator[str]:
 def _unread(sides: Sides) -> list[str]:
     """The unchanged files with gaps, of the languages that could use a changed one."""
     changed = {edit.path for edit in sides.edits}
-    languages = {language_of(path) for path in changed if role(path) != "doc"}
+    languages = {edit.language for edit in sides.edits if role(edit.path) != "doc"}
     has_assets = any(one is None or one.name in _ASSETS for one in languages)
     others = sorted(sides.gaps.keys() - changed)
-    return [path for path in others if has_assets or language_of(path) in languages]
+    return [path for path in others if has_assets or sides.after.language(path) in languages]
 
 
 def _some(paths: list[str]) -> str:

@@ -16,7 +16,7 @@ from workbench.source.diff.renames import with_renames
 from workbench.source.diff.revision import Parses, Revision
 from workbench.source.evidence import Sources
 from workbench.source.languages.base import Unlinked
-from workbench.source.languages.table import language_of
+from workbench.source.languages.table import Language
 from workbench.store.cache import Cache
 
 References = dict[str, list[Unlinked]]  # by path, each name with its line
@@ -42,6 +42,9 @@ class CodeAt(Code):
             for fact, (doubt, line, kind) in best.items()
         ]
         self._by = {end: sorted(rows, key=attrgetter(end)) for end in ("subject", "object")}
+
+    def language(self, path: str) -> Language | None:
+        return self.revision.language(path)
 
     def rows(self, end: str, key: str, within: bool = True) -> list[Row]:
         low, high = key_range(key) if within else (key, key)
@@ -99,7 +102,7 @@ class Sides:
     def gaps(self) -> dict[str, str]:
         """The source files whose references may be missing after the change, and why."""
         found = self.after.revision.gaps if isinstance(self.after, CodeAt) else self.session.gaps
-        return {path: reason for path, reason in found.items() if language_of(path)}
+        return {path: reason for path, reason in found.items() if self.after.language(path)}
 
     def sources_before(self) -> Sources:
         """Return the cited code before the change. It has the changed files alone."""

@@ -14,7 +14,7 @@ from workbench.results.code import Gap, Unresolved
 from workbench.results.units import ChangedFile, ChangedSymbol, Dependent, StaleClaim, Unit
 from workbench.source.codeowners import winning_rule
 from workbench.source.diff.edits import Edit, Part
-from workbench.source.languages.table import Language, language_of
+from workbench.source.languages.table import Language
 
 _MOST_REACHED, _MOST_EXAMPLES = 200, 5
 
@@ -126,7 +126,7 @@ class Describer:
     def _by_name(self) -> dict[tuple[str, Language | None], list[tuple[str, int]]]:
         found: dict[tuple[str, Language | None], list[tuple[str, int]]] = {}
         for path, references in self._sides.unresolved.items():
-            language = language_of(path)
+            language = self._sides.after.language(path)
             for name, line in references:
                 found.setdefault((name, language), []).append((path, line))
         return found
@@ -137,7 +137,7 @@ class Describer:
             symbols = [part.symbol for part in parts]
             lines = {line for name in symbols for line in edit.after.numbers.get(name, ())}
             own += sum(line in lines for _, line in self._sides.unresolved.get(edit.path, ()))
-            names |= {(name.rpartition(".")[2], language_of(edit.path)) for name in symbols}
+            names |= {(name.rpartition(".")[2], edit.language) for name in symbols}
         same = sorted(
             (*place, name)
             for name, language in names

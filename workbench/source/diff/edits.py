@@ -8,7 +8,7 @@ from rapidfuzz.distance import LCSseq
 
 from workbench.source.diff.files import Change, Version
 from workbench.source.diff.revision import Parses
-from workbench.source.languages.table import language_of
+from workbench.source.languages.table import Language, language_of, parsed_as
 from workbench.source.parsing import Outline
 
 TOP = ""  # in place of a symbol: the lines that lie in none
@@ -61,6 +61,7 @@ class Text:
 class Edit:
     def __init__(self, change: Change, old: Outline, new: Outline) -> None:
         self.change, self.path = change, change.last.path
+        self.language = _language(change.last)
         self.before, self.after = Text(change.before, old), Text(change.after, new)
         self.gap = new.skipped or new.note  # why the parts may be wrong or missing
         if not self.gap and (reason := old.skipped or old.note):
@@ -124,13 +125,17 @@ def edits(changes: list[Change], parses: Parses) -> list[Edit]:
     for one in (one for change in changes for one in change if one):
         if reason := one.problem or parses.left_out(one.name, one.path):
             outlines[one] = Outline(reason)
-        elif not language_of(one.path):
+        elif not _language(one):
             outlines[one] = Outline("it is in no language that is parsed")
         else:
             sources[one] = one.data or b""
     contents = parses.load((one.path, data) for one, data in sources.items())
     outlines |= zip(sources, map(parses.outline, contents), strict=True)
     return [Edit(change, outlines[change.before], outlines[change.after]) for change in changes]
+
+
+def _language(version: Version) -> Language | None:
+    return language_of(parsed_as(version.path, version.data or b""))
 
 
 def _counts(old: list[str], new: list[str]) -> tuple[int, int]:

@@ -10,10 +10,11 @@ from workbench.source.file_tree import (
     OVERSIZED,
     FileTree,
     content_id,
+    may_be_source,
     parse_into,
 )
 from workbench.source.languages.base import Links
-from workbench.source.languages.table import LANGUAGES, language_of
+from workbench.source.languages.table import LANGUAGES, language_of, parsed_as
 from workbench.source.linking import Linker
 from workbench.source.listing import why_unusable
 from workbench.source.parsing import Job, Outline
@@ -66,9 +67,11 @@ class Revision(FileTree):
                 if not parses.left_out(name, path):
                     self.files.add(path)
         self.gaps: dict[str, str] = {}  # the files that were not fully read, and why
-        sources = sorted(filter(language_of, self.files))
-        data = dict(blobs.read(root, map(self.stored.__getitem__, sources)))
-        loaded = parses.load((path, data[self.stored[path]]) for path in sources)
+        candidates = sorted(filter(may_be_source, self.files))
+        data = dict(blobs.read(root, map(self.stored.__getitem__, candidates)))
+        files = {path: data[self.stored[path]] for path in candidates}
+        sources = [path for path in candidates if _is_source(path, files[path])]
+        loaded = parses.load((path, files[path]) for path in sources)
         self._contents = dict(zip(sources, loaded, strict=True))
         self._parsed: list[str] = []
         for path, content in self._contents.items():
@@ -95,7 +98,7 @@ class Revision(FileTree):
         return self._contents.get(path)
 
     def sources(self, language: str) -> list[str]:
-        return [path for path in self._parsed if language_of(path) is LANGUAGES[language]]
+        return [path for path in self._parsed if self.language(path) is LANGUAGES[language]]
 
     def links(self) -> Iterator[tuple[str, Links]]:
         """Yield each file's links, as a build of this commit would find them."""
@@ -107,3 +110,7 @@ class Revision(FileTree):
                 else:
                     yield path, links
             self.gaps |= linker.problems
+
+
+def _is_source(path: str, data: bytes | str) -> bool:
+    return language_of(parsed_as(path, data) if isinstance(data, bytes) else path) is not None

@@ -9,6 +9,7 @@ from rapidfuzz.distance import Indel
 
 from workbench.source.diff.files import Version
 from workbench.source.following.parses import Parses
+from workbench.source.languages.table import Language, language_of, parsed_as
 from workbench.source.text import source_text
 
 _MOST_TOKENS = 30_000  # that are compared, as the time grows with their square
@@ -30,6 +31,10 @@ class Code:
         self.version, self.path, self._parses = version, version.path, parses
         self._tokens: dict[str | None, tuple[str, ...]] = {}
         self._terms: dict[str | None, list[str]] = {}
+
+    @cached_property
+    def language(self) -> Language | None:
+        return language_of(self.path) or language_of(parsed_as(self.path, self.version.data or b""))
 
     @cached_property
     def text(self) -> str:

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Postfix
 from workbench.source.diff.files import Change
 from workbench.source.diff.renames import with_renames
 from workbench.source.following.code import Code, similarity
-from workbench.source.languages.table import ending, language_of
+from workbench.source.languages.table import ending
 from workbench.source.paths import folders_of, join
 
 _ALIKE = 0.5  # of their words, or of a file's symbols
@@ -154,9 +154,7 @@ def _same_name(old: Code, new: Code) -> bool:
 
 
 def _same_kind(old: Code, new: Code) -> bool:
-    return (language_of(old.path) or ending(old.path)) == (
-        language_of(new.path) or ending(new.path)
-    )
+    return (old.language or ending(old.path)) == (new.language or ending(new.path))
 
 
 def _likeness(old: Code, new: Code) -> float:

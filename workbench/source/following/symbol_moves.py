@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from workbench.source.following.code import Code, similarity, words_in
 from workbench.source.following.file_moves import FileMoves, best
-from workbench.source.languages.table import language_of
 from workbench.source.place import Place
 
 _CLEARLY_ALIKE = 0.7  # enough under the same name
@@ -92,7 +91,7 @@ class SymbolMoves:
 
     def _new_symbols(self, old: _Symbol, homes: list[str]) -> Iterator[_Symbol]:
         """Yield the symbols that the step added to the files that could hold this one."""
-        language, terms = language_of(old.code.path), set(old.terms) & old.code.words
+        language, terms = old.code.language, set(old.terms) & old.code.words
         name = set(words_in(old.own_name))
         for path, code in self._after.items():
             if path in homes:
@@ -100,7 +99,7 @@ class SymbolMoves:
                 if code.is_partial and not old.code.is_partial:
                     continue
                 earlier: Code | None = old.code
-            elif language_of(path) == language and self._could_hold(code, name, terms):
+            elif code.language == language and self._could_hold(code, name, terms):
                 earlier = self._files.origin(path)
             else:
                 continue

@@ -35,6 +35,7 @@ class Parsed(NamedTuple):
     body: Any  # the file's own references, read only when this file is resolved
     has_errors: bool = False
     doc: str = ""
+    unread: str = ""  # a part that was left out, as in "its template is in pug, which is not read"
 
 
 class Edge(NamedTuple):

@@ -17,7 +17,7 @@ from functools import cached_property
 
 from plans.issues import near
 from plans.model import Json
-from workbench.source.languages.table import ending, language_of
+from workbench.source.languages.table import ending, language_of, parsed_as
 from workbench.source.pins.base import CODE, Match, Missing, Span, blob_of, checksum, line_span
 from workbench.source.pins.edited import Lines
 from workbench.source.pins.format_1 import Format1Text
@@ -36,6 +36,8 @@ class CitedFile:
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path, self._data = path, data
+        self._parsed_as = parsed_as(path, data)
+        self.language = language_of(self._parsed_as)
         self._scopes: dict[tuple[str | None, bool], Scope] = {}
 
     @cached_property
@@ -57,7 +59,7 @@ class CitedFile:
     @property
     def has_errors(self) -> bool:
         """Whether it is code that could not be parsed in full."""
-        return language_of(self.path) is not None and self._meaning is None
+        return self.language is not None and self._meaning is None
 
     def tokens(self, symbol: str | None) -> tuple[str, ...]:
         """Return what a symbol or the whole file means, without the symbol's own name."""
@@ -145,9 +147,9 @@ class CitedFile:
 
     @cached_property
     def _meaning(self) -> Reading | None:
-        if self._text is None or (language_of(self.path) and self._parts.has_errors):
+        if self._text is None or (self.language and self._parts.has_errors):
             return None
-        return by_meaning(self.path, self._exact_text)
+        return by_meaning(self._parsed_as, self._exact_text)
 
     @cached_property
     def _plain(self) -> Flat:
@@ -210,7 +212,7 @@ class CitedFile:
         widest = max(
             inside, key=lambda name: (self._span(name).last - self._span(name).first, -len(name))
         )
-        if not self._has_meaning(widest) or not language_of(self.path):
+        if not self._has_meaning(widest) or not self.language:
             first, last = self._span(widest)
             around = self.lines[span.first - 1 : first - 1] + self.lines[last : span.last]
             return None if "".join(around).strip() else widest
@@ -244,7 +246,7 @@ class CitedFile:
 
     def _pin_lines(self, span: Span) -> Json:
         symbol = self._symbol_around(span)
-        if symbol and not language_of(self.path) and span.first <= self._span(symbol).first + 1:
+        if symbol and not self.language and span.first <= self._span(symbol).first + 1:
             symbol = None  # they may hold its heading, which is no part of a section's tokens
         scope = self._scope(symbol, as_text=True)
         described = scope.describe(scope.run_at(span) or Run(0, 0), span)

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from workbench.source.languages.table import ending, language_of
+from workbench.source.languages.table import ending, language_of, parsed_as
 from workbench.source.pins.base import Span
 from workbench.source.pins.reading import DOCUMENTS
 
@@ -24,7 +24,8 @@ def parts_of(path: str, data: bytes, text: str) -> Parts:
 
     outline = outline_of(path, data)
     if outline.skipped:
-        return Parts({}, has_errors=language_of(path) is not None, unknown=outline.skipped)
+        is_code = language_of(parsed_as(path, data)) is not None
+        return Parts({}, has_errors=is_code, unknown=outline.skipped)
     spans: dict[str, list[Span]] = {}
     for name, _, first, last, _ in outline.symbols:
         spans.setdefault(name, []).append(Span(first, last))

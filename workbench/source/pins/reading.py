@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from typing import Protocol
 
-from workbench.source.languages.table import ending, language_of
+from workbench.source.languages.table import COMPONENTS, NOTEBOOK, ending, language_of
 from workbench.source.pins.base import Span, Token
 
 DOCUMENTS = (".md", ".markdown", ".mdx", ".rst")
@@ -53,6 +53,10 @@ def by_meaning(path: str, text: str) -> Reading | None:
         from workbench.source.pins import web
 
         return Flat(web.css(path, text) if language.name == "css" else web.markup(text))
+    if ending(path) in (*COMPONENTS, NOTEBOOK):
+        from workbench.source.pins.embedded import read_component, read_notebook
+
+        return (read_notebook if ending(path) == NOTEBOOK else read_component)(path, text)
     from workbench.source.pins.syntax.tree import read
 
     return read(language.name, path, text)

@@ -6,8 +6,6 @@ from workbench.source.languages.base import Project
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.modules import EXTERNAL, FILE, UNRESOLVED, Found, Modules
 
-_ENDINGS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
-
 
 def declarations(path: str) -> str:
     """Return the path of the .d.ts file that would describe a JavaScript file."""
@@ -26,8 +24,7 @@ class Exports:
         """Return a file's surface, which is empty for a file of another language."""
         # Kept, since the evaluator knows terms by their identity.
         if path not in self._surfaces:
-            ours = path.lower().endswith(_ENDINGS) and path in self._project.files
-            self._surfaces[path] = (ours and self._project.surface(path)) or {}
+            self._surfaces[path] = self._project.surface(path) or {}
         return self._surfaces[path]
 
     def find_reexport(self, path: str, name: str) -> Found:

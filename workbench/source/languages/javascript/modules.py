@@ -36,6 +36,12 @@ _SOURCES = {
 _BUILT_ENDING = re.compile(r"(\.(esm?|cjs|umd|min|module|modern))*(\.d)?\.[cm]?[jt]sx?$")
 _OUTPUT = {"dist", "build", "out", "lib", "esm", "cjs", "es", "umd", "types", "typings"}
 _GENERATED = {"dist", "build", "out", "generated", "__generated__", "gen", "pkg", "+types"}
+# The aliases that frameworks set up in configs which are generated, and so not in the checkout.
+_FRAMEWORK_ALIASES = {
+    "@sveltejs/kit": {"$lib": ("src/lib",)},
+    "@vue/cli-service": {"@": ("src",)},
+    "nuxt": {"~": ("app", ""), "@": ("app", ""), "~~": ("",), "@@": ("",)},
+}
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 
 
@@ -115,8 +121,20 @@ class Modules:
             return self._entry(folder_of, rest, typed, required)
         if missed and self._declared(importer, package) is None:
             return missed
+        if not name.startswith(("/", "@/", "@@/", "~", "$")) or name.startswith(("$app/", "$env/")):
+            return Found(EXTERNAL)
         # No package has such a name; it is an alias of the bundler's.
-        return Found(UNRESOLVED if name.startswith(("/", "@/", "~", "$")) else EXTERNAL)
+        files = (self._file(path, typed) for path in self._framework_paths(importer, name))
+        file = next(filter(None, files), None)
+        return Found(FILE, file) if file else Found(UNRESOLVED)
+
+    def _framework_paths(self, importer: str, name: str) -> Iterator[str]:
+        """Yield the paths that a name may stand for under an alias of the package's framework."""
+        alias, _, rest = name.partition("/")
+        for framework, aliases in _FRAMEWORK_ALIASES.items():
+            if alias in aliases and self._declared(importer, framework):
+                home = self._manifest_folder(importer) or ""
+                yield from (join(home, join(folder, rest)) for folder in aliases[alias])
 
     def _relative(self, importer: str, name: str, typed: bool, options: Options) -> Found:
         path = join(posixpath.dirname(importer), name)

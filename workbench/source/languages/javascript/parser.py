@@ -14,7 +14,10 @@ from workbench.source.languages.javascript import (
     expressions,
     statements,
 )
+from workbench.source.languages.javascript import terms as t
+from workbench.source.languages.javascript.scopes import Scope
 from workbench.source.languages.javascript.walker import Walker
+from workbench.source.languages.table import COMPONENTS, ending
 from workbench.source.languages.tree import end_line, first_line, line, syntax_tree, text
 
 _READERS = (annotations, bindings, definitions, expressions, statements)
@@ -28,6 +31,13 @@ _NEWER = re.compile(
     r"(?<=export )type(?= \*)|(?<=[<,\s])(?:in out|in|out)(?= [A-Z]\w*(?:[,>]| extends| =))"
 )
 _SIGNATURE = re.compile(r"\s+<(?:\s*$|(?:const )?\w+(?:>\(|,| extends | = ))")
+
+# Names that a component's compiler provides.
+_PROVIDED = re.compile(
+    r"\b(?:define(?:Props|Emits|Expose|Options|Slots|Model)|withDefaults|Astro)\b"
+    r"|\$(?:state|derived|effect|props|bindable|inspect|host|emit|slots|attrs|refs)\b"
+)
+_OPTION = re.compile(r"default\.(methods|computed)\.([\w$]+)")
 
 
 def read_tree(path: str, source: str) -> tuple[Node, bool]:
@@ -45,12 +55,54 @@ def read_tree(path: str, source: str) -> tuple[Node, bool]:
 
 
 def parse(path: str, source: str) -> Parsed:
+    if ending(path) in COMPONENTS:
+        return _parse_component(path, source)
+    walker, root = _walk(path, source, Scope())
+    return _parsed(walker, root)
+
+
+def _parse_component(path: str, source: str) -> Parsed:
+    from workbench.source.languages.javascript import components
+
+    sections, scope = components.split(path, source), Scope()
+    walker, root = _walk(path + sections.ending, sections.script, scope)
+    table = walker.table
+    for name in [name for name in scope.names if f"${name}" in source]:
+        table.define(scope, f"${name}", table.name(scope, name))  # the value of a Svelte store
+    for name in sorted(set(_PROVIDED.findall(source)) - scope.names.keys()):
+        table.define(scope, name, t.PRIMITIVE)
+    inner = Scope(scope)
+    inner.top = False
+    for option in filter(None, (_OPTION.fullmatch(symbol.name) for symbol in walker.symbols)):
+        # In Vue's options API, a template's names are members of the component.
+        table.define(inner, option[2], (t.NAMED, option[0], None))
+    template = syntax_tree(_TYPESCRIPT["tsx"], components.template_code(path, source, sections))
+    walker.run(template, inner)
+    for kind, specifier, offset in sections.files:
+        walker.module(kind, specifier, scope, source.count("\n", 0, offset) + 1)
+    languages = {"script": sections.unread_script, "template": sections.unread_template}
+    unread = [
+        f"its {part} is in {name[:40]}, which is not read"
+        for part, name in languages.items()
+        if name
+    ]
+    if template.has_error:
+        unread.append("its template could be read only in part")
+    return _parsed(walker, root)._replace(unread="; ".join(unread))
+
+
+def _walk(path: str, source: str, scope: Scope) -> tuple[Walker, Node]:
     root, typescript = read_tree(path, source)
     walker = Walker(_HANDLERS, typescript)
     if not typescript and "@type" in source:
         casts = _CAST.finditer(source.encode())
         walker.casts = {found.end(): found[1].decode(errors="replace") for found in casts}
-    walker.run(root)
+    walker.run(root, scope)
+    return walker, root
+
+
+def _parsed(walker: Walker, root: Node) -> Parsed:
+    walker.table.finish()
     public = walker.table.reachable()
     entries = walker.table.entries
     surface = {key: term for key, term in entries.items() if key in public}

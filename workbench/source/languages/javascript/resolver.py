@@ -10,6 +10,7 @@ from workbench.source.languages.javascript.configs import join
 from workbench.source.languages.javascript.evaluator import Evaluator
 from workbench.source.languages.javascript.exports import Exports
 from workbench.source.languages.javascript.values import METHOD, Value, options_of
+from workbench.source.languages.table import COMPONENTS
 
 _PREDICATES = {
     **dict.fromkeys(("call", "new", "jsx", "decorator"), base.CALLS),
@@ -34,13 +35,15 @@ class Resolver:
             predicate = _PREDICATES[kind]
             value = evaluator.evaluate(term, kind in ("type", "implements", "extends"))
             targets = _targets(value, predicate)
+            if not targets and value.kind == t.MODULE and value.path.endswith(COMPONENTS):
+                targets = {(value.path, ""): False}  # the file is the component
             for (to_path, symbol), inferred in targets.items():
                 if predicate == base.REFERENCES:
                     if (mention := (owner, to_path, symbol)) in mentioned:
                         continue
                     mentioned.add(mention)
                 confidence = base.INFERRED if inferred else base.CERTAIN
-                links.add(Edge(predicate, kind, owner, to_path, symbol, line, confidence))
+                links.add(Edge(predicate, kind, owner, to_path, symbol or None, line, confidence))
             if targets or not name or value.kind == t.VARIABLE:
                 continue
             if all(one.kind in ("external", METHOD) for one in options_of(value)):

@@ -44,11 +44,10 @@ class Walker(Recorder):
         self._depth = 0
         self._later: list[tuple[Node, Scope, Hint]] = []
 
-    def run(self, root: Node) -> None:
-        self._later.append((root, Scope(), PLAIN))
+    def run(self, root: Node, scope: Scope) -> None:
+        self._later.append((root, scope, PLAIN))
         while self._later:
             self.visit(*self._later.pop())
-        self.table.finish()
 
     def visit(self, node: Node | None, scope: Scope, hint: Hint = PLAIN) -> Term:
         if node is None:

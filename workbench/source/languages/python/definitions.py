@@ -22,9 +22,13 @@ def read(text: str) -> Parsed:
         from workbench.source.languages.python.recovery import recover
 
         body, has_errors = recover(source)
+    return read_statements(body, has_errors, is_script=text.startswith("#!"))
+
+
+def read_statements(body: list[ast.stmt], has_errors: bool, is_script: bool) -> Parsed:
     reader = _Reader()
     reader.run(body)
-    if text.startswith("#!"):
+    if is_script:
         reader.surface[t.SCRIPT] = True
     if has_errors:
         reader.surface[t.OPEN] = True
