@@ -41,7 +41,7 @@ def normalize(model: type[Shape], raw: Json, faults: list[Invalid], path: str = 
             continue
         slot = known.get(name)
         if slot is None:
-            faults.append(_unknown(str(name), path, known))
+            faults.append(_misnamed_end(name, raw, path, known) or _unknown(str(name), path, known))
             continue
         field, shape, is_list, is_object = slot
         if not shape and isinstance(value, str) and not value.strip():
@@ -97,6 +97,19 @@ def _nested(shape: type[Shape] | None, value: Any, faults: list[Invalid], path: 
     if isinstance(value, str):
         return {shape.shorthand: value} if value.strip() else {}
     return normalize(shape, value, faults, path) if isinstance(value, dict) else value
+
+
+def _misnamed_end(name: str, raw: Json, path: str, known: dict[str, Slot]) -> Invalid | None:
+    """Refuse an end of an edge that is named as graph libraries name it, and say our name."""
+    for ends in (("source", "target"), ("from", "to"), ("src", "dst")):
+        if name in ends and "object" in known:
+            field = ("subject", "object")[ends.index(name)]
+            if field not in raw and raw.keys() >= {*ends}:
+                help_ = f"Did you mean `{field}`? A claim has `subject`, `predicate` and `object`."
+                return Invalid(
+                    "misspelled_field", path + name, f"There is no field `{name}`.", help_
+                )
+    return None
 
 
 def _unknown(name: str, path: str, known: dict[str, Slot]) -> Invalid:

@@ -20,21 +20,33 @@ def shift(moment: str, seconds: float) -> str:
 
 
 def parse_instant(text: str) -> str:
-    """Read an ISO 8601 date or time. One that names no zone is UTC."""
+    """Read an ISO 8601 date or time, or a date that can be read only one way. No zone means UTC."""
     text = text.strip()
-    if re.match(r"\d{1,2}[./-]\d{1,2}[./-]\d{2,4}\b", text):
-        raise ValueError(f"{text!r} is an ambiguous date; write it as YYYY-MM-DD")
     if re.search("[A-Za-z]{3}.* [0-9]{4}$", text):
         for form in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
             with suppress(ValueError):
                 return instant(datetime.strptime(text.replace(",", ""), form))
-    iso = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text).upper()
+    iso = _with_iso_date(text).upper()
     try:
         return instant(datetime.fromisoformat(re.sub(r" ?(UTC|GMT)$", "Z", iso)))
     except (ValueError, OverflowError):
         raise ValueError(
             f"{text!r} is not a time; write it as 2026-03-04 or 2026-03-04T09:30:00Z"
         ) from None
+
+
+def _with_iso_date(text: str) -> str:
+    """Respell a date in numbers at the start of a text. Raises ValueError if it has two readings."""
+    if found := re.match(r"(\d{4})[./-](\d\d?)[./-](\d\d?)(?!\d)", text):
+        year, month, day = map(int, found.groups())
+    elif found := re.match(r"(\d\d?)[./-](\d\d?)[./-](\d{2,4})(?!\d)", text):
+        *rest, year = map(int, found.groups())
+        month, day = sorted(rest)
+        if len(found[3]) < 4 or 0 < month < day <= 12:
+            raise ValueError(f"{text!r} is an ambiguous date; write it as YYYY-MM-DD")
+    else:
+        return text
+    return f"{year:04}-{month:02}-{day:02}{text[found.end() :]}"
 
 
 def parse_duration(text: str) -> int:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from ontology.vocabulary import BUILT_IN
 from plans.ops import OPS
 from plans.parse import parse
+from plans.times import parse_instant
 
 from helpers import CACHE, NEEDS, SHOP, apply, codes, link, refused, upsert
 
@@ -209,3 +210,32 @@ def test_any_json_gives_an_op_or_an_error(data):
         fields = data.draw(st.dictionaries(st.sampled_from(list(model.model_fields)), JSON))
         request = parse([fields | {"op": name}], BUILT_IN)
         assert request.ops or any(issue.severity == "error" for issue in request.issues)
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("14/03/2025", "2025-03-14T00:00"),
+        ("14.3.2025 09:30", "2025-03-14T09:30"),
+        ("03-14-2025", "2025-03-14T00:00"),
+        ("3/3/2025", "2025-03-03T00:00"),
+        ("2025.3.4", "2025-03-04T00:00"),
+    ],
+)
+def test_a_date_with_one_reading_is_taken(text, moment):
+    assert parse_instant(text).startswith(moment)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("04.03.2025", "ambiguous"), ("14/03/25", "ambiguous"), ("31/02/2025", "not a time")],
+)
+def test_a_date_with_two_readings_or_none_is_refused(text, reason):
+    with pytest.raises(ValueError, match=reason):
+        parse_instant(text)
+
+
+def test_source_and_target_get_a_hint(bench):
+    op = {"op": "link_entities", "source": SHOP, "predicate": "USES", "target": "service:cache"}
+    helps = " ".join(str(issue) for issue in bench.propose([op]).issues)
+    assert "Did you mean `subject`?" in helps and "Did you mean `object`?" in helps

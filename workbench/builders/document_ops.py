@@ -7,7 +7,7 @@ from ontology.keys import fold
 from plans.derived import Claim, Statement, Upsert
 from plans.model import Json, digest
 from workbench.builders.context import Context, cite
-from workbench.source.documents.base import EMBED, Reference
+from workbench.source.documents.base import EMBED, WIKI, Reference
 from workbench.source.documents.pages import Page
 from workbench.source.documents.resolver import Resolved
 from workbench.source.languages.table import language_of
@@ -84,5 +84,5 @@ def references_statement(
 def _is_affected(record: str, path: str, reference: Reference) -> bool:
     """Return whether a decision affects a path: not its pictures, nor a link back to the root."""
     is_above = path == "." or record.startswith(f"{path}/")
-    is_picture = reference.kind == EMBED and not language_of(path)
+    is_picture = reference.kind in (EMBED, WIKI) and not language_of(path)
     return not is_picture and not (is_above and not reference.target.strip("./"))

@@ -63,7 +63,7 @@ class _Documents:
 
     def statements(self, changed: set[str]) -> Statements:
         from workbench.builders.document_ops import document_statement, key_bodies
-        from workbench.source.documents.resolver import LANDMARKS, Project
+        from workbench.source.documents.resolver import LANDMARKS, WIKI_PAGE, Project, wiki_name
 
         known = self.known
         pages = {path: page for path in sorted(changed) if (page := self._read(path))}
@@ -72,6 +72,7 @@ class _Documents:
         parts = {part for path in moved for part in f"./{path}".split("/")}
         # A page or a module is named without its ending.
         self.names |= parts | {part.rpartition(".")[0] for part in parts}
+        self.names |= {WIKI_PAGE + wiki_name(part) for part in parts}
         is_whole = bool(parts & LANDMARKS)
         for path in sorted(known.keys() - bodies.keys()):
             del known[path]

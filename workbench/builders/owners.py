@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from plans.derived import Claim, Statement
 from workbench.builders.context import Context, Gap, Statements, cite
-from workbench.source.codeowners import Rules, winning_rule
+from workbench.source.codeowners import Rules, winning_rules
 from workbench.source.text import Unreadable
 
 
@@ -19,11 +19,11 @@ def statements(context: Context) -> Statements:
         checkout.text(where)  # so that an edit of it counts as a changed file
     owned: set[str] = checkout.cache.get("state", "owned", set())
     for path in sorted(checkout.removed | set(checkout.files if is_whole else checkout.added)):
-        rule = winning_rule(rules, path) if where and path in checkout.files else None
-        if rule and rule.owners:
+        winners = winning_rules(rules, path) if path in checkout.files else []
+        if lines := {owner: rule.line for rule in winners for owner in rule.owners}:
             owned.add(path)
-            ref, key = cite(where, rule.line), context.key(path)
-            claims = [Claim(key, "MAINTAINED_BY", one, ref) for one in rule.owners]
+            key = context.key(path)
+            claims = [Claim(key, "MAINTAINED_BY", one, cite(where, lines[one])) for one in lines]
             yield f"owners:{path}", Statement((), claims)
         elif path in owned:
             owned.remove(path)

@@ -73,7 +73,10 @@ class Reach:
             return
         owner = f"{file}#{outer}"
         is_constructor = key in _constructors(owner)
-        for one in [owner] if is_constructor else [f"{base}.{name}" for base in self._bases(owner)]:
+        named = [owner] if is_constructor else [f"{base}.{name}" for base in self._bases(owner)]
+        if file.endswith(".go"):  # there the method, and not its type, is tied to an interface
+            named += self._bases(key)
+        for one in dict.fromkeys(named):
             yield from (row for row in self.code.rows("object", one, False) if _is_indirect(row))
 
     def _bases(self, key: str) -> list[str]:

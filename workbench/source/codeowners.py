@@ -1,4 +1,4 @@
-"""CODEOWNERS, as GitHub reads it. Its patterns look like gitignore's, but are not the same."""
+"""CODEOWNERS, as GitHub or GitLab reads it. Its patterns look like gitignore's, but are not the same."""
 
 import os
 import re
@@ -11,11 +11,15 @@ from typing import NamedTuple
 
 from ontology.keys import fold
 from plans.secrets import find_secret, mask
+from workbench.source.globs import expand_braces
 from workbench.source.text import LOSSY, Text, Unreadable, source_text
 
-LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # the first one found counts
+# The first one found counts.
+LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 MAX_BYTES = 3 * 1024 * 1024
 _ANY_DEPTH = "**"
+# GitLab's `[Name]`, perhaps optional (^), with a number of approvals and with default owners.
+_SECTION = re.compile(r"^[ \t]*\^?\[([^\]\n]+)\](?:\[ *\d+ *\])?(?=\s|$)(.*)", re.MULTILINE)
 
 
 class Found(NamedTuple):
@@ -28,6 +32,8 @@ class Rule(NamedTuple):
     line: int
     pattern: str
     owners: tuple[str, ...]  # as keys; with none, the rule leaves its files unowned
+    section: str = ""
+    is_exclusion: bool = False  # then no other rule of its section holds for its files
 
 
 class Rules:
@@ -36,8 +42,9 @@ class Rules:
     def __init__(self, found: Found | None) -> None:
         self.path = found.path if found else None
         self.faults: list[tuple[int | None, str]] = []
-        # By the folder to which each is confined, since a big repository has thousands.
-        self.within: dict[str, list[tuple[Rule, _Pattern]]] = {}
+        # By section, and by the folder to which each is confined, since there may be thousands.
+        self.within: dict[str, dict[str, list[tuple[Rule, _Pattern]]]] = {}
+        self.excluding: set[str] = set()  # the sections that have an exclusion
         try:
             text, is_lossy = _text(found) if found else ("", False)
         except Unreadable as reason:
@@ -45,31 +52,68 @@ class Rules:
             return
         if is_lossy:
             self.faults.append((None, LOSSY))
-        for number, line in enumerate(unicodedata.normalize("NFC", text).split("\n"), 1):
-            if words := _words(line):
-                try:
-                    pattern = _Pattern(words[0])
-                    rule = Rule(number, words[0], tuple(dict.fromkeys(map(_owner, words[1:]))))
-                except ValueError as fault:
-                    self.faults.append((number, f"the line is skipped: {fault}"))
-                else:
-                    self.within.setdefault(pattern.start, []).append((rule, pattern))
+        text, place = unicodedata.normalize("NFC", text), self.path or ""
+        # Both hosts read the root and docs/. There, only a section shows that it is GitLab's.
+        has_sections = not place.startswith(".github/") and _SECTION.search(text)
+        self._is_gitlab = place.startswith(".gitlab/") or bool(has_sections)
+        section, defaults = "", tuple[str, ...]()
+        for number, line in enumerate(text.split("\n"), 1):
+            try:
+                if self._is_gitlab and (heading := _SECTION.match(line)):
+                    section = heading[1].strip().casefold()
+                    defaults = self._owners(_words(heading[2]), number)
+                elif words := _words(line):
+                    self._add(number, words, section, defaults)
+            except ValueError as fault:
+                self.faults.append((number, f"the line is skipped: {fault}"))
+
+    def _add(self, line: int, words: list[str], section: str, defaults: tuple[str, ...]) -> None:
+        written, *names = words
+        is_exclusion = self._is_gitlab and written.startswith("!")
+        texts = expand_braces(written.removeprefix("!")) if self._is_gitlab else [written]
+        patterns = [_Pattern(text, self._is_gitlab) for text in texts]
+        owners = self._owners(names, line) if names else defaults
+        rule = Rule(line, written, () if is_exclusion else owners, section, is_exclusion)
+        for pattern in patterns:
+            in_section = self.within.setdefault(section, {})
+            in_section.setdefault(pattern.start, []).append((rule, pattern))
+        if is_exclusion:
+            self.excluding.add(section)
+
+    def _owners(self, words: list[str], line: int) -> tuple[str, ...]:
+        """Return the keys of some owners. GitLab passes over a malformed one, and GitHub its line."""
+        owners = []
+        for word in words:
+            try:
+                owners.append(_owner(word, self._is_gitlab))
+            except ValueError as fault:
+                if not self._is_gitlab:
+                    raise
+                self.faults.append((line, f"an owner is skipped: {fault}"))
+        return tuple(dict.fromkeys(owners))
 
 
 def read_rules(root: Path) -> Rules:
     return Rules(find(root))
 
 
-def winning_rule(rules: Rules, path: str) -> Rule | None:
-    """The last rule that matches a file, which need not exist. The path is relative, with `/`."""
+def winning_rules(rules: Rules, path: str) -> list[Rule]:
+    """The last rule of each section that matches a file, which need not exist. The path has `/`."""
+    found = (_winning_rule(rules, section, path) for section in rules.within)
+    return [rule for rule in found if rule]
+
+
+def _winning_rule(rules: Rules, section: str, path: str) -> Rule | None:
     names, best = path.split("/"), None
     for size in range(len(names) + 1):
-        for rule, pattern in reversed(rules.within.get("/".join(names[:size]), ())):
-            if best and rule.line < best.line:
-                break
-            if pattern.hint in path and pattern.matches(names):
+        for rule, pattern in reversed(rules.within[section].get("/".join(names[:size]), ())):
+            if best and rule.line < best.line and not rule.is_exclusion:
+                if section not in rules.excluding:
+                    break
+            elif pattern.hint in path and pattern.matches(names):
+                if rule.is_exclusion:
+                    return rule
                 best = rule
-                break
     return best
 
 
@@ -89,7 +133,7 @@ def _text(found: Found) -> Text:
     if found.error:
         raise Unreadable(found.error)
     if len(found.data) >= MAX_BYTES:
-        raise Unreadable("it is over GitHub's limit of 3 MB")
+        raise Unreadable("it is over the limit of 3 MB")
     return source_text(found.path, found.data)
 
 
@@ -98,9 +142,12 @@ def _words(line: str) -> list[str]:
     return words[: next((n for n, word in enumerate(words) if word[0] == "#"), len(words))]
 
 
-def _owner(word: str) -> str:
+def _owner(word: str, is_gitlab: bool) -> str:
     if len(word) < 300 and word.isprintable() and not find_secret(word):
-        if named := re.fullmatch(r"@(\w[\w-]*(/[\w.-]+)?)", word):
+        if is_gitlab and (role := re.fullmatch(r"@@(developer|maintainer|owner)s?", word.lower())):
+            return f"team:{role[1]}s"
+        handle = r"@(\w[\w.-]*(/[\w.-]+)*)" if is_gitlab else r"@(\w[\w-]*(/[\w.-]+)?)"
+        if named := re.fullmatch(handle, word):
             return f"{'team' if named[2] else 'person'}:{fold(named[1])}"
         if re.fullmatch(r"[\w.%+'-]+@[\w-]+(\.[\w-]+)+", word):
             return f"person:{fold(word)}"
@@ -108,28 +155,24 @@ def _owner(word: str) -> str:
 
 
 class _Pattern:
-    def __init__(self, text: str) -> None:
-        bare = re.sub(r"\\.", "_", text)
-        if text.startswith("!"):
-            raise ValueError("CODEOWNERS has no negation with !")
-        if text.startswith("\\#"):
-            raise ValueError("CODEOWNERS cannot escape a leading #")
-        if "[" in bare or "]" in bare:
-            raise ValueError("CODEOWNERS has no ranges or sections in [ ]")
+    def __init__(self, text: str, is_gitlab: bool) -> None:
+        if not is_gitlab:
+            _refuse_gitlab_syntax(text)
         parts = [part for part in text.split("/") if part]
         if not parts or "." in parts or ".." in parts:
             raise ValueError(
                 "its pattern can match no file; * stands for all, and / starts at the root"
             )
-        if "/" not in text.rstrip("/"):
+        is_rooted = text.startswith("/") if is_gitlab else "/" in text.rstrip("/")
+        if not is_rooted:
             parts.insert(0, _ANY_DEPTH)
         # A pattern that names a folder owns all below it, but `docs/*` stops at the files in docs.
         self.takes_file = not text.endswith("/")
-        self.takes_folder = parts[-1] != "*" or not self.takes_file
+        self.takes_folder = not self.takes_file or (parts[-1] != "*" and not is_gitlab)
         self.parts = [*parts, "*"] if parts[-1] == _ANY_DEPTH else parts
-        fixed = next((n for n, part in enumerate(parts) if re.search(r"[*?\\]", part)), len(parts))
+        fixed = next((n for n, part in enumerate(parts) if re.search(r"[*?\\[]", part)), len(parts))
         self.start = "/".join(parts[:fixed])
-        self.hint = max(re.split(r"[*?\\/]", text), key=len)  # every match holds it
+        self.hint = max(re.split(r"\[.*\]|[*?\\/]", text), key=len)  # every match holds it
 
     def matches(self, names: list[str]) -> bool:
         ends: Iterable[int] = [0]  # how many names the parts so far can take up
@@ -142,6 +185,15 @@ class _Pattern:
             if not ends:
                 return False
         return any(self.takes_file if end == len(names) else self.takes_folder for end in ends)
+
+
+def _refuse_gitlab_syntax(pattern: str) -> None:
+    if pattern.startswith("!"):
+        raise ValueError("GitHub's CODEOWNERS has no negation with !")
+    if pattern.startswith("\\#"):
+        raise ValueError("GitHub's CODEOWNERS cannot escape a leading #")
+    if re.search(r"[\[\]]", re.sub(r"\\.", "_", pattern)):
+        raise ValueError("GitHub's CODEOWNERS has no ranges or sections in [ ]")
 
 
 @cache

@@ -98,6 +98,10 @@ def outdated(checkout: Checkout, language: Language, configs: set[str]) -> list[
     if len(names) > 50 or any(_mentions(blob, names) for blob in kept):
         return None
     # A changed entry is reached only by its name: from a body, or by way of another surface.
+    for path in filter(checkout.language, configs):  # such as a template that a component names
+        with suppress(Unreadable):
+            if _mentions(checkout.text(path).encode(), names):
+                return None
     found = set(edited)
     for path in set(checkout.sources(language.name)) - edited:
         content = checkout.content(path) or ""

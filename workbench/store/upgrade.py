@@ -15,6 +15,7 @@ from workbench.store.database import Database
 from workbench.store.query import Query
 from workbench.store.schema import OPEN
 from workbench.store.snapshot import StoreSnapshot
+from workbench.store.stems import languages_of
 from workbench.store.store import Store
 
 # A damaged row must not keep the store from opening. `graph check` reports it afterwards.
@@ -39,7 +40,8 @@ def _place_entries(store: Store) -> bool:
     """Fill in the log's new columns, and return whether the tables must be rebuilt from it.
 
     They must if commits were imported out of the order of time, which now decides between them, or
-    if a commit wrote an entity and left no version of it. A damaged log is left to `graph check`.
+    if a commit wrote an entity and left no version of it, or if a text that is not English is now
+    indexed under other words. A damaged log is left to `graph check`.
     """
     previous, is_intact, is_outdated = log.Entry(), True, False
     for stored, text in log.entries(store):
@@ -53,7 +55,17 @@ def _place_entries(store: Store) -> bool:
         else:
             is_intact = False
         previous = stored
-    return is_intact and is_outdated
+    return is_intact and (is_outdated or _has_other_words(store))
+
+
+def _has_other_words(store: Store) -> bool:
+    """Whether some row's text has stems or letters that format 1 did not index."""
+    with suppress(*_DAMAGE):
+        for table in ("entities", "claims"):
+            sql = f"SELECT words FROM {table} JOIN {table}_words w ON w.rowid = num WHERE pot = ?"
+            if any(not text.isascii() or languages_of(text) for (text,) in store.rows(sql)):
+                return True
+    return False
 
 
 def _list_repositories(store: Store) -> None:

@@ -1,4 +1,4 @@
-"""The words under which a text is indexed. Stemming is left to the database."""
+"""The words under which a text is indexed. The database stems them as English."""
 
 import re
 import unicodedata
@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from plans.model import TEXT_FIELDS, Assertion, Entity
+from workbench.store import stems
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[A-Za-z0-9]+")
@@ -14,6 +15,11 @@ STOP_WORDS = frozenset(
     "a an and are as at be been but by can could did do does for from had has have how i if in"  # noqa: SIM905
     " into is it its me my of on or our please s should so than that the their them then there"
     " these they this to was we were what when where which who why will with would you".split()
+)
+# The tokenizer drops the accents of Latin letters that Unicode takes apart. These are the others.
+_PLAIN_LETTERS = str.maketrans(
+    dict(zip("łøđðħŧıёάέήίόύώϊϋ", "loddhtiеαεηιουωιυ", strict=True))  # noqa: RUF001
+    | {"æ": "ae", "œ": "oe", "þ": "th"}
 )
 
 
@@ -59,7 +65,22 @@ def words(text: str, is_query: bool = False) -> str:
         )
     if not text.islower():
         text = _WORD.sub(_with_parts, text)
-    return text.casefold()
+    return text.casefold() if text.isascii() else text.casefold().translate(_PLAIN_LETTERS)
+
+
+def stem_words(text: str, languages: list[str]) -> str:
+    """Return a text's stems in some languages, after the markers of those languages."""
+    if not languages:
+        return ""
+    found = stems.marked_stems(unicodedata.normalize("NFKC", text), languages)
+    markers = map(stems.markers().__getitem__, languages)
+    return words(" ".join((*markers, *(stem for _, stem in found))))
+
+
+def indexed_words(text: str) -> str:
+    """Return a text's words, and then their stems if it seems not to be English."""
+    extra = stem_words(text, stems.languages_of(text)) if text else ""
+    return f"{words(text)} {extra}" if extra else words(text)
 
 
 def texts_in(value: Any) -> Iterator[str]:
@@ -73,9 +94,11 @@ def texts_in(value: Any) -> Iterator[str]:
 
 def entity_words(entity: Entity) -> str:
     texts = [entity.key.partition(":")[2], *(getattr(entity, name) for name in TEXT_FIELDS)]
-    return words(" ".join(dict.fromkeys(filter(None, (*texts, *texts_in(entity.properties))))))
+    return indexed_words(
+        " ".join(dict.fromkeys(filter(None, (*texts, *texts_in(entity.properties)))))
+    )
 
 
 def claim_words(row: Assertion) -> str:
     text = row.description or ""
-    return words(" ".join((text, *texts_in(row.extra))).strip() if row.extra else text)
+    return indexed_words(" ".join((text, *texts_in(row.extra))).strip() if row.extra else text)

@@ -43,6 +43,20 @@ def test_a_decision_record_is_knowledge_while_it_stands(bench, root):
         ("- [x] Proposed\n- [ ] Accepted", "proposed"),
         ("Proposed | Accepted", None),
         ("Parked", None),
+        ("- Accepted\n- Supersedes: N/A\n- Superseded by: N/A", "accepted"),
+        ("Accepted\n\n**Superseded by:**\n\nDate: 2025-03-01", "accepted"),
+        ("Accepted\n\nSuperseded by: —", "accepted"),
+        ("Accepted\n\nSuperseded by: [ADR-XXXX]", "accepted"),
+        ("Accepted\n\nSuperseded by: (none yet)", "accepted"),
+        ("Accepted, deprecated: no", "accepted"),
+        ("| | |\n|-|-|\n| Accepted | 2025 |\n| Superseded by | - |", "accepted"),
+        ("Accepted\n\nSuperseded by:\n\n- ADR-3", "superseded"),
+        ("Accepted\n\nSuperseded by: [Round early](3.md)", "superseded"),
+        ("Deprecated: no longer needed", "deprecated"),
+        ("Akzeptiert\n\nErsetzt durch: keine", "accepted"),
+        ("Acceptée, remplacée par ADR-3", "superseded"),
+        ("已被 ADR-3 取代", "superseded"),
+        ("Отклонено", "rejected"),
     ],
 )
 def test_a_status_becomes_a_state(status, state):
@@ -64,6 +78,8 @@ def test_a_status_becomes_a_state(status, state):
         ("adr/0001-a/README.md", "# A\n\n## Status: Accepted\n", "accepted"),
         ("adr/0007-templates.md", nygard("Accepted", "7. Templates"), "accepted"),
         ("adr/0008-add-index.md", nygard("Proposed"), "proposed"),
+        ("adr/0001-a.md", "# A\n\n## 状态\n\n已废弃\n\n## 决策\n", "deprecated"),
+        ("notes/a.md", "# A\n## Estado\nAceptada\n## Contexto\n## Decisión\n", "accepted"),
         ("notes/ADR-3.md", "Status: accepted\n", "accepted"),
         ("notes/a.md", nygard("Accepted"), "accepted"),
         ("notes/a.md", "# A\n## Context and Problem Statement\n## Decision Outcome\n", None),
@@ -91,3 +107,9 @@ def test_a_status_becomes_a_state(status, state):
 def test_what_is_a_decision_record(path, text, state):
     record = pages.parse(path, text).record
     assert (record.state if record else "no record") == state
+
+
+def test_a_record_in_an_unknown_language_is_listed():
+    page = pages.parse("adr/0001-a.md", "# A\n\n## Tila\n\nKorvattu\n\n## Päätös\n\nSentit.\n")
+    [(_, reason)] = page.problems
+    assert page.record.state is None and "no state" in reason

@@ -341,3 +341,27 @@ def test_no_reader_is_imported_until_a_document_needs_it(root):
     assert loaded() == {"workbench.source.documents", "markdown_it"}
     write(root, {TAX: "def other(): pass\n"})
     assert not loaded()
+
+
+def test_wiki_links(bench, root):
+    lines = [
+        "[[late refunds]]",
+        "[[Late Refunds#Who pays|the payer]]",
+        "[[our rules|Late-Refunds]]",
+        "![[plot.png]]",
+        "[[a/twin]] [[tax.py]]",
+        "[[twin]] [[unwritten]] `[[late refunds]]` if [[ -f plot.png ]] grid[[twin]]",
+        "[[1]](a/twin.md)",
+    ]
+    pages = {
+        "notes/Late Refunds.md": "# Refunds\n\n## Who pays\n",
+        "a/twin.md": "",
+        "b/twin.md": "",
+    }
+    write(root, pages | {"start.md": "\n\n".join(lines), "art/plot.png": b"\0", TAX: ""})
+    refunds = "@notes/late_refunds.md"
+    expected = {(refunds, 1), (f"{refunds}#who-pays", 3), ("art/plot.png", 7), (TAX, 9)}
+    assert {(target, line) for _, target, line in claims(bench)} == expected | {("@a/twin.md", 13)}
+    assert dangling(bench) == []
+    write(root, {"later/Unwritten.md": ""})
+    assert ("start.md", "@later/unwritten.md", 11) in claims(bench)

@@ -1,7 +1,7 @@
 import pytest
 from test_build import assert_equals_a_clean_build, index_sql
 
-from workbench.source.codeowners import MAX_BYTES, read_rules, winning_rule
+from workbench.source.codeowners import MAX_BYTES, read_rules, winning_rules
 
 from helpers import TILL, objects, write
 
@@ -37,7 +37,7 @@ def owners(bench, path):
 def test_patterns(root, pattern, matched, missed):
     write(root, {"CODEOWNERS": f"{pattern} @one"})
     rules = read_rules(root)
-    assert [path for path in matched + missed if winning_rule(rules, path)] == matched
+    assert [path for path in matched + missed if winning_rules(rules, path)] == matched
     assert not rules.faults
 
 
@@ -57,14 +57,14 @@ __init__.py
     assert owners(bench, "src/shop/__init__.py") == owners(bench, "src") == set()
     (row, _) = index_sql(bench, "SELECT * FROM claims WHERE object = 'person:ann'")
     assert "file:.github/CODEOWNERS#L4" in str(tuple(row))
-    assert winning_rule(read_rules(root), "src/not/yet.py").line == 4
+    assert winning_rules(read_rules(root), "src/not/yet.py")[0].line == 4
 
 
 def test_bad_lines_are_skipped_and_listed(bench, root):
     token = "ghp_" + "a1" * 18
     bad = ["!a.py @x", "*.[ch] @x", r"\#a @x", "a.py x", "a.py @x, @y", "[Docs]", "./a.py @x"]
     bad += ["/ @x", "a.py @x/y/z", f"a.py @{token}"]
-    write(root, {"a.py": "", "CODEOWNERS": "\n".join(["* @all", *bad])})
+    write(root, {"a.py": "", ".github/CODEOWNERS": "\n".join(["* @all", *bad])})
     built = bench.build()
     assert [gap.line for gap in built.problems] == list(range(2, len(bad) + 2))
     assert owners(bench, "a.py") == {"person:all"} and token not in built.model_dump_json()
@@ -74,8 +74,8 @@ def test_bad_lines_are_skipped_and_listed(bench, root):
 def test_a_file_as_people_save_it(root, encoding):
     write(root, {"CODEOWNERS": "größe.py @one\r\n\r\nb @two".encode(encoding)})
     rules = read_rules(root)
-    assert winning_rule(rules, "größe.py").owners == ("person:one",)
-    assert winning_rule(rules, "b").line == 3
+    assert winning_rules(rules, "größe.py")[0].owners == ("person:one",)
+    assert winning_rules(rules, "b")[0].line == 3
 
 
 @pytest.mark.parametrize(
@@ -106,3 +106,32 @@ def test_owners_follow_edits_and_the_order_of_locations(bench, root):
         (root / path).unlink()
         assert_equals_a_clean_build(bench)
     assert not index_sql(bench, "SELECT * FROM entities WHERE type = 'Person'")
+
+
+GITLAB = """* @all
+[Docs][2] @acme/docs/writers
+guide/*.md
+/api/ @ann.lee nobody
+^[Money] @@maintainer
+!*.lock
+/pay/
+*.{sql,[ch]} @dba
+[DOCS]
+/api/old.md @bob
+"""
+
+
+@pytest.mark.parametrize("place", [".gitlab/CODEOWNERS", "CODEOWNERS"])
+def test_each_of_gitlabs_sections_gives_its_owners(bench, root, place):
+    expected = {
+        "web/guide/a.md": {"team:acme/docs/writers"},
+        "api/a.md": {"person:ann.lee"},
+        "api/old.md": {"person:bob"},
+        "api/a.c": {"person:ann.lee", "person:dba"},
+        "pay/fee.py": {"team:maintainers"},
+        "pay/a.sql": {"person:dba"},
+        "pay/deps.lock": set(),
+    }
+    write(root, dict.fromkeys(expected, "") | {place: GITLAB})
+    assert {path: owners(bench, path) ^ {"person:all"} for path in expected} == expected
+    assert [(gap.line, "nobody" in gap.reason) for gap in bench.build().problems] == [(4, True)]

@@ -261,3 +261,32 @@ def test_the_command(bugs, root):
         root, "search-entities", "--query=invoice", "--expect", "bug_pattern:cjk"
     ).stdout.decode()
     assert "loadInvoiceTotals throws" in text and "bug_pattern:cjk: not recalled" in text
+
+
+@pytest.mark.parametrize(
+    ("text", "queries"),
+    [
+        ("После обновления сертификатов падают платежи", ["платеж", "сертификаты", "обновление"]),
+        ("Die Zahlungen schlagen nach dem Neustart fehl", ["Zahlung"]),
+        ("I pagamenti falliscono dopo il riavvio", ["pagamento"]),
+        ("Las conexiones se cierran en el arranque", ["conexión"]),
+        ("Błąd połączenia z bazą", ["blad", "polaczenia", "połączenie"]),
+        ("Søknaden går ikke gjennom", ["soknaden", "søknad"]),
+    ],
+)
+def test_a_word_is_found_in_its_other_forms_and_without_accents(bench, text, queries):
+    apply(
+        bench, upsert("bug_pattern:one", summary=text), upsert("bug_pattern:two", summary="Other")
+    )
+    for query in queries:
+        found = bench.search_entities(query)
+        assert [one.key for one in found.entities] == ["bug_pattern:one"], query
+        assert not found.warnings
+    assert bench.check().ok
+
+
+def test_a_form_that_is_stored_as_typed_comes_first_and_hides_no_other(bench):
+    texts = {"one": "Pagamento fallito", "two": "I pagamenti falliscono dopo il riavvio"}
+    apply(bench, *(upsert(f"bug_pattern:{key}", summary=text) for key, text in texts.items()))
+    found = bench.search_entities("pagamento").entities
+    assert [one.key for one in found] == ["bug_pattern:one", "bug_pattern:two"]

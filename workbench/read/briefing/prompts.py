@@ -68,9 +68,10 @@ def _bearing(graph: Graph, query: Query, hits: list[Hit]) -> list[Hit]:
     routine_terms, *gist_terms = matching_tokens.terms([ROUTINE, *map(words, gists)])
     routine = {term.stem for term in routine_terms}
     kept = []
-    for hit, terms in zip(hits, gist_terms, strict=True):
+    other_forms = query.other_forms([(one, one) for one in gists])
+    for hit, terms, forms in zip(hits, gist_terms, other_forms, strict=True):
         stems = {term.stem for term in terms if term.word not in SMALL_TALK}
-        shared = stems & query.weights.keys()
+        shared = (stems & query.weights.keys()) | forms.keys()
         if shared <= routine and entities[hit.key].type == "BugPattern":
             continue
         is_asked_for = sum(map(query.idf, shared)) >= _OF_PROMPT * whole

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
@@ -12,9 +13,10 @@ from typing import NamedTuple
 from workbench.read import arguments
 from workbench.read.graph import Graph
 from workbench.store import matching_tokens as tokens
+from workbench.store import stems as snowball
 from workbench.store.matching import Matcher, matcher
 from workbench.store.snapshot import StoreSnapshot
-from workbench.store.words import STOP_WORDS, Term, words
+from workbench.store.words import STOP_WORDS, Term, stem_words, words
 
 COMMON = 4000  # a word in this many rows of a table is never followed to all of them
 GUESSED = 0.7  # what a word counts for that stands in for a misspelt one
@@ -64,6 +66,9 @@ class Query:
         self.rows: dict[str, int] = {}
         for term in self.terms:
             self._count(term)
+        # The Snowball stems under which other forms of a word are stored, each with its term's stem.
+        self.forms: dict[Term, str] = {}
+        self._add_forms()
         self.corrections: dict[Term, Term] = {}
         unknown = [term for term in self.terms if not self.rows[term.stem] and _is_wordlike(term)]
         for term in unknown[:_MOST_CORRECTIONS] if corrects_spelling else ():
@@ -73,6 +78,34 @@ class Query:
         for index in self.indexes:
             index.rows[term.stem] = index.matcher.frequency(term, COMMON)
         self.rows[term.stem] = sum(index.rows[term.stem] for index in self.indexes)
+
+    def _add_forms(self) -> None:
+        """Stem the words in each language that some stored text is in."""
+        markers = {Term(marker, marker): name for name, marker in snowball.markers().items()}
+        stored = {one for index in self.indexes for one in _stored(index.matcher, list(markers))}
+        if not stored:
+            return
+        languages = [name for marker, name in markers.items() if marker in stored]
+        pairs = snowball.marked_stems(unicodedata.normalize("NFKC", self.text), languages)
+        found = tokens.terms([words(" ".join(pair), True) for pair in dict.fromkeys(pairs)])
+        forms = {form: term.stem for term, *_, form in found if term.stem in self.weights}
+        for form in sorted(
+            {one for index in self.indexes for one in _stored(index.matcher, list(forms))}
+        ):
+            self._count(form)
+            stem = self.forms[form] = forms[form]
+            self.rows[stem] = max(self.rows[stem], self.rows.pop(form.stem))
+
+    def other_forms(self, texts: list[tuple[str, str]]) -> list[tokens.Positions]:
+        """Find the words' other forms in texts. Each comes with all that tells its language."""
+        found: list[tokens.Positions] = [{} for _ in texts]
+        if self.forms:
+            languages = {whole: snowball.languages_of(whole) for whole in {one for _, one in texts}}
+            stemmed = [stem_words(text, languages[whole]) for text, whole in texts]
+            stems = {form.stem: stem for form, stem in self.forms.items()}
+            for places, marked in zip(found, tokens.positions(stemmed, stems), strict=True):
+                places |= {stems[form]: at for form, at in marked.items()}
+        return found
 
     def _correct(self, term: Term) -> None:
         """Replace a term by the commonest stored word that is one keystroke away."""

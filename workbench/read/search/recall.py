@@ -44,7 +44,8 @@ class Recall:
             eligible = self._eligible(index)
             if eligible is not None and not eligible:
                 continue
-            present = [term for term in self._query.terms if index.rows[term.stem]]
+            terms = (*self._query.terms, *self._query.forms)
+            present = [term for term in terms if index.rows[term.stem]]
             present.sort(key=lambda term: index.rows[term.stem])
             totals = accumulate(index.rows[term.stem] for term in present)
             rare = [
@@ -58,7 +59,8 @@ class Recall:
                     self._ranks[index.side] = {num: rank for rank, num in enumerate(best)}
                 self._take(index, best, self._wanted)
             if common := present[len(rare) :]:
-                self.sampled.update(term.word for term in common)
+                typed = {term.stem: term.word for term in self._query.terms}
+                self.sampled.update(typed[self._query.forms.get(one, one.stem)] for one in common)
                 self._take(index, _among(_newest(index, rare, common), eligible), self._wanted // 2)
         if self.sampled:
             few = self._selection.few(_FEW)

@@ -41,6 +41,11 @@ def score(selection: Selection, query: Query, hits: Collection[Hit]) -> None:
     fields = {hit.key: [one for one in _fields(selection, hit) if one.text] for hit in hits}
     indexed = {one.text: words(one.text) for some in fields.values() for one in some}
     found = dict(zip(indexed, positions(list(indexed.values()), query.weights), strict=True))
+    if query.forms:
+        wholes = {key: " ".join(one.text for one in some) for key, some in fields.items()}
+        texts = [(one.text, wholes[key]) for key, some in fields.items() for one in some]
+        for (text, _), forms in zip(texts, query.other_forms(texts), strict=True):
+            found[text] = forms | found[text]
     sizes = {text: len(re.findall(r"[^\W_]+", spaced)) or 1 for text, spaced in indexed.items()}
     by_kind = defaultdict(list)
     for one in (one for some in fields.values() for one in some):

@@ -12,7 +12,7 @@ from workbench.read.units.grouping import Piece
 from workbench.read.units.sides import Sides
 from workbench.results.code import Gap, Unresolved
 from workbench.results.units import ChangedFile, ChangedSymbol, Dependent, StaleClaim, Unit
-from workbench.source.codeowners import winning_rule
+from workbench.source.codeowners import winning_rules
 from workbench.source.diff.edits import Edit, Part
 from workbench.source.languages.table import Language
 
@@ -113,8 +113,8 @@ class Describer:
     def _owners(self, paths: list[str], changed: list[str]) -> list[str]:
         """By CODEOWNERS, and by what memory says of the changed code or of what holds it."""
         graph = self._graph
-        rules = (winning_rule(self._sides.owners, path) for path in paths)
-        found = {owner for rule in rules if rule for owner in rule.owners}
+        rules = (rule for path in paths for rule in winning_rules(self._sides.owners, path))
+        found = {owner for rule in rules for owner in rule.owners}
         keys = {one for key in changed for one in (key, *knowledge.around(key))}
         links = graph.memory.links(
             "subject", graph.all_names(keys), graph.as_of, predicates=("MAINTAINED_BY",)

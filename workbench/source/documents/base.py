@@ -11,6 +11,7 @@ from ontology.keys import fold
 LINK = "link"  # a URL or a path
 EMBED = "embed"  # a picture, or an included file
 PAGE = "page"  # Sphinx's name for a document: its path without the ending
+WIKI = "wiki"  # [[page#heading|text]], where the page is named without its folder or ending
 LABEL = "label"  # a Sphinx label, which any document may define
 MENTION = "mention"  # a code span, which may be anything
 NAME = "name"  # marked up as the name of a module or symbol

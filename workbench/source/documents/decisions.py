@@ -5,6 +5,7 @@ from bisect import bisect
 from operator import attrgetter
 from typing import NamedTuple
 
+from workbench.source.documents import decision_words as other
 from workbench.source.documents.base import Block, Content, Heading
 
 # In the order of a decision's life. Where a record lists its history, the furthest counts.
@@ -17,12 +18,20 @@ _WORDS = {
     "deprecated": "deprecated|obsoleted?|retired|revoked|reverted",
     "superseded": "super[sc]ee?ded|replaced",
 }
-_STATE = "(?:" + "|".join(f"(?P<{state}>{words})" for state, words in _WORDS.items()) + r")\b"
+_NAMED_STATES = (f"(?P<{state}>{words}|{other.STATES[state]})" for state, words in _WORDS.items())
+_STATE = "(?:" + "|".join(_NAMED_STATES) + r")\b"
 _LEAD = r"[\W\d_]*+(?:(?:this|adr|decision|record|is|was|has|been|now|later|then|but) )*+"
 _OPENING = re.compile(_LEAD + _STATE + r"(?!.{0,40}\b(?:in part|partially|partly)\b)")
 # Later in a line the word must stand for the record, and not open a remark: "deprecated APIs stay".
-_CLAUSE = re.compile(_OPENING.pattern + r"(?=\W*$|\W*\d| (?:by|on|in|as|since|with)\b)")
-_BREAK = re.compile(r"[,;(→—]|\. |->| - | and ")
+_CLAUSE = re.compile(_OPENING.pattern + rf"(?=\W*$|\W*\d| (?:by|on|in|as|since|with|{other.BY})\b)")
+# A template's field that was left empty: "Superseded by: N/A". The next line may hold its value.
+_EMPTY_FIELD = re.compile(
+    rf"{_STATE}(?: (?:by|on|{other.BY})\b *[:\uff1a|]?| *[:\uff1a|])"
+    rf"(?:[^\w\n]*+(?:n/?a|none|no(?:thing|t \w+)?|null|nil|false|empty|tb[ad]|{other.NOTHING})\b(?! +(?!yet)\w)"
+    r"| *(?:[\[{<][^\d\n]*|(?:adr)?[^\w\n]*+(?:x+|n{3,})\b)|[^\w\n]*+$(?!\n[^\w\n]*(?:adr\W*)?\d+\b(?!-\d)))",
+    re.MULTILINE,
+)
+_BREAK = re.compile(r"[,;(→—\uff0c\uff08\u3001]|\. |->| - | and ")
 _MOST_STATUS = 5000
 _CHOICE = re.compile(r"[|/]| or ")
 
@@ -36,10 +45,18 @@ _NO_RECORD = re.compile(rf"(?:{_FILLER} )*+(?:templates?|index|readme|toc|summar
 _PLACEHOLDER = re.compile(
     r"(?:adr|number|[nx]+\b|[\W\d])*?(?:\{[^{}]*\}+|\[[^\[\]]*\]|<[^<>]*>|(?:short |decision )?title)"
 )
-_STATUS = re.compile(r"[\W\d_]*+(?:(?:current|decision|adr) )?status(?: *[:\uff1a|](.*)|)", re.I)
+_STATUS = re.compile(
+    rf"[\W\d_]*+(?:(?:current|decision|adr) )?(?:status|{other.STATUS})"
+    r"(?: *[:\uff1a|](.*)| *\(\w+\)|)",
+    re.I,
+)
 _INLINE_STATUS = re.compile(r"[|·•] *status *:([^|·•]*)", re.I)
-_CONTEXT = re.compile(r"[\W\d_]*+(?:context|background|problem)\b", re.I)
-_DECISION = re.compile(r"[\W\d_]*+(?:the )?decisions?(?: outcome| made| taken)?(?::.*)?", re.I)
+_CONTEXT = re.compile(rf"[\W\d_]*+(?:context|background|problem|{other.CONTEXT})\b", re.I)
+_DECISION = re.compile(
+    rf"[\W\d_]*+(?:(?:the )?decisions?(?: outcome| made| taken)?|{other.DECISION})"
+    r"(?::.*| *\(\w+\))?",
+    re.I,
+)
 
 
 class Record(NamedTuple):
@@ -81,6 +98,9 @@ def record_of(path: str, title: str, content: Content) -> Record | None:
             return None
         words = ", ".join(_WORDS)
         content.problems.append((line, f"its decision has no state: the status is none of {words}"))
+    elif not status and not outcomes and len(content.headings) > 1:
+        reason = "its decision has no state: no heading is known as Status or Decision"
+        content.problems.append((None, reason))
     outcome = _under(outcomes[0], content, whole=True) if outcomes else []
     return Record(state, " ".join(status.split()), line, " ".join(one.text for one in outcome[:3]))
 
@@ -91,7 +111,8 @@ def _is_template_or_index(name: str) -> bool:
 
 def state_of(status: str) -> str | None:
     found: set[str] = set()
-    for line in map(str.strip, status[:_MOST_STATUS].lower().split("\n")):
+    filled = _EMPTY_FIELD.sub(_unless_status, status[:_MOST_STATUS].lower())
+    for line in map(str.strip, filled.split("\n")):
         if not line.startswith("[ ]") and not _is_choice(line):
             first, *rest = _BREAK.split(line.removeprefix("[x]"))
             # Below the first status, a line may be the middle of a wrapped sentence.
@@ -99,6 +120,11 @@ def state_of(status: str) -> str | None:
             matches = opening.match(first), *map(_CLAUSE.match, rest)
             found |= {match.lastgroup for match in matches if match and match.lastgroup}
     return next((state for state in reversed(_WORDS) if state in found), None)
+
+
+def _unless_status(field: re.Match[str]) -> str:
+    """Drop an empty field. "Accepted: no changes" is a status with a remark."""
+    return field[0] if field["accepted"] or field["proposed"] else ""
 
 
 def _is_choice(line: str) -> bool:

@@ -18,6 +18,8 @@ _DEEPEST = 40  # the parser drops what lies deeper
 _INDENTS_TEXT = re.compile(r"^(?:!!!|\?\?\?\+?|===) +[\w\"]", re.MULTILINE)
 _HEADING_ID = re.compile(r"\{:? *#([^\s{}]+)[^{}]*\}$")
 _FOOTNOTE = re.compile(r"^( {0,3})(?=\[\^[^\]\n]+\]:)", re.MULTILINE)
+# With a space inside the brackets, or a word before them, it is a shell's test or an index.
+_WIKI_LINK = re.compile(r"(?<![A-Za-z0-9_)])!?\[\[(?!\s)([^\[\]\n]{1,300}+)\]\]")
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1>|\Z)", re.DOTALL | re.I)
 _TAG = re.compile(r"</?([A-Za-z][\w.-]*+)([^<>]*+)>")
 _ATTRIBUTE = re.compile(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""", re.I)
@@ -65,7 +67,17 @@ def _parser(has_indented_code: bool) -> MarkdownIt:
     parser.inline.ruler.at("backticks", _with_positions(rules_inline.backtick))
     for name in ("link", "image", "html_inline"):
         parser.inline.ruler.at(name, _with_positions(getattr(rules_inline, name)))
+    parser.inline.ruler.after("image", "wiki_link", _with_positions(_wiki_link))
     return parser if has_indented_code else parser.disable("code")
+
+
+def _wiki_link(state: StateInline, silent: bool) -> bool:
+    """Read `[[page]]`. While the parser looks for the end of another link's text, it is none."""
+    found = None if silent else _WIKI_LINK.match(state.src, state.pos, state.posMax)
+    if found:
+        state.push("wiki_link", "", 0).content = found[1]
+        state.pos = found.end()
+    return bool(found)
 
 
 def _with_positions(rule: _Rule) -> _Rule:
@@ -98,6 +110,9 @@ def _inline(parent: Token, line: int, content: Content) -> str:
             is_linked = False
         elif token.type == "image":
             content.references.append(Reference(line, base.EMBED, str(token.attrs["src"])))
+        elif token.type == "wiki_link":
+            content.references.append(Reference(line, base.WIKI, token.content))
+            words.append(token.content.replace("|", " "))
         elif token.type == "html_inline":
             words.append(_html(token.content, line, content))
         elif token.type in ("softbreak", "hardbreak"):

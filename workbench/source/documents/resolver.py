@@ -11,14 +11,14 @@ from urllib.parse import unquote
 
 from ontology.keys import fold
 from workbench.source.checkout import Checkout
-from workbench.source.documents.base import LABEL, MENTION, NAME, PAGE, Reference, slug_of
+from workbench.source.documents.base import LABEL, MENTION, NAME, PAGE, WIKI, Reference, slug_of
 from workbench.source.documents.symbols import Symbols, is_built_in, is_meant, is_source, name_in
 from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED
 from workbench.source.languages.table import ending, language_of
 from workbench.source.paths import folders_of, join
 
 # A result depends on the last part of each name and path that was looked for, and on these.
-ANCHORS_OF, LABELLED = "anchors of ", "label "
+ANCHORS_OF, LABELLED, WIKI_PAGE = "anchors of ", "label ", "wiki page "
 # These files change how all other names are read.
 LANDMARKS = {"__init__.py", "conf.py"}
 
@@ -74,6 +74,13 @@ class Project:
         return found
 
     @cached_property
+    def by_wiki_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in sorted(self.files):
+            found.setdefault(wiki_name(path.rpartition("/")[2]), []).append(path)
+        return found
+
+    @cached_property
     def labels(self) -> dict[str, list[Target]]:
         found: dict[str, list[Target]] = {}
         for path in self.documents:
@@ -112,7 +119,39 @@ class _Resolver:
             return self._mentioned(reference.target)
         if reference.kind == LABEL:
             return self._labelled(fold(reference.target))
+        if reference.kind == WIKI:
+            return self._wiki_linked(reference)
         return self._linked(reference)
+
+    def _wiki_linked(self, reference: Reference) -> Target | None:
+        # Obsidian and Foam put the page before the bar, and GitHub's wikis after it.
+        for written in reference.target.split("|")[:2]:
+            name, _, heading = (part.strip() for part in written.partition("#"))
+            if re.match(r"\w+://", name):
+                self.result.external += 1
+                return None
+            if found := self._wiki_page(name) if name else Target(self.path):
+                heading = heading.rpartition("#")[2]
+                is_heading = heading and heading[0] != "^"  # else it names a paragraph
+                return self._at_fragment(found, heading, reference) if is_heading else found
+        self.result.unresolved += 1  # in a wiki, a link often comes before its page
+        return None
+
+    def _wiki_page(self, name: str) -> Target | None:
+        """Find a page by its path from here or from the root, or else by how its path ends."""
+        wanted = wiki_name(name)
+        last = wanted.rpartition("/")[2]
+        self.result.depends_on.add(WIKI_PAGE + last)
+        named = self.project.by_wiki_name.get(last, [])
+        for folder in (self.folder, ""):
+            exact = wiki_name(join(folder, name.lstrip("/")))
+            if found := [path for path in named if wiki_name(path) == exact]:
+                break
+        else:
+            found = [path for path in named if wiki_name(path).endswith("/" + wanted.lstrip("/"))]
+        # A script named `deploy` gives way to `deploy.md`.
+        found = [path for path in found if path in self.project.documents] or found
+        return Target(found[0], "", CONVENTION) if len(found) == 1 else None
 
     def _labelled(self, label: str) -> Target | None:
         self.result.depends_on.add(LABELLED + label)
@@ -247,6 +286,12 @@ class _Resolver:
             return None
         confidence = INFERRED if len(name.parts) > 1 else CONVENTION
         return Target(found[0].path, found[0].symbol, confidence)
+
+
+def wiki_name(path: str) -> str:
+    """Normalize a page's name as wikis do: without case or ending, and with spaces as dashes."""
+    folded = unicodedata.normalize("NFC", path).casefold().replace(" ", "-")
+    return re.sub(r"\.(?:mdx?|markdown|rst)$", "", folded)
 
 
 def _section(anchors: Anchors, fragment: str) -> str | None:

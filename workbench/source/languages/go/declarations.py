@@ -30,7 +30,9 @@ def read_file(source: str) -> Parsed:
         else:
             reader.read(node)
     reader.surface[t.IMPORTED] = tuple((name, path) for name, path, _ in reader.imports)
-    body = (reader.imports, reader.walker.finish())
+    declared = (one for one in reader.symbols if one.name in reader.surface)
+    methods = [(one.name, one.line) for one in declared if one.kind == "method"]
+    body = (reader.imports, reader.walker.finish(), methods)
     return Parsed(reader.symbols, reader.surface, body, root.has_error, reader.doc)
 
 
@@ -130,7 +132,15 @@ class _Reader:
             term = walker.visit(declared)
         if symbol:
             entry = t.ALIAS if spec.type == "type_alias" else t.TYPE
-            self.surface[symbol] = (entry, self._standalone(term), constraints)
+            term = self._standalone(term)
+            self.surface[symbol] = (entry, term, constraints)
+            match term:
+                case (t.INTERFACE, *_):
+                    self.surface.setdefault(t.INTERFACES, {})[symbol] = term
+                case (t.STRUCT, fields, embedded) if embedded:
+                    self.surface.setdefault(t.EMBEDS, {})[symbol] = [
+                        fields[one] for one in embedded
+                    ]
 
     def _variables(self, group: Node) -> None:
         walker = self.walker

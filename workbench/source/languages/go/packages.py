@@ -110,6 +110,11 @@ class Packages:
     def file(self, path: str) -> File:
         return self._files(folder_of(path))[path]
 
+    def having(self, key: str) -> list[File]:
+        """Return the files whose surface has an entry."""
+        paths = self._project.sources("go")
+        return [self.file(path) for path in paths if key in (self._project.surface(path) or ())]
+
     def _imported(self, folder: str) -> Package:
         """Return the package that importing a folder gives; scripts and tests may lie beside it."""
         if folder not in self._importable:

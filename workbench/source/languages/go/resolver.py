@@ -3,21 +3,24 @@
 from workbench.source.languages import base
 from workbench.source.languages.base import Edge, Links, Project
 from workbench.source.languages.go import terms as t
-from workbench.source.languages.go.checker import Checker
+from workbench.source.languages.go.interfaces import Interfaces
 from workbench.source.languages.go.meanings import Meaning, Scope, is_foreign
-from workbench.source.languages.go.packages import Packages
+from workbench.source.languages.go.packages import Declaration, Packages
 
 
 class Resolver:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._packages = Packages(project)
-        self._checker = Checker(self._packages)
+        self._checker = Interfaces(self._packages)
 
     def links(self, path: str) -> Links:
         links = Links(path)
         file = self._packages.file(path)
-        imports, steps = self._project.body(path)
+        imports, steps, methods = self._project.body(path)
+        for method, line in methods:
+            for (other, name), sure in self._checker.implemented(Declaration(file, method)).items():
+                links.add(Edge(base.EXTENDS, "implements", method, other.path, name, line, sure))
         for _, imported, line in imports:
             place = self._packages.modules.find(file.package.folder, imported)
             if folder := place.folder:

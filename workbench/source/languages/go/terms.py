@@ -23,7 +23,8 @@ Pointers are left out, as `p.M` and `(*p).M` select the same thing.
     (PARAMETER, position, name of the generic function or type)
 
 The surface maps `Name` and `Type.Method` to (kind, term, constraints of the type parameters).
-The body is (imports, steps), and a step is (term, role, enclosing symbol, line).
+The body is (imports, steps, methods with their lines), and a step is (term, role, enclosing symbol,
+line).
 """
 
 from typing import Any, TypeAlias
@@ -53,3 +54,6 @@ INDEXED = "indexed"  # f in `f[x](y)`: a generic function, or a table of functio
 
 # Entries of the surface that are no declarations.
 PACKAGE, IMPORTED, BUILD = "<package>", "<imports>", "<build>"
+# These bear on methods in files that never name them: the terms of the file's interfaces, and of
+# the types that each of its structs embeds.
+INTERFACES, EMBEDS = "<interfaces>", "<embeds>"

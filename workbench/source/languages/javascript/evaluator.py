@@ -134,10 +134,16 @@ class Evaluator:
         return self.value(table[key], path, bound, as_type) if key in table else None
 
     def _module(self, path: str, specifier: str | None, required: bool, as_type: bool) -> Value:
-        if specifier is not None:
-            status, path = self._exports.modules.find(path, specifier, required)
-            if status != modules.FILE:
-                return EXTERNAL if status == modules.EXTERNAL else UNKNOWN
+        if specifier is None:
+            return self._file(path, as_type)
+        status, file, variants = self._exports.modules.find(path, specifier, required)
+        if status != modules.FILE:
+            return EXTERNAL if status == modules.EXTERNAL else UNKNOWN
+        if variants:
+            return union([self._file(one, as_type) for one in (file, *variants)])
+        return self._file(file, as_type)
+
+    def _file(self, path: str, as_type: bool) -> Value:
         assigned = self._entry(path, t.ASSIGNED, None, as_type)
         if assigned is None:
             return Value(t.MODULE, path)
@@ -189,9 +195,10 @@ class Evaluator:
             return found
         if name == "default":
             return None
-        status, path = self._exports.find_reexport(module.path, name)
+        status, path, variants = self._exports.find_reexport(module.path, name)
         if status == modules.FILE:
-            return self.member(self._module(path, None, False, False), name, as_type)
+            files = union([self._file(one, False) for one in (path, *variants)])
+            return self.member(files, name, as_type)
         return EXTERNAL if status == modules.EXTERNAL else None
 
     def _ancestry(self, value: Value) -> Iterator[Value]:

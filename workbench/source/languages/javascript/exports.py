@@ -47,7 +47,7 @@ class Exports:
         if path not in self._starred:
             reached = [Found(FILE, path)]
             seen = set(reached)
-            for status, one in reached:
+            for status, one, _ in reached:
                 for specifier in self.surface(one).get(t.STARS, ()) if status == FILE else ():
                     if (found := self.modules.find(one, specifier)) not in seen:
                         seen.add(found)

@@ -1,13 +1,17 @@
 """Reads expressions: names, members, calls and JSX."""
 
+import re
+
 from tree_sitter import Node
 
+from workbench.source.languages.javascript import angular
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.annotations import type_arguments
 from workbench.source.languages.javascript.bindings import shadowed
 from workbench.source.languages.javascript.nodes import (
     first_part,
     parts,
+    properties,
     property_name,
     string,
     unwrap,
@@ -23,6 +27,7 @@ _MENTIONS = {"require.resolve", "import.meta.resolve"} | {
     for runner in ("jest", "vi")
     for verb in ("mock", "doMock", "unmock", "requireActual", "importActual")
 }
+_GLOBS = {"import.meta.glob", "import.meta.globEager", "Astro.glob"}
 # What compilers wrap around require().
 _INTEROP = {"__importDefault", "__importStar", "__toESM"}
 _INTEROP |= {"_interopRequireDefault", "_interopRequireWildcard"}
@@ -79,6 +84,8 @@ def _call(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
     path = text(callee) if callee and callee.end_byte - callee.start_byte < 30 else ""
     if given and (module := _loaded(w, path, given, scope)):
         return module
+    if path in _GLOBS and given:
+        _glob(w, given, scope)
     if path in _INTEROP and given:
         return w.visit(given[0], scope)
     tag = t.NEW if new else t.CALL
@@ -135,6 +142,17 @@ def _loaded(w: Walker, path: str, given: list[Node], scope: Scope) -> Term:
         # In a type, import("./a") is the module itself.
         return module if w.in_type else (t.BUILTIN, "Promise", (module,))
     return w.module("require", specifier, scope, at)
+
+
+def _glob(w: Walker, given: list[Node], scope: Scope) -> None:
+    """Record the patterns of `import.meta.glob`, one a line."""
+    first, *options = given
+    patterns = [string(one) or "" for one in (parts(first) if first.type == "array" else [first])]
+    if folder := string(properties(options[0]).get("base")) if options else None:
+        patterns = [
+            re.sub(r"^(!?)(?=\.\.?/)", lambda sign: f"{sign[1]}{folder}/", one) for one in patterns
+        ]
+    w.module("glob", "\n".join(filter(None, patterns)), scope, line(first))
 
 
 def _reflection(w: Walker, path: str, given: list[Node], terms: list[Term], scope: Scope) -> Term:
@@ -303,6 +321,7 @@ def _decorator(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     for one in parts(node):
         if one.type == "call_expression":
             w.visit(one, scope)
+            angular.read_decorator(w, one, scope)
         else:
             _callee(w, one, scope, "decorator")
 

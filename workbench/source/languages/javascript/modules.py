@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from glob import escape
 from typing import Any, NamedTuple
 
-from workbench.source.globs import matches
+from workbench.source.globs import expand_braces, matches
 from workbench.source.languages.base import Project
 from workbench.source.languages.javascript.configs import (
     best_pattern,
@@ -21,18 +22,20 @@ FILE, EXTERNAL, UNRESOLVED, DANGLING = "file", "external", "unresolved", "dangli
 _TYPED = (".ts", ".tsx", ".mts", ".cts")
 _TYPED_FIRST = (".ts", ".tsx", ".js", ".jsx", ".d.ts", ".mjs", ".cjs", ".mts", ".cts", ".json")
 _PLAIN_FIRST = (".js", ".jsx", ".json", ".mjs", ".cjs", ".ts", ".tsx", ".d.ts", ".mts", ".cts")
-# What bundlers add, for components and for the platforms of React Native.
-_LAST = [".vue", ".svelte", ".coffee"] + [
+_PLATFORM_FILES = tuple(  # of React Native
     f".{platform}.{ending}"
-    for platform in ("native", "ios", "android", "web")
+    for platform in ("native", "ios", "android", "web", "macos", "windows")
     for ending in ("ts", "tsx", "js", "jsx")
-]
+)
+_PLATFORM = re.compile(r"(?:\.(?:native|ios|android|web|macos|windows))?(?:\.d)?\.[jt]sx?$")
+_LAST = [".vue", ".svelte", ".coffee", *_PLATFORM_FILES]  # what bundlers add
 _SOURCES = {
     ".js": (".ts", ".tsx", ".jsx", ".d.ts"),
     ".jsx": (".tsx",),
     ".mjs": (".mts", ".d.mts"),
     ".cjs": (".cts", ".d.cts"),
 }
+_CHOICES = re.compile(r"[@+]?\(([^()|]*(?:\|[^()|]*)+)\)")  # in a glob: (ts|js)
 _BUILT_ENDING = re.compile(r"(\.(esm?|cjs|umd|min|module|modern))*(\.d)?\.[cm]?[jt]sx?$")
 _OUTPUT = {"dist", "build", "out", "lib", "esm", "cjs", "es", "umd", "types", "typings"}
 _GENERATED = {"dist", "build", "out", "generated", "__generated__", "gen", "pkg", "+types"}
@@ -48,6 +51,7 @@ _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optiona
 class Found(NamedTuple):
     status: str
     path: str = ""
+    variants: tuple[str, ...] = ()  # the files that stand in for it on other platforms
 
 
 class Options(NamedTuple):
@@ -91,8 +95,61 @@ class Modules:
         key = (posixpath.dirname(importer), specifier, typed, required, config)
         if key not in self._found:
             options = self._merged(config)
-            self._found[key] = self._find(importer, specifier, typed, required, options)
+            found = self._find(importer, specifier, typed, required, options)
+            if found.status == FILE and self._has_platform_files:
+                found = found._replace(variants=self._variants(importer, specifier, found.path))
+            self._found[key] = found
         return self._found[key]
+
+    @cached_property
+    def _has_platform_files(self) -> bool:
+        return any(path.endswith(_PLATFORM_FILES) for path in self._files)
+
+    def _variants(self, importer: str, specifier: str, file: str) -> tuple[str, ...]:
+        """Return the other files that React Native's bundler may load for a specifier."""
+        stem = _PLATFORM.sub("", file)
+        if (
+            stem == file
+            or _PLATFORM.search(specifier)
+            or f"{specifier}.js".endswith(_PLATFORM_FILES)
+        ):
+            return ()  # it names one file
+        # Elsewhere, `a.web.js` beside `a.js` is a module of its own.
+        is_native = any(self._declared(importer, name) for name in ("react-native", "expo"))
+        if not is_native and not file.endswith(_PLATFORM_FILES):
+            return ()
+        others = (stem + ending for ending in _PLATFORM_FILES)
+        return tuple(one for one in others if one != file and one in self._files)
+
+    def glob(self, importer: str, patterns: list[str]) -> list[str]:
+        """Return the files that the patterns of `import.meta.glob` match. `!` leaves some out."""
+        wanted: list[str] = []
+        unwanted: list[str] = []
+        for pattern in patterns:
+            globs = unwanted if pattern.startswith("!") else wanted
+            braced = _CHOICES.sub(lambda one: "{" + one[1].replace("|", ",") + "}", pattern)
+            for glob in expand_braces(braced.removeprefix("!")):
+                globs += self._from_root(importer, glob)
+        starts = tuple(re.split(r"[*?[]", glob)[0] for glob in wanted)
+        return sorted(
+            path
+            for path in self._files
+            if path.startswith(starts)
+            and any(matches(glob, path) for glob in wanted)
+            and not any(matches(glob, path) for glob in unwanted)
+        )
+
+    def _from_root(self, importer: str, glob: str) -> list[str]:
+        """Spell a glob from the checkout's root. It may be relative, rooted or under an alias."""
+        if glob.startswith("**"):
+            return [glob]
+        if glob.startswith((".", "/")):
+            folder = (
+                self._manifest_folder(importer) if glob[0] == "/" else posixpath.dirname(importer)
+            )
+            return [join(escape(folder or ""), glob.lstrip("/"))]  # a route may be named [id]
+        aliased = (path for _, path in _aliased(self._merged(self._config(importer)), glob))
+        return [*aliased, *self._framework_paths(importer, glob)]
 
     def _find(
         self, importer: str, name: str, typed: bool, required: bool, options: Options
@@ -102,15 +159,11 @@ class Modules:
         if name in (".", "..") or name.startswith(("./", "../")):
             return self._relative(importer, name, typed, options)
         missed = None
-        if options.paths and (match := best_pattern(options.paths, name)):
-            folder = options.paths_folder if options.base is None else options.base
-            pattern, starred = match
-            for target in strings(options.paths[pattern]):
-                path = join(folder, target.replace("*", starred))
-                if file := self._file(path, typed):
-                    return Found(FILE, file)
-                if not pattern.startswith("*"):
-                    missed = missed or self._missing(path)
+        for pattern, path in _aliased(options, name):
+            if file := self._file(path, typed):
+                return Found(FILE, file)
+            if not pattern.startswith("*"):
+                missed = missed or self._missing(path)
         if options.base is not None and (file := self._file(join(options.base, name), typed)):
             return Found(FILE, file)
         if name.startswith("#"):
@@ -392,6 +445,15 @@ class Modules:
 
 _NODE = {"assert", "buffer", "crypto", "events", "http", "os", "path", "process", "punycode"}
 _NODE |= {"fs", "querystring", "stream", "string_decoder", "timers", "url", "util", "zlib"}
+
+
+def _aliased(options: Options, name: str) -> Iterator[tuple[str, str]]:
+    """Yield the paths that a tsconfig's `paths` give for a name, each after its pattern."""
+    if options.paths and (match := best_pattern(options.paths, name)):
+        folder = options.paths_folder if options.base is None else options.base
+        pattern, starred = match
+        for target in strings(options.paths[pattern]):
+            yield pattern, join(folder, target.replace("*", starred))
 
 
 def _split(name: str) -> tuple[str, str]:

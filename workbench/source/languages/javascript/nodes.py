@@ -36,6 +36,15 @@ def string(node: Node | None) -> str | None:
     return text(node)[1:-1] if is_constant else None
 
 
+def properties(node: Node | None) -> dict[str | None, Node | None]:
+    """Return the values of an object literal, by name."""
+    pairs = (one for one in parts(node) if one.type == "pair")
+    return {
+        property_name(one.child_by_field_name("key")): one.child_by_field_name("value")
+        for one in pairs
+    }
+
+
 def property_name(node: Node | None) -> str | None:
     if node is None:
         return None

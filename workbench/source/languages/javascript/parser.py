@@ -108,7 +108,9 @@ def _parsed(walker: Walker, root: Node) -> Parsed:
     surface = {key: term for key, term in entries.items() if key in public}
     private = {key: term for key, term in entries.items() if key not in public}
     symbols = sorted(walker.symbols, key=lambda symbol: symbol.line)
-    body = (private, walker.imports, walker.uses())
+    body = (private, walker.imports, walker.uses(), walker.templates)
+    if walker.selectors:
+        surface[t.SELECTORS] = tuple(walker.selectors)
     return Parsed(symbols, surface, body, root.has_error, _doc(root))
 
 

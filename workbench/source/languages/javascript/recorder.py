@@ -14,6 +14,8 @@ class Recorder:
         self.table = Table()
         self.symbols: list[Symbol] = []
         self.imports: list[Import] = []
+        self.templates: list[tuple[object, ...]] = []  # see angular.Template
+        self.selectors: list[tuple[str, str]] = []  # each with the class that Angular knows by it
         self._uses: list[Use] = []
         self._inheritance: list[tuple[str, int, Term]] = []
 

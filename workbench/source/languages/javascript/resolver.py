@@ -4,7 +4,7 @@ import posixpath
 
 from workbench.source.languages import base
 from workbench.source.languages.base import Edge, Links, Project
-from workbench.source.languages.javascript import modules
+from workbench.source.languages.javascript import angular, modules
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.configs import join
 from workbench.source.languages.javascript.evaluator import Evaluator
@@ -15,7 +15,7 @@ from workbench.source.languages.table import COMPONENTS
 _PREDICATES = {
     **dict.fromkeys(("call", "new", "jsx", "decorator"), base.CALLS),
     **dict.fromkeys(("extends", "implements"), base.EXTENDS),
-    **dict.fromkeys(("value", "type", "export", "super"), base.REFERENCES),
+    **dict.fromkeys(("value", "type", "export", "super", "template"), base.REFERENCES),
 }
 
 
@@ -23,10 +23,13 @@ class Resolver:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._exports = Exports(project)
+        self._angular = angular.Templates(project)
 
     def links(self, path: str) -> Links:
-        private, imports, uses = self._project.body(path)
+        private, imports, uses, templates = self._project.body(path)
         links = Links(path)
+        for template in templates:
+            uses = uses + self._angular.link(links, angular.Template(*template))
         for one in imports:
             self._import(links, one)
         evaluator = Evaluator(self._exports, path, private)
@@ -59,10 +62,22 @@ class Resolver:
             if file in self._project.files:
                 links.add(Edge(base.REFERENCES, kind, owner, file, None, line))
             return
-        status, file = self._exports.modules.find(links.path, specifier, kind == "require")
+        if kind == "glob":
+            patterns = specifier.split("\n")
+            files = self._exports.modules.glob(links.path, patterns)
+            for file in files:
+                links.add(Edge(base.IMPORTS, kind, owner, file, None, line))
+            if not files:
+                links.add_unresolved(patterns[0], line)
+            return
+        status, file, variants = self._exports.modules.find(
+            links.path, specifier, kind == "require"
+        )
         if status == modules.FILE:
             predicate = base.REFERENCES if kind in ("mention", "reference") else base.IMPORTS
             links.add(Edge(predicate, kind, owner, file, None, line))
+            for variant in variants:
+                links.add(Edge(predicate, kind, owner, variant, None, line, base.CONVENTION))
         elif status == modules.EXTERNAL:
             links.external += 1
         elif status == modules.DANGLING and not optional and kind != "mention":

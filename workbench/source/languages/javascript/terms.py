@@ -46,6 +46,7 @@ EXPORTS = "<export>"
 ASSIGNED = "<export>:assigned"  # module.exports = ..., export = ...
 DEFAULT = "<export>:default"
 STARS = "<export>:stars"  # the specifiers of `export *`
+SELECTORS = "<angular>:selectors"  # see Recorder.selectors
 TYPES = "<type>."  # before a key: the type of that name
 PROTOTYPE = ".prototype"
 BASES = ":bases"

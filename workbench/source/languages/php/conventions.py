@@ -1,4 +1,4 @@
-"""The files that frameworks load by name: ThinkPHP's libraries, and templates."""
+"""The files that frameworks load by name: ThinkPHP's libraries, templates and Laravel's views."""
 
 import posixpath
 import re
@@ -7,11 +7,17 @@ from collections.abc import Collection
 from functools import cached_property
 
 from workbench.source.languages.php.paths import nearest
+from workbench.source.languages.tags import pascal_case
 from workbench.source.paths import folders_above
 
-FUNCTIONS = ("import", "vendor", "template")
+# A translated Blade template calls these for its tags.
+VIEW, COMPONENT, LIVEWIRE = "view", "__blade_component", "__blade_livewire"
+_LARAVEL = {VIEW: "view", COMPONENT: "component", LIVEWIRE: "livewire"}
+FUNCTIONS = ("import", "vendor", "template", *_LARAVEL)
+TEMPLATES = ("template", "render", *_LARAVEL.values())  # the kinds of load that bring no code
 _RENDERERS = ("render", "renderview", "renderform", "renderblock", "display", "fetch", "stream")
-METHODS = frozenset({*_RENDERERS, "load", "loadtemplate", "htmltemplate", "import"})
+_VIEW_METHODS = ("view", "make", "markdown", "layout", "loadview")
+METHODS = frozenset({*_RENDERERS, "load", "loadtemplate", "htmltemplate", "import", *_VIEW_METHODS})
 _ENGINE_ENDINGS = (".twig", ".tpl")
 _PAGE_ENDINGS = (".htm", ".html", ".php", ".tpl")
 _TEMPLATE_FOLDERS = frozenset({"template", "templates", "tpl", "view", "views"})
@@ -24,6 +30,8 @@ def recognise(called: str, holder: str | None, given: list[str | None]) -> tuple
     `holder` is None for a function, and else the class written before `::`, if any. `given` has
     each argument that is a literal.
     """
+    if called in (*_LARAVEL, *_VIEW_METHODS):
+        return _laravel(called, holder, given)
     name = given[0]
     if not name or not _NAME.fullmatch(name):
         return None
@@ -39,6 +47,16 @@ def recognise(called: str, holder: str | None, given: list[str | None]) -> tuple
         return called, name.replace(".", "/").replace("#", ".") + f":{ending}"
     plain = called in ("render", "display", "fetch") and name.endswith((".html", ".htm"))
     return ("render", name) if plain or name.endswith(_ENGINE_ENDINGS) else None
+
+
+def _laravel(called: str, holder: str | None, given: list[str | None]) -> tuple[str, str] | None:
+    facade = (holder or "").rpartition("\\")[2]
+    if called == "make" and facade != "View":
+        return None
+    name = given[1] if facade == "Route" and len(given) > 1 else given[0]
+    if name and _NAME.fullmatch(name):
+        return _LARAVEL.get(called, VIEW), name
+    return (VIEW, "(computed view)") if holder is None else None
 
 
 class Conventions:
@@ -64,6 +82,8 @@ class Conventions:
             return nearest(self._rendered(name), source)
         if kind == "template":
             return nearest(self._template(name), source)
+        if kind in TEMPLATES:
+            return nearest(self._view(kind, name), source)
         name, _, ending = name.rpartition(":")
         usual = (".class.php", ".php") if kind == "import" else (".php", ".class.php")
         for one in (ending,) if ending else usual:
@@ -87,6 +107,35 @@ class Conventions:
         if not found and rest:
             found = self.ending_in(f"{'thinkphp' if head.lower() == 'think' else head}/lib/{rest}")
         return list(found or (self.ending_in(name) if rest else ()))
+
+    def _view(self, kind: str, name: str) -> list[str]:
+        """Find a view of Laravel's. A component's class comes before its view."""
+        package, _, dotted = name.rpartition("::")
+        page = dotted.replace(".", "/")
+        classes = "/".join(map(pascal_case, page.split("/")))
+        pages = [f"{page}.blade.php", f"{page}.php"]
+        tails = []
+        if kind != VIEW:
+            folder = "components" if kind == "component" else "livewire"
+            tails = [f"{'view/components' if kind == 'component' else folder}/{classes}.php"]
+            stems = page, f"{page}/index", f"{page}/{posixpath.basename(page)}"
+            pages = [f"{folder}/{stem}.blade.php" for stem in stems]
+        if package:  # the application may override a package's view
+            tails = [*(f"views/vendor/{package}/{one}" for one in pages), *tails]
+        for tail in [*tails, *(f"views/{one}" for one in pages)]:
+            found = self.ending_in(tail)
+            if package and "/vendor/" not in tail:
+                # `resources/views` beside `artisan` is the application's, whose views have no prefix.
+                own = [path for path, root in found.items() if not self._is_application(root)]
+                found = {one: "" for one in own if package.lower() in one.lower()} or dict.fromkeys(
+                    own, ""
+                )
+            if found:
+                return list(found)
+        return []
+
+    def _is_application(self, folder: str) -> bool:
+        return posixpath.join(posixpath.dirname(folder), "artisan") in self._files
 
     def _template(self, name: str) -> list[str]:
         plugin, _, page = name.removeprefix("diy:").rpartition(":")

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from workbench.source.languages.base import EXTENDS, Parsed, Symbol
 from workbench.source.languages.php import docblock
 from workbench.source.languages.php import shapes as s
+from workbench.source.languages.php.conventions import TEMPLATES
 from workbench.source.languages.php.expressions import Expressions
 from workbench.source.languages.php.flow import NAMES
 from workbench.source.languages.php.formulas import arguments, formula, literal, parts
@@ -73,7 +74,7 @@ class Declarations(Expressions):
             for kind, what, symbol, at, optional in self.loads
         ]
         surface: dict[str, Any] = {key: tuple(one) for key, one in self._surface.items()}
-        if code := [(kind, what) for kind, what, *_ in loads if kind not in ("template", "render")]:
+        if code := [(kind, what) for kind, what, *_ in loads if kind not in TEMPLATES]:
             surface[s.LOADS] = tuple(dict.fromkeys(code))
         body = (self.steps, self._uses, loads, hints)
         return Parsed(self._symbols, surface, body, self._root.has_error, self._file_doc())

@@ -244,9 +244,23 @@ class Expressions(Flow):
             return self.anonymous_class(made, scope)
         for listed in rest:
             self._arguments(listed, scope)
+            if text(made).rpartition("\\")[2] == "Content":
+                self._mail_views(listed, scope)
         if made.type not in NAMES:
             self.add(s.DYNAMIC, line(made), f"new {_excerpt(made)}")
         return self.refer(made, scope, CALLS, "new")
+
+    def _mail_views(self, listed: Node, scope: Scope) -> None:
+        """Note the views of a Laravel mail: `new Content(view: 'mail.paid')`."""
+        for argument in parts(listed):
+            is_view = text(argument.child_by_field_name("name")) in (
+                "view",
+                "markdown",
+                "text",
+                "html",
+            )
+            if is_view and (name := literal(parts(argument)[-1])):
+                self.loads.append((conventions.VIEW, name, scope.symbol, line(argument), False))
 
     def on_arguments(self, node: Node, scope: Scope) -> None:
         self._arguments(node, scope)
@@ -343,7 +357,7 @@ class Expressions(Flow):
     def _convention(self, called: str, call: Node, scope: Scope) -> None:
         given = arguments(call)
         is_method = call.type != "function_call_expression"
-        if given and given[0].type in STRINGS:
+        if given and (given[0].type in STRINGS or called == conventions.VIEW):
             holder = text(call.child_by_field_name("scope")) if is_method else None
             if load := conventions.recognise(called, holder, [literal(one) for one in given]):
                 self.loads.append((*load, scope.symbol, line(given[0]), False))

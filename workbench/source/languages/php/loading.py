@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from workbench.source.languages.base import CERTAIN, CONVENTION, INFERRED, Project
 from workbench.source.languages.php import shapes as s
-from workbench.source.languages.php.conventions import Conventions
+from workbench.source.languages.php.conventions import TEMPLATES, Conventions
 from workbench.source.languages.php.paths import nearest
 from workbench.source.languages.php.shapes import Declaration, Formula
 from workbench.source.paths import folders_above, join
@@ -57,7 +57,7 @@ class Loading:
         found = self._conventions.candidates(kind, what, source)
         if len(found) == 1:
             return Loaded(FOUND, found[0], CONVENTION)
-        if kind in ("template", "render"):  # the loader's folders are set at run time
+        if kind in TEMPLATES:  # the loader's folders are set at run time
             return Loaded(UNRESOLVED, what)
         name = what.rpartition(":")[0].replace("/", ".")
         return Loaded(UNRESOLVED if found else DANGLING if name.startswith("@") else EXTERNAL, name)

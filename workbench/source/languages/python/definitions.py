@@ -4,6 +4,7 @@ import ast
 from typing import Any
 
 from workbench.source.languages.base import Parsed, Symbol
+from workbench.source.languages.python import fixtures
 from workbench.source.languages.python import terms as t
 from workbench.source.languages.python.expressions import parameters
 from workbench.source.languages.python.scopes import IN_CLASS, IN_FUNCTION, Bindings, Scope
@@ -47,6 +48,7 @@ class _Reader(Statements):
     def __init__(self) -> None:
         super().__init__()
         self._waiting: list[tuple[_Function, Scope, str, Bindings]] = []
+        self._class_decorators: list[ast.expr] = []
 
     def run(self, body: list[ast.stmt]) -> None:
         self._block(body)
@@ -106,7 +108,10 @@ class _Reader(Statements):
         for keyword in node.keywords:
             self.term(keyword.value)
         self.scope = Scope(IN_CLASS, symbol, outer)
+        around = self._class_decorators
+        self._class_decorators = [*around, *node.decorator_list]
         self._block(node.body)
+        self._class_decorators = around
         self.scope.close()
         self._publish(self.scope)
         self.scope, self.owner, self.type_names = outer, owner, type_names
@@ -117,12 +122,24 @@ class _Reader(Statements):
         symbol = self._define(node, "method" if self.scope.kind == IN_CLASS else "function")
         decorators = tuple(bounded(self._decorator(one)) for one in node.decorator_list)
         self._elements([*node.args.defaults, *node.args.kw_defaults])
+        if self.scope.kind != IN_FUNCTION:
+            self._request_fixtures(node, symbol)
         self.owner = owner
         # A setter adds to a property, whose value stays that of the getter.
         if not any(last_name(one) in ("setter", "deleter") for one in node.decorator_list):
             self.surface[t.DECORATORS + symbol] = decorators
         self._waiting.append((node, self.scope, symbol, self.type_names))
         self._bind(node.name, (t.FUNCTION, symbol))
+
+    def _request_fixtures(self, node: _Function, symbol: str) -> None:
+        """Note a fixture's name, and the fixtures that it or a test takes as parameters."""
+        if fixture := fixtures.declared(node):
+            self.surface.setdefault(t.FIXTURES, {})[symbol] = fixture
+        if fixture or node.name.startswith("test"):
+            marks = [*self._class_decorators, *node.decorator_list]
+            kind = "fixture" if fixture else "test parameter"
+            for one in fixtures.requested(node, marks, is_method=self.scope.kind == IN_CLASS):
+                self.use(kind, (one.arg, symbol), one.lineno)
 
     def _body(self, node: _Function, outer: Scope, symbol: str) -> None:
         # Annotations are read late too, since they may name what is defined further down.

@@ -175,6 +175,10 @@ class Expressions:
         before, self._kind = self._kind, "value"
         callee = self.target(node.func, "call")
         origin = self.origin(callee)
+        if getattr(node.func, "attr", "") in ("usefixtures", "getfixturevalue"):
+            for name in node.args:
+                if type(name) is ast.Constant and type(name.value) is str:
+                    self.use("fixture", (name.value, self.owner or ""), name.lineno)
         if origin == "logging.getLogger" or origin in _IMPORTING:
             self._kind = "text"  # a logger's name is no module's, and an import is noted below
         if origin == "typing.cast" and len(node.args) == 2:

@@ -17,6 +17,7 @@ from workbench.source.languages.base import (
 from workbench.source.languages.python import terms as t
 from workbench.source.languages.python import values as v
 from workbench.source.languages.python.evaluator import Evaluator
+from workbench.source.languages.python.fixtures import BUILT_IN, Fixtures, is_test_module
 from workbench.source.languages.python.memo import TooDeep
 from workbench.source.languages.python.modules import Module
 from workbench.source.languages.python.terms import Term
@@ -31,21 +32,25 @@ class Resolver:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._evaluator = Evaluator(project)
+        self._fixtures = Fixtures(project, self._evaluator)
 
     def links(self, path: str) -> Links:
-        linker = _Linker(self._evaluator, path)
+        linker = _Linker(self._evaluator, self._fixtures, path)
         for (kind, use), places in (self._project.body(path) or {}).items():
             linker.add(kind, use, places)
         links = linker.links
+        for owner, one in self._fixtures.automatic(path) if is_test_module(path) else ():
+            links.add(Edge(REFERENCES, "fixture", owner, one.path, one.name, 1, CONVENTION))
         links.unresolved.sort(key=lambda entry: entry.line)
         links.dangling = sorted(dict.fromkeys(links.dangling), key=lambda entry: entry.line)
         return links
 
 
 class _Linker:
-    def __init__(self, evaluator: Evaluator, path: str) -> None:
+    def __init__(self, evaluator: Evaluator, fixtures: Fixtures, path: str) -> None:
         self.links = Links(path)
         self._evaluator = evaluator
+        self._fixtures = fixtures
         self._modules = evaluator.modules
         self._path = path
         self._places: list[tuple[str | None, int]] = []
@@ -62,6 +67,8 @@ class _Linker:
                 self._extends(*use)
             elif kind in ("string", "import_module"):
                 self._string(kind, *use)
+            elif kind in ("fixture", "test parameter"):
+                self._fixture(kind, *use)
             elif found := self._evaluator.named(use, self._path):
                 self._refer(kind, use, found)
         except TooDeep:
@@ -138,6 +145,12 @@ class _Linker:
                         bound = True
         if not bound:
             self._unbound(name, is_external=outside)
+
+    def _fixture(self, kind: str, name: str, asker: str) -> None:
+        if fixture := self._fixtures.find(self._path, name, asker):
+            self._edge(REFERENCES, "fixture", fixture, CONVENTION)
+        elif kind == "fixture" or is_test_module(self._path):  # elsewhere `test_x` is any function
+            self._unbound(name, is_external=name in BUILT_IN)
 
     def _extends(self, term: Term, name: str) -> None:
         found = self._evaluator.named(term, self._path)

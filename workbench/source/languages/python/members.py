@@ -135,7 +135,7 @@ class Members(Memo):
                     todo.append(module.file)
         return False
 
-    def _mro(self, owner: Value) -> Values:
+    def mro(self, owner: Value) -> Values:
         """Return the method resolution order of a class, or of an instance's class."""
         return self._once(self._linearize, owner.path, owner.name)
 
@@ -145,7 +145,7 @@ class Members(Memo):
         for term in self.surface(path).get(t.BASES + symbol, ()):
             found = self.values(term, path)
             if base := next((one for one in found if one.kind == v.CLASS), None):
-                lines.append(self._mro(base))
+                lines.append(self.mro(base))
             elif not found or found[0].kind != v.OUTSIDE:
                 lines.append((_UNKNOWN_BASE,))
             elif found[0].name.rpartition(".")[2] not in _EMPTY_BASES:
@@ -176,7 +176,7 @@ class Members(Memo):
         order = self._once(self._linearize, path, symbol)
         if after:
             if after not in order:
-                order = self._mro(after)
+                order = self.mro(after)
             order = order[order.index(after) + 1 :] if order else ()
         me, outside = Value(v.INSTANCE, path, symbol), False
         field: Values = ()
@@ -208,7 +208,7 @@ class Members(Memo):
         terms = self.surface(path).get(t.DECORATORS + symbol, ())
         for one in [one for term in terms for one in self.values(term, path)]:
             if one.kind == v.CLASS:
-                names = [base.name for base in self._mro(one)]
+                names = [base.name for base in self.mro(one)]
                 if any(name.endswith(_PROPERTIES) for name in names) or (
                     self.defines(one, "__get__")
                     and not self.defines(one, "__call__")
@@ -221,8 +221,8 @@ class Members(Memo):
 
     def is_instance(self, instance: Value, path: str, symbol: str) -> bool:
         is_exact = instance.name == symbol and instance.path == path
-        return is_exact or Value(v.CLASS, path, symbol) in self._mro(instance)
+        return is_exact or Value(v.CLASS, path, symbol) in self.mro(instance)
 
     def defines(self, owner: Value, name: str) -> bool:
-        classes = (one for one in self._mro(owner) if one.kind == v.CLASS)
+        classes = (one for one in self.mro(owner) if one.kind == v.CLASS)
         return any(f"{one.name}.{name}" in self.surface(one.path) for one in classes)

@@ -107,6 +107,9 @@ class Statements(Expressions):
             self._export(value)
         elif target.id in _MODULE_LISTS:
             names, _, _ = exported(value)
+            if target.id == "pytest_plugins":
+                is_one = type(value) is ast.Constant and type(value.value) is str
+                self.surface[t.PLUGINS] = (vars(value)["value"],) if is_one else tuple(names)
             for name in names:
                 if name.isidentifier():
                     self.use("string", (0, name), value.lineno)

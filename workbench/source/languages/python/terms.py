@@ -50,6 +50,8 @@ SPREAD = "*spread"  # it changes __path__ or sys.modules, so its submodules may 
 SCRIPT = "*script"  # it is made to be run, which puts its folder on the path
 RELATIVE = "*relative"  # it has relative imports, so its folder is a package
 PATHS = "*paths"  # the folders that it adds to sys.path, relative to the file itself
+FIXTURES = "*fixtures"  # for the symbol of each pytest fixture: its name, whether it is autouse
+PLUGINS = "*plugins"  # the modules in `pytest_plugins`
 
 NO_EXPORTS = ((), (), True)
 
