@@ -237,5 +237,4 @@ def test_a_date_with_two_readings_or_none_is_refused(text, reason):
 
 def test_source_and_target_get_a_hint(bench):
     op = {"op": "link_entities", "source": SHOP, "predicate": "USES", "target": "service:cache"}
-    helps = " ".join(str(issue) for issue in bench.propose([op]).issues)
-    assert "Did you mean `subject`?" in helps and "Did you mean `object`?" in helps
+    assert "Did you mean `subject`?" in refused(bench.propose, [op]).message

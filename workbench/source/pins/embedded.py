@@ -1,9 +1,9 @@
 """The tokens of code that stands inside another kind of file: a component or a notebook."""
 
 import heapq
-from bisect import bisect_left, bisect_right
 
 from workbench.source.languages.javascript.components import split
+from workbench.source.languages.python import definitions
 from workbench.source.languages.python.notebook import cells
 from workbench.source.pins.base import Span, Token
 from workbench.source.pins.syntax.tree import Tree, read
@@ -22,15 +22,14 @@ class Component:
 class Notebook:
     """Its cells count by their syntax. Outputs and counters do not count."""
 
-    def __init__(self, tree: Tree, numbers: list[int]) -> None:
-        self._tree, self._numbers = tree, numbers  # the file's line for each line of code
+    def __init__(self, tree: Tree, code: str, numbers: list[int]) -> None:
+        self._tree, self._symbols = tree, definitions.read(code).symbols
+        self._numbers = numbers  # the file's line for each line of the code
         self.tokens = self._renumbered(tree.tokens)
 
     def of_symbol(self, name: str, spans: list[Span]) -> list[Token]:
-        in_code = [
-            Span(bisect_left(self._numbers, first) + 1, bisect_right(self._numbers, last))
-            for first, last in spans
-        ]
+        # The spans are in the file, where one line may hold a whole cell.
+        in_code = [Span(one.line, one.end_line) for one in self._symbols if one.name == name]
         return self._renumbered(self._tree.of_symbol(name, in_code))
 
     def _renumbered(self, tokens: list[Token]) -> list[Token]:
@@ -50,5 +49,6 @@ def read_component(path: str, text: str) -> Component | None:
 
 def read_notebook(path: str, text: str) -> Notebook | None:
     lines = [line for cell in cells(text) for line in cell]
-    tree = read("python", path, "".join(f"{line.code}\n" for line in lines))
-    return Notebook(tree, [line.number for line in lines]) if tree and lines else None
+    code = "".join(f"{line.code}\n" for line in lines)
+    tree = read("python", path, code)
+    return Notebook(tree, code, [line.number for line in lines]) if tree and lines else None

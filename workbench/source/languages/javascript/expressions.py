@@ -32,6 +32,8 @@ _GLOBS = {"import.meta.glob", "import.meta.globEager", "Astro.glob"}
 _INTEROP = {"__importDefault", "__importStar", "__toESM"}
 _INTEROP |= {"_interopRequireDefault", "_interopRequireWildcard"}
 _SAME = {"Object.freeze", "Object.seal", "Object.preventExtensions", "Object.assign"}
+# The members of their argument are those of a component, and so are Symbols.
+_VUE_OPTIONS = {"defineComponent", "defineNuxtComponent", "Vue.extend"}
 _CONTEXTUAL = {*FUNCTIONS, "object"}
 _ARGUMENTS = 6  # later ones say nothing of a call's result
 
@@ -86,6 +88,8 @@ def _call(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         return module
     if path in _GLOBS and given:
         _glob(w, given, scope)
+        type_arguments(w, node, scope)
+        return (t.COPY, None)
     if path in _INTEROP and given:
         return w.visit(given[0], scope)
     tag = t.NEW if new else t.CALL
@@ -103,7 +107,8 @@ def _call(w: Walker, node: Node, scope: Scope, hint: Hint) -> Term:
         elif one.type in _CONTEXTUAL:
             known = term and len(arguments) < _ARGUMENTS
             expected = (t.EXPECTED, (tag, term, tuple(arguments), types), len(given))
-            mine = Hint(None, docs.get(one.id, ""), expected=expected if known else None)
+            name = hint.name if path in _VUE_OPTIONS and one.type == "object" else None
+            mine = Hint(name, docs.get(one.id, ""), expected=expected if known else None)
         arguments.append(w.visit(one, scope, mine))
     if arguments and not new and (made := _reflection(w, path, given, arguments, scope)):
         return made

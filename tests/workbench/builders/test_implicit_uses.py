@@ -126,7 +126,7 @@ def test_a_glob_imports_the_files_that_it_matches():
     files = dict.fromkeys(set().union(*globs.values()), "")
     files["tsconfig.json"] = '{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}'
     for written, expected in globs.items():
-        linked = Linked(files | {"src/[id]/all.ts": f"import.meta.glob<Page>({written})"})
+        linked = Linked(files | {"src/[id]/all.ts": f"import.meta.glob<string>({written})"})
         assert linked.targets("src/[id]/all.ts", IMPORTS) == expected, written
         assert bool(linked.links["src/[id]/all.ts"].unresolved) != bool(expected)
 
