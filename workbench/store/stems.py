@@ -11,7 +11,8 @@ from functools import cache
 from typing import NamedTuple
 
 _MARK = "\ue000"  # for private use: a letter to the tokenizer, which then leaves the stem alone
-_WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0b80-\u0bd7]){3,40}")  # with Indic vowel signs
+# Letters of the scripts below, with Indic vowel signs. It is compiled only when needed.
+_WORD = r"[a-z\xdf-\xf6\xf8-\u024f\u0386-\u0586\u0620-\u0652\u0900-\u0963\u0b80-\u0bd7]{3,40}"
 _MOST_LANGUAGES = 3
 _ENGLISH = frozenset({"the", "and", "of", "to", "is", "with", "that", "when", "not", "are", "from"})
 
@@ -65,10 +66,9 @@ def languages_of(text: str) -> list[str]:
     if not common and text.isascii():
         return []
     scripts, scores = [], Counter[str]()
+    distinct = "".join(one for one in set(lowered) if one > "\x7f" and one.isalpha())
     for name, signs in _LANGUAGES.items():
-        letters = (
-            set(_letters(name).findall(lowered)) if signs.letters and not text.isascii() else ()
-        )
+        letters = _letters(name).findall(distinct) if signs.letters and distinct else []
         if signs.words:
             scores[name] = len(letters) + len(common & _COMMON_WORDS[name])
         elif letters:
@@ -82,7 +82,7 @@ def marked_stems(text: str, languages: Iterable[str]) -> list[tuple[str, str]]:
     from Stemmer import Stemmer
 
     found: list[tuple[str, str]] = []
-    every = _WORD.findall(text.lower())
+    every = re.findall(_WORD, text.lower())
     for name in languages:
         if _LANGUAGES[name].words:
             own = [word for word in every if word[0] < "\u0250" and word not in _COMMON_WORDS[name]]

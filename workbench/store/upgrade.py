@@ -4,6 +4,7 @@ import heapq
 import json
 import os
 from contextlib import suppress
+from typing import Any
 
 from plans.entry import batch_of, plan_digest, replay, signed_part
 from plans.fingerprints import change_fingerprints, plan_fingerprint
@@ -12,11 +13,11 @@ from plans.overlay import Overlay
 from plans.plan import Plan
 from workbench.store import count_table, door, log, plan_table, rejection_table, repository_table
 from workbench.store.database import Database
-from workbench.store.query import Query
+from workbench.store.query import CLAIM_COLUMNS, ENTITY_COLUMNS, Query, assertion_of, entity_of
 from workbench.store.schema import OPEN
 from workbench.store.snapshot import StoreSnapshot
-from workbench.store.stems import languages_of
 from workbench.store.store import Store
+from workbench.store.words import claim_words, entity_words
 
 # A damaged row must not keep the store from opening. `graph check` reports it afterwards.
 _DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
@@ -59,12 +60,18 @@ def _place_entries(store: Store) -> bool:
 
 
 def _has_other_words(store: Store) -> bool:
-    """Whether some row's text has stems or letters that format 1 did not index."""
+    """Whether some row's text is now indexed under other words than in format 1."""
+
+    def rows(table: str, columns: str) -> list[Any]:
+        join = f"{table} JOIN {table}_words w ON w.rowid = num"
+        return store.rows(f"SELECT words, {columns} FROM {join} WHERE pot = ?")
+
     with suppress(*_DAMAGE):
-        for table in ("entities", "claims"):
-            sql = f"SELECT words FROM {table} JOIN {table}_words w ON w.rowid = num WHERE pot = ?"
-            if any(not text.isascii() or languages_of(text) for (text,) in store.rows(sql)):
-                return True
+        return any(
+            entity_words(entity_of(row)) != old for old, *row in rows("entities", ENTITY_COLUMNS)
+        ) or any(
+            claim_words(assertion_of(row)) != old for old, *row in rows("claims", CLAIM_COLUMNS)
+        )
     return False
 
 

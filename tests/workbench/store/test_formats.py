@@ -19,7 +19,7 @@ from plans.model import to_json
 from plans.redaction.erasing import Redactions, new_erasures
 from plans.redaction.finding import Wanted
 from workbench import Workbench
-from workbench.store import upgrade
+from workbench.store import stems, upgrade
 from workbench.store.schema import OPEN
 from workbench.store.sqlite import SQLite
 
@@ -449,3 +449,11 @@ def test_format_2_keeps_its_redaction_and_its_clash(new):
     assert new.show(CACHE).summary == "The door code is [redacted] for now."
     (clash,) = new.quality("conflicting-claims").findings
     assert QUEUE in clash.summary
+
+
+@pytest.mark.usefixtures("each_store")
+def test_format_1_gains_the_stems_of_its_texts(old_store, monkeypatch):
+    monkeypatch.setattr(stems, "languages_of", lambda text: ["spanish"])  # its texts are English
+    assert old_store.check().ok
+    texts = sql(old_store, "SELECT words FROM entities_words")
+    assert texts and all(stems.markers()["spanish"] in text for (text,) in texts)

@@ -54,16 +54,16 @@ def _reached(graph: Graph, view: View, chain: list[Level], claims: ClaimFilter) 
 
 def _has_owner_rule(graph: Graph, key: str) -> bool:
     """Whether CODEOWNERS has the last word on a file."""
-    from workbench.source.codeowners import read_rules, winning_rule
+    from workbench.source.codeowners import read_rules, winning_rules
 
     root, (path, symbol) = graph.session.workspace.root, keys.code_place(key)
     rules = read_rules(root)
-    rule = None if os.path.isdir(root / path) else winning_rule(rules, path)
-    if rule and not (symbol and rule.owners):
-        given = (
-            f"gives it to {', '.join(rule.owners)}" if rule.owners else "leaves it with no owner"
-        )
-        graph.warnings.append(
-            f"The index has no owner for {path}. {rules.path}:{rule.line} {given}."
-        )
-    return rule is not None
+    winners = [] if os.path.isdir(root / path) else winning_rules(rules, path)
+    for rule in winners:
+        if not (symbol and any(one.owners for one in winners)):
+            owners = ", ".join(rule.owners)
+            given = f"gives it to {owners}" if owners else "leaves it with no owner"
+            graph.warnings.append(
+                f"The index has no owner for {path}. {rules.path}:{rule.line} {given}."
+            )
+    return bool(winners)

@@ -125,7 +125,7 @@ def _bindings(source: str) -> Iterator[tuple[int, set[str], str]]:
             position = closing_bracket(source, token.end() - 1)
             yield token.start(), set(), source[token.end() : position]
         elif token["element"]:
-            marks, codes = {token["element"]}, []
+            marks, codes = {token["element"]}, list[str]()
             for key, value, _ in attributes(source, *token.span("attributes")):
                 marks.add(f"[{key.strip('[]()*')}]")
                 codes += [value] if key[0] in "[(*" else re.findall(r"\{\{([^{}]*)", value)

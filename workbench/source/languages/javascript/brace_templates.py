@@ -139,8 +139,8 @@ def _statement(keyword: str, code: str) -> str:
         items, names, key = loop.groups("")
         return f"{loop_over(items, names)}{key};"
     if keyword == "#await":
-        promise, *names = _AWAIT.split(code, maxsplit=1)
-        return f"{{ [{promise}]; const [{''.join(names)}] = [];"
+        promise, *results = _AWAIT.split(code, maxsplit=1)
+        return f"{{ [{promise}]; const [{''.join(results)}] = [];"
     if keyword in (":then", ":catch"):
         return f"}} {{ const [{code}] = [];"
     if keyword == "#snippet":

@@ -40,7 +40,7 @@ _BUILT_ENDING = re.compile(r"(\.(esm?|cjs|umd|min|module|modern))*(\.d)?\.[cm]?[
 _OUTPUT = {"dist", "build", "out", "lib", "esm", "cjs", "es", "umd", "types", "typings"}
 _GENERATED = {"dist", "build", "out", "generated", "__generated__", "gen", "pkg", "+types"}
 # The aliases that frameworks set up in configs which are generated, and so not in the checkout.
-_FRAMEWORK_ALIASES = {
+_FRAMEWORK_ALIASES: dict[str, dict[str, tuple[str, ...]]] = {
     "@sveltejs/kit": {"$lib": ("src/lib",)},
     "@vue/cli-service": {"@": ("src",)},
     "nuxt": {"~": ("app", ""), "@": ("app", ""), "~~": ("",), "@@": ("",)},
