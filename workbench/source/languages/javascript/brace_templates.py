@@ -20,7 +20,7 @@ _IN_CODE = re.compile(
     re.DOTALL,
 )
 _IN_STRING = re.compile(r"\\.|`|\$\{", re.DOTALL)
-_COMMENTS = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_COMMENTS = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _SIBLING = re.compile(r"\s*+<(?:[a-zA-Z>]|!--)")
 _BLOCK = re.compile(r"\{\s*+([#:@/][a-z]++(?: if\b)?)")
 _EACH = re.compile(r"(.*)\sas\s(?!const\b)([^(]*)(\(.*)?", re.DOTALL)
