@@ -1,4 +1,4 @@
-"""Angular: the files that a component names, and the members and components that its template uses.
+"""Finds the members, components, directives and pipes that an Angular template uses.
 
 What a template uses counts as used by its class.
 """
@@ -10,19 +10,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from tree_sitter import Node
-
 from workbench.source.languages.base import CONVENTION, REFERENCES, Edge, Links, Project
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.configs import join
-from workbench.source.languages.javascript.nodes import first_part, parts, properties, string
-from workbench.source.languages.javascript.scopes import Scope
 from workbench.source.languages.javascript.terms import Term, Use
-from workbench.source.languages.javascript.walker import Walker
 from workbench.source.languages.tags import ATTRIBUTES, COMMENT, attributes, closing_bracket
-from workbench.source.languages.tree import line, text
 
-_PIPE = "|"  # before the name of a pipe, which is kept among the selectors
+PIPE = "|"  # before the name of a pipe, which is kept among the selectors
 _TOKEN = re.compile(
     rf"{COMMENT}|\{{\{{(?P<output>.*?)(?:\}}\}}|\Z)|@let\s(?P<let>[^;]*+)"
     r"|(?P<block>@(?:if|else if|for|switch|case|defer)\s*+\()"
@@ -45,28 +39,6 @@ class Template(NamedTuple):
     text: str  # if it is not
 
 
-def read_decorator(w: Walker, call: Node, scope: Scope) -> None:
-    """Record what `@Component`, `@Directive` or `@Pipe` says of the class below it."""
-    decorator = text(call.child_by_field_name("function"))
-    symbol = scope.owner
-    if decorator not in ("Component", "Directive", "Pipe") or not symbol:
-        return
-    given = properties(first_part(call.child_by_field_name("arguments")))
-    if decorator == "Pipe" and (pipe := string(given.get("name"))):
-        w.selectors.append((_PIPE + pipe, symbol))
-    if selectors := string(given.get("selector")):
-        w.selectors += [(one.strip(), symbol) for one in selectors.split(",")]
-    for node in (given.get("templateUrl"), given.get("styleUrl"), *parts(given.get("styleUrls"))):
-        if node and (url := string(node)):
-            w.module("resource", url if url[0] in "./" else f"./{url}", scope, line(node))
-    if node := given.get("templateUrl") or given.get("template"):
-        written = string(node) or ""
-        url, inline = (written, "") if "templateUrl" in given else ("", written)
-        w.templates.append(
-            (symbol, w.table.name(scope, symbol.rpartition(".")[2]), line(node), url, inline)
-        )
-
-
 class Templates:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -84,7 +56,7 @@ class Templates:
                 at, done = at + source.count("\n", done, offset), offset
             for found in _NAMES.finditer(code):
                 if found["pipe"]:
-                    marks.add(_PIPE + found["pipe"])
+                    marks.add(PIPE + found["pipe"])
                 elif found["chain"]:
                     uses += _uses(found, template, local, at)
             self._link_selected(links, marks, template.symbol, at)
@@ -111,7 +83,7 @@ class Templates:
             for selector, symbol in (self._project.surface(path) or {}).get(t.SELECTORS, ()):
                 plain = re.sub(r":not\([^()]*\)", "", selector)
                 needed = {f"[{key}]" if key else tag for key, tag in _SELECTOR_PART.findall(plain)}
-                if needed := {selector} if selector.startswith(_PIPE) else needed:
+                if needed := {selector} if selector.startswith(PIPE) else needed:
                     found[min(needed)].append((frozenset(needed), path, symbol))
         return found
 

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from workbench.source.languages.javascript import angular
+from workbench.source.languages.javascript import angular_decorators
 from workbench.source.languages.javascript import terms as t
 from workbench.source.languages.javascript.annotations import type_arguments
 from workbench.source.languages.javascript.bindings import shadowed
@@ -326,7 +326,7 @@ def _decorator(w: Walker, node: Node, scope: Scope, hint: Hint) -> None:
     for one in parts(node):
         if one.type == "call_expression":
             w.visit(one, scope)
-            angular.read_decorator(w, one, scope)
+            angular_decorators.read_decorator(w, one, scope)
         else:
             _callee(w, one, scope, "decorator")
 

@@ -4,7 +4,7 @@ import ast
 from typing import Any
 
 from workbench.source.languages.base import Parsed, Symbol
-from workbench.source.languages.python import fixtures
+from workbench.source.languages.python import fixture_syntax
 from workbench.source.languages.python import terms as t
 from workbench.source.languages.python.expressions import parameters
 from workbench.source.languages.python.scopes import IN_CLASS, IN_FUNCTION, Bindings, Scope
@@ -133,12 +133,12 @@ class _Reader(Statements):
 
     def _request_fixtures(self, node: _Function, symbol: str) -> None:
         """Note a fixture's name, and the fixtures that it or a test takes as parameters."""
-        if fixture := fixtures.declared(node):
+        if fixture := fixture_syntax.declared(node):
             self.surface.setdefault(t.FIXTURES, {})[symbol] = fixture
         if fixture or node.name.startswith("test"):
             marks = [*self._class_decorators, *node.decorator_list]
             kind = "fixture" if fixture else "test parameter"
-            for one in fixtures.requested(node, marks, is_method=self.scope.kind == IN_CLASS):
+            for one in fixture_syntax.requested(node, marks, is_method=self.scope.kind == IN_CLASS):
                 self.use(kind, (one.arg, symbol), one.lineno)
 
     def _body(self, node: _Function, outer: Scope, symbol: str) -> None:
