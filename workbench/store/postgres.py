@@ -72,6 +72,7 @@ class Postgres(Link):
         self.path, self.exists, self.clock_ahead = path, False, 0.0
         self.last_plan: str | None = None
         self._pot, self._base = "", 0  # the pot that is locked, and the `num` before its first
+        self._is_upgrading = False  # then every pot is locked
 
     @classmethod
     @contextmanager
@@ -137,7 +138,11 @@ class Postgres(Link):
             if version:
                 from workbench.store.upgrade import upgrade_rows
 
-                upgrade_rows(self, version)
+                self._is_upgrading = True
+                try:
+                    upgrade_rows(self, version)
+                finally:
+                    self._is_upgrading = False
             self.rows("UPDATE format SET version = ?", (len(MIGRATIONS),))
 
     def _define(self, sql: str) -> None:
@@ -146,6 +151,8 @@ class Postgres(Link):
 
     @contextmanager
     def writing(self, pot: str, wait: float | None = None) -> Iterator[None]:
+        if self._is_upgrading:
+            self._pot, (self._base, _) = pot, self.nums(pot)
         if self._mode is not None:
             assert (self._mode, self._pot) == ("writing", pot), "the pot is not locked"
             yield
