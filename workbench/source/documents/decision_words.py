@@ -15,7 +15,7 @@ STATES = {
     "proposed": r"已?提[议議案出]中?|草[案稿]|제안됨?|proposée?|brouillon|propuest[oa]|borrador"
     r"|propost[oa]|rascunho|bozza|vorgeschlagen|entwurf|voorgesteld|föreslage[nt]"
     r"|(?:za)?proponowan[aey]|предложено?|черновик|запропоновано|önerildi",
-    "accepted": r"已?(?:接受|采纳|採納|通过|批准)|(?:承認|採用|採択)(?:済み?)?|(?:승인|채택|수락)됨?"
+    "accepted": r"已?(?:接受|采纳|採納|通过|批准|确认|实施)|(?:承認|採用|採択)(?:済み?)?|(?:승인|채택|수락)됨?"
     r"|acceptée?|approuvée?|adoptée?|aceptad[oa]|aprobad[oa]|aceit[oae]|aprovad[oa]|accettat[oa]"
     r"|approvat[oa]|akzeptiert|angenommen|beschlossen|geaccepteerd|aanvaard|accepterad|godkän[dt]"
     r"|zaakceptowan[aey]|przyjęt[aey]|принят|принято|принята|утверждено|прийнято|kabul edildi",

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from workbench.source.languages.base import CONVENTION, INFERRED
 from workbench.source.languages.go import terms as t
 from workbench.source.languages.go.checker import Checker
-from workbench.source.languages.go.meanings import Scope, Type, is_foreign
+from workbench.source.languages.go.meanings import Meaning, Scope, Type, is_foreign
 from workbench.source.languages.go.packages import Declaration, Packages
 
 _Methods = dict[str, tuple[Declaration, Type]]  # by name: where each is declared, and its signature
@@ -20,6 +20,11 @@ class Interfaces(Checker):
         super().__init__(packages)
         self._methods = cache(self._method_set)
         self._satisfies = cache(self._check)
+        # Many structs embed one type, and so ask the same of it.
+        self._select_in = cache(
+            lambda holder, name, viewer: self._member(_named(holder), name, viewer)
+        )
+        self._fits: dict[tuple[Declaration, Declaration], bool] = {}
 
     def implemented(self, method: Declaration) -> dict[Declaration, float]:
         """Return the interface methods whose calls may run a method, each with a confidence."""
@@ -28,7 +33,7 @@ class Interfaces(Checker):
         interfaces = self._by_method.get(name, ())
         named = _declaration(self._type(receiver, Scope(method.file))) if interfaces else None
         for holder in self._holders(named) if named else ():
-            if method not in self._member(_named(holder), name, method.file).targets:
+            if method not in self._select_in(holder, name, method.file).targets:
                 continue  # the struct that embeds it has another method of this name
             for interface in interfaces:
                 if method.file.sees(interface.file) and (
@@ -82,14 +87,24 @@ class Interfaces(Checker):
         """Return the confidence that a type has all methods of an interface, or 0."""
         methods, unseen = self._methods(interface), 0
         for name, (declared, signature) in methods.items():
-            member = self._member(_named(holder), name, declared.file)
+            member = self._select_in(holder, name, declared.file)
             if not member.targets and is_foreign(member.type):
                 unseen += 1  # an embedded type from outside the project may have it
-            elif member.is_field or not member.targets or not self._same(member.type, signature):
+            elif (
+                member.is_field or not member.targets or not self._has(member, declared, signature)
+            ):
                 return 0
         if unseen:
             return CONVENTION if 2 * unseen < len(methods) else 0
         return INFERRED
+
+    def _has(self, method: Meaning, declared: Declaration, signature: Type) -> bool:
+        """Whether a method has the signature of an interface's method."""
+        if (method.type and method.type.scope.arguments) or signature.scope.arguments:
+            return self._same(method.type, signature)
+        if (pair := (method.targets[0], declared)) not in self._fits:
+            self._fits[pair] = self._same(method.type, signature)
+        return self._fits[pair]
 
     def _same(self, one: Type | None, other: Type | None, depth: int = 0) -> bool:
         """Whether two types may be identical. A type parameter or an unknown type fits any."""
