@@ -47,7 +47,7 @@ def changed_terms(checkout: Checkout) -> dict[str, FileTerms | None]:
 def _texts(checkout: Checkout) -> Iterator[tuple[TextFile, str]]:
     for path in sorted(checkout.added | checkout.edited):
         outline = checkout.outline(path)
-        purpose = role(path, outline.role if outline else None)
+        purpose = role(path, checkout.role_in_text(path))
         if purpose in ("lock", "generated") or _NOT_SOURCE.search(path):
             continue
         try:

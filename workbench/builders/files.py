@@ -50,7 +50,7 @@ def _in_folder(context: Context, path: str, kind: str) -> Claim:
 
 
 def _file(context: Context, path: str, outline: Outline | None, is_declared: bool) -> Statement:
-    hint = (outline.role if outline else None) or ("entry_point" if is_declared else None)
+    hint = context.checkout.role_in_text(path) or ("entry_point" if is_declared else None)
     properties: Json = {"kind": "file", "role": role(path, hint)}
     language = context.checkout.language(path)
     if outline and language and not outline.skipped:

@@ -62,6 +62,11 @@ class FileTree(ABC):
         """Return a file's outline, or None if it is in no known language."""
         return self._outline(self.content(path))
 
+    def role_in_text(self, path: str) -> str | None:
+        """Return the role that a file's content shows. A script with no ending is there to be run."""
+        outline = self.outline(path)
+        return outline.role or (None if ending(path) else "entry_point") if outline else None
+
     def _outline(self, content: str | None) -> Outline | None:
         if content is None:
             return None

@@ -192,6 +192,7 @@ def test_impact_units_and_context_see_all_three_kinds(bench, root):
     files = {"bin/run": SCRIPT, "a.ipynb": NOTES, "a.vue": VUE}
     write(root, files | {"prep.py": "def clean(): ...", "money.ts": MONEY})
     assert {one.path for one in bench.impact("prep.py#clean").nodes} == {"bin/run", "a.ipynb"}
+    assert bench.show("code:shop:bin/run").properties["role"] == "entry_point"
     first = bench.context("The study of rows is off by one").files[0]
     assert (first.path, first.symbols) == ("a.ipynb", ["study"])
     git(root, "add", "-A")
