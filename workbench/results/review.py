@@ -14,10 +14,31 @@ class PlanRow(Model):
     mutation_id: str | None
     committable: bool
     summary: str
+    reverted_by: str | None = None  # the commit that undid it, unless that was undone too
+    unpushed: bool = False  # `sync` would send its commit
 
 
 class PlanList(Listing):
     plans: list[PlanRow]
+
+
+class PlanQueue(Result):
+    """The plans of one status as a reviewer walks through them, the newest first."""
+
+    total: int
+    by_risk: dict[str, int]  # how many there would be with each risk as the filter
+    by_proposer: dict[str, int]
+    position: int | None  # of the given plan, from 1; None if it is not among them
+    previous: str | None
+    next: str | None  # after the last plan comes the first
+
+
+class Signing(Result):
+    """How an approval would be signed."""
+
+    required: bool  # the config names signers
+    key: str | None  # None if approvals go unsigned, or no key is named
+    obstacle: Literal["missing_key", "key_locked"] | None  # to signing with no prompt
 
 
 class Pruned(Result):
@@ -61,6 +82,7 @@ class InboxItem(Model):
     source_refs: list[str]
     suspected_subgraphs: list[str]
     payload: dict[str, Any] | None
+    finding_id: str | None = None  # of the quality finding that it was filed for
     created_by: Author
     created_at: str
     claimed_by: str | None
