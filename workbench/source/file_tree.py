@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from workbench.source.languages.export_names import export_name
-from workbench.source.languages.table import ending
+from workbench.source.languages.table import Language, ending, language_of, parsed_as
 from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, parse_all
 from workbench.source.paths import folders_of
 from workbench.store.cache import Cache
@@ -39,6 +39,10 @@ class FileTree(ABC):
     def sources(self, language: str) -> list[str]:
         """Return the parsed files of a language, sorted."""
 
+    def language(self, path: str) -> Language | None:
+        """Return a file's language, by its ending or else by its `#!` line."""
+        return language_of(path) or language_in(self.content(path))
+
     def manifest(self, path: str) -> Any:
         """Parse a manifest, once for all who ask. Raises Unreadable."""
         from workbench.source.manifests.formats import parse_manifest
@@ -58,6 +62,11 @@ class FileTree(ABC):
     def outline(self, path: str) -> Outline | None:
         """Return a file's outline, or None if it is in no known language."""
         return self._outline(self.content(path))
+
+    def role_in_text(self, path: str) -> str | None:
+        """Return the role that a file's content shows. A script with no ending is there to be run."""
+        outline = self.outline(path)
+        return outline.role or (None if ending(path) else "entry_point") if outline else None
 
     def _outline(self, content: str | None) -> Outline | None:
         if content is None:
@@ -86,7 +95,17 @@ def symbol_names(outline: Outline | None) -> set[str]:
 def content_id(job: Job) -> str:
     """Return what identifies the parse of a file."""
     checksum = sha256(job.data).hexdigest()[:32] + export_name(job.path)
-    return checksum + ending(job.path) + ("!" if job.forced else "")
+    return checksum + ending(parsed_as(job.path, job.data)) + ("!" if job.forced else "")
+
+
+def language_in(content: str | None) -> Language | None:
+    """Return the language that a content id names."""
+    return language_of(content.rstrip("!")) if content and not content.startswith("?") else None
+
+
+def may_be_source(path: str) -> bool:
+    """Whether a file is in a known language, or has no ending and so may be a script."""
+    return language_of(path) is not None or not ending(path)
 
 
 def parse_into(

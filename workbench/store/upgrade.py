@@ -4,6 +4,7 @@ import heapq
 import json
 import os
 from contextlib import suppress
+from typing import Any
 
 from plans.entry import batch_of, plan_digest, replay, signed_part
 from plans.fingerprints import change_fingerprints, plan_fingerprint
@@ -12,10 +13,11 @@ from plans.overlay import Overlay
 from plans.plan import Plan
 from workbench.store import count_table, door, log, plan_table, rejection_table, repository_table
 from workbench.store.database import Database
-from workbench.store.query import Query
+from workbench.store.query import CLAIM_COLUMNS, ENTITY_COLUMNS, Query, assertion_of, entity_of
 from workbench.store.schema import OPEN
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
+from workbench.store.words import claim_words, entity_words
 
 # A damaged row must not keep the store from opening. `graph check` reports it afterwards.
 _DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
@@ -39,7 +41,8 @@ def _place_entries(store: Store) -> bool:
     """Fill in the log's new columns, and return whether the tables must be rebuilt from it.
 
     They must if commits were imported out of the order of time, which now decides between them, or
-    if a commit wrote an entity and left no version of it. A damaged log is left to `graph check`.
+    if a commit wrote an entity and left no version of it, or if a text that is not English is now
+    indexed under other words. A damaged log is left to `graph check`.
     """
     previous, is_intact, is_outdated = log.Entry(), True, False
     for stored, text in log.entries(store):
@@ -53,7 +56,23 @@ def _place_entries(store: Store) -> bool:
         else:
             is_intact = False
         previous = stored
-    return is_intact and is_outdated
+    return is_intact and (is_outdated or _has_other_words(store))
+
+
+def _has_other_words(store: Store) -> bool:
+    """Whether some row's text is now indexed under other words than in format 1."""
+
+    def rows(table: str, columns: str) -> list[Any]:
+        join = f"{table} JOIN {table}_words w ON w.rowid = num"
+        return store.rows(f"SELECT words, {columns} FROM {join} WHERE pot = ?")
+
+    with suppress(*_DAMAGE):
+        return any(
+            entity_words(entity_of(row)) != old for old, *row in rows("entities", ENTITY_COLUMNS)
+        ) or any(
+            claim_words(assertion_of(row)) != old for old, *row in rows("claims", CLAIM_COLUMNS)
+        )
+    return False
 
 
 def _list_repositories(store: Store) -> None:

@@ -13,9 +13,9 @@ from workbench.read.units.grouping import Piece
 from workbench.read.units.sides import Sides
 from workbench.results.code import Gap, Unresolved
 from workbench.results.units import ChangedFile, ChangedSymbol, Dependent, StaleClaim, Unit
-from workbench.source.codeowners import winning_rule
+from workbench.source.codeowners import winning_rules
 from workbench.source.diff.edits import Edit, Part
-from workbench.source.languages.table import Language, language_of
+from workbench.source.languages.table import Language
 
 _MOST_REACHED, _MOST_EXAMPLES = 200, 5
 
@@ -115,8 +115,8 @@ class Describer:
     def _owners(self, paths: list[str], changed: list[str]) -> list[str]:
         """By CODEOWNERS, and by what memory says of the changed code or of what holds it."""
         graph = self._graph
-        rules = (winning_rule(self._sides.owners, path) for path in paths)
-        found = {owner for rule in rules if rule for owner in rule.owners}
+        rules = (rule for path in paths for rule in winning_rules(self._sides.owners, path))
+        found = {owner for rule in rules for owner in rule.owners}
         keys = {one for key in changed for one in (key, *knowledge.around(key))}
         links = graph.memory.links(
             "subject", graph.all_names(keys), graph.as_of, predicates=("MAINTAINED_BY",)
@@ -128,7 +128,7 @@ class Describer:
     def _by_name(self) -> dict[tuple[str, Language | None], list[tuple[str, int]]]:
         found: dict[tuple[str, Language | None], list[tuple[str, int]]] = {}
         for path, references in self._sides.unresolved.items():
-            language = language_of(path)
+            language = self._sides.after.language(path)
             for name, line in references:
                 found.setdefault((name, language), []).append((path, line))
         return found
@@ -139,7 +139,7 @@ class Describer:
             symbols = [part.symbol for part in parts]
             lines = {line for name in symbols for line in edit.after.numbers.get(name, ())}
             own += sum(line in lines for _, line in self._sides.unresolved.get(edit.path, ()))
-            names |= {(name.rpartition(".")[2], language_of(edit.path)) for name in symbols}
+            names |= {(name.rpartition(".")[2], edit.language) for name in symbols}
         same = sorted(
             (*place, name)
             for name, language in names
