@@ -83,9 +83,12 @@ def find_secret(text: str) -> str | None:
 
 
 def mask(text: str) -> str:
-    """Return the text with each credential replaced. Of a URL, only the password goes."""
+    """Return the text with each credential replaced. Of a URL, only the password goes.
+
+    Every line keeps its number.
+    """
     for _, pattern in _matching(text):
-        text = re.sub(pattern, "[masked]", text)
+        text = re.sub(pattern, lambda found: "[masked]" + "\n" * found[0].count("\n"), text)
     if "://" not in text:
         return text
     kept, position = [], 0

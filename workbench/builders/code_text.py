@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+from plans.secrets import mask
 from workbench.source.checkout import Checkout
 from workbench.source.languages.base import Symbol
 from workbench.source.languages.table import NOTEBOOK, ending
@@ -61,7 +62,7 @@ def _texts(checkout: Checkout) -> Iterator[tuple[TextFile, str]]:
         is_parsed = outline is not None and not outline.skipped
         is_data = len(text) > _MOST_UNPARSED or (purpose != "doc" and is_minified(text))
         if is_parsed or not is_data:
-            yield TextFile(path, purpose, 0, checkout.content(path)), text
+            yield TextFile(path, purpose, 0, checkout.content(path)), mask(text)
 
 
 def _stem_of(path: str) -> str:
