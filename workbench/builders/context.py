@@ -8,8 +8,8 @@ from ontology.keys import code_key
 from plans.derived import Statement
 from plans.secrets import mask
 from plans.text import clip
-from workbench.builders.findings import Findings, read_findings, save_findings
 from workbench.builders.findings import Gap as Gap
+from workbench.builders.findings import read_findings, save_findings
 from workbench.source.checkout import Checkout
 from workbench.source.manifests.components import Components
 
@@ -21,7 +21,7 @@ _UNSTORABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 class Context:
     def __init__(self, checkout: Checkout, repo: str) -> None:
         self.checkout, self.repo = checkout, repo
-        self.gaps, self.counts = read_findings(checkout.cache)
+        self.gaps, self.counts, _ = read_findings(checkout.cache)
 
     @cached_property
     def components(self) -> Components | None:
@@ -48,7 +48,7 @@ class Context:
         ]
 
     def remember(self) -> None:
-        save_findings(self.checkout.cache, Findings(self.gaps, self.counts))
+        save_findings(self.checkout.cache, self.gaps, self.counts)
 
 
 def one_line(text: str, width: int = 300) -> str:

@@ -3,6 +3,7 @@
 from plans.derived import Claim, Statement, Upsert
 from plans.model import Json
 from workbench.builders.context import Context, Gap, Statements, cite
+from workbench.source.language_gaps import update_gaps
 from workbench.source.languages.base import Symbol
 from workbench.source.languages.table import language_of
 from workbench.source.parsing import Outline
@@ -18,6 +19,8 @@ def statements(context: Context) -> Statements:
     if context.components:
         declared = context.components.entry_points
         checkout.cache.put("state", "entry points", declared)
+    if checkout.changed:
+        update_gaps(checkout, checkout.changed)
     for path in sorted(checkout.changed | (before ^ declared)):
         outline = checkout.outline(path)
         gaps = []

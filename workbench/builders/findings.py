@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from workbench.source.language_gaps import PathsByGap, stored_gaps
 from workbench.store.cache import Cache
 
 
@@ -17,14 +18,18 @@ class Gap(NamedTuple):
 class Findings(NamedTuple):
     gaps: dict[str, list[Gap]]  # by source, as the counts are
     counts: dict[str, dict[str, int]]
+    language_gaps: PathsByGap
 
 
 def read_findings(cache: Cache) -> Findings:
     gaps, counts = cache.get("state", "findings", ({}, {}))
-    return Findings({source: list(map(Gap._make, some)) for source, some in gaps.items()}, counts)
+    by_source = {source: list(map(Gap._make, some)) for source, some in gaps.items()}
+    return Findings(by_source, counts, stored_gaps(cache))
 
 
-def save_findings(cache: Cache, findings: Findings) -> None:
-    gaps = {source: list(map(tuple, some)) for source, some in findings.gaps.items() if some}
-    counts = {source: some for source, some in findings.counts.items() if some}
-    cache.put("state", "findings", (gaps, counts))
+def save_findings(
+    cache: Cache, gaps: dict[str, list[Gap]], counts: dict[str, dict[str, int]]
+) -> None:
+    plain = {source: list(map(tuple, some)) for source, some in gaps.items() if some}
+    counted = {source: some for source, some in counts.items() if some}
+    cache.put("state", "findings", (plain, counted))

@@ -9,7 +9,9 @@ from workbench.errors import GraphError
 from workbench.results.code import Build, Files, Freshness
 from workbench.results.code import Gap as ListedGap
 from workbench.session import Session
+from workbench.source.language_gaps import list_gaps, stored_gaps
 from workbench.source.repo import repo_name
+from workbench.store.cache import Cache
 from workbench.store.sqlite import IndexFile
 
 READ_WAIT_SECONDS = 30.0
@@ -25,16 +27,24 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
     gaps = {kind: _listed(found, kind, limit) for kind in ("skipped", "problem", "dangling")}
     totals = Counter(gap.kind for gap in found if gap.kind in gaps)
     inside = counts["resolved"] + counts["unresolved"] + totals["dangling"]
+    resolved_share = counts["resolved"] / inside if inside else None
+    language_gaps = list_gaps(outcome.findings.language_gaps, limit)
+    outlined = sum(gap.files for gap in language_gaps if gap.status == "outline")
+    unread = sum(gap.files for gap in language_gaps) - outlined
+    files = Files(
+        listed=len({*checkout.files, *checkout.listing.skipped}),
+        indexed=counts["indexed"],
+        changed=len(checkout.changed),
+        skipped=totals["skipped"],
+        source=counts["indexed"] + unread,
+        outlined=outlined,
+        unread=unread,
+    )
     status = "up_to_date" if outcome.diff is None else "built" if outcome.is_new else "updated"
     return Build(
         status="dry_run" if dry_run else status,
         index=str(session.workspace.index_file),
-        files=Files(
-            listed=len({*checkout.files, *checkout.listing.skipped}),
-            indexed=counts["indexed"],
-            changed=len(checkout.changed),
-            skipped=totals["skipped"],
-        ),
+        files=files,
         symbols=counts["symbols"],
         edges=counts["edges"],
         documents=counts["documents"],
@@ -46,7 +56,9 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
         external=counts["external"],
         unresolved=counts["unresolved"],
         dangling=totals["dangling"],
-        coverage=round(counts["resolved"] / inside, 4) if inside else None,
+        coverage=_coverage(resolved_share, files),
+        reference_coverage=None if resolved_share is None else round(resolved_share, 4),
+        language_gaps=language_gaps,
         diff=outcome.diff or {},
         skipped_files=gaps["skipped"],
         dangling_references=gaps["dangling"],
@@ -57,6 +69,15 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
         warnings=[outcome.note, *notes] if outcome.note else notes,
         recommended_next_action=session.command(*(("build",) if dry_run else ("impact", "FILE"))),
     )
+
+
+def _coverage(resolved_share: float | None, files: Files) -> float | None:
+    """Return the share of references resolved, times the share of source files read in full."""
+    lacking = files.outlined + files.unread
+    if resolved_share is None and not lacking:
+        return None
+    share = (1 if resolved_share is None else resolved_share) * (1 - lacking / max(files.source, 1))
+    return round(share, 4) if share == 1 else min(round(share, 4), 0.9999)
 
 
 def _listed(gaps: list[Gap], kind: str, limit: int) -> list[ListedGap]:
@@ -99,12 +120,13 @@ def refresh(session: Session, allowed: bool = True, required: bool = True) -> Fr
             why = error.message.rstrip(".")
         else:
             return _refreshed(session, outcome)
-    changed = None
+    changed, language_gaps = None, []
     try:
         with IndexFile.open(session.workspace.index_file, create=False) as db, db.reading():
             checkout = survey(session, db, repo_name(session))
             changed = len(checkout.changed)
             findings = read_findings(checkout.cache)
+            language_gaps = list_gaps(stored_gaps(Cache(db)))
         if not checkout.is_outdated:
             return _refreshed(session, Outcome(checkout, findings))
     except GraphError:
@@ -113,7 +135,7 @@ def refresh(session: Session, allowed: bool = True, required: bool = True) -> Fr
     session.warnings.append(
         f"The index is stale{behind}, so this answer may be wrong. It was not refreshed: {why}."
     )
-    return Freshness(status="stale", changed_files=changed)
+    return Freshness(status="stale", changed_files=changed, language_gaps=language_gaps)
 
 
 def _refreshed(session: Session, outcome: Outcome) -> Freshness:
@@ -127,4 +149,9 @@ def _refreshed(session: Session, outcome: Outcome) -> Freshness:
     session.gaps = {
         path: reason for kind, path, reason, _ in _gaps(outcome) if kind in ("skipped", "problem")
     }
-    return Freshness(status=status, changed_files=changed, incomplete_files=len(session.gaps))
+    return Freshness(
+        status=status,
+        changed_files=changed,
+        incomplete_files=len(session.gaps),
+        language_gaps=list_gaps(outcome.findings.language_gaps),
+    )

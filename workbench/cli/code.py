@@ -9,10 +9,12 @@ from workbench.api import Workbench
 from workbench.cli.command import Call, print_json
 from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, more, write
-from workbench.results.wording import count
+from workbench.results.wording import GAP_TITLES, count, language_gap_sentences
 
 if TYPE_CHECKING:
-    from workbench.results.code import Build, Chain, CitedEdge, Gap, Impact, Knowledge
+    from workbench.results.code import Build, Chain, CitedEdge, Gap, Impact, Knowledge, LanguageGap
+
+_PATHS_A_LANGUAGE = 3
 
 
 def _build_lines(result: "Build") -> Iterator[Line]:
@@ -37,11 +39,8 @@ def _build_lines(result: "Build") -> Iterator[Line]:
         f"{count(result.owned_files, 'owned file')}, {count(result.commits, 'commit')}{older}"
     )
     if result.coverage is not None:
-        yield (
-            f"  Coverage {result.coverage:.0%}: {count(result.resolved, 'reference')} resolved, "
-            f"{result.unresolved:,} unresolved, {result.dangling:,} dangling; "
-            f"{result.external:,} more lead out of the project"
-        )
+        yield f"  {_coverage(result, result.coverage)}"
+    yield from _language_lines(result.language_gaps)
     yield from _gap_lines("Skipped", result.skipped_files, files.skipped)
     yield from _gap_lines("Read only in part", result.problems, result.problem_count)
     yield from _gap_lines(
@@ -51,6 +50,32 @@ def _build_lines(result: "Build") -> Iterator[Line]:
         yield from ((f"  {text}", "red") for text in checked.mismatches)
         if checked.ok:
             yield f"Verified: {count(checked.effects_checked, 'row')} read back.", "green"
+
+
+def _coverage(result: "Build", share: float) -> str:
+    files = result.files
+    in_full = files.source - files.outlined - files.unread
+    read = f"{in_full:,} of {count(files.source, 'source file')} read in full; "
+    # Rounding must not make a gap look like none.
+    return (
+        f"Coverage {share if share == 1 else min(share, 0.99):.0%}: "
+        f"{read if in_full < files.source else ''}"
+        f"{count(result.resolved, 'reference')} resolved, {result.unresolved:,} unresolved, "
+        f"{result.dangling:,} dangling; {result.external:,} more lead out of the project"
+    )
+
+
+def _language_lines(gaps: list["LanguageGap"]) -> Iterator[Line]:
+    for status, title in GAP_TITLES.items():
+        # Skipped files have a list of their own, with each one's reason.
+        if status != "skipped" and (some := [gap for gap in gaps if gap.status == status]):
+            yield f"{title} ({sum(gap.files for gap in some):,})", "yellow"
+            for gap in some:
+                paths = gap.paths[:_PATHS_A_LANGUAGE]
+                rest = f" and {gap.files - len(paths):,} more" if gap.files > len(paths) else ""
+                yield f"  {gap.language}, {count(gap.files, 'file')}: {', '.join(paths)}{rest}"
+            if remedy := some[0].remedy:
+                yield f"  {remedy}"
 
 
 def _gap_lines(title: str, gaps: list["Gap"], total: int) -> Iterator[Line]:
@@ -133,6 +158,7 @@ def _impact_lines(result: "Impact") -> Iterator[Line]:
         "yellow" if unseen.in_targets or unseen.same_name else "",
     )
     yield from ((f"  {example}", "dim") for example in unseen.examples)
+    yield from ((text, "yellow") for text in language_gap_sentences(result.index.language_gaps))
     if result.index.incomplete_files:
         files = count(result.index.incomplete_files, "file")
         yield f"Not fully read: {files}; `graph build` lists them", "yellow"

@@ -10,7 +10,7 @@ from workbench.api import Workbench
 from workbench.cli.flags import argument, method_command, option
 from workbench.cli.terminal import Line, more, table
 from workbench.results.changes import format_value
-from workbench.results.wording import count
+from workbench.results.wording import count, language_gap_sentences
 
 if TYPE_CHECKING:
     from workbench.results.reading import Entity, History, Neighborhood, Relation
@@ -128,6 +128,7 @@ def _status_lines(result: "Status") -> Iterator[Line]:
         unpushed = f"{count(result.unpushed, 'commit')} not yet pushed by `graph sync`"
         rows.append(("sync", unpushed if result.unpushed else "every commit is pushed"))
     yield from table(rows, indent="")
+    yield from ((text, "yellow") for text in language_gap_sentences(result.language_gaps))
 
 
 def _pot_lines(result: "Pots") -> Iterator[Line]:

@@ -6,8 +6,10 @@ from workbench.read import arguments
 from workbench.read.sharing import count_unpushed
 from workbench.results.status import Backend, Pot, Pots, Status
 from workbench.session import Session
+from workbench.source.language_gaps import list_gaps, stored_gaps
 from workbench.source.repo import repo_name
 from workbench.store import count_table, log, plan_table
+from workbench.store.cache import Cache
 from workbench.store.query import Query
 from workbench.store.schema import MIGRATIONS
 from workbench.version import __version__
@@ -45,6 +47,7 @@ def status(session: Session) -> Status:
         last_commit={"mutation_id": head.id, "at": head.at} if head.seq else None,
         health_status="ok" if head.seq or session.index else "empty",
         index=_index(session),
+        language_gaps=list_gaps(stored_gaps(Cache(session.index.db))) if session.index else [],
         unpushed=count_unpushed(session),
         warnings=warnings,
         recommended_next_action=session.command("history")

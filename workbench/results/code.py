@@ -8,6 +8,21 @@ class Files(Model):
     indexed: int  # parsed; the others that are listed have an entity, but no structure
     changed: int
     skipped: int
+    source: int = 0  # in a programming language, read or not
+    outlined: int = 0  # of those, read only in outline; `indexed` counts them too
+    unread: int = 0  # of those, not read at all
+
+
+class LanguageGap(Model):
+    """Source files of one language whose calls and references the index lacks."""
+
+    language: str
+    # outline: only symbols and imports were read. The others were not read at all: nothing reads
+    # that language, its grammar is not installed, or each was skipped for a reason of its own.
+    status: Literal["outline", "unsupported", "not_installed", "skipped"]
+    files: int
+    paths: list[str]  # the first of them
+    remedy: str | None = None  # how to get them read
 
 
 class Gap(Model):
@@ -41,7 +56,9 @@ class Build(Listing):
     external: int
     unresolved: int
     dangling: int
-    coverage: float | None
+    coverage: float | None  # `reference_coverage`, times the share of source files read in full
+    reference_coverage: float | None = None
+    language_gaps: list[LanguageGap] = []
     diff: dict[str, int]
     skipped_files: list[Gap]
     dangling_references: list[Gap]
@@ -59,6 +76,7 @@ class Freshness(Model):
     status: Literal["fresh", "refreshed", "built", "stale"]
     changed_files: int | None
     incomplete_files: int | None = None  # skipped, or read only in part
+    language_gaps: list[LanguageGap] = []
 
 
 class Edge(Model):

@@ -1,6 +1,7 @@
 from typing import Any, Literal
 
 from workbench.results.base import Listing, Model, OpenDict, Result
+from workbench.results.code import LanguageGap
 
 
 class Backend(Model):
@@ -39,6 +40,7 @@ class Status(Result):
     last_commit: LastCommit | None
     health_status: Literal["ok", "empty"]
     index: IndexStatus | None
+    language_gaps: list[LanguageGap] = []  # as of the last build
     unpushed: int | None = None  # commits that `sync` would send; None if there is no remote
 
 

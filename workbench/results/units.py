@@ -1,7 +1,7 @@
 from typing import Literal
 
 from workbench.results.base import Listing, Model
-from workbench.results.code import Freshness, Gap, Knowledge, Place, Unresolved
+from workbench.results.code import Freshness, Gap, Knowledge, LanguageGap, Place, Unresolved
 from workbench.results.commits import CommitSummary
 
 
@@ -92,4 +92,5 @@ class Units(Listing):
     may_break_total: int
     stale_claims_total: int
     caveats: list[str]  # what limits the whole answer
+    language_gaps: list[LanguageGap] = []  # of the code after the change
     index: Freshness

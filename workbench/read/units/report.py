@@ -13,6 +13,7 @@ from workbench.read.units.stale import made_stale
 from workbench.read.units.unit import Describer, Group, gap_of
 from workbench.results.code import Freshness
 from workbench.results.units import Dependent, Units
+from workbench.results.wording import language_gap_sentences
 from workbench.session import Session
 from workbench.source.diff.ends import Ends
 from workbench.source.diff.files import is_sparse
@@ -72,6 +73,7 @@ def report(session: Session, index: Freshness, ends: Ends, request: Request) -> 
         may_break_total=len({key for group in found for key in group.may_break}),
         stale_claims_total=len({claim.claim_key for group in found for claim in group.stale}),
         caveats=list(_caveats(sides, index)),
+        language_gaps=sides.language_gaps if sides.edits else [],
         index=index,
         total=len(found),
         truncated=len(page) < len(found),
@@ -118,6 +120,7 @@ def _caveats(sides: Sides, index: Freshness) -> Iterator[str]:
         yield "The index is stale, so the groups, dependants and tests may be wrong."
     if others := _unread(sides):
         yield f"Dependants may be missing from files that were not fully read: {_some(others)}."
+    yield from language_gap_sentences(sides.language_gaps)
     if sides.is_checked_out and is_sparse(sides.session.workspace.root):
         yield "The checkout is sparse, so dependants in the files that it lacks are missing."
     if faults := sides.owners.faults:

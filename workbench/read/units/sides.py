@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from ontology.keys import code_key
 from workbench.read.code import Code, Row, holds, key_range
-from workbench.results.code import Freshness
+from workbench.results.code import Freshness, LanguageGap
 from workbench.session import Session
 from workbench.source import codeowners
 from workbench.source.diff import blobs, files
@@ -15,6 +15,7 @@ from workbench.source.diff.ends import Ends, tree_of
 from workbench.source.diff.renames import with_renames
 from workbench.source.diff.revision import Parses, Revision
 from workbench.source.evidence import Sources
+from workbench.source.language_gaps import find_gaps, list_gaps, stored_gaps
 from workbench.source.languages.base import Unlinked
 from workbench.source.languages.table import language_of
 from workbench.store.cache import Cache
@@ -100,6 +101,13 @@ class Sides:
         """The source files whose references may be missing after the change, and why."""
         found = self.after.revision.gaps if isinstance(self.after, CodeAt) else self.session.gaps
         return {path: reason for path, reason in found.items() if language_of(path)}
+
+    @cached_property
+    def language_gaps(self) -> list[LanguageGap]:
+        """The source files that are not read in full after the change."""
+        if isinstance(self.after, CodeAt):
+            return list_gaps(find_gaps(self.after.revision, self.after.revision.files))
+        return list_gaps(stored_gaps(Cache(self._index.store.db)))
 
     def sources_before(self) -> Sources:
         """Return the cited code before the change. It has the changed files alone."""
