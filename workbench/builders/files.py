@@ -5,7 +5,7 @@ from plans.model import Json
 from workbench.builders.context import Context, Gap, Statements, cite
 from workbench.source.language_gaps import update_gaps
 from workbench.source.languages.base import Symbol
-from workbench.source.parsing import Outline
+from workbench.source.parsing import NOT_INSTALLED, Outline
 from workbench.source.paths import folders_of
 from workbench.source.roles import role
 
@@ -23,7 +23,9 @@ def statements(context: Context) -> Statements:
     for path in sorted(checkout.changed | (before ^ declared)):
         outline = checkout.outline(path)
         gaps = []
-        if outline and (reason := outline.skipped or outline.note):
+        reason = outline and (outline.skipped or outline.note)
+        # Files that lack their grammar are named once a language, among the language gaps.
+        if outline and reason and reason != NOT_INSTALLED:
             gaps.append(Gap("skipped" if outline.skipped else "problem", path, reason))
         statement = Statement()
         if path in checkout.files:

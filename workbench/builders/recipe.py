@@ -2,14 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from zlib import crc32
 
 from plans.model import digest
 from workbench.config import Config
+from workbench.grammars import installed_grammars
 from workbench.version import __version__
 
 _HOME = Path(__file__).parents[2]
@@ -24,14 +24,15 @@ _CODE = (
 
 
 def recipe(repo: str, config: Config) -> str:
-    return digest(repr((_installation(), repo, config.build_force)))
+    # A server that is running reads the files of a grammar that has been installed since it began.
+    return digest(repr((_installation(), installed_grammars(), repo, config.build_force)))
 
 
 @cache
 def _installation() -> tuple[object, ...]:
     """Once a process, since the code that it has loaded stays the same."""
     code = code_checksum(_HOME / folder for folder in _CODE)
-    return __version__, sys.version_info[:2], code, sorted(set(grammars(sys.path)))
+    return __version__, sys.version_info[:2], code
 
 
 def code_checksum(tops: Iterable[Path]) -> int:
@@ -44,14 +45,3 @@ def code_checksum(tops: Iterable[Path]) -> int:
                 with open(f"{folder}/{name}", "rb", buffering=0) as file:
                     checksum = crc32(file.read(), checksum)
     return checksum
-
-
-def grammars(folders: Iterable[str]) -> Iterator[str]:
-    """Yield the metadata folders of tree-sitter and its grammars, whose names hold their versions.
-
-    Every read asks, and importing `importlib.metadata` alone would take longer than this.
-    """
-    for folder in folders:
-        with suppress(OSError):
-            names = os.listdir(folder)
-            yield from (one for one in names if one.startswith("tree_sitter") and "-info" in one)

@@ -9,7 +9,7 @@ from workbench.api import Workbench
 from workbench.cli.command import Call, print_json
 from workbench.cli.flags import argument, flags_of, method_command, option
 from workbench.cli.terminal import Line, more, write
-from workbench.results.wording import GAP_TITLES, count, language_gap_sentences
+from workbench.results.wording import GAP_TITLES, count, language_gap_sentences, remedies
 
 if TYPE_CHECKING:
     from workbench.results.code import Build, Chain, CitedEdge, Gap, Impact, Knowledge, LanguageGap
@@ -74,8 +74,7 @@ def _language_lines(gaps: list["LanguageGap"]) -> Iterator[Line]:
                 paths = gap.paths[:_PATHS_A_LANGUAGE]
                 rest = f" and {gap.files - len(paths):,} more" if gap.files > len(paths) else ""
                 yield f"  {gap.language}, {count(gap.files, 'file')}: {', '.join(paths)}{rest}"
-            if remedy := some[0].remedy:
-                yield f"  {remedy}"
+            yield from (f"  {remedy}" for remedy in remedies(some))
 
 
 def _gap_lines(title: str, gaps: list["Gap"], total: int) -> Iterator[Line]:

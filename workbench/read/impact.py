@@ -152,12 +152,22 @@ def _unresolved(code: Code, targets: list[str]) -> Unresolved:
 def _coverage_warnings(code: Code, targets: list[str]) -> Iterator[str]:
     for key in targets:
         path, entity = keys.code_place(key)[0], code.entity(file_of(key))
+        language = code.language(path)
+        if language and language.is_outlined:
+            yield _outline_warning(path, language.is_installed, is_symbol="#" in key)
         if reason := code.session.gaps.get(path):
             yield f"The answer for {path} is incomplete: {reason}."
         elif entity and entity.properties.get("role") == "doc":
             yield f"{path} is a document. `graph neighborhood` follows its links; this walk keeps to code."
-        elif entity and entity.properties.get("kind") == "file" and not code.language(path):
+        elif entity and entity.properties.get("kind") == "file" and not language:
             yield f"{path} is in no language that is parsed, so only references from parsed files are seen."
+
+
+def _outline_warning(path: str, is_installed: bool, is_symbol: bool) -> str:
+    if not is_installed:
+        return f"{path} was not read, as its grammar is not installed, so its users are not known."
+    seen = "imports lead only to its file" if is_symbol else "only some imports are seen"
+    return f"{path} is read only in outline: calls and references are not known, and {seen}."
 
 
 def chain(session: Session, index: Freshness, source: str, target: str) -> Chain:

@@ -24,7 +24,11 @@ def language_gap_sentences(gaps: Sequence["LanguageGap"]) -> Iterator[str]:
     for status, title in GAP_TITLES.items():
         if some := [gap for gap in gaps if gap.status == status]:
             languages = ", ".join(f"{gap.language} ({count(gap.files, 'file')})" for gap in some)
-            yield f"{title}: {languages}. {some[0].remedy or ''}".rstrip()
+            yield " ".join([f"{title}: {languages}.", *remedies(some)])
+
+
+def remedies(gaps: Sequence["LanguageGap"]) -> list[str]:
+    return list(dict.fromkeys(gap.remedy for gap in gaps if gap.remedy))
 
 
 def transitions(lifecycle: dict[str, list[str]]) -> str:

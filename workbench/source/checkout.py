@@ -18,7 +18,7 @@ from workbench.source.file_tree import (
     parse_into,
 )
 from workbench.source.head import find_head
-from workbench.source.languages.table import language_of
+from workbench.source.languages.table import ending, language_of
 from workbench.source.listing import Stamp, list_files
 from workbench.source.parsing import PARTS, Job, Outline
 from workbench.source.text import Unreadable, source_text
@@ -138,6 +138,12 @@ class Checkout(FileTree):
         """Return the content id of a source file, now or at the last build."""
         _, content = (self._before if before else self._now).get(path) or (None, None)
         return content if language_of(path) or language_in(content) else None
+
+    def parsed_as(self, path: str) -> str:
+        _, content = self._now.get(path) or (None, "?")
+        return (
+            path if ending(path) or content.startswith("?") else path + ending(content.rstrip("!"))
+        )
 
     def outline(self, path: str, before: bool = False) -> Outline | None:
         return self._outline(self.content(path, before))

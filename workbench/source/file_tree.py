@@ -38,6 +38,10 @@ class FileTree(ABC):
     def sources(self, language: str) -> list[str]:
         """Return the parsed files of a language, sorted."""
 
+    @abstractmethod
+    def parsed_as(self, path: str) -> str:
+        """Return the path, and for a script with no ending, add the one of its `#!` line."""
+
     def language(self, path: str) -> Language | None:
         """Return a file's language, by its ending or else by its `#!` line."""
         return language_of(path) or language_in(self.content(path))

@@ -4,8 +4,8 @@ from collections.abc import Set
 from typing import TYPE_CHECKING
 
 from workbench.results.code import LanguageGap
-from workbench.source.languages.table import language_of
-from workbench.source.languages.titles import language_title
+from workbench.source.languages.table import LANGUAGES
+from workbench.source.languages.titles import language_title, title_of
 from workbench.store.cache import Cache
 
 if TYPE_CHECKING:
@@ -19,16 +19,18 @@ def find_gaps(tree: "FileTree", paths: Set[str]) -> PathsByGap:
     """Group those of some files that are source code and were not read in full."""
     found: PathsByGap = {}
     for path in paths:
-        if (title := language_title(path)) and (status := _status(tree, path)):
+        if (title := language_title(tree.parsed_as(path))) and (status := _status(tree, path)):
             found.setdefault((title, status), set()).add(path)
     return found
 
 
 def _status(tree: "FileTree", path: str) -> str | None:
-    language, outline = language_of(path), tree.outline(path)
+    language, outline = tree.language(path), tree.outline(path)
     if language is None or outline is None:
         return "unsupported"
-    return "skipped" if outline.skipped else None
+    if outline.skipped:
+        return "skipped" if language.is_installed else "not_installed"
+    return "outline" if language.is_outlined else None
 
 
 def stored_gaps(cache: Cache) -> PathsByGap:
@@ -54,7 +56,13 @@ def list_gaps(found: PathsByGap, most_paths: int = _EXAMPLES) -> list[LanguageGa
             status=status,
             files=len(paths),
             paths=sorted(paths)[:most_paths],
+            remedy=_remedy(language) if status == "not_installed" else None,
         )
         for (language, status), paths in found.items()
     ]
     return sorted(gaps, key=lambda gap: (-gap.files, gap.language, gap.status))
+
+
+def _remedy(title: str) -> str:
+    [extra] = {row.extra for row in LANGUAGES.values() if title_of(row) == title}
+    return f"Install Graph Workbench with its `{extra}` extra (in its folder: pip install '.[{extra}]')."

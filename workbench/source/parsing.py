@@ -1,22 +1,33 @@
-"""Parsing files, on all cores when there are many.
+"""Parsing files, on all cores when there are many, and never in the process that asks."""
 
-Workers are new interpreters and not forks: callers may have threads, and need no `__main__` guard.
-"""
-
+import atexit
 import marshal
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import IO, Any, NamedTuple
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 from workbench.source.languages.table import ending, language_of, parsed_as
 from workbench.source.roles import role_in_text
 from workbench.source.text import LOSSY, Unreadable, source_text
+from workbench.source.worker import (
+    Crashed,
+    TimedOut,
+    Unavailable,
+    Worker,
+    answer_requests,
+    can_fork,
+)
 
 _WORTH_WORKERS = 150_000  # bytes; starting one costs as much as parsing about a third of this
 _MINIFIABLE = (".js", ".mjs", ".cjs", ".css")
-_START = "import sys; sys.path += sys.argv[1:]; from workbench.source.parsing import serve; serve()"
 FORCE_HINT = "list it under [build] force to parse it"
+NOT_INSTALLED = "the grammar of its language is not installed; `graph build` says how to get it"
+_ERRORS = "it has syntax errors, so parts may be missing"
+_OUTLINE_ERRORS = (
+    "it has syntax errors, or code that its grammar does not know, so parts may be missing"
+)
 
 
 class Job(NamedTuple):
@@ -38,18 +49,21 @@ class Outline(NamedTuple):
 
 PARTS = ("outline", "surface", "body")
 Parts = tuple[bytes, ...]  # marshalled; a skipped file has only an outline
+_IDLE: list[Worker] = []
 
 
 def parse(job: Job) -> Parts:
     path = parsed_as(job.path, job.data)
     language = language_of(path)
     assert language is not None
+    if not language.is_installed:
+        return skipped(NOT_INSTALLED)
     try:
         text, is_lossy = source_text(path, job.data)
         if not job.forced and ending(path) in _MINIFIABLE and is_minified(text):
             raise Unreadable(f"it is minified; {FORCE_HINT}")
         parsed = language.parse(path, text)
-        notes = ["it has syntax errors, so parts may be missing"] if parsed.has_errors else []
+        notes = [_OUTLINE_ERRORS if language.is_outlined else _ERRORS] if parsed.has_errors else []
         if parsed.unread:
             notes.append(parsed.unread)
         if is_lossy:
@@ -74,7 +88,8 @@ def parse(job: Job) -> Parts:
 def outline_of(path: str, data: bytes) -> Outline:
     if language_of(parsed_as(path, data)) is None:
         return Outline("it is in no language that is parsed")
-    return Outline(*marshal.loads(parse(Job(path, data, forced=False))[0]))
+    [(outline, *_)] = parse_all([Job(path, data, forced=False)], None)
+    return Outline(*marshal.loads(outline))
 
 
 def skipped(reason: str) -> Parts:
@@ -92,7 +107,7 @@ def cores() -> int:
 def parse_all(jobs: list[Job], progress: Callable[[int, int], None] | None) -> list[Parts]:
     workers = min(cores(), len(jobs), sum(len(job.data) for job in jobs) // _WORTH_WORKERS)
     results: list[Parts] = [()] * len(jobs)
-    done = _in_workers(jobs, workers) if workers > 1 else enumerate(map(parse, jobs))
+    done = _in_workers(jobs, workers) if workers > 1 else _in_one_worker(jobs)
     for count, (number, parts) in enumerate(done, 1):
         results[number] = parts
         if progress:
@@ -100,19 +115,50 @@ def parse_all(jobs: list[Job], progress: Callable[[int, int], None] | None) -> l
     return results
 
 
+def _in_one_worker(jobs: list[Job]) -> Iterator[tuple[int, Parts]]:
+    if jobs:
+        with _one_worker(jobs) as worker:
+            for number, job in enumerate(jobs):
+                yield number, _parse_in(worker, job)
+
+
+@contextmanager
+def _one_worker(jobs: list[Job]) -> Iterator[Worker]:
+    """Lend a worker. A new interpreter is slow to start, so it is kept for the next caller."""
+    if can_fork():
+        # Loaded here, each parser is loaded once, however many forks follow.
+        for path in {f"empty{ending(parsed_as(job.path, job.data))}" for job in jobs}:
+            parse(Job(path, b"", forced=False))
+        worker = Worker(_handle, forks=True)
+        try:
+            yield worker
+        finally:
+            worker.stop()
+        return
+    try:
+        worker = _IDLE.pop()
+    except IndexError:
+        worker = Worker(_handle)
+        atexit.register(worker.stop)
+    try:
+        yield worker
+    finally:
+        _IDLE.append(worker)
+
+
 def _in_workers(jobs: list[Job], count: int) -> Iterator[tuple[int, Parts]]:
     from concurrent.futures import ThreadPoolExecutor, as_completed
     from queue import SimpleQueue
 
-    workers = [_Worker() for _ in range(count)]
-    idle: SimpleQueue[_Worker] = SimpleQueue()
+    workers = [Worker(_handle) for _ in range(count)]
+    idle: SimpleQueue[Worker] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
 
     def run(number: int) -> tuple[int, Parts]:
         worker = idle.get()
         try:
-            return number, worker.parse(jobs[number])
+            return number, _parse_in(worker, jobs[number])
         finally:
             idle.put(worker)
 
@@ -128,57 +174,22 @@ def _in_workers(jobs: list[Job], count: int) -> Iterator[tuple[int, Parts]]:
             worker.stop()
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self._process: Any = None
-
-    def parse(self, job: Job) -> Parts:
-        # A worker may be killed from outside, so only a second death is laid on the file.
-        for _ in range(2):
-            try:
-                self._process = self._process or self._start()
-                _send(self._process.stdin, tuple(job))
-                parts: Parts = _receive(self._process.stdout)
-                return parts
-            except (EOFError, BrokenPipeError):
-                status = self.stop()
-        # Ending by itself means that it cannot work here at all. Then this process shows why.
-        return skipped("the parser crashed on it") if status < 0 else parse(job)
-
-    @staticmethod
-    def _start() -> Any:
-        from subprocess import DEVNULL, PIPE, Popen
-
-        home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-        # -I keeps the project's own modules from standing in for ours.
-        command = [sys.executable, "-I", "-c", _START, home, *filter(None, sys.path)]
-        return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
-
-    def stop(self) -> int:
-        process, self._process = self._process, None
-        if process is None:
-            return 0
-        process.communicate()
-        return int(process.returncode)
+def _parse_in(worker: Worker, job: Job) -> Parts:
+    try:
+        parts: Parts = worker.call(tuple(job), len(job.data))
+    except Crashed:
+        return skipped("the parser crashed on it")
+    except TimedOut:
+        return skipped("the parser hung on it, and was stopped")
+    except Unavailable:
+        return parse(job)  # if something is amiss, this process shows what
+    return parts
 
 
-def _send(pipe: IO[bytes], value: Any) -> None:
-    blob = marshal.dumps(value)
-    pipe.write(len(blob).to_bytes(8) + blob)
-    pipe.flush()
-
-
-def _receive(pipe: IO[bytes]) -> Any:
-    return marshal.loads(pipe.read(int.from_bytes(pipe.read(8))))
+def _handle(request: Any) -> Parts:
+    return parse(Job(*request))
 
 
 def serve() -> None:
-    """A worker's loop. It ends when the pipe closes, however the build ended."""
-    import gc
-
-    gc.set_threshold(200_000, 20, 20)
-    try:
-        while True:
-            _send(sys.stdout.buffer, parse(Job(*_receive(sys.stdin.buffer))))
-    except (EOFError, BrokenPipeError):
-        os._exit(0)
+    """Be a worker, in a new interpreter."""
+    answer_requests(_handle, sys.stdin.buffer, sys.stdout.buffer)

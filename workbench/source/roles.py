@@ -10,6 +10,8 @@ _TEST_FOLDER = re.compile(
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests|conftest)\.py$|_test\.go$"
     r"|\.(?:test|spec)\.[cm]?[jt]sx?$|[a-z0-9](?:Tests?|IT)\.(?:java|php)$"
+    r"|_(?:test|unittest|spec)\.(?:c|cc|cpp|dart|exs|lua|rb|rs|sh)$|(?:^|/)tests\.rs$"
+    r"|[a-z0-9](?:Tests?|Spec|Suite)\.(?:cs|kt|scala|swift)$"
 )
 _LOCKS = re.compile(r".*\.lock|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum")
 _MANIFESTS = re.compile(

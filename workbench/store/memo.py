@@ -10,7 +10,9 @@ from collections.abc import Collection
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
+from workbench.grammars import installed_grammars
 from workbench.version import __version__
 from workbench.workspace import make_folder
 
@@ -24,6 +26,8 @@ class Memo:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        # Many answers rest on parses, which another grammar would change.
+        self._edition = f"{__version__} {crc32(repr(installed_grammars()).encode()):x} "
         self._known: dict[str, Any] = {}
         self._unsaved: dict[str, Any] = {}
 
@@ -41,7 +45,7 @@ class Memo:
         sql = "SELECT value, answer FROM json_each(?) JOIN memo ON question = ? || value"
         try:
             with closing(sqlite3.connect(self._path, timeout=0.1)) as db:
-                rows = db.execute(sql, (json.dumps(wanted), __version__)).fetchall()
+                rows = db.execute(sql, (json.dumps(wanted), self._edition)).fetchall()
             self._known.update((question, json.loads(answer)) for question, answer in rows)
         except (sqlite3.Error, ValueError):
             pass
@@ -59,7 +63,7 @@ class Memo:
         self.put(question, {"version": version, "answer": answer})
 
     def save(self) -> None:
-        rows = [(__version__ + key, json.dumps(value)) for key, value in self._unsaved.items()]
+        rows = [(self._edition + key, json.dumps(value)) for key, value in self._unsaved.items()]
         self._unsaved = {}
         if not rows:
             return

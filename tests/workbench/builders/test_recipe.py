@@ -1,7 +1,7 @@
-import sys
 from importlib.metadata import version
 
 from workbench.builders import recipe
+from workbench.grammars import installed_grammars
 
 from helpers import write
 
@@ -14,12 +14,11 @@ def test_an_edit_that_keeps_the_size_changes_the_checksum(tmp_path):
 
 
 def test_the_installed_grammars_are_found():
-    found = set(recipe.grammars(sys.path))
+    found = installed_grammars()
     assert f"tree_sitter_go-{version('tree-sitter-go')}.dist-info" in found
 
 
 def test_another_grammar_builds_the_index_anew(bench, root, tmp_path, monkeypatch):
-    monkeypatch.setattr(recipe, "_installation", recipe._installation.__wrapped__)
     write(root, {"a.py": ""})
     assert [bench.build().status for _ in range(2)] == ["built", "up_to_date"]
     (tmp_path / "site/tree_sitter_go-99.0.dist-info").mkdir(parents=True)

@@ -82,10 +82,11 @@ def groups(sides: Sides, pieces: Pieces, earlier: Iterable[Row], budget: int) ->
     for first, second in _ties(sides, pieces, earlier):
         join(first, second)
 
-    # Files with no structure have only their folder to go by.
+    # Files whose references are not known have only their folder to go by.
     last: dict[tuple[str, str], int] = {}
     for number, (edit, *_) in enumerate(pieces.all):
-        if members.get(number) == [number] and not edit.language:
+        is_linked = edit.language and not edit.language.is_outlined
+        if members.get(number) == [number] and not is_linked:
             place = edit.path.rpartition("/")[0], role(edit.path)
             join(last.get(place, number), number)
             last[place] = number

@@ -150,7 +150,10 @@ class Describer:
 def gap_of(sides: Sides, edit: Edit) -> str | None:
     if changes_export(edit):
         return other_lines(edit)
-    return edit.gap or sides.gaps.get(edit.path)
+    if reason := edit.gap or sides.gaps.get(edit.path):
+        return reason
+    is_outlined = edit.language and edit.language.is_outlined
+    return "it is read only in outline, so what calls it is not known" if is_outlined else None
 
 
 def _file(edit: Edit, group: Group) -> ChangedFile:

@@ -70,6 +70,9 @@ class Revision(FileTree):
         candidates = sorted(filter(may_be_source, self.files))
         data = dict(blobs.read(root, map(self.stored.__getitem__, candidates)))
         files = {path: data[self.stored[path]] for path in candidates}
+        self._parsed_as = {
+            path: parsed_as(path, data) for path, data in files.items() if isinstance(data, bytes)
+        }
         sources = [path for path in candidates if _is_source(path, files[path])]
         loaded = parses.load((path, files[path]) for path in sources)
         self._contents = dict(zip(sources, loaded, strict=True))
@@ -96,6 +99,9 @@ class Revision(FileTree):
 
     def content(self, path: str) -> str | None:
         return self._contents.get(path)
+
+    def parsed_as(self, path: str) -> str:
+        return self._parsed_as.get(path, path)
 
     def sources(self, language: str) -> list[str]:
         return [path for path in self._parsed if self.language(path) is LANGUAGES[language]]

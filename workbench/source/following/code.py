@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from workbench.source.diff.files import Version
 from workbench.source.following.parses import Parses
-from workbench.source.languages.table import Language, language_of, parsed_as
+from workbench.source.languages.table import family_of, parsed_as
 from workbench.source.text import source_text
 
 _MOST_TOKENS = 30_000  # that are compared, as the time grows with their square
@@ -33,8 +33,9 @@ class Code:
         self._terms: dict[str | None, list[str]] = {}
 
     @cached_property
-    def language(self) -> Language | None:
-        return language_of(self.path) or language_of(parsed_as(self.path, self.version.data or b""))
+    def family(self) -> str | None:
+        """The family of its language."""
+        return family_of(parsed_as(self.path, self.version.data or b""))
 
     @cached_property
     def text(self) -> str:

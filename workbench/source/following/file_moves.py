@@ -154,7 +154,7 @@ def _same_name(old: Code, new: Code) -> bool:
 
 
 def _same_kind(old: Code, new: Code) -> bool:
-    return (old.language or ending(old.path)) == (new.language or ending(new.path))
+    return (old.family or ending(old.path)) == (new.family or ending(new.path))
 
 
 def _likeness(old: Code, new: Code) -> float:

@@ -13,7 +13,7 @@ from workbench.source.following.trails import continued, failed, unparsed
 from workbench.source.following.trees import DiskTree, Tree
 from workbench.source.git import git
 from workbench.source.head import head_commit
-from workbench.source.languages.table import language_of
+from workbench.source.languages.table import family_of
 from workbench.source.place import Place, Trail
 from workbench.store.memo import Memo
 from workbench.workspace import Workspace
@@ -88,7 +88,7 @@ class Follower:
             changed, tracked = [], []
         name = posixpath.basename(place.path)
         namesakes = [path for path in changed + tracked if posixpath.basename(path) == name]
-        akin = [path for path in changed if language_of(path) == language_of(place.path)]
+        akin = [path for path in changed if family_of(path) == family_of(place.path)]
         _, file = self.follow([Place(place.path)]).popitem()
         paths = dict.fromkeys([file.place.path if file.place else place.path, *namesakes, *akin])
         try:

@@ -91,7 +91,7 @@ class SymbolMoves:
 
     def _new_symbols(self, old: _Symbol, homes: list[str]) -> Iterator[_Symbol]:
         """Yield the symbols that the step added to the files that could hold this one."""
-        language, terms = old.code.language, set(old.terms) & old.code.words
+        family, terms = old.code.family, set(old.terms) & old.code.words
         name = set(words_in(old.own_name))
         for path, code in self._after.items():
             if path in homes:
@@ -99,7 +99,7 @@ class SymbolMoves:
                 if code.is_partial and not old.code.is_partial:
                     continue
                 earlier: Code | None = old.code
-            elif code.language == language and self._could_hold(code, name, terms):
+            elif code.family == family and self._could_hold(code, name, terms):
                 earlier = self._files.origin(path)
             else:
                 continue

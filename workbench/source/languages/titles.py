@@ -1,18 +1,25 @@
 """What people call the language of a source file, whether it is read or not."""
 
-from workbench.source.languages.table import ending, language_of
+from workbench.source.languages.table import Language, ending, language_of
 
-_READ = {"javascript": "JavaScript or TypeScript", "php": "PHP", "markup": "HTML", "css": "CSS"}
+# Those that are not just the row's name with a capital.
+_READ = {
+    "c_header": "C or C++ header",
+    "cpp": "C++",
+    "csharp": "C#",
+    "css": "CSS",
+    "hcl": "HCL",
+    "javascript": "JavaScript or TypeScript",
+    "markup": "HTML",
+    "php": "PHP",
+    "sql": "SQL",
+}
 # Languages that nothing reads. Their files are counted, so that no reply passes over them.
 _UNREAD = {
     "Ada": ".adb .ads",
     "Apex": ".trigger .apex",
     "Assembly": ".asm .s",
-    "Astro": ".astro",
     "Batch": ".bat .cmd",
-    "C": ".c .h",
-    "C#": ".cs",
-    "C++": ".cc .cpp .cxx .hh .hpp .hxx",
     "Clojure": ".clj .cljc .cljs",
     "COBOL": ".cbl .cob .cpy",
     "CoffeeScript": ".coffee",
@@ -20,10 +27,8 @@ _UNREAD = {
     "CUDA": ".cu .cuh",
     "Cython": ".pyx .pxd .pxi",
     "D": ".d",
-    "Dart": ".dart",
     "EEx": ".eex .heex .leex",
     "EJS": ".ejs",
-    "Elixir": ".ex .exs",
     "Elm": ".elm",
     "ERB": ".erb",
     "Erlang": ".erl .hrl",
@@ -38,13 +43,9 @@ _UNREAD = {
     "Handlebars": ".hbs .handlebars .mustache",
     "Haskell": ".hs .lhs",
     "Haxe": ".hx",
-    "HCL": ".tf .hcl",
     "JSP": ".jsp",
     "Julia": ".jl",
-    "Jupyter notebook": ".ipynb",
-    "Kotlin": ".kt .kts",
     "Lisp or Scheme": ".lisp .el .ss .rkt",
-    "Lua": ".lua",
     "Luau": ".luau",
     "Mojo": ".mojo",
     "Nim": ".nim",
@@ -60,22 +61,14 @@ _UNREAD = {
     "R": ".r .rmd",
     "Razor": ".razor .cshtml",
     "ReScript": ".res .resi",
-    "Ruby": ".rb .rake",
-    "Rust": ".rs",
     "Sass or Stylus": ".sass .styl",
-    "Scala": ".scala",
-    "shader": ".glsl .hlsl .wgsl .metal .vert .frag",
-    "shell": ".sh .bash",
+    "Shader": ".glsl .hlsl .wgsl .metal .vert .frag",
     "Solidity": ".sol",
-    "SQL": ".sql",
-    "Svelte": ".svelte",
-    "Swift": ".swift",
     "Tcl": ".tcl",
     "Verilog": ".v .sv .svh",
     "VHDL": ".vhd .vhdl",
     "Vim script": ".vim",
     "Visual Basic": ".vb .vbs .bas",
-    "Vue": ".vue",
     "Zig": ".zig",
     "zsh": ".zsh",
 }
@@ -85,5 +78,9 @@ _BY_ENDING = {one: title for title, endings in _UNREAD.items() for one in ending
 def language_title(path: str) -> str | None:
     """Return the name of a file's language, or None if the file is not source code."""
     if language := language_of(path):
-        return _READ.get(language.name) or language.name.capitalize()
+        return title_of(language)
     return _BY_ENDING.get(ending(path))
+
+
+def title_of(language: Language) -> str:
+    return _READ.get(language.name) or language.name.capitalize()

@@ -192,7 +192,9 @@ class CitedFile:
             what, slug = "heading", headings.get(wanted.casefold()) or slug_of(wanted)
             fitting = [slug] if slug in spans else []
         else:
-            what, fitting = "symbol", [name for name in spans if name.endswith(f".{wanted}")]
+            dotted = wanted.replace("::", ".")
+            ending_alike = [name for name in spans if name.endswith(f".{dotted}")]
+            what, fitting = "symbol", [dotted] if dotted in spans else ending_alike
         if len(fitting) == 1:
             return fitting[0]
         others = sorted(fitting)[:5] or near(wanted, spans)

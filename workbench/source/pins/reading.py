@@ -53,6 +53,10 @@ def by_meaning(path: str, text: str) -> Reading | None:
         from workbench.source.pins import web
 
         return Flat(web.css(path, text) if language.name == "css" else web.markup(text))
+    if language.is_outlined:
+        from workbench.source.pins.syntax import outlined
+
+        return outlined.read(language, text)
     if ending(path) in (*COMPONENTS, NOTEBOOK):
         from workbench.source.pins.embedded import read_component, read_notebook
 

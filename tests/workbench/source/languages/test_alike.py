@@ -24,7 +24,8 @@ GO_MOD = {"go.mod": "module example.com/m"}
 
 def rule(**rows):
     """Run a test on the `links` of each language's row. No language may be left out."""
-    assert rows.keys() == LANGUAGES.keys(), f"wrong rows: {rows.keys() ^ LANGUAGES.keys()}"
+    linked = {name for name, language in LANGUAGES.items() if not language.is_outlined}
+    assert rows.keys() == linked, f"wrong rows: {rows.keys() ^ linked}"
     cases = [name for name, row in rows.items() if not isinstance(row, Lacks)]
     return pytest.mark.parametrize(
         "links", [(name, rows[name]) for name in cases], ids=cases, indirect=True

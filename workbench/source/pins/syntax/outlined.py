@@ -1,0 +1,129 @@
+"""What counts in the languages that are read in outline. Each one's query file has its rules."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container
+
+from tree_sitter import Node, QueryCursor
+
+from workbench.source.languages.outline.definitions import FUNCTIONS, SCOPE, Definition, Matches
+from workbench.source.languages.outline.grammar import COMMENTS, parse_tree, pin_query
+from workbench.source.languages.table import Language
+from workbench.source.languages.tree import end_line, line, parts, text
+from workbench.source.pins.base import CODE, DIRECTIVE, Span, Token, comment_words
+from workbench.source.pins.syntax.literals import number
+from workbench.source.pins.syntax.tree import Tree
+from workbench.source.pins.syntax.walk import Walk
+
+_MARKERS = re.compile(r"^[ \t]*(?:--+|/[/*]!)", re.MULTILINE)  # beyond those of `comment_words`
+_LEADING_ZERO = re.compile(r"0[0-9_]")  # octal in some of these languages, and not in others
+
+
+def read(language: Language, source: str) -> "OutlinedTree | None":
+    """Read code. Return None if it has syntax errors, or is nested too deeply to walk."""
+    root = parse_tree(language, source)
+    if root.has_error:
+        return None
+    walk = Rules(source, QueryCursor(pin_query(language)).captures(root))
+    try:
+        walk.branch(root)
+    except RecursionError:
+        return None
+    return OutlinedTree(walk, root, Matches(language, root).definitions())
+
+
+class Rules(Walk):
+    SELVES = ("this", "self", "Self")
+    CALLS_METHODS_BARE = True
+
+    def __init__(self, source: str, captures: dict[str, list[Node]]) -> None:
+        super().__init__(source)
+        self._marked: dict[str, set[Node]] = defaultdict(set)
+        self._marked.update((name, set(nodes)) for name, nodes in captures.items())
+
+    def is_list(self, node: Node) -> bool:
+        return node in self._marked["list"]
+
+    def visit(self, node: Node, parent: Node) -> None:
+        marked, start = self._marked, len(self.tokens)
+        if node.type in COMMENTS or node in marked["prose"]:
+            self.comment(node)
+        elif node in marked["optional"] or (node.type == "," and self._is_trailing(node, parent)):
+            pass
+        elif node in marked["quoted"]:
+            self.emit(f'"{_unquoted(text(node))}', node)
+        elif node in marked["text"]:
+            self.name(text(node), node)
+        elif node in marked["number"] and not _LEADING_ZERO.match(text(node)):
+            self.emit(number(text(node)), node)
+        elif node in marked["brackets"]:
+            self.unwrap(node)
+        elif node.child_count:
+            self.branch(node)
+        elif value := text(node).strip():
+            self.name(value.lower() if node in marked["caseless"] else value, node)
+        self.extents[node.id] = range(start, len(self.tokens))
+
+    def comment(self, node: Node) -> None:
+        words = text(node)
+        if node in self._marked["directive"] or (words.startswith("#!") and line(node) == 1):
+            spaced = " ".join(words.split())
+            self.tokens.append(Token(spaced, line(node), end_line(node), DIRECTIVE))
+        else:
+            self.tokens += comment_words(_MARKERS.sub("", words.rstrip()), line(node))
+
+    def _is_trailing(self, comma: Node, parent: Node) -> bool:
+        """Whether a comma only ends a list. That of `(x,)` makes a tuple."""
+        after = comma.next_sibling
+        while after and after.type in COMMENTS:
+            after = after.next_sibling
+        if after and not (after.end_byte - after.start_byte == 1 and text(after) in ")]}>"):
+            return False
+        if parent not in self._marked["tuple"] or text(after) != ")":
+            return True
+        return len(parts(parent)) > 1 and sum(one.type == "," for one in parent.children) > 1
+
+
+class OutlinedTree(Tree):
+    """A tree whose symbols are the nodes that the outline query captured."""
+
+    def __init__(self, walk: Walk, root: Node, definitions: list[Definition]) -> None:
+        super().__init__(walk, root)
+        self._by_place: dict[tuple[str, Span], list[Definition]] = defaultdict(list)
+        self._functions = {one.name for one in definitions if one.kind in FUNCTIONS}
+        for one in definitions:
+            if one.kind != SCOPE:
+                self._by_place[one.name, Span(one.line, one.end_line)].append(one)
+
+    def _definitions(self, name: str, span: Span) -> list[tuple[Node, list[int]]]:
+        return [
+            (node, self._name_token(one))
+            for one in self._by_place[name, span]
+            for node in one.nodes
+            if self._walk.extents.get(node.id)
+        ]
+
+    def _name_token(self, definition: Definition) -> list[int]:
+        extent = self._walk.extents.get(definition.name_node.id, ()) if definition.name_node else ()
+        return [at for at in extent if self.tokens[at].kind == CODE][-1:]
+
+    def _rebindings(self, name: str, scopes: set[Node], own: Container[int]) -> dict[int, Token]:
+        return {}  # the query makes each binding a span of the symbol
+
+    def _self_references(self, name: str, definition: Node) -> list[int]:
+        found = super()._self_references(name, definition)
+        if name not in self._functions:
+            return found
+        # A variable is often named like its function, so only a call is taken to mean the function.
+        return [at for at in found if self._next_code(at) == "("]
+
+    def _next_code(self, at: int) -> str:
+        following = (self.tokens[later] for later in range(at + 1, len(self.tokens)))
+        return next((token.text for token in following if token.kind == CODE), "")
+
+
+def _unquoted(literal: str) -> str:
+    """Return what stands between a string's quotes, with no escape before either kind of quote."""
+    if literal[:1] not in "'\"" or literal[0] in re.sub(r"\\.", "", literal[1:-1]):
+        return f"\0{literal}"  # it is of another form, or several strings in a row
+    return re.sub(r"\\(['\"])|(\\.)", lambda found: found[1] or found[2], literal[1:-1])

@@ -1,0 +1,169 @@
+"""A process that parses files for this one, since a grammar is C code that can crash or hang.
+
+It is a fork where that is safe, which costs next to nothing. Where there are threads or no `fork`,
+it is a new interpreter, so that callers need no `__main__` guard.
+"""
+
+import marshal
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, NoReturn
+
+# The CPU time that a file may take. Real code takes a tenth of this or less.
+SECONDS, SECONDS_A_MEGABYTE = 10.0, 30.0
+_START = "import sys; sys.path += sys.argv[1:]; from workbench.source.parsing import serve; serve()"
+
+
+class Crashed(Exception):
+    """The worker died of a request."""
+
+
+class TimedOut(Exception):
+    """The worker used up its CPU time on a request."""
+
+
+class Unavailable(Exception):
+    """No worker runs here, or it cannot do this work. The caller must do it itself."""
+
+
+def can_fork() -> bool:
+    return hasattr(os, "fork") and threading.active_count() == 1
+
+
+class Worker:
+    """Calls `handle` in another process, which starts when first asked and again after it dies."""
+
+    def __init__(self, handle: Callable[[Any], Any], forks: bool = False) -> None:
+        self._handle, self._forks = handle, forks
+        self._process: Any = None
+
+    def call(self, request: Any, size: int) -> Any:
+        """Return the answer to a request about `size` bytes. Both are what `marshal` stores."""
+        seconds = SECONDS + SECONDS_A_MEGABYTE * size / 1e6
+        # A worker may be killed from outside, so only a second death is laid on the request.
+        for _ in range(2):
+            process = self._process or self._start()
+            try:
+                _send(process.stdin, (request, seconds))
+                answer = _receive(process.stdout)
+            except (EOFError, OSError):
+                if -self.stop() == getattr(signal, "SIGPROF", None):
+                    raise TimedOut from None
+            except BaseException:  # such as Ctrl-C; the next caller must not get this answer
+                self.stop()
+                raise
+            else:
+                if answer is None:
+                    raise Unavailable
+                return answer
+        raise Crashed
+
+    def _start(self) -> Any:
+        try:
+            self._process = _Fork(self._handle) if self._forks else _spawn()
+            _receive(self._process.stdout)  # its greeting
+        except (EOFError, OSError):
+            self.stop()
+            raise Unavailable from None
+        return self._process
+
+    def stop(self) -> int:
+        """End the process, and return its exit status, or minus the signal that ended it."""
+        process, self._process = self._process, None
+        if process is None:
+            return 0
+        process.kill()
+        for pipe in (process.stdin, process.stdout):
+            with suppress(OSError):
+                pipe.close()
+        return int(process.wait())
+
+
+class _Fork:
+    """A forked worker, with as much of `Popen`'s interface as is used here."""
+
+    def __init__(self, handle: Callable[[Any], Any]) -> None:
+        import warnings
+
+        (requests, to_worker), (from_worker, answers) = os.pipe(), os.pipe()
+        self.stdin, self.stdout = os.fdopen(to_worker, "wb"), os.fdopen(from_worker, "rb")
+        with open(requests, "rb") as reader, open(answers, "wb") as writer:
+            with warnings.catch_warnings():
+                # It is about the threads of C libraries, whose locks a parse never takes.
+                warnings.simplefilter("ignore", DeprecationWarning)
+                self._pid = os.fork()
+            if not self._pid:
+                answer_requests(handle, reader, writer, unused=(to_worker, from_worker))
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(self._pid, signal.SIGKILL)
+
+    def wait(self) -> int:
+        with suppress(ChildProcessError):  # the program that we are part of may have reaped it
+            return os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        return 0
+
+
+def _spawn() -> Any:
+    from subprocess import DEVNULL, PIPE, Popen
+
+    home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    # -I keeps the project's own modules from standing in for ours.
+    command = [sys.executable, "-I", "-c", _START, home, *filter(None, sys.path)]
+    return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
+
+
+def answer_requests(
+    handle: Callable[[Any], Any], reader: IO[bytes], writer: IO[bytes], unused: tuple[int, ...] = ()
+) -> NoReturn:
+    """A worker's loop. It ends when the pipe closes, however the caller ended."""
+    try:
+        import faulthandler
+        import gc
+
+        gc.freeze()  # a fork must never finalize what it inherited, such as a database connection
+        gc.set_threshold(200_000, 20, 20)
+        gc.enable()
+        faulthandler.disable()
+        for descriptor in unused:
+            os.close(descriptor)
+        _send(writer, "ready")
+        while True:
+            request, seconds = _receive(reader)
+            _die_after(seconds)
+            try:
+                answer = handle(request)
+            except ImportError:
+                answer = None
+            _die_after(0)
+            _send(writer, answer)
+    finally:
+        os._exit(0)
+
+
+def _die_after(seconds: float) -> None:
+    """Have the system end this process, even within C code. 0 takes that back."""
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_PROF, seconds)  # CPU time, so a busy machine skips nothing
+    else:
+        import faulthandler
+
+        faulthandler.cancel_dump_traceback_later()
+        if seconds:
+            faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def _send(pipe: IO[bytes], value: Any) -> None:
+    blob = marshal.dumps(value)
+    pipe.write(len(blob).to_bytes(8) + blob)
+    pipe.flush()
+
+
+def _receive(pipe: IO[bytes]) -> Any:
+    return marshal.loads(pipe.read(int.from_bytes(pipe.read(8))))
