@@ -14,6 +14,7 @@ A pin of format 2 has these fields:
 """
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from plans.issues import near
 from plans.model import Json
@@ -25,6 +26,9 @@ from workbench.source.pins.outline import Parts, parts_of
 from workbench.source.pins.reading import DOCUMENTS, Flat, Reading, as_text, by_meaning
 from workbench.source.pins.scope import Run, Scope
 from workbench.source.text import Unreadable, source_text, split_lines
+
+if TYPE_CHECKING:
+    from workbench.source.pins.syntax.outlined import OutlinedTree
 
 __all__ = ["CitedFile", "Match", "Missing", "blob_of"]
 
@@ -87,7 +91,7 @@ class CitedFile:
             if self.has_errors and is_same_name:  # the error may hide it from the parser
                 return self._find_unparsed(pin)
             return Match("missing")
-        is_text = "words" not in pin or self._meaning is None
+        is_text = "words" not in pin or self._reading(symbol) is None
         if "run" in pin:
             return self._find_lines(pin, symbol, is_text)
         span = self._span(symbol)
@@ -151,6 +155,23 @@ class CitedFile:
             return None
         return by_meaning(self._parsed_as, self._exact_text)
 
+    def _reading(self, symbol: str | None) -> Reading | None:
+        """Return what gives a symbol or the file its meaning, or None if only its text counts."""
+        if self._meaning or symbol is None or self._outlined is None:
+            return self._meaning
+        return (
+            self._outlined if self._outlined.is_sound(symbol, self._parts.spans[symbol]) else None
+        )
+
+    @cached_property
+    def _outlined(self) -> "OutlinedTree | None":
+        """The tree of an outlined file with errors, which are common where there are macros."""
+        if not (self.language and self.language.is_outlined):
+            return None
+        from workbench.source.pins.syntax import outlined
+
+        return outlined.read(self.language, self._exact_text)
+
     @cached_property
     def _plain(self) -> Flat:
         return as_text(
@@ -163,7 +184,7 @@ class CitedFile:
 
     def _scope(self, symbol: str | None, as_text: bool = False) -> Scope:
         if (symbol, as_text) not in self._scopes:
-            reading = self._plain if as_text else self._meaning or self._plain
+            reading = self._plain if as_text else self._reading(symbol) or self._plain
             spans = self._parts.spans[symbol] if symbol else None
             tokens = reading.of_symbol(symbol, spans) if symbol and spans else reading.tokens
             self._scopes[symbol, as_text] = Scope(tokens)
@@ -171,7 +192,7 @@ class CitedFile:
 
     def _has_meaning(self, symbol: str | None) -> bool:
         """Whether there is more to compare than text: not so for nothing but comments."""
-        return self._meaning is not None and self._scope(symbol).has_code
+        return self._reading(symbol) is not None and self._scope(symbol).has_code
 
     def _span(self, symbol: str | None) -> Span:
         if symbol is None:
@@ -214,7 +235,7 @@ class CitedFile:
         widest = max(
             inside, key=lambda name: (self._span(name).last - self._span(name).first, -len(name))
         )
-        if not self._has_meaning(widest) or not self.language:
+        if not (self.language and self._meaning and self._has_meaning(widest)):
             first, last = self._span(widest)
             around = self.lines[span.first - 1 : first - 1] + self.lines[last : span.last]
             return None if "".join(around).strip() else widest
@@ -253,7 +274,7 @@ class CitedFile:
         scope = self._scope(symbol, as_text=True)
         described = scope.describe(scope.run_at(span) or Run(0, 0), span)
         plain = {"hash": described["hash"], "run": described["run"]}
-        run = self._scope(symbol).run_at(span) if self._meaning else None
+        run = self._scope(symbol).run_at(span) if self._reading(symbol) else None
         hashes = self._scope(symbol).describe(run, span) if run else plain
         neighbours = self._bare_lines.neighbours(span, self._span(symbol))
         return self._place(symbol, span) | hashes | {"as_text": plain, "neighbours": neighbours}

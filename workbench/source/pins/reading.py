@@ -56,7 +56,8 @@ def by_meaning(path: str, text: str) -> Reading | None:
     if language.is_outlined:
         from workbench.source.pins.syntax import outlined
 
-        return outlined.read(language, text)
+        tree = outlined.read(language, text)
+        return None if tree and tree.has_errors else tree
     if ending(path) in (*COMPONENTS, NOTEBOOK):
         from workbench.source.pins.embedded import read_component, read_notebook
 

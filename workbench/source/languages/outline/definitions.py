@@ -86,7 +86,9 @@ class Matches:
         first_pattern: dict[Node, int] = {}
         unqualified = []
         for kind, node, match, is_declaration in sorted(found, key=lambda one: one[2].pattern):
-            [subject] = match.captures.get("declarator", [node])
+            # One declaration of C has a definition for each of its declarators.
+            is_shared = "declarator" in match.captures and node.type != "function_definition"
+            subject = match.captures["declarator"][0] if is_shared else node
             if first_pattern.setdefault(subject, match.pattern) == match.pattern:
                 unqualified.append(self._definition(kind, node, match, is_declaration))
         unqualified.sort(key=lambda one: (one.extent.start, -one.extent.stop))

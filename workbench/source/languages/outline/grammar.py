@@ -1,5 +1,6 @@
 """A language's grammar, and the two halves of its query file."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import tree_sitter
 from tree_sitter import Node, Query
 
+from workbench.source.languages.outline.macros import blank, blank_macros
 from workbench.source.languages.table import Language
 from workbench.source.languages.tree import syntax_tree
 
@@ -23,6 +25,13 @@ COMMENTS = (
 _FOLDER = Path(__file__).with_name("queries")
 _DIVIDER = "\n; Pins\n"
 _INHERITS = "; inherits: "
+# Kotlin's grammar takes `annotation class` for an expression, and wants a semicolon or a new line
+# after a class's last member.
+_KOTLIN_ANNOTATION = re.compile(r"\bannotation(?= class \w+[ \t]*(?:[({<]|$))", re.MULTILINE)
+_KOTLIN_ONE_LINER = re.compile(
+    r"^((?=[^\n\"/*]*\b(?:class|object|interface)\b[^\n{]*\{)[^\n]*[^\s{;]) (?=\}[) \t]*$)",
+    re.MULTILINE,
+)
 
 
 class _Halves(NamedTuple):
@@ -31,6 +40,12 @@ class _Halves(NamedTuple):
 
 
 def parse_tree(language: Language, source: str) -> Node:
+    """Parse a file, first blanking or swapping what its grammar would misread. No byte moves."""
+    if language.grammar in ("tree_sitter_c", "tree_sitter_cpp"):
+        source = blank_macros(source)
+    elif language.name == "kotlin":
+        source = _KOTLIN_ANNOTATION.sub(lambda found: blank(found[0]), source)
+        source = _KOTLIN_ONE_LINER.sub(r"\1;", source)
     # Several grammars need the last line to end.
     return syntax_tree(_grammar(language), source.removesuffix("\n") + "\n")
 

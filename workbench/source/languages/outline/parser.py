@@ -12,6 +12,7 @@ from workbench.source.languages.outline.definitions import SCOPE, Definition, Ma
 from workbench.source.languages.outline.grammar import COMMENTS, parse_tree
 from workbench.source.languages.outline.imports import BY_NAME, Import
 from workbench.source.languages.outline.rust import MODULES
+from workbench.source.languages.outline.statements import created
 from workbench.source.languages.table import Language
 from workbench.source.languages.tree import first_line, line, text
 
@@ -40,6 +41,10 @@ def read_file(language: Language, source: str) -> Parsed:
         for one in definitions
         if one.kind != SCOPE
     ]
+    if language.name == "sql" and root.has_error:
+        symbols = [
+            one._replace(doc=_comment_above(root, lines, one.line)) for one in created(source)
+        ]
     imports = sorted(_imports(matches, definitions), key=lambda one: (one.line, one.target))
     surface: dict[str, Any] = {}
     if language.name in BY_NAME:

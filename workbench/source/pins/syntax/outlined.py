@@ -20,13 +20,11 @@ _LEADING_ZERO = re.compile(r"0[0-9_]")  # octal in some of these languages, and 
 
 
 def read(language: Language, source: str) -> "OutlinedTree | None":
-    """Read code. Return None if it has syntax errors, or is nested too deeply to walk."""
+    """Read code, even with syntax errors. Return None if it is nested too deeply to walk."""
     root = parse_tree(language, source)
-    if root.has_error:
-        return None
     walk = Rules(source, QueryCursor(pin_query(language)).captures(root))
     try:
-        walk.branch(root)
+        walk.file(root)
     except RecursionError:
         return None
     return OutlinedTree(walk, root, Matches(language, root).definitions())
@@ -38,8 +36,14 @@ class Rules(Walk):
 
     def __init__(self, source: str, captures: dict[str, list[Node]]) -> None:
         super().__init__(source)
+        self.blanked: set[int] = set()  # the tokens of text that the grammar was not shown
         self._marked: dict[str, set[Node]] = defaultdict(set)
         self._marked.update((name, set(nodes)) for name, nodes in captures.items())
+
+    def file(self, root: Node) -> None:
+        self._hidden(0, root.start_byte, root)
+        self.branch(root)
+        self._hidden(root.end_byte, len(self.source), root)
 
     def is_list(self, node: Node) -> bool:
         return node in self._marked["list"]
@@ -56,7 +60,9 @@ class Rules(Walk):
             self.name(text(node), node)
         elif node in marked["number"] and not _LEADING_ZERO.match(text(node)):
             self.emit(number(text(node)), node)
-        elif node in marked["brackets"]:
+        elif (
+            node in marked["brackets"] and self.source[node.start_byte : node.end_byte] == node.text
+        ):
             self.unwrap(node)
         elif node.child_count:
             self.branch(node)
@@ -71,6 +77,18 @@ class Rules(Walk):
             self.tokens.append(Token(spaced, line(node), end_line(node), DIRECTIVE))
         else:
             self.tokens += comment_words(_MARKERS.sub("", words.rstrip()), line(node))
+
+    def _hidden(self, start: int, stop: int, near: Node) -> None:
+        count = len(self.tokens)
+        super()._hidden(start, stop, near)
+        if len(self.tokens) > count:
+            self.blanked.add(count)
+            # It stands on its own lines, so that a pin on those lines covers it.
+            gap = self.source[start:stop]
+            above = self.source.count(b"\n", 0, start) + 1
+            first = above + gap.count(b"\n", 0, len(gap) - len(gap.lstrip()))
+            words = " ".join(self.tokens[count].text.split())
+            self.tokens[count] = Token(words, first, above + gap.rstrip().count(b"\n"))
 
     def _is_trailing(self, comma: Node, parent: Node) -> bool:
         """Whether a comma only ends a list. That of `(x,)` makes a tuple."""
@@ -87,13 +105,27 @@ class Rules(Walk):
 class OutlinedTree(Tree):
     """A tree whose symbols are the nodes that the outline query captured."""
 
-    def __init__(self, walk: Walk, root: Node, definitions: list[Definition]) -> None:
+    def __init__(self, walk: Rules, root: Node, definitions: list[Definition]) -> None:
         super().__init__(walk, root)
+        self.has_errors, self._blanked = root.has_error, walk.blanked
         self._by_place: dict[tuple[str, Span], list[Definition]] = defaultdict(list)
         self._functions = {one.name for one in definitions if one.kind in FUNCTIONS}
         for one in definitions:
             if one.kind != SCOPE:
                 self._by_place[one.name, Span(one.line, one.end_line)].append(one)
+
+    def is_sound(self, name: str, spans: list[Span]) -> bool:
+        """Whether a symbol was parsed without error, whatever the rest of its file holds."""
+        found = [self._by_place[name, span] for span in spans]
+        nodes = (node for some in found for one in some for node in one.nodes)
+        return all(found) and not any(node.has_error for node in nodes)
+
+    def _extent(self, definition: Node, span: Span) -> list[int]:
+        """Add the macro that stands before a definition, as in `EXPORT int open()`."""
+        before = self._walk.extents[definition.id].start - 1
+        is_own = before in self._blanked and self.tokens[before].last >= span.first - 1
+        extent = super()._extent(definition, span)
+        return [before, *extent] if is_own else extent
 
     def _definitions(self, name: str, span: Span) -> list[tuple[Node, list[int]]]:
         return [

@@ -1,4 +1,6 @@
-(function_definition declarator: (_) @declarator) @definition.function
+; After an error, a statement can pass for a function.
+((function_definition declarator: (_) @declarator) @definition.function
+  (#not-match? @declarator "^(if|else|for|while|switch|namespace)\\b"))
 (struct_specifier name: (_) @name body: (_)) @definition.struct
 (union_specifier name: (_) @name body: (_)) @definition.struct
 (enum_specifier name: (_) @name body: (_)) @definition.enum
