@@ -16,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workbench import GraphError, Workbench
+from workbench.source.languages.table import language_of
 from workbench.store.sqlite import SQLite
 
 SHOP, CACHE, QUEUE = "service:shop", "service:cache", "service:queue"
@@ -235,3 +236,10 @@ def picture(bench, **when):
             exclude={"version", "subgraph_versions", "recommended_next_action"}
         )
     return found
+
+
+def needs_grammar(*paths):
+    """Skip the test unless the extra is installed that reads these files."""
+    for language in filter(None, map(language_of, paths)):
+        if language.grammar:
+            pytest.importorskip(language.grammar)

@@ -91,7 +91,7 @@ class Matches:
             subject = match.captures["declarator"][0] if is_shared else node
             if first_pattern.setdefault(subject, match.pattern) == match.pattern:
                 unqualified.append(self._definition(kind, node, match, is_declaration))
-        unqualified.sort(key=lambda one: (one.extent.start, -one.extent.stop))
+        unqualified.sort(key=lambda one: (one.extent.start, -one.extent.stop, one.name))
         qualified = list(_qualify([one for one in unqualified if one.name]))
         defined = {one.name for one in qualified if not one.is_declaration and one.kind != SCOPE}
         return [one for one in qualified if not (one.is_declaration and one.name in defined)]

@@ -17,6 +17,7 @@ _TOKEN = re.compile(
 # The braces that a C header opens and closes for C++ alone.
 _LINKAGE = re.compile(r'^(#\s*if.*__cplusplus.*\s+)(extern "C"\s*\{|\})(?=.*\s+#\s*endif)', re.M)
 _MACRO = re.compile(r"_*[A-Z][A-Z0-9_]{2,}|__attribute__")
+_CONTINUED = re.compile(r"^[ \t]*#[ \t]*define\b(?:.*\\\n)+", re.MULTILINE)
 _CONDITIONAL = re.compile(r"\s*#\s*(if|el|endif)")
 _QUALIFIERS = {"const", "volatile", "static", "extern", "inline", "virtual", "explicit", "friend"}
 _QUALIFIERS |= {"constexpr", "typedef", "mutable", "register", "typename"}
@@ -40,6 +41,7 @@ def blank(text: str) -> str:
 def blank_macros(source: str) -> str:
     source = _LINKAGE.sub(lambda found: found[1] + blank(found[2]), source)
     source = _blanked(source, _inner_conditionals(source))
+    source = _blanked(source, _comments_in_macros(source))
     return _blanked(source, _decorations(source))
 
 
@@ -84,6 +86,16 @@ def _inner_conditionals(source: str) -> Iterator[tuple[int, int]]:
                 depth -= 1
             has_brackets = word == "(" or (has_brackets and word not in _NO_FUNCTION_FOLLOWS)
             last = word
+
+
+def _comments_in_macros(source: str) -> Iterator[tuple[int, int]]:
+    """Yield each comment that a macro's body goes on after. The grammar ends the body there."""
+    for directive in _CONTINUED.finditer(source):
+        for token in _TOKEN.finditer(
+            source, source.index("#", directive.start()) + 1, directive.end()
+        ):
+            if token[0].startswith("/*") and "\n" not in token[0]:
+                yield token.span()
 
 
 def _decorations(source: str) -> Iterator[tuple[int, int]]:
@@ -133,8 +145,9 @@ def _is_decoration(before: list[str], after: list[str], is_called: bool, ends_li
         return following in ("", "#", "}") or _is_name(following)
     if _is_name(following):
         # Either a type stands before it, or a type and a name stand after it.
-        beyond = after[_skip(after, 1, "<", ">")]
-        is_declared = beyond in ("*", "&") or (_is_name(beyond) and not _MACRO.fullmatch(beyond))
+        rest = after[_skip(after, 1, "<", ">") :]
+        beyond = next((word for word in rest if not _MACRO.fullmatch(word)), "")
+        is_declared = beyond in ("*", "&") or _is_name(beyond)
         return _is_name(last) or last == "*" or (is_declared and last not in _CONTROL)
     if following == "*":
         return _is_name(last) or (last == "const" and len(before) > 1 and _is_name(before[-2]))
@@ -160,9 +173,11 @@ def _is_name(word: str) -> bool:
 
 def _skip(words: list[str], at: int, opening: str, closing: str) -> int:
     """Return where the words go on after the brackets that open at a place, if any do."""
+    if words[at] != opening:
+        return at
     depth = 0
     for end in range(at, min(at + _REACH, len(words) - 1)):
         depth += (words[end] == opening) - (words[end] == closing)
         if not depth:
-            return end + 1 if end > at else at
+            return end + 1
     return at

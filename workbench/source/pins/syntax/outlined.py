@@ -1,6 +1,7 @@
 """What counts in the languages that are read in outline. Each one's query file has its rules."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Container
 
@@ -37,13 +38,19 @@ class Rules(Walk):
     def __init__(self, source: str, captures: dict[str, list[Node]]) -> None:
         super().__init__(source)
         self.blanked: set[int] = set()  # the tokens of text that the grammar was not shown
+        self._line_ends = [found.start() for found in re.finditer(b"\n", self.source)]
         self._marked: dict[str, set[Node]] = defaultdict(set)
         self._marked.update((name, set(nodes)) for name, nodes in captures.items())
 
     def file(self, root: Node) -> None:
-        self._hidden(0, root.start_byte, root)
-        self.branch(root)
-        self._hidden(root.end_byte, len(self.source), root)
+        """Give the tokens of a whole file, with what was blanked at its two ends."""
+        label, end = self.open(root), 0
+        for child in root.children:
+            self._hidden(end, child.start_byte, child)
+            self.visit(child, root)
+            end = child.end_byte
+        self._hidden(end, len(self.source), root)
+        self.close(label)
 
     def is_list(self, node: Node) -> bool:
         return node in self._marked["list"]
@@ -85,7 +92,7 @@ class Rules(Walk):
             self.blanked.add(count)
             # It stands on its own lines, so that a pin on those lines covers it.
             gap = self.source[start:stop]
-            above = self.source.count(b"\n", 0, start) + 1
+            above = bisect_left(self._line_ends, start) + 1
             first = above + gap.count(b"\n", 0, len(gap) - len(gap.lstrip()))
             words = " ".join(self.tokens[count].text.split())
             self.tokens[count] = Token(words, first, above + gap.rstrip().count(b"\n"))

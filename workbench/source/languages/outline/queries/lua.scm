@@ -17,6 +17,6 @@
 ; Brackets cut a call or `...` down to its first value.
 (parenthesized_expression
   [(binary_expression) (unary_expression) (identifier) (number) (string) (dot_index_expression)]) @brackets
-";" @optional
+[";" (empty_statement)] @optional
 (table_constructor "," @optional)
 ((comment) @directive (#match? @directive "luacheck:|@diagnostic|stylua:|selene:"))

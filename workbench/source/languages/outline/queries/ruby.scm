@@ -23,7 +23,7 @@
  (uninterpreted)] @text
 [(integer) (float)] @number
 (parenthesized_statements . (_) .) @brackets
-";" @optional
+[";" (empty_statement)] @optional
 (argument_list ["(" ")"] @optional)
 (method_parameters ["(" ")"] @optional)
 ((comment) @directive (#match? @directive "frozen_string_literal:|coding:|rubocop:|typed:"))
