@@ -77,5 +77,5 @@ def test_a_script_with_no_ending_is_read_or_named(bench, root):
 def test_a_build_of_python_loads_no_other_grammar(root):
     write(root, {"a.py": "import b\n", "b.py": ""})
     imported = run(root, "build", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.decode()
-    assert "tree_sitter" in imported
+    assert "source.parsing" in imported
     assert "tree_sitter_rust" not in imported and "outline.parser" not in imported

@@ -75,6 +75,8 @@ def test_spaces_in_strings_and_the_order_of_operations_count(ending):
         ("rs", "let (x,) = a;", "let (x) = a;", "changed"),
         ("rs", "vec![1; 2]", "vec![1, 2]", "changed"),
         ("rs", "g(a)", "g(a);", "changed"),
+        ("rs", "g(|a| a + 1)", "g(|a| {\na + 1\n})", "same"),
+        ("rs", "g(|a| h(a))", "g(|a| { h(a); })", "changed"),
         ("rs", "010", "8", "changed"),
         ("c", "return (a);", "return a;", "same"),
         ("c", "char FAR *p;", "char NEAR *p;", "changed"),

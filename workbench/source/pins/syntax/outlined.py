@@ -70,7 +70,7 @@ class Rules(Walk):
         elif (
             node in marked["brackets"] and self.source[node.start_byte : node.end_byte] == node.text
         ):
-            self.unwrap(node)
+            self.unwrap(node, dropped=("(", ")", "{", "}"))
         elif node.child_count:
             self.branch(node)
         elif value := text(node).strip():

@@ -31,4 +31,7 @@
 [(string_literal) (raw_string_literal) (char_literal)] @text
 [(integer_literal) (float_literal)] @number
 (parenthesized_expression) @brackets
+; rustfmt adds and removes these braces as lines grow and shrink.
+(closure_expression body: (block . "{" . (_expression) . "}") @brackets)
+(match_arm value: (block . "{" . (_expression) . "}") @brackets)
 [(tuple_pattern) (tuple_type) (token_tree)] @tuple
