@@ -16,7 +16,7 @@ class Linked:
         self.problems = {}
         self.parsed = {}
         for path, text in sorted(self.files.items()):
-            if language := language_of(path):
+            if (language := language_of(path)) and language.is_installed:
                 parsed = language.parse(path, text)
                 surface, body = marshal.loads(marshal.dumps((parsed.surface, parsed.body)))
                 self.parsed[path] = parsed._replace(surface=surface, body=body)

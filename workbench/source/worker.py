@@ -113,8 +113,8 @@ def _spawn() -> Any:
     from subprocess import DEVNULL, PIPE, Popen
 
     home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    # -I keeps the project's own modules from standing in for ours.
-    command = [sys.executable, "-I", "-c", _START, home, *filter(None, sys.path)]
+    # -I keeps the project's own modules from standing in for ours, and -S another installed copy.
+    command = [sys.executable, "-I", "-S", "-c", _START, home, *filter(None, sys.path)]
     return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
 
 

@@ -29,7 +29,7 @@ _INHERITS = "; inherits: "
 # after a class's last member.
 _KOTLIN_ANNOTATION = re.compile(r"\bannotation(?= class \w+[ \t]*(?:[({<]|$))", re.MULTILINE)
 _KOTLIN_ONE_LINER = re.compile(
-    r"^((?=[^\n\"/*]*\b(?:class|object|interface)\b[^\n{]*\{)[^\n]*[^\s{;]) (?=\}[) \t]*$)",
+    r"^((?=[^\n\"/*]*\b(?:class|object|interface)\b)(?=.*\{).*[^\s{;]) (?=\}[) \t]*$)",
     re.MULTILINE,
 )
 

@@ -26,9 +26,9 @@ def read_file(language: Language, source: str) -> Parsed:
     definitions = matches.definitions()
     lines = source.split("\n")
     docstrings = {
-        id(holders[-1]): first_line(text(node))
+        id(holder): first_line(text(node))
         for node in matches.nodes("docstring")
-        if (holders := _holders(definitions, node))
+        if (holder := next(_holders(definitions, node), None))
     }
     symbols = [
         Symbol(
@@ -60,10 +60,11 @@ def _distinct(symbols: list[Symbol]) -> list[Symbol]:
     return list({(one.name, one.line, one.end_line): one for one in symbols}.values())
 
 
-def _holders(definitions: list[Definition], node: Node) -> list[Definition]:
-    """Return the definitions around a node, the outermost first."""
+def _holders(definitions: list[Definition], node: Node) -> Iterator[Definition]:
+    """Yield the definitions around a node, the innermost first."""
     stop = bisect_right(definitions, node.start_byte, key=lambda one: one.extent.start)
-    return [one for one in definitions[:stop] if node.start_byte < one.nodes[-1].end_byte]
+    earlier = (definitions[at] for at in reversed(range(stop)))
+    return (one for one in earlier if node.start_byte in one.extent)
 
 
 def _comment_above(root: Node, lines: list[str], number: int) -> str:
@@ -90,7 +91,7 @@ def _imports(matches: Matches, definitions: list[Definition]) -> Iterator[Import
     modules = [one for one in definitions if one.kind == "module"]
     paths = {node: text(match.captures["path"][0]) for _, node, match in matches.of_family("moved")}
     for kind, node, match in matches.of_family("import"):
-        within = tuple(one.name.rpartition(".")[2] for one in _holders(modules, node))
+        within = tuple(one.name.rpartition(".")[2] for one in _holders(modules, node))[::-1]
         if "names" in match.captures:
             for name in _expand(match.captures["names"][0]):
                 yield Import(kind, name, line(node), within)
