@@ -20,7 +20,7 @@ _IN_CODE = re.compile(
     re.DOTALL,
 )
 _IN_STRING = re.compile(r"\\.|`|\$\{", re.DOTALL)
-_COMMENTS = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_COMMENTS = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _SIBLING = re.compile(r"\s*+<(?:[a-zA-Z>]|!--)")
 _BLOCK = re.compile(r"\{\s*+([#:@/][a-z]++(?: if\b)?)")
 _EACH = re.compile(r"(.*)\sas\s(?!const\b)([^(]*)(\(.*)?", re.DOTALL)
@@ -139,8 +139,8 @@ def _statement(keyword: str, code: str) -> str:
         items, names, key = loop.groups("")
         return f"{loop_over(items, names)}{key};"
     if keyword == "#await":
-        promise, *names = _AWAIT.split(code, maxsplit=1)
-        return f"{{ [{promise}]; const [{''.join(names)}] = [];"
+        promise, *results = _AWAIT.split(code, maxsplit=1)
+        return f"{{ [{promise}]; const [{''.join(results)}] = [];"
     if keyword in (":then", ":catch"):
         return f"}} {{ const [{code}] = [];"
     if keyword == "#snippet":
