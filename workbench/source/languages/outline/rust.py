@@ -128,7 +128,7 @@ class Resolver:
 
     def _dependency(self, manifest: str, table: str, key: str) -> str | None:
         """Return the manifest of a dependency that is given by `path`, here or in the workspace."""
-        places = {manifest: (table, key)}
+        places: dict[str, tuple[str, ...]] = {manifest: (table, key)}
         if at(self._manifests[manifest], table, key, "workspace"):
             places = dict.fromkeys(self._above(manifest), ("workspace", "dependencies", key))
         for holder, keys in places.items():
