@@ -1,6 +1,7 @@
 """Running the real `graph ui`, and asking it for pages as a browser would."""
 
 import json
+import re
 import signal
 import subprocess
 from contextlib import closing, contextmanager
@@ -48,7 +49,7 @@ class Page(HTMLParser):
         self.tags.append((tag, about))
         if tag == "form":
             self.forms.append((about["action"], {}))
-        elif tag == "input":
+        elif tag == "input" and about.get("type") != "checkbox":
             self.forms[-1][1][about["name"]] = about.get("value", "")
 
     def handle_data(self, data):
@@ -73,10 +74,14 @@ class Client:
         with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
             verb, body = ("GET", None) if form is None else ("POST", urlencode(form))
             connection.request(verb, path, body, headers)
-            return Page(connection.getresponse())
+            page = Page(connection.getresponse())
+        assert not re.search(r"(?<![\w-])--[a-z]", page.text), f"A page names a flag: {page.text}"
+        return page
 
     def get(self, path):
         page = self.send(path)
+        if page.status == 303:
+            return self.get(page.headers["Location"])
         assert page.status == 200, page.text
         return page
 

@@ -8,9 +8,11 @@ from urllib.parse import quote, urlencode
 
 from markupsafe import Markup, escape
 
-from plans.model import Json, digest, to_json
+from ontology.entity_types import RETIRED_STATES
+from ontology.keys import short
+from plans.model import digest
 from plans.times import COMMIT
-from workbench.results.base import Result
+from workbench.results.base import Model, Result
 from workbench.results.invisible import escape_json, escape_text
 from workbench.results.wording import count
 
@@ -27,12 +29,28 @@ def verbatim(text: str) -> Markup:
     return Markup(escape(text).encode("ascii", "xmlcharrefreplace").decode())
 
 
-def entity_url(key: str) -> str:
-    return "/entity?" + urlencode({"key": key}, safe=":/")
+def entity_url(key: str, as_of: str | None = None) -> str:
+    return with_query("/entity", {"key": key, "as_of": as_of} if as_of else {"key": key})
 
 
-def plan_url(plan_id: str) -> str:
-    return "/plans/" + quote(plan_id, safe=":")
+def claim_url(claim_key: str) -> str:
+    return "/claims/" + quote(claim_key, safe=":")
+
+
+def finding_url(finding_id: str) -> str:
+    return "/findings/" + quote(finding_id, safe=":")
+
+
+def plan_url(plan_id: str, filters: dict[str, str] | None = None) -> str:
+    return with_query("/plans/" + quote(plan_id, safe=":"), filters)
+
+
+def with_query(path: str, query: dict[str, str] | None) -> str:
+    return f"{path}?{urlencode(query, safe=':/')}" if query else path
+
+
+def commit_url(mutation_id: str) -> str:
+    return "/commits/" + quote(mutation_id, safe=":")
 
 
 def item_url(item_id: str) -> str:
@@ -51,6 +69,15 @@ def when(moment: str | None) -> str:
     return f"{moment[:10]} {moment[11:16]} UTC".removesuffix(" 00:00 UTC")
 
 
+def ends_in_hash(name: str) -> bool:
+    """Whether a name was made from a hash, which tells a reader nothing."""
+    return re.search("[0-9a-f]{8}$", name) is not None
+
+
+def is_retired(state: str | None) -> bool:
+    return state in RETIRED_STATES
+
+
 def words(name: str) -> str:
     return name.replace("_", " ").replace("-", " ")
 
@@ -59,18 +86,24 @@ def as_json(value: Any, indent: int | None = None) -> str:
     return escape_json(json.dumps(value, ensure_ascii=False, indent=indent))
 
 
-def prose(message: str) -> Markup:
-    """Mark up one of our own messages, with its `commands` as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(message))))
-
-
-def proposal(payload: Json, seen_in: Result) -> str:
-    """Encode a payload for a form, with a key so that sending it twice gives one plan."""
-    key = "console:" + digest(to_json([payload, seen_in.subgraph_versions]), 16)
-    return json.dumps({"idempotency_key": key} | payload)
+def checksum(shown: Model) -> str:
+    """Return a hash of what a page shows, by which its form can tell that it has changed."""
+    return digest(shown.model_dump_json(exclude=set(Result.model_fields)), 16)
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     one.__name__: one
-    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, prose, proposal)
-} | {"of": count, "verbatim": verbatim, "number": "{:,}".format}
+    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, checksum)
+} | {
+    "commit_url": commit_url,
+    "claim_url": claim_url,
+    "finding_url": finding_url,
+    "ends_in_hash": ends_in_hash,
+    "short": short,
+    "is_retired": is_retired,
+    "visible": visible,
+    "with_query": with_query,
+    "of": count,
+    "verbatim": verbatim,
+    "number": "{:,}".format,
+}

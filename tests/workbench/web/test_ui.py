@@ -160,6 +160,64 @@ def test_a_plan_may_change_while_it_is_on_the_screen(bench, web, ending, meanwhi
     assert bench.plan(ending[0]).mutation_id is None
 
 
+RULE = link("decision:cents", "DECIDED", SHOP, truth="user_decision")
+
+
+@pytest.mark.parametrize(
+    ("planned", "meanwhile", "words"),
+    [
+        (patch(name="Till") | {"expected_version": 1}, upsert(summary="x"), "for version 1 of it"),
+        (
+            link(CACHE, target=QUEUE),
+            {"op": "retract_claim", "subject": CACHE, "reason": "No."},
+            "retracted since",
+        ),
+        (link(evidence=["wiki:1"]), end(), "It ended at"),
+        (end(), link(evidence=["wiki:1"]), "It holds from"),
+        (RULE, RULE | {"object": CACHE}, None),
+        (RULE, link("decision:cents", "DECIDED", CACHE), f"It now also holds at {CACHE}"),
+        (RULE, RULE | {"confidence": 0.5}, "Now: confidence0.5"),
+        (upsert("decision:cents", summary="x"), RULE, "rated low risk, and needs more review now"),
+    ],
+)
+def test_each_kind_of_conflict_is_worded_and_an_approved_place_is_none(
+    bench, web, planned, meanwhile, words
+):
+    apply(bench, link())
+    plan = bench.propose([planned])
+    apply(bench, meanwhile)
+    text = web.get(f"/plans/{plan.plan_id}").text
+    assert (words or "Approve and commit").replace(" ", "") in text.replace(" ", "")
+    assert ("What stops" in text) == bool(words) and "expected" not in text
+
+
+def test_filters_count_plans_and_survive_a_verdict(bench, web):
+    apply(bench, link(), link(target=QUEUE))
+    first = bench.propose([end()])
+    Workbench(bench.root, actor="AGENT").propose([end(target=QUEUE)])
+    Workbench(bench.root, actor="other").propose([merge(CACHE, QUEUE)])
+    queue = bench.plan_queue(first.plan_id, proposer="Agent")
+    assert (queue.position, queue.total, queue.by_risk) == (2, 2, {"medium": 2})
+    assert queue.by_proposer == {"AGENT": 2, "other": 1}
+    assert "No plan fits these filters" in web.get("/?risk=high&proposer=agent").text
+    assert web.send("/?risk=grave").status == 400
+    page = web.submit(web.get(f"/plans/{first.plan_id}?risk=medium"), "/approve", by="lead")
+    assert f"/plans/{queue.next}?risk=medium" in page.links
+
+
+def test_no_finding_gives_its_advice_as_flags(bench, web):
+    write(bench.root, TILL)
+    bench.build()
+    bench.record("bug_pattern", TEXT, scope=["path:src/shop/cart.py"], details={"kind": "race"})
+    apply(bench, strong(evidence=["file:src/shop/tax.py#refund"]))
+    (bench.root / "src/shop/cart.py").unlink()
+    write(bench.root, {"src/shop/tax.py": "RATE = 20\n"})
+    findings = bench.quality("stale-facts").findings
+    assert len(findings) == 2 and all("--" in one.suggested_action for one in findings)
+    for one in findings:
+        web.get(f"/findings/{one.finding_id}")  # which fails on a flag
+
+
 def test_a_degraded_commit_is_shown_as_such(bench, web, ending):
     damage = "UPDATE claims SET description = 'Other.' WHERE num = new.num"
     sql(bench, f"CREATE TRIGGER damage AFTER INSERT ON claims BEGIN {damage}; END")
@@ -198,7 +256,8 @@ def test_every_link_leads_to_a_page_and_stored_text_stays_text(bench, web):
     while todo:
         path = todo.pop()
         page = pages[path] = web.get(path)
-        assert not {"script", "style", "b"} & {tag for tag, _ in page.tags}
+        assert not {"style", "b"} & {tag for tag, _ in page.tags}
+        assert [one.get("src") for tag, one in page.tags if tag == "script"] == ["/keys.js"]
         assert not any(name == "style" or name[:2] == "on" for _, one in page.tags for name in one)
         assert "\u202e" not in page.text
         inside = {one.partition("#")[0] for one in page.links if one[0] in "/#"}
@@ -221,13 +280,17 @@ def test_history_is_in_the_order_of_commits_and_reverts_them(bench, web):
     assert objects(bench) == {CACHE, QUEUE}
     web.submit(page, "/approve", by="lead")
     assert objects(bench) == {QUEUE}
-    again = web.submit(web.get(f"/plans/{first.plan_id}"), "/revert")
-    assert "Later work is in the way" in again.text and "Approve" not in again.text
+    again = web.submit(
+        web.get("/history"), "/revert", mutation=bench.plan(first.plan_id).mutation_id
+    )
+    assert again.status == 409 and "later commit" in again.text and "graph revert" not in again.text
+    stopped = web.get(f"/plans/{bench.plans(status='conflict').plans[0].plan_id}").text
+    assert stopped.count("Later work is in the way") == 1 and "Approve" not in stopped
 
 
-def test_a_repair_is_one_click_from_a_plan(bench, web):
+def test_a_repair_that_is_sent_twice_is_one_plan(bench, web):
     apply(bench, link(confidence=0.2))
-    findings = web.get("/quality")
+    findings = web.get(f"/findings/{bench.quality().findings[0].finding_id}")
     web.submit(findings, "/propose")
     page = web.submit(findings, "/propose")
     assert (bench.plans(status="review_required").total, objects(bench)) == (1, {CACHE})
@@ -239,20 +302,25 @@ def test_a_claim_that_is_confirmed_again_shows_what_it_says(bench, web):
     write(bench.root, {"limits.py": "TIMEOUT = 5\n"})
     apply(bench, strong(evidence=["file:limits.py#L1"], description="It waits five seconds."))
     write(bench.root, {"limits.py": "TIMEOUT = 9\n"})
-    text = web.submit(web.get("/quality?report=stale-facts"), "/propose").text
+    text = web.get(f"/plans/{bench.confirm(SHOP).plan_id}").text
     assert "It waits five seconds." in text and "TIMEOUT = 9" in text and "pinned again" in text
 
 
 def test_an_inbox_item_is_settled_by_its_payload(bench, web):
     apply(bench, link(confidence=0.2))
     item = bench.inbox_add_findings("low-confidence").items[0].item_id
+    # An item that was filed for no finding, as by `ingest`, has only its stored payload.
+    sql(
+        bench,
+        "UPDATE inbox SET item = REPLACE(item, 'fingerprint\":\"finding', 'fingerprint\":\"x')",
+    )
     path = f"/inbox/{item}"
     web.submit(web.get(path), "/settle", by="lead", verdict="claim")
     assert "held by lead" in web.get("/inbox").text
     plan = web.submit(web.get(path), "/propose")
-    assert web.submit(web.get(path), "/settle", verdict="applied").status == 409
+    waiting = bench.inbox_show(item).item.linked_plan_id
+    assert web.submit(web.get(path), "/settle", verdict="applied", plan=waiting).status == 409
     assert path in web.submit(plan, "/approve", by="lead").links
-    web.submit(web.get(path), "/settle", verdict="applied")
     assert bench.inbox_show(item).item.status == "applied"
 
 
@@ -282,8 +350,8 @@ def test_an_entity_as_it_was(bench, web):
 
 def test_an_empty_workspace_says_what_to_do_and_stays_empty(bench, web):
     for path, words in {
-        "/": "graph propose",
-        "/history": "graph record",
+        "/": "Nothing is waiting",
+        "/history": "Nothing has been committed",
         "/inbox": "graph inbox add",
         "/quality": "No findings",
         "/search": "graph build",
