@@ -3,8 +3,9 @@
 from plans.derived import Claim, Statement, Upsert
 from plans.model import Json
 from workbench.builders.context import Context, Gap, Statements, cite
+from workbench.source.language_gaps import update_gaps
 from workbench.source.languages.base import Symbol
-from workbench.source.parsing import Outline
+from workbench.source.parsing import NOT_INSTALLED, Outline
 from workbench.source.paths import folders_of
 from workbench.source.roles import role
 
@@ -17,10 +18,14 @@ def statements(context: Context) -> Statements:
     if context.components:
         declared = context.components.entry_points
         checkout.cache.put("state", "entry points", declared)
+    if checkout.changed:
+        update_gaps(checkout, checkout.changed)
     for path in sorted(checkout.changed | (before ^ declared)):
         outline = checkout.outline(path)
         gaps = []
-        if outline and (reason := outline.skipped or outline.note):
+        reason = outline and (outline.skipped or outline.note)
+        # Files that lack their grammar are named once a language, among the language gaps.
+        if outline and reason and reason != NOT_INSTALLED:
             gaps.append(Gap("skipped" if outline.skipped else "problem", path, reason))
         statement = Statement()
         if path in checkout.files:
