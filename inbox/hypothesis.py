@@ -33,6 +33,7 @@ class Anchor(TypedDict):
     offset: int  # of the line, among the symbol's own
     code: str  # the checksum of that code
     # These tell the same change, edited since, from a later change to the same file.
+    changed_lines: list[str]  # checksums of some lines that the change adds and removes
     file_before: str
     base: str | None
     branch: str | None

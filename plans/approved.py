@@ -18,6 +18,7 @@ DISMISSAL_PREFIX = "quality:dismissed:"  # of the entity that keeps a dismissed 
 # A countersignature is an event with these properties: by, at, commits and signature.
 COUNTERSIGNATURE_PREFIX = "activity:countersignature:"
 EXTRACTED_PREFIX = "activity:extraction:"  # of the record that `extract` is done with a file
+BOOKKEEPING_PREFIXES = DISMISSAL_PREFIX, COUNTERSIGNATURE_PREFIX, EXTRACTED_PREFIX  # no knowledge
 
 # The key of a decision record is made from its repository and path. See builders/document_ops.py.
 _RECORD_KEY = re.compile(r"decision:[^:]+:.+\.(?:md|markdown|mdx|rst)(?:~[0-9a-f]{8})?")

@@ -1,5 +1,7 @@
 """Cutting text to a length."""
 
+from collections.abc import Sequence
+
 
 def clip(text: str, width: int) -> str:
     """Return the text, or as much of it as fits in `width` characters with "..." at the end."""
@@ -19,6 +21,11 @@ def clip_words(text: str, width: int) -> str:
 def and_more(text: str, others: int) -> str:
     """Return the text, followed by how many others it leaves out, if any."""
     return f"{text} and {others:,} more" if others > 0 else text
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """List the first names, and count the rest."""
+    return and_more(", ".join(names[:most]), len(names) - most)
 
 
 def clip_and_count(text: str, width: int) -> str:

@@ -7,7 +7,7 @@ from ontology import keys
 from plans.decode import MAX_PAYLOAD_BYTES, to_text
 from plans.issues import Invalid, Issue
 from plans.model import digest
-from plans.text import and_more
+from plans.text import first_few
 from workbench.errors import GraphError, file_errors
 
 NAME_WIDTH, MOST_NAMED, MOST_FAULTS = 120, 3, 20
@@ -44,5 +44,5 @@ def valid_key(key: str) -> str:
 
 
 def some(names: set[str]) -> str:
-    """List the first few names, and count the rest."""
-    return and_more(", ".join(sorted(names)[:MOST_NAMED]), len(names) - MOST_NAMED)
+    """List the first few names in alphabetical order, and count the rest."""
+    return first_few(sorted(names), MOST_NAMED)

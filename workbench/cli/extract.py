@@ -19,7 +19,7 @@ def _lines(result: Extract) -> Iterator[Line]:
     for number, chunk in enumerate(result.chunks, 1):
         yield from ("", (f"Chunk {number}: {', '.join(chunk.files)}", "cyan"))
         yield f"  prompt: {chunk.prompt_file}"
-        yield f"  output: {chunk.output}" + (" (written, not ingested)" if chunk.has_output else "")
+        yield f"  output: {chunk.output}" + (" (written already)" if chunk.has_output else "")
     yield from more(len(result.chunks), result.total, "the rest comes when these are done")
     yield from ((f"Skipped {one.path}: {one.reason}.", "yellow") for one in result.skipped)
     yield from more(len(result.skipped), result.skipped_total, "--limit shows more")

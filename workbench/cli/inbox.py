@@ -39,6 +39,7 @@ def inbox_lines(result: Inbox) -> Iterator[Line]:
         and f"by {item.claimed_by} until {format_time(item.lease_expires_at)}",
         "assessed": item.assessment
         and f"by {item.assessment.by} as {', '.join(item.assessment.axes.values())}",
+        "because": item.assessment and item.assessment.reason,
         "closed": item.closed_at and f"by {item.closed_by} at {format_time(item.closed_at)}",
         "plan": item.linked_plan_id,
         "mutation": item.linked_mutation_id,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from plans.model import Json
-from plans.text import and_more
+from plans.text import first_few
 from workbench.cli.terminal import Line
 from workbench.cli.units_markdown import MOST_CHARACTERS, code, prose
 from workbench.cli.units_text import Quote, Section, between
@@ -69,8 +69,7 @@ def _sections(result: Trial, name: Quote, text: Quote, with_ids: bool) -> Iterat
         return "\n  ".join([*said, name(one.item_id)] if with_ids else said)
 
     def unit(one: OpenUnit) -> str:
-        named = ", ".join(map(name, one.to_read[:_MOST_NAMED]))
-        return f"{name(one.unit_id)} {and_more(named, len(one.to_read) - _MOST_NAMED)}"
+        return f"{name(one.unit_id)} {first_few(list(map(name, one.to_read)), _MOST_NAMED)}"
 
     sections = (
         Section("Findings", list(map(hypothesis, result.findings)), is_alarm=True),

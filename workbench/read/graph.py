@@ -28,6 +28,8 @@ from workbench.store.joined import Joined
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 from workbench.store.store import Store
 
+_SHOWN_BY = {"graph-inbox": "inbox", "mutation-plan": "plans"}  # ids that look like keys
+
 
 class Precedence(IntEnum):
     """Who stands behind a claim. The lowest is listed first, and alone decides what a fact says."""
@@ -126,6 +128,10 @@ class Graph:
         key = self.normal_key(text)
         if entity := self.state.entity(key):
             return entity
+        if command := _SHOWN_BY.get(key.partition(":")[0]):
+            message = f"{key} is no entity. `graph {command} show` has it."
+            step = self.session.command(command, "show", key)
+            raise GraphError("not_found", message, detail={"near_matches": []}, next_action=step)
         body = key.partition(":")[2] or key
         elsewhere = self.state.entities(
             [f"{prefix}:{body}" for prefix in self.session.ontology.prefixes]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ontology.truth import TRUTH_CLASSES
+from plans.approved import BOOKKEEPING_PREFIXES
 from plans.model import ENDED, RETRACTED, STATED, Assertion, Entity, image, phrase, with_short_pin
 from plans.plan import Plan
 from workbench.errors import GraphError
@@ -33,7 +34,8 @@ def history(session: Session, filters: Filters, limit: int, offset: int) -> Hist
     has_commits = any(isinstance(item, DatedPlan) and item.plan.mutation_id for item in page)
     undone = plan_table.reverted_by(session.memory) if has_commits else {}
     entries = [_entry(item, now, undone) for item in page]
-    newest = next((key for entry in entries for key in entry.entity_keys), None)
+    keys = (key for entry in entries for key in entry.entity_keys)
+    newest = next((key for key in keys if not key.startswith(BOOKKEEPING_PREFIXES)), None)
     return History(
         filters={name: value for name, value in filters._asdict().items() if value is not None},
         entries=entries,

@@ -48,6 +48,7 @@ def inbox_view(
         step = "mark-applied", first.item_id, "--by", first.claimed_by, "--plan", "PLAN_ID"
     elif first:
         step = "claim", first.item_id, "--by", session.actor or "NAME"
+    is_hypothesis = total is None and any(item.sightings for item in items)
     return Inbox(
         action=action,
         item=shown[0] if total is None else None,
@@ -55,7 +56,9 @@ def inbox_view(
         item_count=len(shown),
         total=total or len(shown),
         truncated=len(shown) < (total or 0),
-        recommended_next_action=session.command("inbox", *step),
+        recommended_next_action=session.command(
+            *(("trial",) if is_hypothesis else ("inbox", *step))
+        ),
     )
 
 

@@ -48,7 +48,8 @@ class Extraction:
     doubts: list[Doubt] = field(default_factory=list)
     covered: set[str] = field(default_factory=set)  # the sources of which it says all
     parts: list[Part] = field(default_factory=list)
-    # Of the chunks of `extract`: for each file, the op that records it as done, or why it is not.
-    done: dict[str, Json] = field(default_factory=dict)
+    # Of the chunks of `extract`: for each file, the properties that record it as done, by the key of
+    # their entity; or why it is not done.
+    done: dict[str, dict[str, Json]] = field(default_factory=dict)
     not_done: dict[str, str] = field(default_factory=dict)
     set_aside: dict[str, str] = field(default_factory=dict)  # unusable outputs, with the fault

@@ -6,11 +6,10 @@ from inbox.hypothesis import AXES, Anchor, Assessment, Sighting, failed_rule
 from inbox.item import OPEN, Item
 from plans.model import digest, to_json
 from plans.plan import Plan, same_person
-from plans.text import and_more
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.inbox import inbox_view, stored_item
-from workbench.read.trial.diff import Diff, Place
+from workbench.read.trial.diff import Diff, Place, list_choices
 from workbench.read.trial.verdict import judge, open_units, sighting_in
 from workbench.read.units.checksums import part_checksum, unit_id
 from workbench.results.review import Inbox
@@ -22,13 +21,11 @@ from workbench.write.people import checked_text, proposer
 from workbench.write.propose import propose
 from workbench.write.record import record_ops
 
-_MOST_CHOICES = 20
-
 
 def add(diff: Diff, at: str, summary: str, details: str | None) -> Inbox:
     session, place = diff.session, diff.place(checked_text(at, "--at"))
     summary, anchor = checked_text(summary, "--summary"), diff.anchor(place)
-    identity = to_json([anchor["path"], anchor["symbol"], anchor["code"], place.offset, summary])
+    identity = to_json([place.checksum, place.offset, summary])
     item, is_new = inbox.file_item(
         session,
         summary,
@@ -125,10 +122,9 @@ def finish(diff: Diff, typed: str) -> FinishedUnit:
     units = {unit_id(group.parts): group for group in diff.units}
     if wanted not in units:
         choices = [f"{name} ({group.edits[0].path})" for name, group in units.items()]
-        listed = and_more(", ".join(choices[:_MOST_CHOICES]), len(choices) - _MOST_CHOICES)
         message = (
             f"There is no unit {typed!r}; an edit gives a unit a new id."
-            f" The diff has {listed or 'no changes'}."
+            f" The diff has {list_choices(choices)}."
         )
         raise GraphError("not_found", message, next_action=diff.command("units"))
     with session.memory.db.writing(session.pot):

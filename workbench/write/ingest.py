@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from plans.content_checks import MAX_TEXT_BYTES
 from plans.model import ENDED, STATED, Assertion, Entity, Json, digest, phrase, same, to_json
-from plans.overlay import Overlay
 from workbench.errors import GraphError
 from workbench.read.graph import Graph
 from workbench.results.bulk import BulkResult, IngestResult, Omission, ReviewPlan, Tally
@@ -54,6 +53,7 @@ class _Difference:
         )
         self._claims()
         self._entities()
+        self._records()
         names = list(self._low)
         for start in range(0, len(names), _CHUNK_SIZE):
             self._sort_by_risk(names[start : start + _CHUNK_SIZE])
@@ -119,6 +119,18 @@ class _Difference:
             elif any(ref.values()) or stored.retracted:
                 op = {"op": "upsert_entity", "subject": {"key": winner, **ref}}
                 self._add(key, op, stored.retracted)
+
+    def _records(self) -> None:
+        """Record the files that are done.
+
+        These ops come last, so that an ingest that is cut off leaves its files to do. They share a
+        commit with what was read, so that reverting it does the same.
+        """
+        for _, records in sorted(self.extraction.done.items()):
+            for key, properties in records.items():
+                op = {"op": "upsert_entity", "subject": {"key": key, "properties": properties}}
+                stored = self.state.entity(key)
+                self._add(key, op, needs_review=bool(stored and stored.retracted))
 
     def _rationale(self, stored: Entity, sentences: dict[str, list[str]]) -> Json:
         """Return the rationale property, keyed by source file so that each replaces only its own."""
@@ -207,17 +219,23 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
     with session.memory.db.reading():
         difference = _Difference(Graph.of_memory(session), extraction)
         gone = difference.gone()
-    run = _commit(session, difference.ops, options)
+    # The doubts go first, as nobody would look for them again once their file is done.
     db = session.memory.db
     with db.reading() if options.dry_run else db.writing(session.pot):
         filed = _file(session, extraction.doubts, options.dry_run)
+    run = _commit(session, difference.ops, options)
+    with db.reading() if options.dry_run else db.writing(session.pot):
         review = ingest_review.Review(session, options.dry_run)
         review.endings(gone, extraction.covered)
         review.restatements(difference.held)
     not_done = {
         path: why for path, why in extraction.not_done.items() if path not in extraction.done
     }
-    newly_done = _record_done(session, extraction, options)
+    waiting = {
+        path: "the record that it was read is in a plan for review"
+        for path, records in extraction.done.items()
+        if any(difference.outcomes[key] == "held" for key in records)
+    }
 
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     omissions = []
@@ -229,7 +247,7 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
             what = name if isinstance(name, str) else name and phrase(name[0])
             code, message = why or ("overruled", f"{what} was ended or retracted by a person.")
             omissions.append(Omission(file=file, path=path, code=code, message=message))
-    is_changed = difference.ops or filed or newly_done
+    is_changed = difference.ops or filed
     result = IngestResult(
         **dict(run),
         outcome="review_required" if review.waits else "changed" if is_changed else "no_change",
@@ -245,8 +263,8 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
         left_out_counts=Counter(one.code for one in omissions),
         left_out_total=len(omissions),
         left_out_truncated=len(omissions) > options.limit,
-        files_done=len(extraction.done),
-        files_not_done=_gaps(not_done),
+        files_done=len(extraction.done) - len(waiting),
+        files_not_done=_gaps(not_done | waiting),
         set_aside=_gaps(extraction.set_aside),
     )
     if not options.dry_run:
@@ -254,26 +272,6 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
     if not_done or extraction.set_aside:
         result.recommended_next_action = session.command("extract")
     return result
-
-
-def _record_done(session: Session, extraction: Extraction, options: Options) -> int:
-    """Record the files that are done, and count the new records.
-
-    It comes last, so that an ingest that is cut off leaves its files to do.
-    """
-    with session.memory.db.reading():
-        state = Graph.of_memory(session).state
-        ops = [op for _, op in sorted(extraction.done.items()) if not _is_stored(state, op)]
-    if ops and not options.dry_run:
-        _commit(session, ops, options._replace(progress=None, verify=False))
-    return len(ops)
-
-
-def _is_stored(state: Overlay, upsert: Json) -> bool:
-    stored = state.entity(upsert["subject"]["key"])
-    if stored is None or stored.retracted:
-        return False
-    return same(stored.properties, upsert["subject"]["properties"])
 
 
 def _gaps(reasons: dict[str, str]) -> list[Gap]:

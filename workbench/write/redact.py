@@ -14,7 +14,7 @@ from plans.redaction.erasing import new_erasures, whole_erasures
 from plans.redaction.finding import MIN_CHARACTERS, Wanted
 from plans.redaction.record import MARK, Copy, commits_named, erasures_of
 from plans.risk import RiskReason
-from plans.text import and_more
+from plans.text import first_few
 from workbench.errors import GraphError, bad
 from workbench.results.wording import count
 from workbench.session import Session
@@ -209,4 +209,4 @@ def note_unseen_copies(session: Session, wanted: Wanted) -> None:
 
 
 def _listed(ids: list[str]) -> str:
-    return and_more(", ".join(ids[:_MOST_LISTED]), len(ids) - _MOST_LISTED)
+    return first_few(ids, _MOST_LISTED)

@@ -56,7 +56,8 @@ def test_a_file_is_done_for_its_content_even_if_it_gave_nothing(bench, root):
     assert (asked(bench), bench.extract().cached) == ([FLOW], 2)
     assert bench.ingest(output).outcome == "no_change"
     assert bench.quality("orphan-entities").findings == []
-    assert not any("extraction" in one.key for one in bench.search_entities("cache docs").entities)
+    assert bench.search_entities("extraction").entities == []
+    assert "extraction" not in bench.history().recommended_next_action
     write(root, {CACHE: "# Cache\n\nCarts expire after an hour.\n"})
     assert asked(bench) == [CACHE, FLOW]
 
@@ -128,7 +129,59 @@ def test_an_output_speaks_only_for_what_it_read_of_its_own_chunk(bench, root):
     stray = fragment("notes/plan.md", ("kiln", "clay"), coverage={BLANK: False})
     result = bench.ingest(answer(bench, stray))
     assert (result.left_out_counts, result.endings) == ({"not_in_chunk": 1}, 0)
-    assert asked(bench) == [BLANK, FLOW]
+    assert asked(bench) == [BLANK, CACHE, FLOW]
+
+
+def test_a_file_that_the_coverage_passes_over_is_not_done(bench):
+    value = fragment(coverage={CACHE: True})
+    assert [one.path for one in bench.ingest(answer(bench, value)).files_not_done] == [BLANK]
+
+
+def test_a_wrong_guess_at_the_path_of_code_leaves_no_file_to_do(bench):
+    value = fragment()
+    value["nodes"].append({"id": "cart", "file_type": "code", "source_file": "src/cart.py"})
+    assert bench.ingest(answer(bench, value)).files_done == 2
+
+
+def test_a_reverted_ingest_leaves_its_files_to_do_and_a_person_may_bring_it_back(bench):
+    bench.ingest(output := answer(bench))
+    (mutation,) = {entry.mutation_id for entry in bench.history().entries}
+    commit(bench, bench.revert(mutation))
+    assert asked(bench) == [BLANK, CACHE, FLOW]
+    again = bench.ingest(output)
+    assert (again.outcome, again.files_done, len(again.files_not_done)) == ("review_required", 0, 2)
+    commit(bench, bench.plan(again.plans[0].plan_id))
+    assert asked(bench) == [FLOW]
+
+
+def test_records_that_are_always_reviewed_wait_in_a_plan(root):
+    write(root, {".graph/config.toml": '[review]\nalways = ["Activity"]\n'})
+    bench = Workbench(root)
+    result = bench.ingest(answer(bench))
+    assert (result.edges.stored, result.files_done) == (1, 0)
+    commit(bench, bench.plan(result.plans[0].plan_id))
+    assert asked(bench) == [FLOW]
+
+
+def test_clones_that_extract_at_once_do_not_clash_over_their_records(bench, root):
+    teammate = Workbench(root, pot="teammate")
+    teammate.ingest(answer(teammate, deep=True))
+    bench.ingest(answer(bench))
+    assert imported(bench, exported(teammate)).clashes == []
+    assert asked(bench, deep=True) == [FLOW]
+
+
+def test_an_older_shallow_output_does_not_undo_a_deep_one(bench):
+    shallow = answer(bench)
+    bench.ingest([answer(bench, deep=True), shallow])
+    assert asked(bench, deep=True) == [FLOW]
+
+
+def test_a_text_that_comes_back_is_read_again_since_memory_has_moved_on(bench, root):
+    for text in (FILES[CACHE], "# Cache\n\nThere is none.\n", FILES[CACHE]):
+        write(root, {CACHE: text})
+        bench.ingest(answer(bench))
+        assert asked(bench) == [FLOW]
 
 
 def test_chunks_keep_a_folder_together_and_stay_small(bench, root):
@@ -160,7 +213,7 @@ def test_the_prompt_is_complete_and_its_example_is_an_answer_that_ingest_takes(b
     assert "more boldly" in bench.extract(deep=True).chunks[0].prompt
     example, _ = json.JSONDecoder().raw_decode(text.prompt[text.prompt.index("\n{") + 1 :])
     result = bench.ingest(answer(bench, example))
-    assert (result.edges.stored, result.left_out, result.files_done) == (1, [], 4)
+    assert (result.edges.stored, result.left_out, result.files_done) == (1, [], 1)
     assert "Chunk 1: docs/flow.png" in run(root, "extract").stdout.decode()
 
 

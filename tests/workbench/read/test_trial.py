@@ -156,6 +156,89 @@ def test_a_review_follows_its_change_into_a_branch_and_ends_with_the_merge(bench
     assert bench.trial().unassessed == bench.trial().dropped == []
 
 
+COMMENTED = BROKEN.replace("people):\n", "people):\n    # Evenly.\n")
+SPLIT = "def split(total, parts):\n    size = total / parts\n    return [size] * parts\n"
+
+
+@pytest.mark.parametrize("edited", [COMMENTED, BROKEN.replace("/ people", "// people")])
+def test_work_that_began_on_one_branch_keeps_its_findings_on_the_next(bench, root, edited):
+    assess(root, suspect(root))
+    git(root, "switch", "-qc", "topic")
+    write(root, {"pay.py": edited})
+    save(root)
+    assert rules(bench.trial(from_ref="main").unassessed) == ["code_changed"]
+
+
+def test_a_finding_outlives_a_rebase_that_changes_its_code(bench, root):
+    git(root, "switch", "-qc", "topic")
+    assess(root, suspect(root))
+    save(root)
+    git(root, "switch", "-q", "main")
+    write(root, {"pay.py": PAY.replace("total, people", "total, people=1")})
+    save(root)
+    git(root, "switch", "-qC", "topic")
+    write(root, {"pay.py": BROKEN.replace("total, people", "total, people=1")})
+    save(root)
+    assert rules(bench.trial(from_ref="main").unassessed) == ["code_changed"]
+
+
+@pytest.mark.parametrize("path", ["parts.py", "mail.py"])
+@pytest.mark.parametrize("code", [SPLIT, SPLIT.replace("def split", "def divide")])
+def test_a_finding_follows_new_code_to_another_file_and_name(bench, root, path, code):
+    write(root, {"pay.py": PAY, "new.py": SPLIT})
+    assess(root, suspect(root, at="new.py:2"), "new.py:2")
+    (root / "new.py").unlink()
+    write(root, {path: code})
+    assert [(one.path, one.line) for one in bench.trial().unassessed] == [(path, 2)]
+
+
+def test_the_hypotheses_of_another_worktree_do_not_hold_up_this_one(root, tmp_path):
+    git(root, "worktree", "add", "-qb", "side", str(side := tmp_path / "side"))
+    assess(root, suspect(root))
+    write(side, {"pay.py": PAY.replace("max(people, 1)", "max(people, 2)")})
+    verdict = Workbench(side).trial()
+    assert (verdict.unassessed, rules(verdict.dropped)) == ([], ["other_branch"])
+
+
+def test_a_hypothesis_stays_out_of_earlier_and_later_changes(bench, root):
+    save(root)
+    write(root, {"pay.py": BROKEN.replace("RATE = 2", "RATE = 3").replace("/ people", "% people")})
+    suspect(root), suspect(root, "Too high.", "pay.py:1")
+    assert bench.trial(from_ref="HEAD~", to_ref="HEAD").unassessed == []
+    save(root)
+    git(root, "mv", "pay.py", "bill.py")
+    assert bench.trial().unassessed == []
+    save(root)
+
+    write(root, {"mail.py": "def send():\n    return 1\n\n\n" + SPLIT})
+    suspect(root, at="mail.py#split")
+    git(root, "checkout", "mail.py")
+    git(root, "commit", "-qm", "Other work", "--allow-empty")
+    write(root, {"mail.py": "def send():\n    return 2\n"})
+    assert bench.trial().unassessed == []
+
+
+def test_what_is_not_read_as_text_is_reopened_by_an_edit_too(bench, root):
+    git(root, "init", "-q", "lib")
+    step = "-c", "user.name=a", "-c", "user.email=a@a.test", "commit", "-qm", "A", "--allow-empty"
+    for size in (21, 22):
+        git(root / "lib", *step)
+        with open(root / "big.bin", "wb") as file:
+            file.truncate(size * 2**20)
+        left = [name for unit in bench.trial().units_not_finished for name in unit.to_read]
+        assert {"big.bin", "lib"} <= set(left)
+        finish_all(bench)
+        assert bench.trial().status == "clean"
+
+
+def test_a_place_may_start_at_the_current_folder(bench, root):
+    write(root, {"lib/pay.py": SPLIT})
+    for at in ("pay.py:2", "file:pay.py:5", "../pay.py:4"):
+        suspect(root / "lib", at, at)
+    places = [(one.path, one.line) for one in bench.trial().unassessed]
+    assert places == [("lib/pay.py", 2), ("pay.py", 4), ("pay.py", 5)]
+
+
 def test_an_assessment_does_not_hold_against_another_start(bench, root):
     save(root)
     write(root, {"pay.py": BROKEN.replace("total / people", "round(total / people)")})
@@ -193,6 +276,7 @@ def test_bad_input_is_refused_with_the_right_choices(bench, root):
     assert "caused, pre_existing, unknown" in refused(assess, root, item, attribution="me").message
     author = Workbench(root, actor="Finder")
     assert refused(author.hypothesis_assess, item, **FINDING).code == "self_assessment"
+    assert refused(bench.show, item).next_action == f"graph inbox show {item}"
     plain = bench.inbox_add("A remark.").item.item_id
     assert "no hypothesis" in refused(assess, root, plain).message
     assert refused(bench.hypothesis_record, item).code == "not_a_finding"
@@ -231,10 +315,17 @@ def test_the_reports_keep_text_as_text_and_the_gate_still_prints_them(bench, roo
     assert "1 finding, with 0 of 1 unit read" in run(root, "trial").stdout.decode()
 
 
+def test_a_change_that_is_only_staged_is_named(bench, root):
+    git(root, "add", "pay.py")
+    write(root, {"pay.py": PAY})
+    assert any("Staged" in warning for warning in bench.trial().warnings)
+
+
 def test_the_gate_passes_only_what_is_clean_and_not_a_forgotten_start(bench, root):
     assert refused(bench.trial, gate=True).detail.status == "incomplete"
     finish_all(bench)
     assert bench.trial(gate=True).status == "clean"
     save(root)
     assert "--from" in refused(bench.trial, gate=True).message
+    assert "--from" in refused(bench.trial, gate=True, budget=50).message
     assert bench.trial(from_ref="HEAD~", gate=True).units_total == 1

@@ -1,6 +1,6 @@
 """Holding an output against the chunk that was handed out."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 
 from workbench.builders.extract.chunks import Chunk
@@ -26,20 +26,29 @@ class Answer:
         return None
 
     def not_done(
-        self, named: Collection[str], unread: Collection[str], is_here: Callable[[str], bool]
+        self,
+        named: Collection[str],
+        strays: Collection[str],
+        read: Collection[str],
+        unread: Collection[str],
     ) -> dict[str, str]:
         """Return the chunk's files that are still to do, each with the reason.
 
         Args:
             named: The source files of the output's nodes and edges.
-            unread: Those that it says were not read.
-            is_here: Whether the workspace has a file.
+            strays: Those of them that may be a slip for a file of the chunk.
+            read: The files that its coverage says were read.
+            unread: Those that it says were not.
         """
         asked, reasons = self.chunk.checksums, {}
-        if strays := sorted(path for path in named if path not in asked and not is_here(path)):
+        unnamed = [path for path in asked if path not in named]
+        if read or unread:
+            reason = "the output never names it, not even under `coverage`"
+            reasons = {path: reason for path in unnamed if path not in read}
+        if strays:
             # A file that gave nothing cannot be told from one whose path was misspelled.
-            reason = f"the output never names it, but has the unknown source_file {strays[0]!r}"
-            reasons = {path: reason for path in asked if path not in named}
+            reason = f"the output never names it, but has the stray source_file {min(strays)!r}"
+            reasons = dict.fromkeys(unnamed, reason)
         reasons |= {
             path: "the output says that it was not read" for path in unread if path in asked
         }

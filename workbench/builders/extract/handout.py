@@ -9,7 +9,7 @@ from string import Template
 from plans.model import digest, to_json
 from workbench.builders.extract.chunks import Chunk, in_groups
 from workbench.builders.extract.documents import Document, find_documents
-from workbench.builders.extract.done import Done
+from workbench.builders.extract.done import Records
 from workbench.errors import file_errors
 from workbench.results.code import Gap
 from workbench.results.extract import Extract, ExtractChunk
@@ -22,8 +22,8 @@ PROMPT_VERSION = 1
 
 def extract(session: Session, typed: Sequence[str], deep: bool, force: bool, limit: int) -> Extract:
     found = find_documents(session, typed)
-    done = Done(session, found.all_paths, PROMPT_VERSION, deep)
-    to_read = [one for one in found.documents if force or not done.has(one)]
+    done = Records(session).done(found.documents, found.all_paths, PROMPT_VERSION, deep)
+    to_read = [one for one in found.documents if force or one not in done]
     groups = in_groups(to_read)
     chunks = [_hand_out(session, group, deep, force) for group in groups[:limit]]
     skipped = [Gap(path=path, line=None, reason=why) for path, why in found.skipped.items()]
@@ -45,10 +45,8 @@ def _hand_out(session: Session, group: list[Document], deep: bool, force: bool) 
     chunk = Chunk({one.path: one.checksum for one in group}, PROMPT_VERSION, deep)
     # The name follows the content, so an output is never taken for that of a later version.
     output = session.workspace.folder / "extract" / f"{digest(to_json(chunk), 12)}.json"
-    prompt, prompt_file = (
-        _prompt(session.workspace.root, group, output, deep),
-        output.with_suffix(".md"),
-    )
+    prompt = _prompt(session.workspace.root, group, output, deep)
+    prompt_file = output.with_suffix(".md")
     with file_errors(output.parent, "written"):
         make_folder(session.workspace.folder)
         output.parent.mkdir(exist_ok=True)

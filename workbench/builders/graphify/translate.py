@@ -1,7 +1,7 @@
 """From checked fragments to ops, with an account of every node and edge."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from ontology import keys
@@ -9,7 +9,7 @@ from plans.model import Fact, Json
 from plans.text import clip
 from workbench.builders.context import cite
 from workbench.builders.extract.answers import Answer
-from workbench.builders.extract.done import done_op
+from workbench.builders.extract.done import Records
 from workbench.builders.graphify import relations, schema
 from workbench.builders.graphify.known import Known
 from workbench.builders.graphify.nodes import Node, Nodes
@@ -322,13 +322,34 @@ class _Translation:
 
     def _judge(self, number: int, answer: Answer) -> None:
         """Record which of a chunk's files are done."""
-        fragment, places = self.fragments[number], self.places[number]
-        named = {self._source(number, fields) for _, fields in _items(fragment)}
-        unread = [places[path] for path in fragment.unread]
-        not_done = answer.not_done(named, unread, self.is_here)
+        fragment, places, asked = (
+            self.fragments[number],
+            self.places[number],
+            answer.chunk.checksums,
+        )
+
+        def sources(items: Items) -> set[str]:
+            return {self._source(number, fields) for _, fields in items} - {""}
+
+        # A node may stand for code or for another document, but a link is read in the chunk.
+        strays = sources([*fragment.edges, *fragment.hyperedges]) | {
+            node.source
+            for node in self.nodes.all
+            if node.fragment == number and node.kind != "code" and not self.is_here(node.source)
+        }
+        not_done = answer.not_done(
+            named=sources(_items(fragment)),
+            strays=strays - {"", *asked},
+            read={places[path] for path in fragment.read},
+            unread={places[path] for path in fragment.unread},
+        )
         self.out.not_done |= not_done
-        for path in answer.chunk.checksums.keys() - not_done.keys():
-            self.out.done[path] = done_op(self.repo, path, answer.chunk)
+        for path in asked.keys() - not_done.keys():
+            self.out.done.setdefault(path, {}).update(self._records.updates(path, answer.chunk))
+
+    @cached_property
+    def _records(self) -> Records:
+        return Records(self.session)
 
     def _warn(self) -> None:
         nodes, warnings = self.nodes.all, self.session.warnings

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ontology import keys
 from ontology.subgraphs import View
-from plans.approved import COUNTERSIGNATURE_PREFIX, DISMISSAL_PREFIX, EXTRACTED_PREFIX
+from plans.approved import BOOKKEEPING_PREFIXES
 from workbench.read.code import Code, Row, file_of, holds
 from workbench.read.context import notes
 from workbench.read.graph import Graph, Precedence
@@ -56,7 +56,6 @@ KINDS = (
 )
 _CODE_BY_WORDS, _CODE_BY_PLACE, _BESIDE_NAMED = 0.6, 0.5, 0.3
 _EVERYWHERE = 0.4  # the overlap of the whole repository with any task in it
-_BOOKKEEPING = DISMISSAL_PREFIX, COUNTERSIGNATURE_PREFIX, EXTRACTED_PREFIX
 _GUESSED = 0.6  # a place that only the task's words point at counts for less than a given one
 _WANTED, _MOST_NAMED, _MOST_LIKELY = 30, 5, 3
 _PUNCTUATION = "\"'`,;:!?()[]<>"
@@ -191,7 +190,7 @@ class Gathering:
             nearness *= 0.8**place if view.is_events else 1
             worths[hit.key] = worths.get(hit.key, 0) + kind.by_place * nearness
         for key, (selection, hit) in found.items():
-            if not key.startswith(_BOOKKEEPING):
+            if not key.startswith(BOOKKEEPING_PREFIXES):
                 note = partial(self._note, kind, view, selection, hit)
                 yield Candidate(kind.name, key, worths[key], note, hit.precedence, kind.tier)
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ontology import keys
-from plans.approved import RULE_PREFIXES
+from plans.approved import EXTRACTED_PREFIX, RULE_PREFIXES
 from plans.model import Entity, Fact
 from workbench.read.code import CODE_RANGE, key_range
 from workbench.read.graph import Graph, Tie
@@ -165,6 +165,8 @@ class Selection:
         for key in new:
             if not key.startswith(self.starts):
                 self.refused[key] = FILTERED, f"it is no {' or '.join(self.types)}"
+            elif key.startswith(EXTRACTED_PREFIX):
+                self.refused[key] = FILTERED, "it only records that a file was extracted"
             elif self.only is not None and key not in self.only:
                 self.refused[key] = FILTERED, "it has another external id, or none"
             elif not self._is_in_scope(key):

@@ -1,28 +1,32 @@
-"""The diff under review: its changed places, and which of them a ref or a hypothesis means."""
+"""The diff under review: its changed places, and which of them a ref means."""
 
+import os
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
 from inbox.hypothesis import Anchor, Evidence
-from plans.text import and_more
+from plans.model import digest
+from plans.text import first_few
 from workbench.errors import GraphError
 from workbench.read.units.checksums import code_checksum, part_checksum
 from workbench.read.units.comparison import Comparison
 from workbench.read.units.report import graph_after, groups_by_risk
 from workbench.read.units.sides import Sides
 from workbench.read.units.unit import Group
-from workbench.source.diff.edits import TOP, Edit, Part, Text
+from workbench.source.diff.edits import Edit, Part, Text
 from workbench.source.git import git
 from workbench.source.pins.base import Missing
-from workbench.source.refs import Ref, parse_ref
+from workbench.source.refs import Ref, has_file_scheme, parse_ref
 
 _CONTEXT = 3  # lines around a change that count as in the diff, as git shows them
 _MOST_CHOICES = 20
+_MOST_CHANGED_LINES = 50  # that an anchor keeps
 
 
-class Place(NamedTuple):
+@dataclass(frozen=True)
+class Place:
     """A changed symbol, or the rest of a changed file, and a line of it."""
 
     edit: Edit
@@ -48,26 +52,51 @@ class Place(NamedTuple):
         numbers = self.own_lines or [1]
         return numbers[min(self.offset, len(numbers) - 1)]
 
-    @property
+    @cached_property
     def code(self) -> str:
-        old, new = self.edit.change
         if self.is_deleted:
-            return "deleted " + code_checksum(old, self.text, self.part.symbol)
-        return code_checksum(new, self.text, self.part.symbol)
+            return f"deleted {self.code_before}"
+        return code_checksum(self.edit.change.after, self.edit.after, self.part.symbol)
+
+    @cached_property
+    def code_before(self) -> str:
+        return code_checksum(self.edit.change.before, self.edit.before, self.part.symbol)
+
+    @property
+    def file_before(self) -> str:
+        return old.digest if (old := self.edit.change.before) else ""
 
     @property
     def checksum(self) -> str:
         return part_checksum(self.edit, self.part)
 
+    @cached_property
+    def changed_lines(self) -> set[str]:
+        """The checksums of the lines that the change adds and removes, however they are indented."""
+        old, new = (
+            {line.strip() for line in text.own(self.part.symbol, with_blanks=False)}
+            for text in (self.edit.before, self.edit.after)
+        )
+        return {digest(("+" if line in new else "-") + line, 8) for line in old ^ new}
+
     def at(self, line: int) -> "Place":
-        return self._replace(offset=sum(number < line for number in self.own_lines))
+        return replace(self, offset=sum(number < line for number in self.own_lines))
 
 
 class Diff:
     def __init__(self, sides: Sides, comparison: Comparison) -> None:
         self.sides, self.comparison, self.session = sides, comparison, sides.session
         self.sources, self._root = sides.sources_after(), sides.session.workspace.root
-        self._edits = {path: edit for edit in sides.edits for path in edit.change.paths}
+        self.places = [Place(edit, part) for edit in sides.edits for part in edit.parts]
+        self._ancestry: dict[tuple[str, str], bool] = {}
+        self._by_path: dict[str, list[Place]] = {}
+        for place in self.places:
+            for path in place.edit.change.paths:
+                self._by_path.setdefault(path, []).append(place)
+
+    def places_in(self, path: str) -> list[Place]:
+        """Return the changed places of a file, under its old name or its new one."""
+        return self._by_path.get(path, [])
 
     def command(self, *words: str) -> str:
         return self.session.command(*words, *self.comparison.flags)
@@ -78,7 +107,7 @@ class Diff:
 
     @cached_property
     def checksums(self) -> set[str]:
-        return {part_checksum(edit, part) for edit in self.sides.edits for part in edit.parts}
+        return {place.checksum for place in self.places}
 
     @cached_property
     def branch(self) -> str | None:
@@ -87,28 +116,36 @@ class Diff:
         printed = git(self._root, "rev-parse", "--symbolic-full-name", name) or b""
         return printed.decode(errors="replace").strip() if printed.startswith(b"refs/") else None
 
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        if (earlier, later) not in self._ancestry:
+            printed = git(self._root, "merge-base", "--is-ancestor", earlier, later)
+            self._ancestry[earlier, later] = printed is not None
+        return self._ancestry[earlier, later]
+
     def place(self, typed: str) -> Place:
         """Return the changed place that `FILE:LINE` or `FILE#symbol` names, or refuse it."""
-        try:
-            ref = parse_ref(self._root, _with_scheme(typed))
-        except Missing:
-            ref = None
-        edit = self._edits.get(ref.path) if ref else None
-        if ref and edit and (found := self._places(ref)):
-            return found[0]
-        if edit:
-            choices = [_describe(Place(edit, part)) for part in edit.parts]
-        else:
-            choices = [one.path for one in self.sides.edits]
-        listed = and_more(", ".join(choices[:_MOST_CHOICES]), len(choices) - _MOST_CHOICES)
-        message = f"{typed} is outside the diff, which has {listed or 'no changes'}."
+        # As in a shell, a bare path starts at the current folder; failing that, at the root.
+        bare = os.path.join(self.session.workspace.start, typed), typed
+        spellings = [typed] if has_file_scheme(typed) else [f"file:{path}" for path in bare]
+        choices = [one.path for one in self.sides.edits]
+        for ref in map(self._parse, spellings):
+            if ref and self.places_in(ref.path):
+                if found := self._cited(ref):
+                    return found[0]
+                choices = list(map(_describe, self.places_in(ref.path)))
+                break
+        message = f"{typed} is outside the diff, which has {list_choices(choices)}."
         raise GraphError("outside_diff", message, next_action=self.command("units"))
 
-    def _places(self, ref: Ref) -> list[Place]:
+    def _parse(self, typed: str) -> Ref | None:
+        try:
+            return parse_ref(self._root, typed)
+        except Missing:
+            return None
+
+    def _cited(self, ref: Ref) -> list[Place]:
         """Return the changed places that a ref cites."""
-        if not (edit := self._edits.get(ref.path)):
-            return []
-        places = [Place(edit, part) for part in edit.parts]
+        places = self.places_in(ref.path)
         if not ref.fragment:
             return places
         if not ref.span:
@@ -118,7 +155,7 @@ class Diff:
             place.at(cited[0])
             for place in places
             # Once code is deleted from a file that stays, its numbers are those of other lines.
-            if not (place.is_deleted and edit.change.after)
+            if not (place.is_deleted and place.edit.change.after)
             if (cited := [line for line in _lines_in_diff(place) if first <= line <= last])
         ]
 
@@ -128,68 +165,32 @@ class Diff:
         found = Evidence(ref=typed, parts=[])
         if cited.pin is None and cited.problem is None:
             return found  # such as a ticket or a URL
-        try:
-            ref = parse_ref(self._root, typed)
-        except Missing:
-            ref = None
-        places = self._places(ref) if ref else []
+        ref = self._parse(typed)
+        places = self._cited(ref) if ref else []
         if cited.pin:
             found["pin"] = {k: v for k, v in cited.pin.items() if k not in ("text", "cut")}
             if ref and not places and not ref.span:  # a heading, or a symbol by a shorter name
-                places = self._places(Ref.of_lines(ref.path, cited.pin["span"]))
+                places = self._cited(Ref.of_lines(ref.path, cited.pin["span"]))
         elif not any(place.is_deleted for place in places):
             return found | {"problem": cited.problem or ""}
         return found | {"parts": [place.checksum for place in places]}
 
     def anchor(self, place: Place) -> Anchor:
-        old = place.edit.change.before
         return Anchor(
             path=place.edit.path,
             symbol=place.part.symbol,
             offset=place.offset,
             code=place.code,
-            file_before=old.digest if old else "",
+            changed_lines=sorted(place.changed_lines)[:_MOST_CHANGED_LINES],
+            file_before=place.file_before,
             base=self.sides.ends.base,
             branch=self.branch,
         )
 
-    def follow(self, anchor: Anchor) -> Place | None:
-        """Return where a hypothesis stands in this diff, or None if it is about another change.
 
-        If its code was edited, that is the same symbol or, failing that, the file's first change.
-        """
-        edit = self._edits.get(anchor["path"])
-        for candidate in [edit] if edit else self._added:
-            for part in candidate.parts:
-                place = Place(candidate, part, anchor["offset"])
-                is_same = part.symbol == anchor["symbol"] and place.code == anchor["code"]
-                if is_same and (edit or place.own_lines):
-                    return place
-        if edit is None or not self._is_same_change(edit, anchor):
-            return None
-        for part in edit.parts:
-            if part.symbol == anchor["symbol"]:
-                return Place(edit, part, anchor["offset"])
-        is_undone = anchor["symbol"] in (TOP, *edit.after.kinds)
-        return None if is_undone else Place(edit, edit.parts[0])
-
-    @cached_property
-    def _added(self) -> list[Edit]:
-        """The files that may be a new file under a new name, which git cannot tell."""
-        return [edit for edit in self.sides.edits if edit.change.status in ("added", "renamed")]
-
-    def _is_same_change(self, edit: Edit, anchor: Anchor) -> bool:
-        """Whether this diff holds the change that a hypothesis was about, however it was edited."""
-        old, base, then = edit.change.before, self.sides.ends.base, anchor["base"]
-        if (old.digest if old else "") == anchor["file_before"]:
-            return True
-        if not (base and then):
-            return False
-        return git(self._root, "merge-base", "--is-ancestor", base, then) is not None
-
-
-def _with_scheme(typed: str) -> str:
-    return typed if typed.lower().startswith("file:") else f"file:{typed}"
+def list_choices(choices: list[str]) -> str:
+    """List what a diff has, for the message that refuses something else."""
+    return first_few(choices, _MOST_CHOICES) or "no changes"
 
 
 def _is_within(symbol: str, outer: str) -> bool:
@@ -215,8 +216,8 @@ def _describe(place: Place) -> str:
     path, symbol = place.edit.path, place.part.symbol
     if symbol and place.is_deleted:
         return f"{path}#{symbol} (deleted)"
-    lines = _lines_in_diff(place)
-    return f"{path}#{symbol} (lines {lines[0]}-{lines[-1]})" if symbol else f"{path}:{_runs(lines)}"
+    runs = _runs(_lines_in_diff(place))
+    return f"{path}#{symbol} (lines {runs})" if symbol else f"{path}:{runs}"
 
 
 def _runs(numbers: list[int]) -> str:
@@ -224,5 +225,5 @@ def _runs(numbers: list[int]) -> str:
     listed = set(numbers)
     starts = [number for number in numbers if number - 1 not in listed]
     ends = [number for number in numbers if number + 1 not in listed]
-    runs = (str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, ends, strict=True))
+    runs = [str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, ends, strict=True)]
     return " or ".join(runs)

@@ -6,7 +6,9 @@ from inbox.hypothesis import Assessment, Sighting, failed_rule, is_finding
 from inbox.item import Item
 from workbench.errors import GraphError
 from workbench.read.trial.diff import Diff, Place
+from workbench.read.trial.following import follow, is_on_other_branch
 from workbench.read.units.checksums import part_checksum, unit_id
+from workbench.read.units.report import undone_warning
 from workbench.read.units.unit import Group
 from workbench.results.trial import (
     CODE_CHANGED,
@@ -38,11 +40,14 @@ def trial(diff: Diff, gate: bool) -> Trial:
         units_total=len(diff.units),
     )
     result.warnings += filter(None, [ends.warning])
+    if diff.sides.undone:
+        result.warnings.append(undone_warning(diff.sides))
     if not diff.units:
         result.warnings.append("The diff is empty, so nothing was judged. --from names its start.")
     result.recommended_next_action = _next(diff, result)
     # In CI, a forgotten --from would compare a checkout with itself.
-    if gate and (result.status != "clean" or not (diff.units or diff.comparison.flags)):
+    has_start = diff.comparison.from_ref or diff.comparison.to_ref
+    if gate and (result.status != "clean" or not (diff.units or has_start)):
         cause = f"The trial's status is {result.status}." if diff.units else result.warnings[-1]
         step = result.recommended_next_action
         raise GraphError("trial_gate", cause, detail=session.reply(result), next_action=step)
@@ -76,7 +81,7 @@ def sighting_in(diff: Diff, item: Item) -> tuple[Sighting, Place] | None:
         is_assessed = assessment is not None and assessment["part"] == place.checksum
         return is_assessed, place.code == sighting["anchor"]["code"]
 
-    found = [(one, place) for one in item.sightings if (place := diff.follow(one["anchor"]))]
+    found = [(one, place) for one in item.sightings if (place := follow(diff, one["anchor"]))]
     return max(found, key=fit, default=None)
 
 
@@ -111,16 +116,13 @@ def _rule(diff: Diff, item: Item, sighting: Sighting, place: Place) -> tuple[str
         return "rejected", f"{item.closed_by} rejected it: {item.rejection_reason}"
     anchor, assessment = sighting["anchor"], sighting["assessment"]
     if place.code != anchor["code"]:
-        if anchor["branch"] and diff.branch and anchor["branch"] != diff.branch:
+        if is_on_other_branch(diff, anchor, place):
             return "other_branch", f"It is about other code, on {anchor['branch']}."
         return CODE_CHANGED, "Its code was edited since."
     if assessment is None:
         return NEVER_ASSESSED, "Nobody has assessed it."
     if assessment["part"] != place.checksum:
-        return (
-            CODE_CHANGED,
-            "It was assessed against another version of the code before the change.",
-        )
+        return CODE_CHANGED, "It was assessed under another file name, or against other old code."
     if ref := _changed_evidence(diff, assessment):
         return EVIDENCE_CHANGED, f"Its evidence {ref} has changed since."
     others = [one for one in item.sightings if one["anchor"]["code"] != place.code]

@@ -10,7 +10,7 @@ from workbench.source.diff.files import Version
 def code_checksum(version: Version | None, text: Text, symbol: str) -> str:
     """Hash a symbol's own lines in one version of a file, or the bytes of one that is no text."""
     if version and version.data is None:
-        return version.digest
+        return version.digest or version.stamp
     return digest(to_json(text.own(symbol, with_blanks=symbol not in text.outer)), 16)
 
 

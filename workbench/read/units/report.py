@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from plans.text import first_few
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.graph import Graph
@@ -104,11 +105,16 @@ def _risk(group: Group) -> tuple[bool, bool, bool, int]:
     return not group.may_break, not group.stale, not roles & {"source", "entry_point"}, -group.size
 
 
+def undone_warning(sides: Sides) -> str:
+    names = first_few(sides.undone, 3)
+    return f"Staged, but as before in the working tree, and so in no unit: {names}."
+
+
 def _caveats(sides: Sides, index: Freshness) -> Iterator[str]:
     if sides.ends.warning:
         yield sides.ends.warning
     if sides.undone:
-        yield f"Staged, but as before in the working tree, and so in no unit: {_some(sides.undone)}."
+        yield undone_warning(sides)
     if not sides.edits:
         return
     if not sides.is_checked_out:
@@ -119,7 +125,7 @@ def _caveats(sides: Sides, index: Freshness) -> Iterator[str]:
     elif index.status == "stale":
         yield "The index is stale, so the groups, dependants and tests may be wrong."
     if others := _unread(sides):
-        yield f"Dependants may be missing from files that were not fully read: {_some(others)}."
+        yield f"Dependants may be missing from files that were not fully read: {first_few(others, 3)}."
     if sides.is_checked_out and is_sparse(sides.session.workspace.root):
         yield "The checkout is sparse, so dependants in the files that it lacks are missing."
     if faults := sides.owners.faults:
@@ -134,10 +140,6 @@ def _unread(sides: Sides) -> list[str]:
     has_assets = any(one is None or one.name in _ASSETS for one in languages)
     others = sorted(sides.gaps.keys() - changed)
     return [path for path in others if has_assets or language_of(path) in languages]
-
-
-def _some(paths: list[str]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3:,} more" if len(paths) > 3 else "")
 
 
 def _next(session: Session, request: Request, result: Units, sides: Sides) -> str:

@@ -29,6 +29,7 @@ class Version(NamedTuple):
     digest: str = ""  # equal for equal content; empty if unknown
     data: bytes | None = None  # kept only of text
     problem: str | None = None
+    stamp: str = ""  # in place of an unknown digest: it changes when the content does
 
     def lines(self) -> list[str]:
         return split_lines(source_text(self.path, self.data or b"").text)
@@ -191,7 +192,26 @@ def _load_contents(root: Path, changes: list[Change]) -> list[Change]:
             full[one] = _with_content(one, _from_disk(root / one.name))
     for oid, content in blobs.read(root, stored):
         full |= {one: _with_content(one, content) for one in stored[oid]}
+    full |= {
+        one: loaded._replace(stamp=_stamp(root, loaded))
+        for one, loaded in full.items()
+        if not loaded.digest
+    }
     return [Change(full.get(before), full.get(after)) for before, after in changes]
+
+
+def _stamp(root: Path, version: Version) -> str:
+    """Return the commit of a submodule, or the size and time of a file that was not read."""
+    if version.mode == SUBMODULE:
+        return (
+            (git(root, f"--git-dir={version.name}/.git", "rev-parse", "HEAD") or b"")
+            .decode()
+            .strip()
+        )
+    with suppress(OSError):
+        found = (root / version.name).lstat()
+        return f"{found.st_size} {found.st_mtime_ns}"
+    return ""
 
 
 def _from_disk(file: Path) -> bytes | str:
