@@ -67,7 +67,7 @@ def test_a_teammate_does_not_pay_again_whatever_the_line_ends(bench, root):
     teammate = Workbench(root, pot="teammate")
     assert CACHE in asked(teammate)
     imported(teammate, exported(bench))
-    write(root, {CACHE: b"\xef\xbb\xbf" + FILES[CACHE].replace("\n", "\r\n").encode()})
+    write(root, {CACHE: b"\xef\xbb\xbf" + FILES[CACHE].replace("\n", " \r\n").encode()})
     assert asked(teammate) == [FLOW]
 
 

@@ -237,6 +237,8 @@ def test_a_place_may_start_at_the_current_folder(bench, root):
         suspect(root / "lib", at, at)
     places = [(one.path, one.line) for one in bench.trial().unassessed]
     assert places == [("lib/pay.py", 2), ("pay.py", 4), ("pay.py", 5)]
+    assess(root / "lib", suspect(root / "lib", at="pay.py:2"), "pay.py:2")
+    assert bench.trial().findings[0].evidence == ["file:lib/pay.py#L2"]
 
 
 def test_an_assessment_does_not_hold_against_another_start(bench, root):

@@ -250,6 +250,17 @@ def test_a_claim_that_is_confirmed_again_shows_what_it_says(bench, web):
     assert "It waits five seconds." in text and "TIMEOUT = 9" in text and "pinned again" in text
 
 
+def test_a_hypothesis_shows_its_assessment(bench, web):
+    root = bench.root
+    (file := root / "suspect.py").write_text("x = 1 / 0\n")
+    item = Workbench(root, actor="ana").hypothesis_add(at="suspect.py:1", summary="Raises.").item
+    axes = {"support": "supported", "attribution": "caused", "value": "unknown", "novelty": "new"}
+    Workbench(root, actor="bo").hypothesis_assess(item.item_id, reason="I ran <it>.", **axes)
+    file.unlink()
+    text = web.get(f"/inbox/{item.item_id}").text
+    assert "by bo as supported, caused, unknown, new" in text and "I ran <it>." in text
+
+
 def test_an_inbox_item_is_settled_by_its_payload(bench, web):
     apply(bench, link(confidence=0.2))
     item = bench.inbox_add_findings("low-confidence").items[0].item_id

@@ -71,7 +71,7 @@ def _is_document(path: str) -> bool:
 
 
 def read_document(root: Path, path: str) -> Document:
-    """Hash a document. Text counts as the same in any encoding and with any line ends."""
+    """Hash a document. The encoding of a text does not count, nor white space at its lines' ends."""
     if ending(path) in _OFFICE:
         raise Unreadable("it is an office file; save it as PDF or text")
     if (language := language_of(path)) and language.name != "markup":
@@ -87,5 +87,6 @@ def read_document(root: Path, path: str) -> Document:
     if data.startswith(_LFS_POINTER):
         raise Unreadable("it is a pointer of Git LFS; run `git lfs pull`")
     if ending(path) not in _VIEWED or ending(path) == ".svg":
-        data = source_text(path, data).text.encode()
+        lines = source_text(path, data).text.rstrip().splitlines()
+        data = "\n".join(line.rstrip() for line in lines).encode()
     return Document(path, sha256(data).hexdigest()[:32], len(data))

@@ -124,11 +124,9 @@ class Diff:
 
     def place(self, typed: str) -> Place:
         """Return the changed place that `FILE:LINE` or `FILE#symbol` names, or refuse it."""
-        # As in a shell, a bare path starts at the current folder; failing that, at the root.
-        bare = os.path.join(self.session.workspace.start, typed), typed
-        spellings = [typed] if has_file_scheme(typed) else [f"file:{path}" for path in bare]
         choices = [one.path for one in self.sides.edits]
-        for ref in map(self._parse, spellings):
+        from_root = self._parse(typed if has_file_scheme(typed) else f"file:{typed}")
+        for ref in (self._in_current_folder(typed), from_root):
             if ref and self.places_in(ref.path):
                 if found := self._cited(ref):
                     return found[0]
@@ -136,6 +134,14 @@ class Diff:
                 break
         message = f"{typed} is outside the diff, which has {list_choices(choices)}."
         raise GraphError("outside_diff", message, next_action=self.command("units"))
+
+    def _in_current_folder(self, typed: str) -> Ref | None:
+        """Read a bare path as a shell would, if that names a file. A `file:` ref starts at the root."""
+        start = self.session.workspace.start
+        if has_file_scheme(typed) or start == self._root:
+            return None
+        ref = self._parse(f"file:{os.path.join(start, typed)}")
+        return ref if ref and os.path.isfile(self._root / ref.path) else None
 
     def _parse(self, typed: str) -> Ref | None:
         try:
@@ -161,6 +167,8 @@ class Diff:
 
     def evidence(self, typed: str) -> Evidence:
         """Resolve a ref of an assessment, and pin what it cites."""
+        if nearby := self._in_current_folder(typed):
+            typed = str(nearby)
         cited = self.sources.cite(typed)
         found = Evidence(ref=typed, parts=[])
         if cited.pin is None and cited.problem is None:
