@@ -214,7 +214,7 @@ def test_the_prompt_is_complete_and_its_example_is_an_answer_that_ingest_takes(b
     example, _ = json.JSONDecoder().raw_decode(text.prompt[text.prompt.index("\n{") + 1 :])
     result = bench.ingest(answer(bench, example))
     assert (result.edges.stored, result.left_out, result.files_done) == (1, [], 1)
-    assert "Chunk 1: docs/flow.png" in run(root, "extract").stdout.decode()
+    assert "Chunk 2: docs/flow.png" in run(root, "extract").stdout.decode()
 
 
 def test_searches_show_what_was_extracted(bench):
