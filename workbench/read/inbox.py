@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from inbox.hypothesis import AXES
 from inbox.item import OPEN, STATUSES, Item
 from plans.issues import did_you_mean, near
 from workbench.errors import GraphError
@@ -29,7 +30,8 @@ def _item_view(session: Session, item: Item) -> InboxItem:
     fields = item._asdict() | ids
     if item.sightings and (assessment := item.sightings[0]["assessment"]):
         refs = [one["ref"] for one in assessment["evidence"]]
-        fields["assessment"] = {**assessment, "evidence": refs}
+        axes = {axis: assessment["axes"][axis] for axis in AXES}  # the store sorts them by name
+        fields["assessment"] = {**assessment, "axes": axes, "evidence": refs}
     return InboxItem.model_validate(fields)
 
 

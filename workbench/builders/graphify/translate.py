@@ -322,11 +322,8 @@ class _Translation:
 
     def _judge(self, number: int, answer: Answer) -> None:
         """Record which of a chunk's files are done."""
-        fragment, places, asked = (
-            self.fragments[number],
-            self.places[number],
-            answer.chunk.checksums,
-        )
+        fragment, places = self.fragments[number], self.places[number]
+        asked = answer.chunk.checksums
 
         def sources(items: Items) -> set[str]:
             return {self._source(number, fields) for _, fields in items} - {""}

@@ -203,11 +203,8 @@ def _load_contents(root: Path, changes: list[Change]) -> list[Change]:
 def _stamp(root: Path, version: Version) -> str:
     """Return the commit of a submodule, or the size and time of a file that was not read."""
     if version.mode == SUBMODULE:
-        return (
-            (git(root, f"--git-dir={version.name}/.git", "rev-parse", "HEAD") or b"")
-            .decode()
-            .strip()
-        )
+        commit = git(root, f"--git-dir={version.name}/.git", "rev-parse", "HEAD")
+        return (commit or b"").decode().strip()
     with suppress(OSError):
         found = (root / version.name).lstat()
         return f"{found.st_size} {found.st_mtime_ns}"
