@@ -1,4 +1,4 @@
-"""Text that looks like a credential. History is kept for good, so none may get in."""
+"""Text that looks like a credential. History is kept and shared, so none may get in."""
 
 import re
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""Data only: the payloads that `graph mutation-template` prints."""
+"""Data only: payload skeletons, the skill, the prompts of `extract`, and the console's pages."""

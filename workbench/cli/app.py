@@ -27,8 +27,9 @@ _SWITCHES, _WITH_VALUE = ("--json", "--verbose"), ("--pot", "--actor")
 
 _HELP = """A project memory that coding agents can write to and people can trust.
 
-Start with `graph build` and `graph impact FILE`. To write, take a `graph mutation-template` to
+Start with `graph build` and `graph impact FILE`. To write, take a `graph mutation-template` to \
 `graph propose`, then `graph commit --verify`.
+
 --json, --verbose, --pot and --actor work on every command, at any position."""
 
 
