@@ -12,7 +12,8 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  GRAPH_PACKAGE: git+https://github.com/OWNER/graph-workbench@COMMIT # where pip finds the tool
+  # Where pip finds the tool. Name the extras for languages that your team installs.
+  GRAPH_PACKAGE: graph-workbench[languages] @ git+https://github.com/OWNER/graph-workbench@COMMIT
 
 jobs:
   memory:
