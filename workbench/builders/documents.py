@@ -14,6 +14,7 @@ from plans.secrets import find_secret
 from workbench.builders.context import Context, Gap, Statements
 from workbench.source.checkout import Checkout
 from workbench.source.languages.table import ending
+from workbench.source.roles import is_own_skill
 from workbench.source.text import LOSSY, Unreadable
 
 if TYPE_CHECKING:
@@ -33,7 +34,9 @@ def statements(context: Context) -> Statements:
     known: _Known = checkout.cache.get("state", "documents", {})
     # A name that looks like a credential is in no key, and is reported with the file.
     changed = {
-        path for path in checkout.changed if ending(path) in ENDINGS and not find_secret(path)
+        path
+        for path in checkout.changed
+        if ending(path) in ENDINGS and not find_secret(path) and not is_own_skill(path)
     }
     if not known and not changed:
         return

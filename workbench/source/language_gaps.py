@@ -65,4 +65,5 @@ def list_gaps(found: PathsByGap, most_paths: int = _EXAMPLES) -> list[LanguageGa
 
 def _remedy(title: str) -> str:
     [extra] = {row.extra for row in LANGUAGES.values() if title_of(row) == title}
-    return f"Install Graph Workbench with its `{extra}` extra (in its folder: pip install '.[{extra}]')."
+    command = f'pipx install --force ".[{extra}]"'
+    return f"Install Graph Workbench with its `{extra}` extra (in its folder: {command})."

@@ -43,6 +43,11 @@ def is_test(path: str) -> bool:
     return bool(in_test_folder or _TEST_FOLDER.search(path) or _TEST_FILE.search(path))
 
 
+def is_own_skill(path: str) -> bool:
+    """Whether `graph setup` wrote a file. It is about this tool, and says nothing of the project."""
+    return "/skills/graph-workbench/" in path
+
+
 def is_requirements(path: str) -> bool:
     return "requirements" in path and bool(_REQUIREMENTS.search(path))
 
@@ -67,7 +72,7 @@ def role(path: str, in_text: str | None = None) -> str:
     name = path.rpartition("/")[2]
     if _LOCKS.fullmatch(name):
         return "lock"
-    if in_text == "generated" or _GENERATED_NAME.search(name):
+    if in_text == "generated" or _GENERATED_NAME.search(name) or is_own_skill(path):
         return "generated"
     if is_test(path):
         return "test"

@@ -11,7 +11,7 @@ from workbench.quality.touched import findings_around
 from workbench.read.graph import Graph
 from workbench.results.plan import Regression, Verification
 from workbench.session import Session, open_session
-from workbench.store import log
+from workbench.store import log, redactions
 from workbench.store.merging import stored_history
 from workbench.store.read_back import RowPair, mismatched_rows
 
@@ -49,14 +49,19 @@ def _read_back(session: Session, entry: log.Entry, result: Verification) -> None
         if (text := log.intact_text(session.memory, entry)) is None:
             raise BadBatch("the log entry is missing or was altered")
         # What must be there is worked out from the log, not from the rows under test.
-        effects = effects_here(stored_history(session.memory), entry.commit, json.loads(text))
+        body = json.loads(text)
+        effects = effects_here(stored_history(session.memory), entry.commit, body)
         mismatches = _compare(after, effects, missing)
+        for kept, _ in redactions.erased_bodies(session.memory, entry, body):
+            mismatches.append(f"The commit {kept.id} still holds the text.")
     except (BadBatch, TypeError) as fault:
         result.status, result.missing_claim_keys = "degraded", result.claim_keys
         result.mismatches = [f"The commit cannot be worked out again: {fault}."]
         result.detail = result.mismatches[0]
         return
     result.effects_checked = len(effects.entities) + len(effects.assertions)
+    if "redaction" in body:
+        result.effects_checked += len(body["redaction"]["erasures"])
     result.readback_claim_keys = [key for key in result.claim_keys if key not in missing]
     result.missing_claim_keys = [key for key in result.claim_keys if key in missing]
     result.readback_count = len(result.readback_claim_keys)

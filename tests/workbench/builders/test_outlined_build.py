@@ -59,7 +59,7 @@ def test_a_missing_grammar_is_named_and_a_new_one_is_used(bench, root, tmp_path,
     built = bench.build()
     [gap] = built.language_gaps
     assert (gap.status, gap.files, built.files.unread, built.symbols) == ("not_installed", 2, 2, 0)
-    assert "pip install '.[languages]'" in gap.remedy and not built.skipped_files
+    assert 'install --force ".[languages]"' in gap.remedy and not built.skipped_files
     write(tmp_path, {"site/tree_sitter_later.py": "from tree_sitter_rust import language\n"})
     (tmp_path / "site/tree_sitter_later-1.dist-info").mkdir()
     monkeypatch.syspath_prepend(tmp_path / "site")

@@ -457,3 +457,11 @@ def test_a_hook_exits_0_without_a_graph_that_knows_it(root, tmp_path, agent, she
         path = {"PATH": str(tmp_path / folder)}
         done = subprocess.run([program, "-c", line], env=path, input=b"{}", capture_output=True)
         assert (done.returncode, done.stdout) == (0, b"") and said.encode() in done.stderr
+
+
+def test_the_installed_skill_is_no_knowledge_of_the_project(bench, root):
+    write(root, {"notes.md": "# Notes\n\nA stale claim is one for an insurer.\n"})
+    install(root)
+    text = bench.context("confirm a stale claim").markdown()
+    assert "notes.md" in text and "skills/" not in text
+    assert [chunk.files for chunk in bench.extract().chunks] == [["notes.md"]]

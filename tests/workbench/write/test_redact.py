@@ -542,3 +542,12 @@ def test_the_command_reads_the_text_from_standard_input(bench):
     done = run(bench.root, "commit", shown.stdout.split()[0].decode(), "--approved-by", "ann")
     assert b"the text is erased" in done.stdout
     assert_gone(bench)
+
+
+def test_verify_reads_the_erased_texts_back(bench):
+    stated = apply(bench, upsert(summary=SAID))
+    ((whole,),) = sql(bench, "SELECT body FROM log WHERE id = ?", stated.mutation_id)
+    done = redact(bench)
+    assert done.verification.ok and done.verification.effects_checked
+    sql(bench, "UPDATE log SET body = ? WHERE id = ?", whole, stated.mutation_id)
+    assert bench.commit(done.plan_id, verify=True).verification.status == "degraded"

@@ -11,13 +11,12 @@ from workbench.session import Session
 from workbench.source import paths
 from workbench.source.languages.table import ending, language_of
 from workbench.source.listing import list_files
-from workbench.source.roles import DOC_ENDINGS, role
+from workbench.source.roles import DOC_ENDINGS, is_own_skill, role
 from workbench.source.text import Unreadable, source_text
 
 _TEXT = (*DOC_ENDINGS, ".txt", ".org", ".tex")
 _VIEWED = (".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg")
 _OFFICE = (".doc", ".docx", ".odt", ".rtf", ".ppt", ".pptx", ".odp", ".xls", ".xlsx", ".ods")
-_OWN_SKILL = "/skills/graph-workbench/"
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -67,7 +66,7 @@ def find_documents(session: Session, typed: Sequence[str]) -> Found:
 def _is_document(path: str) -> bool:
     is_for_tools = role(path) in ("manifest", "lock") or path.endswith("CMakeLists.txt")
     is_known = ending(path) in (*_TEXT, *_VIEWED, *_OFFICE)
-    return is_known and not is_for_tools and _OWN_SKILL not in path
+    return is_known and not is_for_tools and not is_own_skill(path)
 
 
 def read_document(root: Path, path: str) -> Document:
