@@ -2,7 +2,7 @@
 
 import re
 
-from workbench.source.languages.table import ending, language_of
+from workbench.source.languages.table import ending, family_of
 
 GENERIC = "RELATED_TO"
 _RELATIONS = {
@@ -30,20 +30,19 @@ _RELATIONS = {
 }
 PREDICATES = {name: predicate for predicate, names in _RELATIONS.items() for name in names}
 
-# Endings whose code calls each other directly, beyond those of one language in the index.
+# Languages whose code calls each other directly. One that nothing reads is given by its endings.
 _FAMILIES = {
-    "c": ".c .h .cc .cpp .cxx .hh .hpp .hxx .cu .cuh .m .mm .swift",
-    "dotnet": ".cs .fs .vb .razor .cshtml",
-    "elixir": ".ex .exs",
+    "c": "swift .cu .cuh .m .mm",
+    "csharp": ".fs .vb .razor .cshtml",
     "fortran": ".f .f90 .f95 .f03 .f08",
-    "java": ".kt .kts .scala .groovy",
-    "javascript": ".vue .svelte .astro .html .htm",
+    "java": "kotlin scala .groovy",
+    "javascript": "markup",
     "powershell": ".ps1 .psm1",
-    "python": ".ipynb .pyx",
-    "ruby": ".rb .rake .erb",
-    "shell": ".sh .bash .zsh",
+    "python": ".pyx",
+    "ruby": ".erb",
+    "shell": ".zsh",
 }
-_FAMILY_OF = {one: family for family, endings in _FAMILIES.items() for one in endings.split()}
+_FAMILY_OF = {one: family for family, members in _FAMILIES.items() for one in members.split()}
 
 
 def normalize_relation(relation: str) -> str:
@@ -57,5 +56,5 @@ def crosses_languages(one: str, other: str) -> bool:
 
 
 def _family(path: str) -> str:
-    language = language_of(path)
-    return _FAMILY_OF.get(ending(path)) or (language.name if language else ending(path))
+    language = family_of(path) or ending(path)
+    return _FAMILY_OF.get(language, language)
