@@ -23,6 +23,7 @@ from workbench.read.moved import Moved
 from workbench.read.moves import Moves, moves_near, moves_of
 from workbench.read.staleness import Staleness
 from workbench.session import Session
+from workbench.source.languages.export_names import export_key
 from workbench.store import log
 from workbench.store.joined import Joined
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
@@ -124,7 +125,7 @@ class Graph:
     def stored(self, text: str) -> Entity:
         """The entity under a key as typed, even a merged or retracted one."""
         key = self.normal_key(text)
-        if entity := self.state.entity(key):
+        if entity := self.state.entity(key) or self.state.entity(export_key(key)):
             return entity
         body = key.partition(":")[2] or key
         elsewhere = self.state.entities(

@@ -98,8 +98,9 @@ def symbol_names(outline: Outline | None) -> set[str]:
 
 def content_id(job: Job) -> str:
     """Return what identifies the parse of a file."""
-    checksum = sha256(job.data).hexdigest()[:32] + export_name(job.path)
-    return checksum + ending(parsed_as(job.path, job.data)) + ("!" if job.forced else "")
+    path = parsed_as(job.path, job.data)
+    checksum = sha256(job.data).hexdigest()[:32]
+    return checksum + export_name(path) + ending(path) + ("!" if job.forced else "")
 
 
 def language_in(content: str | None) -> Language | None:

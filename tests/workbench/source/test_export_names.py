@@ -26,7 +26,9 @@ def shop(root):
     save(root)
 
 
-@pytest.mark.parametrize("target", ["createHash", "create-hash.js#default"])
+@pytest.mark.parametrize(
+    "target", ["createHash", "create-hash.js#default", "code:shop:create-hash.js#default"]
+)
 def test_impact_finds_it(bench, shop, target):
     assert "code:shop:sign.js#sign" in [node.key for node in bench.impact(target).nodes]
     assert bench.show("code:shop:same.js#same").name == "same"
@@ -50,3 +52,24 @@ def test_knowledge_and_pins_follow_it(bench, root, shop, symbol):
 def test_a_citation_of_default_is_of_the_export():
     file = CitedFile("create-hash.js", f"// One\n\n{HASH}".encode())
     assert file.pin("default") == file.pin("createHash")
+
+
+def test_its_old_key_is_shown(bench, shop):
+    bench.build()
+    assert bench.show("code:shop:create-hash.js#default").name == "createHash"
+
+
+@pytest.mark.parametrize("name", ["digest", "index"])
+def test_renaming_its_file_changes_no_symbol(bench, root, shop, name):
+    git(root, "mv", "create-hash.js", f"{name}.js")
+    assert sum(unit.may_break_total for unit in bench.units().units) > 0
+    write(root, {"sign.js": USER.replace("create-hash", name)})
+    [unit] = bench.units().units
+    assert (unit.symbols, unit.may_break_total) == ([], 0)
+
+
+def test_scripts_with_the_same_text_keep_their_own_names(bench, root):
+    write(root, dict.fromkeys(("bin/one", "bin/two"), f"#!/usr/bin/env node\n{HASH}"))
+    bench.build()
+    for name in ("one", "two"):
+        assert bench.show(f"code:shop:bin/{name}#{name}").name == name

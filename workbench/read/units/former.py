@@ -69,6 +69,7 @@ class Former:
         edit = self._edits.get(path)
         if edit is None:
             return key
+        symbol = symbol and edit.name_after(symbol)
         is_known = not edit.after.outline.skipped
         if not edit.change.after or (symbol and is_known and symbol not in edit.after.kinds):
             return None
@@ -87,7 +88,7 @@ class Former:
         edit = self._edits.get(path)
         if edit is None or edit.after.outline.skipped:
             return line
-        name, own = name_of(row.object), edit.after.numbers.get(symbol or TOP, [])
+        name, own = name_of(row.object), edit.after.numbers.get(edit.name_after(symbol or TOP), [])
         for text, number in self._sides.unresolved.get(edit.path, ()):
             if name in _words(text) and number in own:
                 return number

@@ -8,6 +8,7 @@ from rapidfuzz.distance import LCSseq
 
 from workbench.source.diff.files import Change, Version
 from workbench.source.diff.revision import Parses
+from workbench.source.languages.export_names import DEFAULT, export_name, with_outermost
 from workbench.source.languages.table import Language, language_of, parsed_as
 from workbench.source.parsing import Outline
 
@@ -62,7 +63,11 @@ class Edit:
     def __init__(self, change: Change, old: Outline, new: Outline) -> None:
         self.change, self.path = change, change.last.path
         self.language = _language(change.last)
-        self.before, self.after = Text(change.before, old), Text(change.after, new)
+        self._exports = _nameless_export(change.before, old), _nameless_export(change.after, new)
+        # Both versions name each symbol as it is called after the change.
+        symbols = [(self.name_after(one[0]), *one[1:]) for one in old.symbols]
+        self.before = Text(change.before, old._replace(symbols=symbols))
+        self.after = Text(change.after, new)
         self.gap = new.skipped or new.note  # why the parts may be wrong or missing
         if not self.gap and (reason := old.skipped or old.note):
             self.gap = f"before this change: {reason}" if change.after else reason
@@ -80,6 +85,11 @@ class Edit:
         if self.is_top_changed:
             rest = max(self.size - sum(part.size for part in self.parts), 0)
             self.parts.insert(0, Part(TOP, "file", change.status, rest))
+
+    def name_after(self, symbol: str) -> str:
+        """Return what an old symbol is called now. A nameless export is renamed with its file."""
+        old, new = self._exports
+        return with_outermost(symbol, old, new) if old and new else symbol
 
     def _symbols(self) -> list[Part]:
         old, new, parts = self.before, self.after, []
@@ -132,6 +142,17 @@ def edits(changes: list[Change], parses: Parses) -> list[Edit]:
     contents = parses.load((one.path, data) for one, data in sources.items())
     outlines |= zip(sources, map(parses.outline, contents), strict=True)
     return [Edit(change, outlines[change.before], outlines[change.after]) for change in changes]
+
+
+def _nameless_export(version: Version | None, outline: Outline) -> str | None:
+    """Return the symbol that stands for the function or class of `module.exports =`."""
+    if version is None:
+        return None
+    names = DEFAULT, export_name(version.path)
+    for name, _, first, _, _ in outline.symbols:
+        if name in names and "module.exports" in "".join(version.lines()[first - 1 : first]):
+            return name
+    return None
 
 
 def _language(version: Version) -> Language | None:

@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from workbench.source.languages.export_names import export_name
-from workbench.source.languages.table import ending
+from workbench.source.languages.table import ending, parsed_as
 from workbench.store.memo import Memo
 
 if TYPE_CHECKING:
@@ -29,7 +29,9 @@ class Parses:
         return data is None or bool(self._remembered("has_errors", path, data))
 
     def _remembered(self, attribute: str, path: str, data: bytes) -> Any:
-        question = f"{attribute} {export_name(path)}{ending(path)} {sha256(data).hexdigest()[:32]}"
+        named = parsed_as(path, data)
+        checksum = sha256(data).hexdigest()[:32]
+        question = f"{attribute} {export_name(named)}{ending(named)} {checksum}"
         if self._memo.get(question) is None:
             self._memo.put(question, getattr(self.file(path, data), attribute))
         return self._memo.get(question)

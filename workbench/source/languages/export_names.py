@@ -6,6 +6,8 @@ The first release called it `default`, and keys and citations that say so still 
 
 import re
 
+from ontology import keys
+
 DEFAULT = "default"
 _FILE = re.compile(r"(?:^|/)([A-Za-z_][A-Za-z0-9_-]*)\.c?js$")
 _HYPHEN = re.compile(r"-+(.?)")
@@ -21,5 +23,19 @@ def export_name(path: str) -> str:
 
 def with_export_name(symbol: str, path: str, former: str = DEFAULT) -> str:
     """If a symbol is `former` or lies within it, return it under the export name of a path."""
+    return with_outermost(symbol, former, export_name(path))
+
+
+def export_key(key: str) -> str:
+    """Return the key that a code key with `default` stands for, and any other as it is."""
+    file, _, symbol = key.partition("#")
+    if not symbol or not key.startswith(keys.CODE):
+        return key
+    path, _ = keys.code_place(key)
+    return f"{file}#{with_export_name(symbol, path)}"
+
+
+def with_outermost(symbol: str, old: str, new: str) -> str:
+    """Replace the first part of a qualified name, if that part is `old`."""
     first, dot, rest = symbol.partition(".")
-    return export_name(path) + dot + rest if first == former else symbol
+    return new + dot + rest if first == old else symbol
