@@ -30,7 +30,8 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
     resolved_share = counts["resolved"] / inside if inside else None
     language_gaps = list_gaps(outcome.findings.language_gaps, limit)
     outlined = sum(gap.files for gap in language_gaps if gap.status == "outline")
-    unread = sum(gap.files for gap in language_gaps) - outlined
+    partial = sum(gap.files for gap in language_gaps if gap.status == "partial")
+    unread = sum(gap.files for gap in language_gaps) - outlined - partial
     files = Files(
         listed=len({*checkout.files, *checkout.listing.skipped}),
         indexed=counts["indexed"],
@@ -38,6 +39,7 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
         skipped=totals["skipped"],
         source=counts["indexed"] + unread,
         outlined=outlined,
+        partial=partial,
         unread=unread,
     )
     status = "up_to_date" if outcome.diff is None else "built" if outcome.is_new else "updated"
@@ -73,7 +75,7 @@ def report(session: Session, outcome: Outcome, dry_run: bool, limit: int) -> Bui
 
 def _coverage(resolved_share: float | None, files: Files) -> float | None:
     """Return the share of references resolved, times the share of source files read in full."""
-    lacking = files.outlined + files.unread
+    lacking = files.outlined + files.partial + files.unread
     if resolved_share is None and not lacking:
         return None
     share = (1 if resolved_share is None else resolved_share) * (1 - lacking / max(files.source, 1))

@@ -54,7 +54,7 @@ def _build_lines(result: "Build") -> Iterator[Line]:
 
 def _coverage(result: "Build", share: float) -> str:
     files = result.files
-    in_full = files.source - files.outlined - files.unread
+    in_full = files.source - files.outlined - files.partial - files.unread
     read = f"{in_full:,} of {count(files.source, 'source file')} read in full; "
     # Rounding must not make a gap look like none.
     return (
@@ -67,8 +67,9 @@ def _coverage(result: "Build", share: float) -> str:
 
 def _language_lines(gaps: list["LanguageGap"]) -> Iterator[Line]:
     for status, title in GAP_TITLES.items():
-        # Skipped files have a list of their own, with each one's reason.
-        if status != "skipped" and (some := [gap for gap in gaps if gap.status == status]):
+        some = [gap for gap in gaps if gap.status == status]
+        # Skipped and partly read files have lists of their own, with each one's reason.
+        if some and status not in ("skipped", "partial"):
             yield f"{title} ({sum(gap.files for gap in some):,})", "yellow"
             for gap in some:
                 paths = gap.paths[:_PATHS_A_LANGUAGE]

@@ -14,13 +14,15 @@ from plans.secrets import mask
 from plans.text import clip
 from workbench.errors import GraphError
 from workbench.read import arguments
+from workbench.results.wording import language_gap_sentences
 from workbench.session import Session
 from workbench.source import paths
 from workbench.source.cited_files import CitedFiles
-from workbench.source.languages.export_names import with_export_name
+from workbench.source.languages.export_names import export_key
 from workbench.source.languages.table import LANGUAGES, Language, ending, language_of
 from workbench.source.pins.base import Missing
 from workbench.source.repo import repo_name
+from workbench.store.cache import Cache
 from workbench.store.query import Query
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 
@@ -154,6 +156,8 @@ class Code:
                 },
                 next_action=command("impact", short(found[0])),
             )
+        from workbench.source.language_gaps import list_gaps, stored_gaps
+
         matches = self._near(text)
         help_ = did_you_mean(matches, "")
         path = paths.relative(self.session.workspace.root, text)
@@ -161,9 +165,11 @@ class Code:
             help_ = "It is outside the workspace."
         elif os.path.lexists(self.session.workspace.root / path):
             help_ = f"It is on disk, but {self.session.gaps.get(path, 'it is ignored, excluded or empty')}."
+        gaps = list_gaps(stored_gaps(Cache(self.store.db)))
+        unread = language_gap_sentences([gap for gap in gaps if gap.status != "outline"])
         raise GraphError(
             "not_found",
-            f"The index has no file or symbol {text}. {help_}".strip(),
+            " ".join(filter(None, [f"The index has no file or symbol {text}.", help_, *unread])),
             detail={"near_matches": matches},
             next_action=command("impact", matches[0]) if matches else command("build"),
         )
@@ -179,9 +185,10 @@ class Code:
     def _exact(self, text: str) -> list[str]:
         if text.lower().startswith(keys.CODE):
             try:
-                return [entity.key for entity in self.snapshot.entities([keys.normalize(text)])]
+                key = keys.normalize(text)
             except keys.BadKey:
                 return []
+            return [one for one in (key, export_key(key)) if self.entity(one)][:1]
         root = self.session.workspace.root
         for typed, symbol in self._splits(text):
             # As in a shell, a path starts at the current folder. Replies give paths from the root.
@@ -192,7 +199,7 @@ class Code:
                 if symbol.lstrip("L").isdecimal():
                     return [self._at_line(file, int(symbol.lstrip("L")))]
                 key = keys.code_key(self.repo, path, symbol)
-                for one in (key, keys.code_key(self.repo, path, with_export_name(symbol, path))):
+                for one in (key, export_key(key)):
                     if self.entity(one):
                         return [one]
                 ending = "." + key.partition("#")[2]

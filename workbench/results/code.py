@@ -10,6 +10,7 @@ class Files(Model):
     skipped: int
     source: int = 0  # in a programming language, read or not
     outlined: int = 0  # of those, read only in outline; `indexed` counts them too
+    partial: int = 0  # of those, read only in part, as with a syntax error; `indexed` too
     unread: int = 0  # of those, not read at all
 
 
@@ -17,9 +18,10 @@ class LanguageGap(Model):
     """Source files of one language whose calls and references the index lacks."""
 
     language: str
-    # outline: only symbols and imports were read. The others were not read at all: nothing reads
-    # that language, its grammar is not installed, or each was skipped for a reason of its own.
-    status: Literal["outline", "unsupported", "not_installed", "skipped"]
+    # outline: only symbols and imports were read. partial: some of each file was not read. The
+    # others were not read at all: nothing reads that language, its grammar is not installed, or
+    # each was skipped for a reason of its own.
+    status: Literal["outline", "partial", "unsupported", "not_installed", "skipped"]
     files: int
     paths: list[str]  # the first of them
     remedy: str | None = None  # how to get them read

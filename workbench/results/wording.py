@@ -10,6 +10,7 @@ GAP_TITLES = {
     "unsupported": "Not read, as no parser knows the language",
     "not_installed": "Not read, as the grammar is not installed",
     "skipped": "Not read, as they were skipped",
+    "partial": "Read only in part",
     "outline": "Read only in outline, without calls or references",
 }
 

@@ -30,7 +30,9 @@ def _status(tree: "FileTree", path: str) -> str | None:
         return "unsupported"
     if outline.skipped:
         return "skipped" if language.is_installed else "not_installed"
-    return "outline" if language.is_outlined else None
+    if language.is_outlined:
+        return "outline"
+    return "partial" if outline.note else None
 
 
 def stored_gaps(cache: Cache) -> PathsByGap:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from workbench.errors import GraphError
+
 from helpers import git, run, write
 
 PYTHON = {"a.py": "import b\n", "b.py": "x = 1\n"}
@@ -60,3 +62,36 @@ def test_units_speak_of_the_commit_that_they_end_at(bench, root):
     commit_all(root)
     (root / "t.pl").unlink()
     assert told(bench.units(to_ref="HEAD").language_gaps) == [("Perl", "unsupported", 1)]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "language", "status"),
+    [
+        ("bin/sum", "#!/usr/bin/awk -f\n{ print }\n", "Other script", "unsupported"),
+        ("bin/plot", "#!/usr/bin/env Rscript\n1\n", "R", "unsupported"),
+        ("form.cgi", "#!/usr/bin/perl\n1;\n", "Perl", "unsupported"),
+        ("Jenkinsfile", "pipeline {}\n", "Groovy", "unsupported"),
+        ("guide.mdx", "import A from './A'\n\n<A />\n", "MDX's code", "unsupported"),
+        ("study.ipynb", "{", "Jupyter notebook", "skipped"),
+        ("broken.py", "def f(:\n", "Python", "partial"),
+        ("A.vue", '<template lang="pug">p</template>', "JavaScript or TypeScript", "partial"),
+        ("a.html", "<script type=module>import {f} from './f.js'</script>", "HTML", "partial"),
+    ],
+)
+def test_code_that_is_not_read_lowers_coverage(bench, root, path, text, language, status):
+    write(root, PYTHON | {path: text, "b.html": "<script>go()</script> from './x'", "NOTE": "#\n"})
+    built = bench.build()
+    assert told(built.language_gaps) == [(language, status, 1)]
+    assert built.coverage == 0.75
+
+
+@pytest.mark.parametrize("path", ["form.cgi", "bin/tool-1.2"])
+def test_a_script_whose_ending_names_no_language_is_read(bench, root, path):
+    write(root, PYTHON | {path: "#!/usr/bin/env python3\nimport b\n"})
+    assert path in [node.path for node in bench.impact("b.py").nodes]
+
+
+def test_a_symbol_that_is_not_found_may_be_in_an_unread_file(bench, root):
+    write(root, PYTHON | OTHERS)
+    with pytest.raises(GraphError, match=r"no file or symbol main\..*Haskell \(5 files\)"):
+        bench.impact("main")

@@ -1,6 +1,7 @@
 """Builds and reads of a repository in languages that are read in outline."""
 
 from workbench.source.languages import table
+from workbench.source.pins.outline import parts_of
 
 from helpers import apply, git, link, needs_grammar, run, write
 
@@ -64,6 +65,24 @@ def test_a_missing_grammar_is_named_and_a_new_one_is_used(bench, root, tmp_path,
     (tmp_path / "site/tree_sitter_later-1.dist-info").mkdir()
     monkeypatch.syspath_prepend(tmp_path / "site")
     assert bench.build().symbols == 2
+
+
+def test_without_its_grammar_a_pin_follows_its_file(bench, root, monkeypatch):
+    needs_grammar("a.rs")
+    write(root, {"till.rs": "pub fn total() -> u32 {\n    17\n}\n"})
+    commit_all(root)
+    evidence = [{"source_ref": "file:till.rs#total"}]
+    apply(bench, link("service:shop", "DEPENDS_ON", "service:tax", evidence=evidence))
+    git(root, "mv", "till.rs", "cash.rs")
+    commit_all(root)
+    rust = table.LANGUAGES["rust"]._replace(grammar="tree_sitter_absent")
+    monkeypatch.setitem(table.LANGUAGES, "rust", rust)
+    monkeypatch.setitem(table._BY_ENDING, ".rs", rust)
+    monkeypatch.setattr("workbench.source.parsing.can_fork", lambda: True)
+    parts_of.cache_clear()
+    assert not bench.quality("stale-facts").findings
+    write(root, {"cash.rs": "pub fn total() -> u32 {\n    18\n}\n"})
+    assert len(bench.quality("stale-facts").findings) == 1
 
 
 def test_a_script_with_no_ending_is_read_or_named(bench, root):

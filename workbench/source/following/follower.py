@@ -165,7 +165,12 @@ class Follower:
         files = self.follow(Place(place.path) for place in unknown)
         for place in unknown:
             file = files[Place(place.path)]
-            if file.place and self._now.has(new := Place(file.place.path, place.symbol)):
+            if not file.place:
+                continue
+            new = Place(file.place.path, place.symbol)
+            # Without its grammar, for one, a file cannot show that it still has the symbol.
+            may_be_hidden = file.status == "moved" and self._now.is_partial(new.path)
+            if may_be_hidden or self._now.has(new):
                 trails[place] = Trail("moved", new, file.commit)
         return {place: self._doubt_if_unparsed(place, trail) for place, trail in trails.items()}
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from workbench.errors import GraphError
+from workbench.source.languages.table import language_of
 from workbench.source.place import Place, Trail
 
 
@@ -31,7 +32,11 @@ def failed(error: GraphError) -> Trail:
 
 
 def unparsed(path: str) -> Trail:
-    return Trail("unknown", reason=f"{path} does not parse, so not all its symbols are known")
+    language = language_of(path)
+    why = "does not parse"
+    if language and not language.is_installed:
+        why = "is in a language whose grammar is not installed"
+    return Trail("unknown", reason=f"{path} {why}, so not all its symbols are known")
 
 
 def from_json(answer: Any) -> Trail:

@@ -83,13 +83,21 @@ _INTERPRETERS = {
     "ruby": ".rb",
     "perl": ".pl",
     "elixir": ".exs",
+    "fish": ".fish",
+    "pwsh": ".ps1",
+    "Rscript": ".r",
 }
-_SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#!([^\r\n]{1,250})")
+OTHER_SCRIPT = ".shebang"  # stands for any interpreter that is not listed
+_SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#!(?!\[)([^\r\n]{1,250})")
+_BY_NAME = {"Rakefile": ".rb", "Jenkinsfile": ".groovy"}
+_SAY_NO_LANGUAGE = (".cgi", ".fcgi", ".command")
 
 
 def ending(path: str) -> str:
+    """Return the ending that tells a file's kind. `run.cgi` and `tool-1.2` have none."""
     lowered = path.lower()
-    return BLADE if lowered.endswith(BLADE) else posixpath.splitext(lowered)[1]
+    found = BLADE if lowered.endswith(BLADE) else posixpath.splitext(lowered)[1]
+    return "" if found in _SAY_NO_LANGUAGE or found[1:].isdecimal() else found
 
 
 def language_of(path: str) -> Language | None:
@@ -105,12 +113,14 @@ def family_of(path: str) -> str | None:
 
 
 def parsed_as(path: str, data: bytes) -> str:
-    """Return the path, and if it has no ending, add the one that its `#!` line stands for."""
-    shebang = _SHEBANG.match(data)
-    if not shebang or ending(path):
+    """Return the path, and if it has no ending, add the one that its `#!` line or name gives."""
+    if ending(path):
         return path
+    shebang = _SHEBANG.match(data)
+    if not shebang:
+        return path + _BY_NAME.get(posixpath.basename(path), "")
     # The interpreter may follow `env -S` or a launcher, as in `uv run node`.
     words = shebang[1].decode(errors="replace").split()
     programs = [posixpath.basename(word).rstrip("0123456789.") for word in words]
     endings = [_INTERPRETERS[name] for name in programs if name in _INTERPRETERS]
-    return path + endings[-1] if endings else path
+    return path + (endings[-1] if endings else OTHER_SCRIPT)

@@ -1,6 +1,6 @@
 """What people call the language of a source file, whether it is read or not."""
 
-from workbench.source.languages.table import Language, ending, language_of
+from workbench.source.languages.table import NOTEBOOK, OTHER_SCRIPT, Language, ending, language_of
 
 # Those that are not just the row's name with a capital.
 _READ = {
@@ -19,8 +19,12 @@ _UNREAD = {
     "Ada": ".adb .ads",
     "Apex": ".trigger .apex",
     "Assembly": ".asm .s",
+    "AWK": ".awk",
     "Batch": ".bat .cmd",
+    "Bazel": ".bzl",
+    "C++ module or Arduino sketch": ".cppm .ixx .ino",
     "Clojure": ".clj .cljc .cljs",
+    "CMake": ".cmake",
     "COBOL": ".cbl .cob .cpy",
     "CoffeeScript": ".coffee",
     "Crystal": ".cr",
@@ -31,6 +35,7 @@ _UNREAD = {
     "EJS": ".ejs",
     "Elm": ".elm",
     "ERB": ".erb",
+    "Ember template": ".gjs .gts",
     "Erlang": ".erl .hrl",
     "F#": ".fs .fsi .fsx",
     "fish": ".fish",
@@ -46,25 +51,33 @@ _UNREAD = {
     "JSP": ".jsp",
     "Julia": ".jl",
     "Lisp or Scheme": ".lisp .el .ss .rkt",
+    "Liquid": ".liquid",
     "Luau": ".luau",
+    "Marko": ".marko",
+    "MDX's code": ".mdx",
     "Mojo": ".mojo",
     "Nim": ".nim",
     "Nix": ".nix",
+    "Nunjucks": ".njk",
     "Objective-C or MATLAB": ".m .mm",
     "OCaml": ".ml .mli",
+    "Odin": ".odin",
+    "Other script": OTHER_SCRIPT,
     "Pascal": ".pas .dpr",
     "Perl": ".pl .pm",
     "PowerShell": ".ps1 .psm1",
     "Protocol Buffers": ".proto",
     "Pug": ".pug",
     "PureScript": ".purs",
-    "R": ".r .rmd",
+    "R": ".r .rmd .qmd",
     "Razor": ".razor .cshtml",
     "ReScript": ".res .resi",
     "Sass or Stylus": ".sass .styl",
     "Shader": ".glsl .hlsl .wgsl .metal .vert .frag",
     "Solidity": ".sol",
     "Tcl": ".tcl",
+    "Thrift": ".thrift",
+    "Vala": ".vala",
     "Verilog": ".v .sv .svh",
     "VHDL": ".vhd .vhdl",
     "Vim script": ".vim",
@@ -77,6 +90,8 @@ _BY_ENDING = {one: title for title, endings in _UNREAD.items() for one in ending
 
 def language_title(path: str) -> str | None:
     """Return the name of a file's language, or None if the file is not source code."""
+    if ending(path) == NOTEBOOK:
+        return "Jupyter notebook"  # which need not be in Python
     if language := language_of(path):
         return title_of(language)
     return _BY_ENDING.get(ending(path))

@@ -88,6 +88,8 @@ _LOADS = {
     **dict.fromkeys(("script", "audio", "track", "iframe", "embed", "input"), ("src",)),
 }
 _LOADING_LINK = re.compile(r"stylesheet|icon|preload|prefetch|manifest|import", _I)
+_SCRIPT = re.compile(r"<script\b[^<>]*+>(.*?)(?:</script|\Z)", _I | re.DOTALL)
+_LOCAL_IMPORT = re.compile(r"""\b(?:from|import|require)\s*+\(?\s*+["'](?:\.\.?/|/(?!/))""")
 
 
 def read_page(text: str) -> tuple[list[tuple[str, str, int]], bool, str]:
@@ -104,6 +106,11 @@ def read_page(text: str) -> tuple[list[tuple[str, str, int]], bool, str]:
     base = next((name for _, kind, name in elements if kind == "base"), "")
     found += [(at, kind, name) for at, kind, name in elements if kind != "base"]
     return numbered(text, found), is_template, base
+
+
+def imports_inline(text: str) -> bool:
+    """Return whether a script within a page imports a module by its path."""
+    return any(_LOCAL_IMPORT.search(script[1]) for script in _SCRIPT.finditer(text))
 
 
 def _blank_out(text: str, spans: list[_Span], filler: str) -> str:
