@@ -6,7 +6,7 @@ import pytest
 from test_build import assert_equals_a_clean_build
 
 from workbench.source.languages.base import CALLS, IMPORTS
-from workbench.source.languages.table import parsed_as
+from workbench.source.languages.table import OTHER_SCRIPT, parsed_as
 from workbench.source.pins.file import CitedFile
 
 from helpers import git, write
@@ -179,7 +179,7 @@ def test_a_pin_covers_what_the_code_means(path, old, new, fragment, status):
         ("\ufeff#! /usr/bin/env node\r", ".js"),
         ("#!/usr/bin/env -S deno run --allow-read", ".ts"),
         ("#!/usr/bin/php", ".php"),
-        ("#!/usr/bin/awk -f", ""),
+        ("#!/usr/bin/awk -f", OTHER_SCRIPT),
         ("# python", ""),
     ],
 )

@@ -72,6 +72,10 @@ def test_spaces_in_strings_and_the_order_of_operations_count(ending):
     ("ending", "before", "after", "expected"),
     [
         ("rs", "g(0x10, (a), vec![1, 2])", "g(\n16,\na,\nvec![1, 2,],\n)", "same"),
+        ("kt", "val v = a - b", "val v = a\n- b", "changed"),
+        ("kt", "val v = a[b]", "val v = a\n[b]", "changed"),
+        ("kt", "val v = a - b", "val v = a -\nb", "same"),
+        ("kt", "g(a - b)", "g(a\n- b)", "same"),
         ("rs", "let (x,) = a;", "let (x) = a;", "changed"),
         ("rs", "vec![1; 2]", "vec![1, 2]", "changed"),
         ("rs", "g(a)", "g(a);", "changed"),

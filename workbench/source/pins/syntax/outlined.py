@@ -61,6 +61,8 @@ class Rules(Walk):
             self.comment(node)
         elif node in marked["optional"] or (node.type == "," and self._is_trailing(node, parent)):
             pass
+        elif node in marked["breaks"] and self._starts_statement(node):
+            self.emit(f"\n{text(node)}", node)
         elif node in marked["quoted"]:
             self.emit(f'"{_unquoted(text(node))}', node)
         elif node in marked["text"]:
@@ -96,6 +98,17 @@ class Rules(Walk):
             first = above + gap.count(b"\n", 0, len(gap) - len(gap.lstrip()))
             words = " ".join(self.tokens[count].text.split())
             self.tokens[count] = Token(words, first, above + gap.rstrip().count(b"\n"))
+
+    def _starts_statement(self, token: Node) -> bool:
+        """Whether a token starts a line outside round and square brackets, where lines run on."""
+        if not token.prev_sibling or end_line(token.prev_sibling) == line(token):
+            return False
+        around = token.parent
+        while around and not self.is_list(around):
+            if around.children[0].type in ("(", "["):
+                return False
+            around = around.parent
+        return True
 
     def _is_trailing(self, comma: Node, parent: Node) -> bool:
         """Whether a comma only ends a list. That of `(x,)` makes a tuple."""

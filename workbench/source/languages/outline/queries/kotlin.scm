@@ -18,4 +18,6 @@
 [(number_literal) (float_literal)] @number
 (parenthesized_expression) @brackets
 ";" @optional
+(binary_expression ["+" "-"] @breaks)
+(index_expression "[" @breaks)
 ((line_comment) @directive (#match? @directive "ktlint-|noinspection"))
