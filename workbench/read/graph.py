@@ -23,6 +23,7 @@ from workbench.read.moved import Moved
 from workbench.read.moves import Moves, moves_near, moves_of
 from workbench.read.staleness import Staleness
 from workbench.session import Session
+from workbench.source.languages.export_names import export_key
 from workbench.store import log
 from workbench.store.joined import Joined
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
@@ -126,7 +127,7 @@ class Graph:
     def stored(self, text: str) -> Entity:
         """The entity under a key as typed, even a merged or retracted one."""
         key = self.normal_key(text)
-        if entity := self.state.entity(key):
+        if entity := self.state.entity(key) or self.state.entity(export_key(key)):
             return entity
         if command := _SHOWN_BY.get(key.partition(":")[0]):
             message = f"{key} is no entity. `graph {command} show` has it."
