@@ -4,6 +4,8 @@ Methods import what they use, since agents start the command hundreds of times a
 """
 
 from workbench.api.code import Code
+from workbench.api.corrections import Corrections
+from workbench.api.inbox import InboxItems
 from workbench.api.reading import Reading
 from workbench.api.review import Review
 from workbench.api.search import Search
@@ -12,7 +14,7 @@ from workbench.api.upkeep import Upkeep
 from workbench.api.writing import Writing
 
 
-class Workbench(Writing, Reading, Search, Code, Trials, Review, Upkeep):
+class Workbench(Writing, Reading, Search, Code, Trials, Review, Corrections, InboxItems, Upkeep):
     """The graph of the workspace that holds `path`.
 
     It keeps no connection open, so it needs no closing, and threads may share it.
