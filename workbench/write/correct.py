@@ -13,7 +13,7 @@ from workbench.results.plan import Plan
 from workbench.session import Session
 from workbench.write.confirm import live_claims, renewed_evidence
 from workbench.write.corrections import is_claim_key, submit_for_key
-from workbench.write.people import checked_text
+from workbench.write.people import checked_text, proposer
 
 
 class Correction(NamedTuple):
@@ -42,7 +42,8 @@ def correct(session: Session, key: str, wanted: Correction) -> Plan:
             if new == old
             else _replacement(row, old, new, wanted)
         )
-    return submit_for_key(session, "correct", key, operations, [], None)
+    # The words are the caller's own, so someone else has to approve them.
+    return submit_for_key(session, "correct", key, operations, [], None, proposer(session))
 
 
 def _wanted_fact(graph: Graph, old: Fact, wanted: Correction) -> Fact:

@@ -56,10 +56,11 @@ def submit_for_key(
     operations: list[Json],
     notes: list[Issue],
     by: Approver | None,
+    name: str = PRODUCT,
 ) -> Plan:
-    """Propose the ops that a command made for a claim or entity, and commit them if `by` is given."""
+    """Propose, as `name`, a command's ops for a claim or entity. Commit them if `by` is given."""
     try:
-        return _submit(session, command, operations, notes, by)
+        return _submit(session, command, operations, notes, by, name)
     except GraphError as error:
         if isinstance(error.detail, Plan) and error.detail.status == "invalid":
             # The user wrote no payload, so advice on its ops would only puzzle.
@@ -88,15 +89,20 @@ def dismiss(session: Session, finding_id: str, reason: str, by: Approver | None)
     with session.memory.db.reading():
         graph = Graph.of_memory(session)
         operation = dismissals.dismissal_op(graph, find_finding(graph, finding_id), reason)
-    return _submit(session, "dismiss", [operation], [], by)
+    return _submit(session, "dismiss", [operation], [], by, PRODUCT)
 
 
 def _submit(
-    session: Session, command: str, operations: list[Json], notes: list[Issue], by: Approver | None
+    session: Session,
+    command: str,
+    operations: list[Json],
+    notes: list[Issue],
+    by: Approver | None,
+    name: str,
 ) -> Plan:
     author = {"harness": PRODUCT, "surface": command, "user": proposer(session)}
     payload = {"operations": operations, "created_by": author}
-    plan = raise_if_dead(session, propose(session, payload, None, notes, name=PRODUCT))
+    plan = raise_if_dead(session, propose(session, payload, None, notes, name=name))
     if by is None:
         return plan_view(session, plan)
     try:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from workbench import Workbench
+
 from helpers import (
     BOTH_STORES,
     CACHE,
@@ -44,6 +46,14 @@ def test_rewording_keeps_the_claim_and_pins_the_code_anew(bench, stale):
     commit(bench, plan)
     found = bench.claim(stale)
     assert (found.claim.description, found.claim.stale, found.total) == ("9 s.", False, 0)
+
+
+def test_whoever_words_a_correction_cannot_approve_it(bench):
+    (key,) = apply(bench, link()).claim_keys
+    plan = Workbench(bench.root, actor="ann").correct(key, reason="It is the queue.", object=QUEUE)
+    assert refused(bench.approve, plan.plan_id, by="ann").code == "self_approval"
+    commit(bench, plan)
+    assert bench.show(SHOP).relations[0].claims[0].stated_by == "ann"
 
 
 @pytest.mark.parametrize(("ended", "before"), [(False, "team:blue"), (True, "team:red")])
