@@ -53,15 +53,18 @@ def run_reports(
     report: str,
     subgraph: str | None = None,
     options: Options = Options(),  # noqa: B008
+    until: str | None = None,
 ) -> Audit:
+    """Run one report or all. With `until`, skip those after the one that has that finding."""
     chosen = _chosen(report)
     if not 0 <= options.threshold <= 1:
         raise arguments.bad(f"--threshold must be from 0 to 1, not {options.threshold}.")
     graph = Graph.of_memory(session)
-    found = {
-        one.name: _within(session, subgraph, list(one.load().scan(graph, options)))
-        for one in chosen
-    }
+    found: dict[str, list[Finding]] = {one.name: [] for one in chosen}
+    for one in chosen:
+        found[one.name] = _within(session, subgraph, list(one.load().scan(graph, options)))
+        if until and any(finding.id == until for finding in found[one.name]):
+            break
     dismissible = [one for findings in found.values() for one in findings if not one.remedy]
     dismissed = dismissed_ids(graph, dismissible)
     return Audit(
@@ -121,9 +124,11 @@ def quality(
         raise arguments.bad("A mirror's URL goes after --mirror.")  # it may hold a password
     address = None if mirror is None else _address(mirror, report)
     base = None if since is None else _merge_base(session, since, report)
-    audit = run_reports(session, report, subgraph, Options(threshold, address, base))
+    typed = Graph.normal_key(about) if about else ""
+    finding_id = typed if typed.startswith("finding:") else None
+    audit = run_reports(session, report, subgraph, Options(threshold, address, base), finding_id)
     if about is not None:
-        keys = _keys_for(session, about)
+        keys = {finding_id} if finding_id else _keys_for(session, about)
         audit = Audit(*(_about(keys, group) for group in audit))
     found = audit.dismissed if dismissed else audit.findings
     remedy = next((one.remedy for findings in found.values() for one in findings if one.remedy), ())
@@ -175,10 +180,8 @@ def quality(
 
 
 def _keys_for(session: Session, typed: str) -> set[str]:
-    """Return the keys that stand for a finding, claim or entity. An unknown one is refused."""
+    """Return the keys that stand for a claim or entity. An unknown one is refused."""
     key = Graph.normal_key(typed)
-    if key.startswith("finding:"):
-        return {key}
     graph = Graph.at(session)
     if key.startswith("claim:"):
         return {assertions_of_claim(graph, key)[0].claim_key}

@@ -142,3 +142,12 @@ def test_findings_are_listed_by_what_they_are_about(bench):
     (dismissed,) = bench.quality(dismissed=True).findings
     assert bench.show(dismissed.dismissal).summary == "It is a guess."
     assert (bench.quality(about=QUEUE).total, bench.quality().total) == (0, 1)
+
+
+def test_the_search_for_one_finding_ends_at_its_report(bench, monkeypatch):
+    apply(bench, link(confidence=0.2), link(target=QUEUE, confidence=0.2))
+    wanted = bench.quality().findings[1]
+    monkeypatch.delattr("workbench.quality.drift.scan")  # the last report, which reads the log
+    found = bench.quality(about=wanted.finding_id)
+    assert found.findings == [wanted]
+    assert found.metrics["quality_counts"]["projection_drift"] == 0
