@@ -23,7 +23,7 @@ from workbench.source.evidence import Sources, is_watched
 from workbench.store import plan_table
 
 _MOST_CITED, _MOST_LINES, _LINE_WIDTH = 50, 40, 2000
-_MOST_CONFLICTS = 100
+_MOST_CONFLICTS, _MOST_DIFFS = 100, 5
 
 
 def list_plans(
@@ -101,6 +101,8 @@ def show_plan(session: Session, plan_id: str, limit: int, with_payload: bool) ->
     if plan.work and plan.status in OPEN:
         result.similar = list(similar_rules(Graph.at(session), plan.work))
     sources = sources_of(session, plan)
+    if plan.work:
+        _add_diffs(result.conflicts, sources, plan.work)
     cited = list(islice(_cited(sources, plan.work), _MOST_CITED + 1)) if plan.work else []
     result.cited = cited[:_MOST_CITED]
     if len(cited) > _MOST_CITED:
@@ -111,6 +113,21 @@ def show_plan(session: Session, plan_id: str, limit: int, with_payload: bool) ->
         if one.stale_reason
     ]
     return result
+
+
+def _add_diffs(conflicts: list[results.Conflict], sources: Sources, work: Work) -> None:
+    """Show how the cited text changed. Each diff reads git's history, so only a few are made."""
+    changed = [one for one in conflicts if one.kind == "evidence"]
+    if not changed:
+        return
+    from workbench.source.blame import Blamer
+
+    blamer = Blamer(sources)
+    items = {item["source_ref"]: item for item in work.pre.cited if sources.change(item)}
+    for conflict in changed[:_MOST_DIFFS]:
+        conflict.diff, _, conflict.note = blamer.blame(items[conflict.about])
+    for conflict in changed[_MOST_DIFFS:]:
+        conflict.note = f"Only the first {_MOST_DIFFS} cited texts are compared."
 
 
 def operations_of(session: Session, plan: Plan) -> list[Json]:

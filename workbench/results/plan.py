@@ -50,6 +50,8 @@ class Conflict(Model):
     expected: Any  # when the plan was proposed
     found: Any
     wanted: Any  # what the plan would leave
+    diff: str | None = None  # of cited text: unified, as it was proposed and as it is now
+    note: str = ""  # what that diff lacks, or why there is none
 
 
 class Change(Model):

@@ -1,7 +1,5 @@
 """The page of a claim, and keeping, withdrawing or correcting it."""
 
-from typing import NamedTuple
-
 from starlette.responses import Response
 
 from workbench.errors import bad
@@ -11,11 +9,6 @@ from workbench.web.outcomes import approver, check_unchanged, to_plan
 from workbench.web.request import Request
 from workbench.web.steps import Step
 from workbench.web.text import entity_url
-
-
-class Line(NamedTuple):
-    text: str
-    tone: str  # add, remove, gap, or "" where both sides agree
 
 
 def show(request: Request) -> Response:
@@ -38,7 +31,6 @@ def page(request: Request, found: ClaimDetail, finding: Finding | None) -> Respo
         found=found,
         finding=finding,
         has_no_place=bool(finding and (finding.classification or "").startswith("place_")),
-        citations=[(one, then_and_now(one.diff or "")) for one in found.citations],
         predicates=predicate_names(request),
         history=history,
         changes=paging,
@@ -47,22 +39,6 @@ def page(request: Request, found: ClaimDetail, finding: Finding | None) -> Respo
 
 def predicate_names(request: Request) -> list[str]:
     return sorted(row["name"] for row in request.bench.catalog().predicates)
-
-
-def then_and_now(diff: str) -> tuple[list[Line], list[Line]]:
-    """Split a unified diff into its two sides."""
-    then, now = list[Line](), list[Line]()
-    for line in diff.split("\n")[3:]:  # after the two names and the first hunk's header
-        mark, text = line[:1], line[1:]
-        if mark == "-":
-            then.append(Line(text, "remove"))
-        elif mark == "+":
-            now.append(Line(text, "add"))
-        else:
-            both = Line(text, "") if mark == " " else Line("…" if mark == "@" else line, "gap")
-            then.append(both)
-            now.append(both)
-    return then, now
 
 
 def keep(request: Request) -> Response:

@@ -26,6 +26,7 @@ class Explanation(NamedTuple):
     about: str | None
     sentences: list[str]
     versions: list[Versions]
+    cited: list[Conflict]  # those over cited text, which bring their own diff
 
 
 def explain(plan: Plan) -> list[Explanation]:
@@ -44,7 +45,8 @@ def explain(plan: Plan) -> list[Explanation]:
             sentences.append(
                 "This plan would add it, but it has been added since, with other content."
             )
-        found.append(Explanation(about, sentences, versions))
+        cited = [one for one in same if one.kind == "evidence"]
+        found.append(Explanation(about, sentences, versions, cited))
     return found
 
 

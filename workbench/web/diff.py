@@ -1,4 +1,4 @@
-"""The changes of a plan, laid out as cards."""
+"""The changes of a plan, laid out as cards, and two texts laid side by side."""
 
 import re
 from collections import Counter
@@ -54,6 +54,11 @@ class Group(NamedTuple):
     op_index: int | None
     cards: list[Card]
     total: int  # with those on other pages
+
+
+class Line(NamedTuple):
+    text: str
+    tone: str  # add, remove, gap, or "" where both sides agree
 
 
 def headline(plan: Plan, fallback: str) -> Headline:
@@ -150,3 +155,19 @@ def compare(new: str, old: str) -> tuple[Pieces, Pieces]:
         [("".join(ours[a:b]), step != "equal") for step, a, b, _, _ in steps if a < b],
         [("".join(theirs[a:b]), step != "equal") for step, _, _, a, b in steps if a < b],
     )
+
+
+def then_and_now(diff: str) -> tuple[list[Line], list[Line]]:
+    """Split a unified diff into its two sides."""
+    then, now = list[Line](), list[Line]()
+    for line in diff.split("\n")[3:]:  # after the two names and the first hunk's header
+        mark, text = line[:1], line[1:]
+        if mark == "-":
+            then.append(Line(text, "remove"))
+        elif mark == "+":
+            now.append(Line(text, "add"))
+        else:
+            both = Line(text, "") if mark == " " else Line("…" if mark == "@" else line, "gap")
+            then.append(both)
+            now.append(both)
+    return then, now

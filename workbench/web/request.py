@@ -25,6 +25,7 @@ from workbench.results.review import Signing
 from workbench.results.status import Status
 from workbench.results.sync import Synced
 from workbench.web import text
+from workbench.web.diff import then_and_now
 from workbench.web.forms import Form
 from workbench.web.steps import Step, prose, step_for
 
@@ -39,7 +40,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(text.FILTERS, step_for=step_for, prose=prose)
+_TEMPLATES.filters.update(text.FILTERS, step_for=step_for, prose=prose, then_and_now=then_and_now)
 
 
 class Receipt(NamedTuple):

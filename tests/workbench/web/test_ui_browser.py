@@ -26,6 +26,7 @@ from helpers import (
     objects,
     owner,
     patch,
+    refused,
     retract,
     strong,
     upsert,
@@ -152,10 +153,26 @@ def test_each_conflict_is_said_once_in_plain_words(bench, page):
         f"In this plan Adds {SHOP} OWNED_BY team:red.",
         f"service:old It has been merged into {QUEUE} since.",
         "file:db.py#L1 The plan cites this text, which has changed since.",
+        "Then connect('cache') Now connect('queue')",
         "can no longer commit",
     ):
         assert text.count(words) == 1, words
     assert "expected" not in text and "Approve" not in text and "--" not in text
+
+
+def test_a_conflict_over_cited_code_shows_all_of_both_texts(bench, page):
+    start = "connect(" + "option, " * 20
+    write(bench.root, {f"db{n}.py": f"{start}'cache')\n" for n in range(6)})
+    refs = [f"file:db{n}.py#L1" for n in range(6)]
+    plan = bench.propose([strong(truth="user_decision", evidence=refs)])
+    write(bench.root, {f"db{n}.py": f'{start}"{SCRIPT}")\n' for n in range(6)})
+    assert refused(commit, bench, plan).code == "conflict"
+    page.set_viewport_size({"width": 360, "height": 700})
+    show(page, plan)
+    expect(page.locator(".stop del")).to_have_text([f"{start}'cache')"] * 5)
+    expect(page.locator(".stop ins").first).to_contain_text(SCRIPT)
+    expect(page.locator(".conflict", has_text=refs[5])).to_contain_text("Only the first 5")
+    assert page.locator(".stop ins").first.evaluate("line => line.scrollWidth") < 360
 
 
 def test_a_queue_is_worked_through_by_keyboard(bench, page):
