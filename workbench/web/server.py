@@ -73,6 +73,7 @@ _ASSETS = {
     "picture.css": "text/css",
     "icon.svg": "image/svg+xml",
     "keys.js": "text/javascript",
+    "picture.js": "text/javascript",
 }
 
 

@@ -93,6 +93,8 @@ def test_the_picture_is_legible_and_works_by_keyboard_in_a_narrow_dark_window(be
     click(page, SHOP, "link")  # its text is there before its styles are, so this waits for them
     expect(page.get_by_role("heading", level=1)).to_have_text("shop")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    centre = page.locator(".node.centre").bounding_box()
+    assert 0 < centre["x"] < centre["x"] + centre["width"] < 360
     spills = """nodes => nodes.filter(node =>
         node.getBBox().width > node.querySelector('rect').getBBox().width).length"""
     assert page.locator(".node").evaluate_all(spills) == 0
