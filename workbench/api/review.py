@@ -58,19 +58,22 @@ class Review(Base):
         with self._reading() as session:
             return session.reply(plan_queue(session, plan_id, status, risk, proposer))
 
-    def plan(self, plan_id: str, *, limit: int = 200, payload: bool = False) -> Plan:
+    def plan(
+        self, plan_id: str, *, limit: int = 200, payload: bool = False, diffs: bool = False
+    ) -> Plan:
         """Show one plan with its changes, its cited text, and whether it could still commit.
 
         Args:
             plan_id: The plan's id.
             limit: List at most this many changes.
             payload: Give the plan's ops, as a payload for `propose`.
+            diffs: Give each conflict over cited text a `diff`, which reads git's history.
         """
         from workbench.read.plans import show_plan
 
         arguments.at_least(1, limit, "--limit")
         with self._reading() as session:
-            return session.reply(show_plan(session, plan_id, limit, payload))
+            return session.reply(show_plan(session, plan_id, limit, payload, diffs))
 
     def approve(
         self, plan_id: str, *, by: str, digest: str | None = None, key: PathLike | None = None

@@ -75,7 +75,9 @@ def list_plans(
     )
 
 
-def show_plan(session: Session, plan_id: str, limit: int, with_payload: bool) -> results.Plan:
+def show_plan(
+    session: Session, plan_id: str, limit: int, with_payload: bool, with_diffs: bool
+) -> results.Plan:
     plan = plan_table.with_work(session.memory, arguments.stored_plan(session, plan_id))
     found = blockers(session, plan)
     result = plan_view(
@@ -101,7 +103,7 @@ def show_plan(session: Session, plan_id: str, limit: int, with_payload: bool) ->
     if plan.work and plan.status in OPEN:
         result.similar = list(similar_rules(Graph.at(session), plan.work))
     sources = sources_of(session, plan)
-    if plan.work:
+    if with_diffs and plan.work:
         _add_diffs(result.conflicts, sources, plan.work)
     cited = list(islice(_cited(sources, plan.work), _MOST_CITED + 1)) if plan.work else []
     result.cited = cited[:_MOST_CITED]

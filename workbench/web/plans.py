@@ -32,7 +32,7 @@ def show_commit(request: Request) -> Response:
 
 def show(request: Request) -> Response:
     console, paging = request.console, request.paging(_CHANGES_A_PAGE)
-    plan = request.bench.plan(request.id, limit=sys.maxsize)
+    plan = request.bench.plan(request.id, limit=sys.maxsize, diffs=True)
     request.warnings += [
         one
         for one in plan.warnings
