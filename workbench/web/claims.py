@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from workbench.errors import bad
+from workbench.results.plan import Plan
 from workbench.results.reading import ClaimDetail
 from workbench.results.upkeep import Finding
 from workbench.web.outcomes import approver, check_unchanged, to_plan
@@ -46,11 +47,17 @@ def keep(request: Request) -> Response:
     at, about = (request.form.get(name, "").strip() or None for name in ("at", "about"))
     if "has_no_place" in request.form and not about:
         raise bad("To keep it, say which code it is about now.")
-    # Code that the page did not show is not approved unseen: its plan is opened first.
-    by = {} if at or about else approver(request)
-    return to_plan(
-        request, lambda: bench.confirm(request.id, at=at, about=about, **by), _back(request, found)
-    )
+
+    def make() -> Plan:
+        plan = bench.confirm(request.id, at=at, about=about)
+        # What the page did not show is not approved unseen: other code, or the fields and
+        # places of a rule, which are approved along with its claim.
+        if at or about or plan.total > 1 or request.signing.obstacle:
+            return plan
+        bench.approve(plan.plan_id, by=request.by, digest=plan.digest, key=request.console.key)
+        return bench.commit(plan.plan_id, verify=True)
+
+    return to_plan(request, make, _back(request, found))
 
 
 def withdraw(request: Request) -> Response:

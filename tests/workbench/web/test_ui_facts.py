@@ -116,6 +116,25 @@ def test_a_stale_claim_is_kept_only_for_the_code_that_was_shown(bench, page, sta
     expect(page.locator("main")).to_contain_text("No findings")
 
 
+def test_keeping_a_claim_does_not_approve_its_rule_unseen(bench, page, stale):
+    rule = bench.record(
+        "policy",
+        "Never wait long",
+        scope=["path:limits.py"],
+        details={"policy_kind": "general", "rationale": "An agent's words."},
+        evidence=["file:limits.py#timeout"],
+    )
+    write(bench.root, {".graph/config.toml": '[review]\nalways = ["path:limits.py"]\n'})
+    write(bench.root, {"limits.py": "def timeout():\n    return 7\n"})
+    page.goto(f"/claims/{rule.claim_keys[0]}")
+    expect(page.locator("main")).not_to_contain_text("An agent's words.")
+    press(page, "Keep it")
+    expect(page.locator(".change", has_text="Also approves")).to_contain_text("An agent's words.")
+    assert not bench.show(rule.record_id).approved_fields
+    approve(page)
+    assert "properties.rationale" in bench.show(rule.record_id).approved_fields
+
+
 def test_a_claim_whose_code_is_gone_is_pointed_elsewhere(bench, page, stale):
     write(bench.root, {"limits.py": "WAIT = 5\n"})
     page.goto(f"/entity?key={SHOP}")
