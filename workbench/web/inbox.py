@@ -1,5 +1,6 @@
 """The inbox, turning an item into a fact, and settling it."""
 
+import os
 from contextlib import suppress
 
 from starlette.responses import RedirectResponse, Response
@@ -72,8 +73,7 @@ def record(request: Request) -> Response:
         raise bad("A decision needs its rationale: say why.")
     needs = RECORD_TYPES[kind].needs if kind in RECORD_TYPES else ()
     details = dict.fromkeys(needs, "general") | {"rationale": why}
-    # A place with no `kind:` before it is a path.
-    scope = [place if ":" in place else f"path:{place}" for place in form.lines("places")]
+    scope = [_scope(request, place) for place in form.lines("places")]
     evidence = form.lines("evidence")
     return to_plan(
         request,
@@ -81,6 +81,16 @@ def record(request: Request) -> Response:
             kind, summary, scope=scope, details=details, evidence=evidence, verify=True
         ),
     )
+
+
+def _scope(request: Request, place: str) -> str:
+    """Return the scope for a typed place. With no `kind:` before it, it is a path that exists."""
+    if ":" in place:
+        return place
+    # A record may be written at once, and the warning on a mistyped path would come too late.
+    if not os.path.lexists(request.bench.root / place.partition("#")[0]):
+        raise bad(f"There is no file or folder {place}. If it is yet to come, write path:{place}.")
+    return f"path:{place}"
 
 
 def state_fact(request: Request) -> Response:

@@ -329,6 +329,10 @@ def test_an_item_becomes_a_rule_and_remembers_its_plan_in_another_console(bench,
 def test_items_become_a_note_and_a_link(bench, page):
     note, needs = (bench.inbox_add(text).item.item_id for text in ("Deploys are slow", TEXT))
     page.goto(f"/inbox/{note}")
+    page.get_by_label("Where it holds").fill("deploy.sh")
+    press(page, "Record it")
+    expect(page.get_by_role("alert")).to_contain_text("There is no file or folder deploy.sh")
+    page.get_by_label("Where it holds").fill("path:deploy.sh")
     press(page, "Record it")
     is_committed(page)
     page.goto(f"/inbox/{needs}")
