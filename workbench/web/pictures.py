@@ -48,7 +48,8 @@ def of_plan(bench: Workbench, plan: Plan, unlinked: Collection[str]) -> PlanPict
         ends = (edge.start, edge.end) if edge else (change.key or "",)
         if (edge is None and change.key in keys) or edge in edges or fits(*ends):
             keys |= dict.fromkeys(ends)
-            edges += [edge] if edge and edge not in edges else []
+            if edge and edge not in edges:
+                edges.append(edge)
             drawn += 1
     if not keys:
         return None
@@ -89,7 +90,8 @@ def _surroundings(bench: Workbench, keys: list[str], known_at: str | None) -> li
             around = bench.neighborhood(
                 key, depth=1, detail="full", known_at=known_at, refresh=False
             )
-            found += [around] if around.entity_key == key else []
+            if around.entity_key == key:
+                found.append(around)
     return found
 
 
@@ -113,7 +115,8 @@ def of_entity(
         room = _MOST_A_SIDE - 1 if side.total > _MOST_A_SIDE else _MOST_A_SIDE
         shown = _interleave(side.relations)[:room]
         for edge in map(_plain, shown):
-            edges += [edge] if edge not in edges else []
+            if edge not in edges:
+                edges.append(edge)
             for end in (edge.start, edge.end):
                 nodes.setdefault(end, _node(end, "plain", True, fields.get(end), as_of))
         if rest := side.total - len(shown):

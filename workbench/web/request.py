@@ -40,7 +40,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(text.FILTERS, step_for=step_for, prose=prose, then_and_now=then_and_now)
+_TEMPLATES.filters.update(text.FILTERS, prose=prose, then_and_now=then_and_now)
 
 
 class Receipt(NamedTuple):

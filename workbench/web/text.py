@@ -92,9 +92,14 @@ def checksum(shown: Model) -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    one.__name__: one
-    for one in (entity_url, plan_url, item_url, is_web, when, words, as_json, checksum)
-} | {
+    "entity_url": entity_url,
+    "plan_url": plan_url,
+    "item_url": item_url,
+    "is_web": is_web,
+    "when": when,
+    "words": words,
+    "as_json": as_json,
+    "checksum": checksum,
     "commit_url": commit_url,
     "claim_url": claim_url,
     "finding_url": finding_url,

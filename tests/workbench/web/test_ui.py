@@ -258,7 +258,8 @@ def test_every_link_leads_to_a_page_and_stored_text_stays_text(bench, web):
         path = todo.pop()
         page = pages[path] = web.get(path)
         assert not {"style", "b"} & {tag for tag, _ in page.tags}
-        assert [one.get("src") for tag, one in page.tags if tag == "script"] == ["/keys.js"]
+        scripts = [one.get("src") for tag, one in page.tags if tag == "script"]
+        assert scripts == ["/keys.js", "/picture.js"]
         assert not any(name == "style" or name[:2] == "on" for _, one in page.tags for name in one)
         assert "\u202e" not in page.text
         inside = {one.partition("#")[0] for one in page.links if one[0] in "/#"}

@@ -240,6 +240,7 @@ def test_a_rule_is_reworded_retired_and_withdrawn(bench, page):
     approve(page)
     page.goto(f"/entity?key={key}")
     expect(page.get_by_role("alert")).to_contain_text("was retracted")
+    expect(page.locator(".timeline")).to_contain_text("the claim Made up.")
 
 
 def test_a_correction_changes_only_the_fields_that_were_edited(bench, page):
