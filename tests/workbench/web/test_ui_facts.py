@@ -12,6 +12,7 @@ from workbench import Workbench
 
 from helpers import (
     CACHE,
+    NEEDS,
     QUEUE,
     SHOP,
     TEXT,
@@ -166,14 +167,20 @@ def test_a_note_whose_file_is_gone_is_moved(bench, page, stale):
 
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
-def test_a_withdrawal_is_signed_or_else_waits(bench, page, tmp_path):
+def test_keeping_and_withdrawing_are_signed_or_else_wait(bench, page, tmp_path, stale):
     first, second = apply(bench, link(), link(target=QUEUE)).claim_keys
     key = tmp_path / "key"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
     signers = f"lead {key.with_suffix('.pub').read_text()}"
-    write(bench.root, {".graph/config.toml": '[review]\nsigners = "signers"\n', "signers": signers})
+    config = f'[review]\nsigners = "signers"\nalways = ["{NEEDS}"]\n'
+    write(bench.root, {".graph/config.toml": config, "signers": signers})
     git(bench.root, "add", "-f", ".graph/config.toml", "signers")
     git(bench.root, "commit", "-qm", "Sign approvals")
+    for signing_key, words in (("", "waiting for review"), (key, ", signed")):
+        git(bench.root, "config", "user.signingkey", str(signing_key))
+        page.goto(f"/claims/{stale}")
+        press(page, "Keep it")
+        expect(page.locator("main")).to_contain_text(words)
     for claim, signing_key, words in ((first, "", "waiting for review"), (second, key, ", signed")):
         git(bench.root, "config", "user.signingkey", str(signing_key))
         page.goto(f"/claims/{claim}")
