@@ -1,21 +1,15 @@
 """The page of a claim, and keeping, withdrawing or correcting it."""
 
-from typing import NamedTuple
-
 from starlette.responses import Response
 
 from workbench.errors import bad
+from workbench.results.plan import Plan
 from workbench.results.reading import ClaimDetail
 from workbench.results.upkeep import Finding
 from workbench.web.outcomes import approver, check_unchanged, to_plan
 from workbench.web.request import Request
 from workbench.web.steps import Step
 from workbench.web.text import entity_url
-
-
-class Line(NamedTuple):
-    text: str
-    tone: str  # add, remove, gap, or "" where both sides agree
 
 
 def show(request: Request) -> Response:
@@ -38,7 +32,6 @@ def page(request: Request, found: ClaimDetail, finding: Finding | None) -> Respo
         found=found,
         finding=finding,
         has_no_place=bool(finding and (finding.classification or "").startswith("place_")),
-        citations=[(one, then_and_now(one.diff or "")) for one in found.citations],
         predicates=predicate_names(request),
         history=history,
         changes=paging,
@@ -49,32 +42,22 @@ def predicate_names(request: Request) -> list[str]:
     return sorted(row["name"] for row in request.bench.catalog().predicates)
 
 
-def then_and_now(diff: str) -> tuple[list[Line], list[Line]]:
-    """Split a unified diff into its two sides."""
-    then, now = list[Line](), list[Line]()
-    for line in diff.split("\n")[3:]:  # after the two names and the first hunk's header
-        mark, text = line[:1], line[1:]
-        if mark == "-":
-            then.append(Line(text, "remove"))
-        elif mark == "+":
-            now.append(Line(text, "add"))
-        else:
-            both = Line(text, "") if mark == " " else Line("…" if mark == "@" else line, "gap")
-            then.append(both)
-            now.append(both)
-    return then, now
-
-
 def keep(request: Request) -> Response:
     bench, found = request.bench, _as_shown(request)
     at, about = (request.form.get(name, "").strip() or None for name in ("at", "about"))
     if "has_no_place" in request.form and not about:
         raise bad("To keep it, say which code it is about now.")
-    # Code that the page did not show is not approved unseen: its plan is opened first.
-    by = {} if at or about else approver(request)
-    return to_plan(
-        request, lambda: bench.confirm(request.id, at=at, about=about, **by), _back(request, found)
-    )
+
+    def make() -> Plan:
+        plan = bench.confirm(request.id, at=at, about=about)
+        # What the page did not show is not approved unseen: other code, or the fields and
+        # places of a rule, which are approved along with its claim.
+        if at or about or plan.total > 1 or request.signing.obstacle:
+            return plan
+        bench.approve(plan.plan_id, by=request.by, digest=plan.digest, key=request.console.key)
+        return bench.commit(plan.plan_id, verify=True)
+
+    return to_plan(request, make, _back(request, found))
 
 
 def withdraw(request: Request) -> Response:
