@@ -63,7 +63,7 @@ def row_at(body: Json, place: str) -> Json:
 
 def _escaped(name: object) -> str:
     """Return a name as one step of a path, in the manner of JSON Pointer."""
-    return str(name).replace("~", "~0").replace("/", "~1")
+    return as_text(name).replace("~", "~0").replace("/", "~1")
 
 
 def _map_row(row: Json, place: str, replace: Replace) -> Json:

@@ -152,7 +152,7 @@ def _own_salt(root: str, place: str) -> bytes:
 
 
 def _hashed(salt: bytes, value: Any) -> str:
-    text = f'"{value}' if isinstance(value, str) else to_json(value)
+    text = '"' + value if isinstance(value, str) else to_json(value)
     return blake2b(text.encode(), salt=salt, digest_size=16).hexdigest()
 
 

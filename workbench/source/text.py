@@ -26,8 +26,8 @@ def source_text(path: str, data: bytes) -> Text:
     encoding: str = json.detect_encoding(data)
     try:
         if encoding == "utf-8" and language_of(parsed_as(path, data)) is LANGUAGES["python"]:
-            # tokenize refuses a line that is not UTF-8, even one above the coding line.
-            head = data[:_SAMPLE].decode(errors="replace").encode().splitlines()
+            # tokenize refuses a null, and a line that is not UTF-8 even above the coding line.
+            head = data[:_SAMPLE].decode(errors="replace").encode().replace(b"\0", b"").splitlines()
             encoding, _ = tokenize.detect_encoding(iter(head).__next__)
         # Code's own syntax is ASCII in every legacy encoding, so its structure comes out right.
         text = data.decode(encoding, "replace" if encoding.startswith("utf-8") else "strict")

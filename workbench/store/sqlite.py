@@ -377,7 +377,9 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
 
 
 def unavailable(error: Exception, path: Path) -> StoreUnavailable:
-    name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+    name, _, cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")
+    if cause == "SHORT_READ":
+        name = "CORRUPT"  # the file was cut off within a page
     number = getattr(error, "errno", None)
     if name in ("BUSY", "LOCKED", "PROTOCOL") or isinstance(error, TimeoutError):
         message = f"The store {path} is locked by another process, and the wait ran out. Try again."

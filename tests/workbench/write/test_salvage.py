@@ -20,7 +20,7 @@ from workbench.store import damaged, sqlite
 
 from helpers import FIXTURES, apply, commit, end, git, link, objects, refused, run, sql, write
 
-PAGE = 4096
+PAGE, TABLE_LEAF = 4096, 13
 FROM_THE_LOG = {"entities", "claims", "repositories", "counts"}
 
 
@@ -60,7 +60,8 @@ def ruin_commit(bench, seq):
     [(chain,)] = sql(bench, "SELECT chain FROM log WHERE pot = 'default' AND seq = ?", seq)
     data = Path(bench.store).read_bytes()
     for start in range(0, len(data), PAGE):
-        if chain.encode() in data[start : start + PAGE]:
+        # An inner page may keep a dead copy of the entry.
+        if data[start] == TABLE_LEAF and chain.encode() in data[start : start + PAGE]:
             overwrite(bench, start, bytes(PAGE))
 
 
