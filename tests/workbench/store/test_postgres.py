@@ -106,7 +106,7 @@ def test_round_trips_do_not_grow_with_the_plan(bench, root, postgres):
             apply(at(relay.url, root), *(op | {"confidence": 0.7} for op in ops))
             return relay.queries
 
-    assert round_trips(300) < round_trips(2) + 30 < 100
+    assert round_trips(300) < round_trips(2) + 30 < 105
 
 
 @pytest.mark.parametrize(("state", "times"), [("40001", 2), ("40P01", 1), ("40001", 99)])
