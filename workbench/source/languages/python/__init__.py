@@ -1,10 +1,9 @@
 """Python: sources, scripts, stubs and notebooks."""
 
-from workbench.source.languages.base import Parsed
-from workbench.source.languages.python.links import Resolver
-from workbench.source.languages.table import NOTEBOOK, ending
+from typing import Any
 
-__all__ = ["Resolver", "parse"]
+from workbench.source.languages.base import Parsed
+from workbench.source.languages.table import NOTEBOOK, ending
 
 
 def parse(path: str, text: str) -> Parsed:
@@ -15,3 +14,12 @@ def parse(path: str, text: str) -> Parsed:
 
         return read_statements(*statements(text), is_script=True)
     return read(text)
+
+
+def __getattr__(name: str) -> Any:
+    """Load `Resolver` at its first use. A hook only parses, and has no time to spare."""
+    if name != "Resolver":
+        raise AttributeError(name)
+    from workbench.source.languages.python.links import Resolver
+
+    return Resolver
