@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -118,21 +118,29 @@ def _without_collecting() -> Iterator[None]:
 def _run(
     session: Session, checkout: Checkout, repo: str, index: Store, options: Options
 ) -> Outcome:
+    from workbench.builders import files
     from workbench.builders.code_text import changed_terms
-    from workbench.builders.context import Context
+    from workbench.builders.context import Context, Statements
     from workbench.builders.table import BUILDERS
     from workbench.write.index import IndexPlan
 
-    checkout.parse(options.progress)
     context = Context(checkout, repo)
-    plan = IndexPlan(session, index, checkout.cache)
-    for builder in BUILDERS:
-        for source, statement in builder(context):
+    plan = IndexPlan(session, index, checkout.cache, options.dry_run)
+
+    def state(statements: Statements) -> None:
+        for source, statement in statements:
             context.left_out(source, plan.state(source, statement))
-    terms = {} if options.dry_run else changed_terms(checkout)
-    context.remember()
-    checkout.remember()
-    diff = plan.commit(terms, options.dry_run)
+
+    # Workers parse while files are stated, and split the text into terms while the rest is.
+    with plan.transaction():
+        with closing(checkout.parse(options.progress)) as changed:
+            state(files.statements(context, changed))
+        with nullcontext(()) if options.dry_run else changed_terms(checkout) as terms:
+            for builder in BUILDERS:
+                state(builder(context))
+            context.remember()
+            checkout.remember()
+            diff = plan.finish(checkout.changed, terms)
     return Outcome(checkout, read_findings(checkout.cache), diff, checkout.cache.is_blank)
 
 

@@ -1,5 +1,8 @@
 """Folders, files and the symbols in them."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 from plans.derived import Claim, Statement, Upsert
 from plans.model import Json
 from workbench.builders.context import Context, Gap, Statements, cite
@@ -12,15 +15,16 @@ from workbench.source.roles import role
 CONTAINS = "CONTAINS"
 
 
-def statements(context: Context) -> Statements:
+def statements(context: Context, changed: Iterable[str]) -> Statements:
+    """State the folders, then each file as `changed` gives it, which is once it is parsed."""
     checkout = context.checkout
+    if checkout.is_reshaped:
+        yield "folders", _folders(context)
     before = declared = checkout.cache.get("state", "entry points", set())
     if context.components:
         declared = context.components.entry_points
         checkout.cache.put("state", "entry points", declared)
-    if checkout.changed:
-        update_gaps(checkout, checkout.changed)
-    for path in sorted(checkout.changed | (before ^ declared)):
+    for path in chain(changed, sorted((before ^ declared) - checkout.changed)):
         outline = checkout.outline(path)
         gaps = []
         reason = outline and (outline.skipped or outline.note)
@@ -34,8 +38,8 @@ def statements(context: Context) -> Statements:
         symbols = max(len(statement.upserts) - 1, 0)
         context.report(f"file:{path}", gaps, indexed=int(is_parsed), symbols=symbols)
         yield f"file:{path}", statement
-    if checkout.is_reshaped:
-        yield "folders", _folders(context)
+    if checkout.changed:
+        update_gaps(checkout, checkout.changed)
 
 
 def _folders(context: Context) -> Statement:

@@ -1,9 +1,8 @@
-"""The builders, in the order in which they run. A new one is a module and an entry here."""
+"""The builders that follow `files`, in their order. A new one is a module and an entry here."""
 
-from workbench.builders import code, documents, files, history, manifests, owners
+from workbench.builders import code, documents, history, manifests, owners
 
 BUILDERS = (
-    files.statements,
     code.statements,
     documents.statements,
     manifests.statements,

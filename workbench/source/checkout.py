@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from functools import cached_property
 from hashlib import sha256
 
@@ -121,15 +122,21 @@ class Checkout(FileTree):
             self.lossy.add(path)
         return text
 
-    def parse(self, progress: Callable[[int, int], None] | None) -> None:
-        """Fill the cache with the parses that it lacks."""
+    def parse(self, progress: Callable[[int, int], None] | None) -> Generator[str, None, None]:
+        """Parse what the cache lacks, and yield each changed file as soon as it can be used."""
+        paths = sorted(self.changed)
         jobs = {
             content: self._job(path)
-            for path in sorted(self.added | self.edited)
+            for path in paths
             if (content := self.content(path)) and not content.startswith("?")
         }
-        parse_into(self.cache, jobs, progress)
         self._data = {path: data for path, data in self._data.items() if not self.content(path)}
+        waiting: set[str | None] = set(jobs)
+        with closing(parse_into(self.cache, jobs, progress)) as parsed:
+            for path in paths:
+                while self.content(path) in waiting:
+                    waiting.remove(next(parsed))
+                yield path
 
     def _job(self, path: str) -> Job:
         return Job(path, self._data[path], path in self.listing.forced)

@@ -1,7 +1,7 @@
 """What the checkout and a commit have in common: files, with their parses."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Set
+from collections.abc import Callable, Generator, Set
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
@@ -108,9 +108,19 @@ def may_be_source(path: str) -> bool:
 
 def parse_into(
     cache: Cache, jobs: dict[str, Job], progress: Callable[[int, int], None] | None = None
-) -> None:
-    """Fill the cache with the parses that it lacks. The jobs are by content id."""
-    jobs = {content: job for content, job in jobs.items() if cache.raw("outline", content) is None}
-    for content, parts in zip(jobs, parse_all(list(jobs.values()), progress), strict=True):
-        for name, blob in zip(PARTS, parts, strict=False):
-            cache.put_raw(name, content, blob)
+) -> Generator[str, None, None]:
+    """Fill the cache with the parses that it lacks, and yield each id once its parse is there.
+
+    The jobs are by content id, and are done in order.
+    """
+    new = {content: job for content, job in jobs.items() if cache.raw("outline", content) is None}
+    with parse_all(list(new.values())) as parses:
+        done = 0
+        for content in jobs:
+            if content in new:
+                for name, blob in zip(PARTS, next(parses), strict=False):
+                    cache.put_raw(name, content, blob)
+                done += 1
+                if progress:
+                    progress(done, len(new))
+            yield content

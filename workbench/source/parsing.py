@@ -2,10 +2,9 @@
 
 import atexit
 import marshal
-import os
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
 from workbench.source.languages.table import ending, language_of, parsed_as
@@ -16,8 +15,10 @@ from workbench.source.worker import (
     TimedOut,
     Unavailable,
     Worker,
-    answer_requests,
+    batches,
     can_fork,
+    cores,
+    in_background,
 )
 
 _WORTH_WORKERS = 150_000  # bytes; starting one costs as much as parsing about a third of this
@@ -88,7 +89,8 @@ def parse(job: Job) -> Parts:
 def outline_of(path: str, data: bytes) -> Outline:
     if language_of(parsed_as(path, data)) is None:
         return Outline("it is in no language that is parsed")
-    [(outline, *_)] = parse_all([Job(path, data, forced=False)], None)
+    with parse_all([Job(path, data, forced=False)]) as parses:
+        [(outline, *_)] = parses
     return Outline(*marshal.loads(outline))
 
 
@@ -100,26 +102,22 @@ def is_minified(text: str) -> bool:
     return len(text) > 2000 and len(text) > 300 * (text.count("\n") + 1)
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def parse_all(jobs: list[Job], progress: Callable[[int, int], None] | None) -> list[Parts]:
-    workers = min(cores(), len(jobs), sum(len(job.data) for job in jobs) // _WORTH_WORKERS)
-    results: list[Parts] = [()] * len(jobs)
-    done = _in_workers(jobs, workers) if workers > 1 else _in_one_worker(jobs)
-    for count, (number, parts) in enumerate(done, 1):
-        results[number] = parts
-        if progress:
-            progress(count, len(jobs))
-    return results
-
-
-def _in_one_worker(jobs: list[Job]) -> Iterator[tuple[int, Parts]]:
-    if jobs:
+@contextmanager
+def parse_all(jobs: list[Job]) -> Iterator[Iterator[Parts]]:
+    """Give the parse of each job, in order. With many, workers run ahead of the caller."""
+    count = min(cores(), len(jobs), sum(map(_size, jobs)) // _WORTH_WORKERS)
+    if count > 1:
+        with in_background(_handle, count, _parse_in, batches(jobs, _size)) as parses:
+            yield chain.from_iterable(parses)
+    elif jobs:
         with _one_worker(jobs) as worker:
-            for number, job in enumerate(jobs):
-                yield number, _parse_in(worker, job)
+            yield (parts for job in jobs for parts in _parse_in(worker, [job]))
+    else:
+        yield iter(())
+
+
+def _size(job: Job) -> int:
+    return len(job.data)
 
 
 @contextmanager
@@ -146,50 +144,19 @@ def _one_worker(jobs: list[Job]) -> Iterator[Worker]:
         _IDLE.append(worker)
 
 
-def _in_workers(jobs: list[Job], count: int) -> Iterator[tuple[int, Parts]]:
-    from concurrent.futures import ThreadPoolExecutor, as_completed
-    from queue import SimpleQueue
-
-    workers = [Worker(_handle) for _ in range(count)]
-    idle: SimpleQueue[Worker] = SimpleQueue()
-    for worker in workers:
-        idle.put(worker)
-
-    def run(number: int) -> tuple[int, Parts]:
-        worker = idle.get()
-        try:
-            return number, _parse_in(worker, jobs[number])
-        finally:
-            idle.put(worker)
-
-    pool = ThreadPoolExecutor(count)
+def _parse_in(worker: Worker, jobs: list[Job]) -> list[Parts]:
     try:
-        # The largest first, so that no worker is left alone with one at the end.
-        order = sorted(range(len(jobs)), key=lambda number: -len(jobs[number].data))
-        for future in as_completed([pool.submit(run, number) for number in order]):
-            yield future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-        for worker in workers:
-            worker.stop()
-
-
-def _parse_in(worker: Worker, job: Job) -> Parts:
-    try:
-        parts: Parts = worker.call(tuple(job), len(job.data))
-    except Crashed:
-        return skipped("the parser crashed on it")
-    except TimedOut:
-        return skipped("the parser hung on it, and was stopped")
+        parses: list[Parts] = worker.call(list(map(tuple, jobs)), sum(map(_size, jobs)))
+    except (Crashed, TimedOut) as failure:
+        if len(jobs) > 1:  # find the file that is to blame
+            return [parts for job in jobs for parts in _parse_in(worker, [job])]
+        if isinstance(failure, Crashed):
+            return [skipped("the parser crashed on it")]
+        return [skipped("the parser hung on it, and was stopped")]
     except Unavailable:
-        return parse(job)  # if something is amiss, this process shows what
-    return parts
+        return list(map(parse, jobs))  # if something is amiss, this process shows what
+    return parses
 
 
-def _handle(request: Any) -> Parts:
-    return parse(Job(*request))
-
-
-def serve() -> None:
-    """Be a worker, in a new interpreter."""
-    answer_requests(_handle, sys.stdin.buffer, sys.stdout.buffer)
+def _handle(request: Any) -> list[Parts]:
+    return [parse(Job(*job)) for job in request]

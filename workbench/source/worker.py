@@ -1,4 +1,4 @@
-"""A process that parses files for this one, since a grammar is C code that can crash or hang.
+"""Processes that work for this one: to use more cores, and since a grammar can crash or hang.
 
 It is a fork where that is safe, which costs next to nothing. Where there are threads or no `fork`,
 it is a new interpreter, so that callers need no `__main__` guard.
@@ -9,13 +9,17 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
-from typing import IO, Any, NoReturn
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any, NoReturn, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # The CPU time that a file may take. Real code takes a tenth of this or less.
 SECONDS, SECONDS_A_MEGABYTE = 10.0, 30.0
-_START = "import sys; sys.path += sys.argv[1:]; from workbench.source.parsing import serve; serve()"
+_START = "import sys; sys.path += sys.argv[3:]; from workbench.source.worker import serve; serve()"
+_BATCH_BYTES = 100_000
 
 
 class Crashed(Exception):
@@ -34,8 +38,60 @@ def can_fork() -> bool:
     return hasattr(os, "fork") and threading.active_count() == 1
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Group items for requests. While this process is busy, each request leaves a worker idle."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if total >= _BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+@contextmanager
+def in_background(
+    handle: Callable[[Any], Any], count: int, ask: Callable[["Worker", T], R], tasks: Iterable[T]
+) -> Iterator[Iterator[R]]:
+    """Run `ask(worker, task)` for each task on `count` workers, and give the results in order.
+
+    The work starts at once, and goes on while the caller does other things.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+    from queue import SimpleQueue
+
+    workers = [Worker(handle) for _ in range(count)]
+    idle: SimpleQueue[Worker] = SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def run(task: T) -> R:
+        worker = idle.get()
+        try:
+            return ask(worker, task)
+        finally:
+            idle.put(worker)
+
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool.map(run, tasks)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        for worker in workers:
+            worker.stop()
+
+
 class Worker:
-    """Calls `handle` in another process, which starts when first asked and again after it dies."""
+    """Calls `handle` in another process, which starts when first asked and again after it dies.
+
+    `handle` is a function at the top of a module, so that a new interpreter can import it.
+    """
 
     def __init__(self, handle: Callable[[Any], Any], forks: bool = False) -> None:
         self._handle, self._forks = handle, forks
@@ -64,7 +120,7 @@ class Worker:
 
     def _start(self) -> Any:
         try:
-            self._process = _Fork(self._handle) if self._forks else _spawn()
+            self._process = _Fork(self._handle) if self._forks else _spawn(self._handle)
             _receive(self._process.stdout)  # its greeting
         except (EOFError, OSError):
             self.stop()
@@ -97,7 +153,7 @@ class _Fork:
                 warnings.simplefilter("ignore", DeprecationWarning)
                 self._pid = os.fork()
             if not self._pid:
-                answer_requests(handle, reader, writer, unused=(to_worker, from_worker))
+                _answer_requests(handle, reader, writer, unused=(to_worker, from_worker))
 
     def kill(self) -> None:
         with suppress(ProcessLookupError):
@@ -109,16 +165,25 @@ class _Fork:
         return 0
 
 
-def _spawn() -> Any:
+def _spawn(handle: Callable[[Any], Any]) -> Any:
     from subprocess import DEVNULL, PIPE, Popen
 
     home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     # -I keeps the project's own modules from standing in for ours, and -S another installed copy.
-    command = [sys.executable, "-I", "-S", "-c", _START, home, *filter(None, sys.path)]
+    command = [sys.executable, "-I", "-S", "-c", _START, handle.__module__, handle.__name__]
+    command += [home, *filter(None, sys.path)]
     return Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
 
 
-def answer_requests(
+def serve() -> None:
+    """Be a worker, in a new interpreter."""
+    from importlib import import_module
+
+    module, function = sys.argv[1:3]
+    _answer_requests(getattr(import_module(module), function), sys.stdin.buffer, sys.stdout.buffer)
+
+
+def _answer_requests(
     handle: Callable[[Any], Any], reader: IO[bytes], writer: IO[bytes], unused: tuple[int, ...] = ()
 ) -> NoReturn:
     """A worker's loop. It ends when the pipe closes, however the caller ended."""

@@ -4,7 +4,7 @@ It holds no copy of the text. FTS5 needs one to delete a row before SQLite 3.43,
 """
 
 import marshal
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from typing import Any, Final, NamedTuple
 
 from workbench.store.sqlite import SQLite
@@ -33,8 +33,8 @@ class FileTerms(NamedTuple):
     )
 
 
-def save(index: Store, changes: Mapping[str, FileTerms | None], anew: bool) -> None:
-    """Replace the terms of some files. None removes a file, and `anew` first removes all."""
+def save(index: Store, changed: Set[str], files: Iterable[FileTerms], anew: bool) -> None:
+    """Remove the terms of the changed paths, or of all if `anew`, and add those of some files."""
     db = index.db
     assert isinstance(db, SQLite)
     for name, columns in TABLES.items():
@@ -42,15 +42,15 @@ def save(index: Store, changes: Mapping[str, FileTerms | None], anew: bool) -> N
             db.execute(f"DROP TABLE IF EXISTS {name}")
         db.execute(f"CREATE TABLE IF NOT EXISTS {name} {columns}")
     known = db.rows("SELECT num, path FROM code_files")
-    if old := ",".join(str(num) for num, path in known if path in changes):
+    if old := ",".join(str(num) for num, path in known if path in changed):
         # One pass over the table costs less than keeping a second index, by file.
         db.execute(f"DELETE FROM code_terms WHERE file IN ({old})")
         db.execute(f"DELETE FROM code_files WHERE num IN ({old})")
-    for file, terms in filter(None, changes.values()):
+    for file, terms in files:
         num = db.execute("INSERT INTO code_files VALUES (NULL, ?, ?, ?, ?)", file).lastrowid
-        db.execute_many(
-            f"INSERT INTO code_terms VALUES (?, {num}, ?)", marshal.loads(terms).items()
-        )
+        # Python's sqlite3 binds a bytearray at once, but first seeks an adapter for bytes.
+        rows = [(term, num, bytearray(lines)) for term, lines in marshal.loads(terms).items()]
+        db.insert("code_terms", ("term", "file", "lines"), rows)
 
 
 class CodeText:

@@ -1,13 +1,15 @@
 """The one write door. Nothing becomes a fact any other way."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ontology.keys import skeleton
 from plans.batch import (
     BadBatch,
     Effects,
+    MutationBatch,
     Stamp,
     apply,
     check_effects,
@@ -17,7 +19,7 @@ from plans.batch import (
 from plans.entry import batch_of, new_body, plan_digest, signed_part
 from plans.merging.arrival import effects_at_home, effects_here, with_unchanged_rows
 from plans.merging.history import History
-from plans.model import Assertion, Entity, Json, Nothing, to_json
+from plans.model import Assertion, Entity, Json, to_json
 from plans.overlay import Overlay
 from plans.plan import Plan
 from plans.preconditions import Mismatch, overwritten
@@ -123,31 +125,45 @@ def adopt(
         return entry
 
 
-def replace(index: Store, plan: Plan, now: str, anew: bool) -> None:
-    """Commit a build's plan. The index keeps no history, so what goes is deleted, and has no caps."""
-    assert plan.work is not None
-    db, batch = index.db, plan.work.batch
+@contextmanager
+def replacing(index: Store, anew: bool) -> Iterator[None]:
+    """Hold a build's one transaction, for `replace` and `record_build`. `anew` empties the index."""
+    db = index.db
     assert isinstance(db, SQLite)
     with db.writing(index.pot):
-        check_structure(batch)
-        state = Overlay(Nothing() if anew else StoreSnapshot(index, INDEX_SEQ))
-        effects = apply(batch, state, Stamp(now, plan.proposer))
-        check_effects(effects, state)
-        if anew:
-            db.execute("DELETE FROM entities")
-            db.execute("DELETE FROM claims")
-            db.reset_words()
-        claims = [old for old, _ in effects.assertions if old] + effects.deleted
-        db.delete_with_words("claims", "claim_key", index.pot, (row.claim_key for row in claims))
-        db.delete_with_words(
-            "entities", "key", index.pot, (old.key for old, _ in effects.entities if old)
-        )
-        # Versions count changes in memory, and a rebuilt index must equal an updated one.
-        entities = [new._replace(version=0) for _, new in effects.entities if not new.retracted]
-        _insert(index, INDEX_SEQ, entities, [new for _, new in effects.assertions])
-        index.rows("DELETE FROM plans WHERE pot = ?")
-        plan_table.insert(index, plan._replace(status="committed"))
-        index.save_setting("built_at", now)
+        if not anew:
+            yield
+            return
+        db.execute("DELETE FROM entities")
+        db.execute("DELETE FROM claims")
+        db.reset_words()
+        with db.bulk_loading("claims"):
+            yield
+
+
+def replace(index: Store, batch: MutationBatch, state: Overlay, stamp: Stamp) -> Effects:
+    """Write a build's batch. The index keeps no history, so what goes is deleted, and has no caps."""
+    db = index.db
+    assert isinstance(db, SQLite)
+    check_structure(batch)
+    effects = apply(batch, state, stamp)
+    check_effects(effects, state)
+    claims = [old for old, _ in effects.assertions if old] + effects.deleted
+    db.delete_with_words("claims", "claim_key", index.pot, (row.claim_key for row in claims))
+    db.delete_with_words(
+        "entities", "key", index.pot, (old.key for old, _ in effects.entities if old)
+    )
+    # Versions count changes in memory, and a rebuilt index must equal an updated one.
+    entities = [new._replace(version=0) for _, new in effects.entities if not new.retracted]
+    _insert(index, INDEX_SEQ, entities, [new for _, new in effects.assertions])
+    return effects
+
+
+def record_build(index: Store, plan: Plan) -> None:
+    """Keep a build's plan, in place of the last one's."""
+    index.rows("DELETE FROM plans WHERE pot = ?")
+    plan_table.insert(index, plan._replace(status="committed"))
+    index.save_setting("built_at", plan.created_at)
 
 
 def copy_entry(store: Store, text: str) -> None:

@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from workbench.workspace import make_folder
 APPLICATION_ID = 0x47525748
 LOCK_WAIT_SECONDS = 20.0
 _PURGE_WAIT_SECONDS = 2.0
+_MOST_PARAMETERS = 999  # of one statement, before SQLite 3.32
 NOT_ALLOWED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 TOKENIZER = "tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'\""
@@ -206,6 +208,28 @@ class SQLite:
                     found.append(f"The search index {table} is damaged: {error}.")
         return found
 
+    @contextmanager
+    def bulk_loading(self, table: str) -> Iterator[None]:
+        """Drop a table's indexes for a block, inside a transaction. Making them later is quicker."""
+        sql = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = ?"
+        indexes = self.rows(sql, (table,))
+        for name, _ in indexes:
+            self.execute(f"DROP INDEX {name}")
+        yield
+        for _, create in indexes:
+            self.execute(create)
+
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        """Insert rows inside a transaction, many with each statement, which is quicker."""
+        places, most = f"({', '.join('?' * len(columns))})", _MOST_PARAMETERS // len(columns)
+        # OR FAIL spares a journal for each statement. A failure undoes the whole transaction.
+        start = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES "
+        whole = len(rows) - len(rows) % most
+        for at in range(0, whole, most):
+            values = tuple(chain.from_iterable(rows[at : at + most]))
+            self.execute(start + ", ".join([places] * most), values)
+        self.execute_many(start + places, rows[whole:])
+
     def insert_with_words(
         self,
         table: str,
@@ -215,8 +239,7 @@ class SQLite:
     ) -> None:
         first = self.execute(f"SELECT COALESCE(MAX(num), 0) + 1 FROM {table}").fetchone()[0]
         # SQLite gives each row the number after the highest, so they run on from `first`.
-        places = ", ".join("?" * len(columns))
-        self.execute_many(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({places})", rows)
+        self.insert(table, columns, rows)
         self.add_words(table, enumerate(words, first))
 
     def delete_with_words(self, table: str, column: str, pot: str, values: Iterable[str]) -> None:

@@ -2,14 +2,16 @@
 
 import marshal
 import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Set
+from contextlib import contextmanager
 from hashlib import sha256
 
 from plans.batch import MutationBatch, Stamp, apply
 from plans.derived import BUILDER, Rules, Statement, lower
 from plans.model import Assertion, Entity, Nothing, phrase
 from plans.overlay import Overlay
-from plans.plan import Plan, Work
-from plans.preconditions import Preconditions
+from plans.plan import Plan
 from workbench.results.code import IndexVerification
 from workbench.session import INDEX_POT, Session, clock
 from workbench.store import code_text, door
@@ -21,14 +23,36 @@ from workbench.store.store import Store
 
 _STATED = "stated"
 _MOST_LISTED = 50
+_BATCH_OPS = 2000
 
 
 class IndexPlan:
-    def __init__(self, session: Session, index: Store, cache: Cache) -> None:
+    """What a build changes. Its methods are called inside `transaction`.
+
+    A new index is written in batches as the sources speak, so the graph is never held whole. For
+    that, code must be described no later than a claim names it. An update is one batch, since only
+    all of its changes together tell whether an entity is still in use.
+    """
+
+    def __init__(self, session: Session, index: Store, cache: Cache, dry_run: bool) -> None:
         self._ontology, self._index, self._cache = session.ontology, index, cache
+        self._is_new, self._dry_run = cache.is_blank, dry_run
         self._rules = Rules(session.ontology)
+        self._stamp = Stamp(clock(), BUILDER)
+        self._state = Overlay(Nothing() if self._is_new else StoreSnapshot(index, INDEX_SEQ))
         self._changes: list[tuple[Statement, Statement]] = []
+        self._waiting_ops = 0
+        self._counts = Counter[str]()
         self._hasher = sha256()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Store all that is done in the block, or nothing. Readers see the old index until then."""
+        if self._dry_run:
+            yield
+            return
+        with door.replacing(self._index, self._is_new):
+            yield
 
     def state(self, source: str, statement: Statement) -> list[str]:
         """Replace what a source says. Returns why any of it was left out."""
@@ -39,33 +63,45 @@ class IndexPlan:
             self._hasher.update(blob)
             self._cache.put_raw(_STATED, source, blob if any(plain) else None)
             self._changes.append((Statement.of(old), new))
+            self._waiting_ops += len(new.upserts) + len(new.claims)
+            if self._is_new and self._waiting_ops >= _BATCH_OPS:
+                self._write_batch()
         return faults
 
-    def commit(self, terms: dict[str, code_text.FileTerms | None], dry_run: bool) -> dict[str, int]:
-        """Store what was stated, with the terms of the changed files, and return the counts."""
-        index, anew, now = self._index, self._cache.is_blank, clock()
-        state = Overlay(Nothing() if anew else StoreSnapshot(index, INDEX_SEQ))
-        batch = lower(self._changes, state, self._ontology)
-        self._changes.clear()
-        removed = sum("retracted" in upsert for upsert in batch.entity_upserts)
-        counts = {
-            "entity_upserts": len(batch.entity_upserts) - removed,
-            "entity_deletes": removed,
-            "edge_upserts": len(batch.edge_upserts),
-            "edge_deletes": len(batch.edge_deletes),
-        }
-        if not dry_run:
+    def finish(self, changed: Set[str], terms: Iterable[code_text.FileTerms]) -> dict[str, int]:
+        """Store the rest, with the terms of the changed files, and return the counts."""
+        self._write_batch()
+        counts, now = dict(self._counts), self._stamp.at
+        if not self._dry_run:
             # A builder that replaces its own facts is of low risk, so nobody is asked.
             plan = Plan(
                 f"mutation-plan:{os.urandom(6).hex()}", "validated", "low", BUILDER, now, now
             )
-            work = Work(batch, Preconditions.empty())
-            plan = plan._replace(counts=counts, digest=self._hasher.hexdigest()[:32], work=work)
-            with index.db.writing(index.pot):
-                door.replace(index, plan, now, anew)
-                code_text.save(index, terms, anew)
-                self._cache.save(index.db)
+            digest = self._hasher.hexdigest()[:32]
+            door.record_build(self._index, plan._replace(counts=counts, digest=digest))
+            code_text.save(self._index, changed, terms, self._is_new)
+            self._cache.save(self._index.db)
         return counts
+
+    def _write_batch(self) -> None:
+        state = self._state
+        batch = lower(self._changes, state, self._ontology)
+        self._changes, self._waiting_ops = [], 0
+        if self._dry_run:
+            effects = apply(batch, state, self._stamp)
+        else:
+            effects = door.replace(self._index, batch, state, self._stamp)
+        removed = sum("retracted" in upsert for upsert in batch.entity_upserts)
+        # In a new index, an entity that an earlier batch made bare has been counted already.
+        counted = sum(old is not None for old, _ in effects.entities) if self._is_new else 0
+        self._counts.update(
+            entity_upserts=len(batch.entity_upserts) - removed - counted,
+            entity_deletes=removed,
+            edge_upserts=len(batch.edge_upserts),
+            edge_deletes=len(batch.edge_deletes),
+        )
+        # Sources share entities but never a claim, so later batches need only the entities.
+        state.put(effects.entities, ())
 
 
 def verify_index(session: Session) -> IndexVerification:

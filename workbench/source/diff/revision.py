@@ -48,7 +48,7 @@ class Parses:
                 job = Job(path, data, forced)
                 jobs[content := content_id(job)] = job
             contents.append(content)
-        parse_into(self.cache, jobs)
+        list(parse_into(self.cache, jobs))
         return contents
 
     def outline(self, content: str) -> Outline:
