@@ -94,7 +94,7 @@ class Rules:
         if key not in self._prefixes:
             if secret := find_secret(key):
                 raise Invalid("secret_detected", None, f"A name looks like {secret}.", "")
-            if checked_key(key, self._ontology) != key or _clean(key) != key:
+            if checked_key(key, self._ontology) != key or _storable(key) != key:
                 raise Invalid("bad_key", None, f"{key!a} cannot be a key.", "")
             self._prefixes[key] = key.partition(":")[0]
         return self._prefixes[key]
@@ -112,9 +112,14 @@ def _is_plain(claim: Claim) -> bool:
     return not claim.description and (claim.metadata or {}).keys() <= {"kind", "lines"}
 
 
+def _storable(text: str) -> str:
+    if text.isprintable():
+        return text
+    return text.encode(errors="replace").decode().replace("\0", " ")
+
+
 def _clean(text: str) -> str:
-    if not text.isprintable():
-        text = text.encode(errors="replace").decode().replace("\0", " ")
+    text = _storable(text)
     return mask(text) if len(text) > 12 else text
 
 
@@ -143,9 +148,9 @@ def lower(
         for key in before:
             described.setdefault(key, None)
         stated = {_identity(claim): claim for claim in old.claims}
-        for claim in {_identity(claim): claim for claim in new.claims}.values():
-            if stated.get(_identity(claim)) == claim:
-                del stated[_identity(claim)]
+        for identity, claim in {_identity(claim): claim for claim in new.claims}.items():
+            if stated.get(identity) == claim:
+                del stated[identity]
             else:
                 edge = _edge(claim, ontology)
                 added[edge["id"]] = edge
@@ -194,22 +199,24 @@ def _entity_upserts(
         {edge[end] for edge in edges.values() for end in ("subject", "object")}
         for edges in (added, deleted)
     )
-    state.load(used | released | described.keys())
-    for key in sorted(used | released | described.keys()):
+    touched = sorted(used | released | described.keys())
+    state.load(touched)
+    for key in touched:
         stored, upsert = state.entity(key), described.get(key)
+        if stored and stored.name is not None and key not in described:
+            continue
         blank = {"key": key, "type": ontology.type_of(key).name}
         if upsert:
             fields = {name: value for name, value in upsert._asdict().items() if value}
             yield blank | _replacing(stored, fields)
-        elif key in described or stored is None or stored.name is None:
-            if key not in used and all(row.id in deleted for row in state.touching(key)):
-                yield blank | {"retracted": True}
-            elif key.startswith(keys.CODE):
-                edges = (e for e in added.values() if key in (e["subject"], e["object"]))
-                facts = [(e["subject"], e["predicate"], e["object"], "") for e in edges]
-                raise BadBatch(f"{phrase(facts[0]) if facts else key} leads to no code")
-            elif stored is None or stored.name:
-                yield blank | _replacing(stored, {})
+        elif key not in used and all(row.id in deleted for row in state.touching(key)):
+            yield blank | {"retracted": True}
+        elif key.startswith(keys.CODE):
+            edges = (e for e in added.values() if key in (e["subject"], e["object"]))
+            facts = [(e["subject"], e["predicate"], e["object"], "") for e in edges]
+            raise BadBatch(f"{phrase(facts[0]) if facts else key} leads to no code")
+        elif stored is None or stored.name:
+            yield blank | _replacing(stored, {})
 
 
 def _replacing(stored: Entity | None, fields: Json) -> Json:

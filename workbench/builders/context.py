@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from ontology.keys import code_key
 from plans.derived import Statement
@@ -22,6 +22,8 @@ class Context:
     def __init__(self, checkout: Checkout, repo: str) -> None:
         self.checkout, self.repo = checkout, repo
         self.gaps, self.counts, _ = read_findings(checkout.cache)
+        # Many claims name each key, and they share one string.
+        self._key = cache(partial(code_key, repo))
 
     @cached_property
     def components(self) -> Components | None:
@@ -34,7 +36,7 @@ class Context:
         return found
 
     def key(self, path: str, symbol: str | None = None) -> str:
-        return code_key(self.repo, path, symbol)
+        return self._key(path, symbol)
 
     def report(self, source: str, gaps: list[Gap], **counts: int) -> None:
         self.gaps[source] = gaps

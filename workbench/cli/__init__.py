@@ -9,7 +9,9 @@ _COMMON_NAMES = ("inbox", "ontology", "plans", "templates")
 
 def main() -> None:
     # Start-up makes many objects and no garbage, so collecting often is wasted time.
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(100_000, 20, 20)
+    # Pydantic would search every installed package for plugins, which may report what they see.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _prefer_own_packages()
     args = sys.argv[1:]
     if _is_hook(args):

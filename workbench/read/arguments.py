@@ -12,6 +12,7 @@ from workbench.errors import choice as choice
 from workbench.session import Session
 from workbench.store import log, plan_table
 
+MAX_DEPTH = 6
 MAX_LIMIT = 1000
 
 
@@ -62,6 +63,12 @@ def capped(limit: int, warnings: list[str]) -> int:
             f"A reply lists at most {MAX_LIMIT:,} items, so --limit was lowered to that."
         )
     return min(limit, MAX_LIMIT)
+
+
+def checked_depth(depth: int) -> int:
+    if not 1 <= depth <= MAX_DEPTH:
+        raise bad(f"--depth must be from 1 to {MAX_DEPTH}, not {depth}.")
+    return depth
 
 
 def mutation(session: Session, text: str) -> log.Entry:

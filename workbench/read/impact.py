@@ -8,7 +8,6 @@ from plans.text import clip_words
 from workbench.read import arguments, knowledge
 from workbench.read.code import Code, Row, file_of, holds, place, short, spans_of
 from workbench.read.graph import Graph
-from workbench.read.neighborhood import checked_depth
 from workbench.read.reach import Reach
 from workbench.results.code import Chain, Freshness, Impact, Instruction, Node, Unresolved
 from workbench.session import Session
@@ -33,7 +32,7 @@ def impact(
     limit: int | None,
 ) -> Impact:
     direction = arguments.choice(direction, ("up", "down", "both"), "direction")
-    depth = checked_depth(depth)
+    depth = arguments.checked_depth(depth)
     most = NODES if limit is None else arguments.capped(limit, session.warnings)
     if not 0 < len(typed) <= _MOST_TARGETS:
         raise arguments.bad(
@@ -136,9 +135,11 @@ def _unresolved(code: Code, targets: list[str]) -> Unresolved:
     ]
     cache, own, same = Cache(code.store.db), 0, []
     for path, blob in sorted(cache.every("unresolved")):
-        references, language = cache.loads(blob), code.language(path)
+        references = cache.loads(blob)
         same += [
-            f"{path}:{line} {name}" for name, line in references if language in names.get(name, ())
+            f"{path}:{line} {name}"
+            for name, line in references
+            if name in names and code.language(path) in names[name]
         ]
         if path in files:
             own += len(references)

@@ -8,7 +8,6 @@ from workbench.read.graph import Graph
 from workbench.read.relations import display_name, relation
 from workbench.results.reading import Entity, GraphNode, Neighborhood
 
-MAX_DEPTH = 6
 DIRECTION_ENDS = {"out": ("subject",), "in": ("object",), "both": ("subject", "object")}
 _DIRECTIONS = {"outgoing": "out", "outbound": "out", "incoming": "in", "inbound": "in"}
 
@@ -45,12 +44,6 @@ def checked_direction(direction: str) -> str:
     return _DIRECTIONS.get(direction, direction)
 
 
-def checked_depth(depth: int) -> int:
-    if not 1 <= depth <= MAX_DEPTH:
-        raise arguments.bad(f"--depth must be from 1 to {MAX_DEPTH}, not {depth}.")
-    return depth
-
-
 def neighborhood(
     graph: Graph,
     key: str,
@@ -65,7 +58,7 @@ def neighborhood(
     session = graph.session
     names = [name for text in predicates for name in text.split(",") if name.strip()]
     names = [arguments.choice(name, session.ontology.predicates, "predicate") for name in names]
-    direction, depth = checked_direction(direction), checked_depth(depth)
+    direction, depth = checked_direction(direction), arguments.checked_depth(depth)
     detail = arguments.choice(detail, ("summary", "full"), "detail")
     end = arguments.at_least(0, offset, "--offset") + arguments.capped(limit, graph.warnings)
     entity = graph.entity(key)

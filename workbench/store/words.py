@@ -10,7 +10,8 @@ from plans.model import TEXT_FIELDS, Assertion, Entity
 from workbench.store import stems
 
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_WORD = re.compile(r"[A-Za-z0-9]+")
+# Only a word with a capital after its first character can have humps.
+_MIXED_WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*")
 STOP_WORDS = frozenset(
     "a an and are as at be been but by can could did do does for from had has have how i if in"  # noqa: SIM905
     " into is it its me my of on or our please s should so than that the their them then there"
@@ -38,7 +39,7 @@ def _unspaced() -> re.Pattern[str]:
 
 def _with_parts(found: re.Match[str]) -> str:
     word = found[0]
-    if word[1:].islower() or word.isupper():
+    if word.isupper():
         return word
     parts = _HUMP.sub(" ", word)
     return word if parts == word else f"{word} {parts}"
@@ -64,7 +65,7 @@ def words(text: str, is_query: bool = False) -> str:
             _pairs_alone if is_query else _pairs, unicodedata.normalize("NFKC", text)
         )
     if not text.islower():
-        text = _WORD.sub(_with_parts, text)
+        text = _MIXED_WORD.sub(_with_parts, text)
     return text.casefold() if text.isascii() else text.casefold().translate(_PLAIN_LETTERS)
 
 

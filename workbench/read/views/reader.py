@@ -8,7 +8,7 @@ from ontology.vocabulary import Ontology
 from workbench.errors import GraphError
 from workbench.read import arguments
 from workbench.read.graph import Graph
-from workbench.read.neighborhood import DIRECTION_ENDS, checked_depth, checked_direction
+from workbench.read.neighborhood import DIRECTION_ENDS, checked_direction
 from workbench.read.search import ranking
 from workbench.read.search.explain import outcome
 from workbench.read.search.hit import Hit
@@ -129,7 +129,7 @@ def _selection(
             )
             for one in chains
         )
-        depth = checked_depth(2 if shape.depth is None else shape.depth)
+        depth = arguments.checked_depth(2 if shape.depth is None else shape.depth)
         ends = DIRECTION_ENDS[checked_direction(shape.direction or "both")]
         selection.walk([key for some in starts for key in some], depth, ends)
     elif shape.depth is not None or shape.direction is not None:

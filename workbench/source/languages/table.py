@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
@@ -87,6 +88,7 @@ _INTERPRETERS = {
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#!([^\r\n]{1,250})")
 
 
+@lru_cache(maxsize=1 << 16)  # a build asks for the language of each path many times
 def ending(path: str) -> str:
     lowered = path.lower()
     return BLADE if lowered.endswith(BLADE) else posixpath.splitext(lowered)[1]
