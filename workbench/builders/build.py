@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -119,9 +119,11 @@ def _run(
     session: Session, checkout: Checkout, repo: str, index: Store, options: Options
 ) -> Outcome:
     from workbench.builders import files
-    from workbench.builders.code_text import changed_terms
+    from workbench.builders.code_text import changed_texts
     from workbench.builders.context import Context, Statements
     from workbench.builders.table import BUILDERS
+    from workbench.source.terms import drafting
+    from workbench.store import code_text
     from workbench.write.index import IndexPlan
 
     context = Context(checkout, repo)
@@ -135,12 +137,13 @@ def _run(
     with plan.transaction():
         with closing(checkout.parse(options.progress)) as changed:
             state(files.statements(context, changed))
-        with nullcontext(()) if options.dry_run else changed_terms(checkout) as terms:
+        texts = [] if options.dry_run else list(changed_texts(checkout))
+        with drafting(code_text.draft_path(index), texts) as finish_draft:
             for builder in BUILDERS:
                 state(builder(context))
             context.remember()
             checkout.remember()
-            diff = plan.finish(checkout.changed, terms)
+            diff = plan.finish(checkout.changed, finish_draft)
     return Outcome(checkout, read_findings(checkout.cache), diff, checkout.cache.is_blank)
 
 

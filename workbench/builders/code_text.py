@@ -1,16 +1,14 @@
-"""Choose the changed files whose text is indexed, and get their terms."""
+"""Choose the changed files whose text is indexed."""
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 from workbench.source.checkout import Checkout
 from workbench.source.languages.table import NOTEBOOK, ending
 from workbench.source.parsing import is_minified
 from workbench.source.roles import role
-from workbench.source.terms import Job, split_all
+from workbench.source.terms import Job
 from workbench.source.text import Unreadable
-from workbench.store.code_text import FileTerms, TextFile
 
 # Translations, data, credentials and common binary files: none is read.
 _NOT_SOURCE = re.compile(
@@ -21,18 +19,8 @@ _NOT_SOURCE = re.compile(
 _MOST_UNPARSED = 500_000  # characters of a file that no parser reads; a longer one is data
 
 
-@contextmanager
-def changed_terms(checkout: Checkout) -> Iterator[Iterator[FileTerms]]:
-    """Give the terms of each changed file that is searched. Workers may start on them at once."""
-    texts = list(_texts(checkout))
-    with split_all([job for _, job in texts]) as found:
-        yield (
-            FileTerms(file._replace(size=size), terms)
-            for (file, _), (size, terms) in zip(texts, found, strict=True)
-        )
-
-
-def _texts(checkout: Checkout) -> Iterator[tuple[TextFile, Job]]:
+def changed_texts(checkout: Checkout) -> Iterator[Job]:
+    """Yield the text of each new or edited file that is searched."""
     for path in sorted(checkout.added | checkout.edited):
         outline = checkout.outline(path)
         purpose = role(path, outline.role if outline else None)
@@ -50,5 +38,4 @@ def _texts(checkout: Checkout) -> Iterator[tuple[TextFile, Job]]:
         is_data = len(text) > _MOST_UNPARSED or (purpose != "doc" and is_minified(text))
         if is_parsed or not is_data:
             symbols = [(name, line) for name, _, line, *_ in outline.symbols] if outline else []
-            job = Job(path, text, symbols, has_messages=purpose not in ("doc", "test"))
-            yield TextFile(path, purpose, 0, checkout.content(path)), job
+            yield Job(path, purpose, checkout.content(path), text, symbols)

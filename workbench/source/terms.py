@@ -1,12 +1,12 @@
-"""Split the text of files into terms for the text index, in workers when there is much of it."""
+"""Split the text of files into terms for the text index, in a worker when there is much of it."""
 
-import marshal
 import posixpath
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.source.worker import (
@@ -19,61 +19,60 @@ from workbench.source.worker import (
     in_background,
 )
 from workbench.store.code_terms import DEFINED, IN_PATH, NAME, message_pairs, terms_of
-from workbench.store.code_text import LAST_LINE, LINE_TYPE
+from workbench.store.code_text import LAST_LINE, LINE_TYPE, FileTerms, TextFile, write_draft
 
 _WORTH_A_WORKER = 500_000  # characters
-_MOST_KNOWN = 100_000
-_KNOWN: dict[str, list[str]] = {}  # the terms of the names that a worker has met
 
 
 class Job(NamedTuple):
     path: str
+    role: str
+    content: str | None  # the id of its parse, if it has one
     text: str
     symbols: list[tuple[str, int]]  # each with its line
-    has_messages: bool  # whether its string literals are searched as messages
-
-
-# A file's size in words, and a marshalled dict from each term to its lines.
-Terms = tuple[int, bytes]
 
 
 @contextmanager
-def split_all(jobs: list[Job]) -> Iterator[Iterator[Terms]]:
-    """Give the terms of each job, in order. With much text, workers run ahead of the caller."""
-    count = min(cores() - 1, sum(map(_size, jobs)) // _WORTH_A_WORKER)
-    if count:
-        with in_background(_handle, count, _split_in, batches(jobs, _size)) as terms:
-            yield chain.from_iterable(terms)
-    else:
-        known: dict[str, list[str]] = {}
-        yield chain.from_iterable(_split(batch, known) for batch in batches(jobs, _size))
+def drafting(draft: Path, jobs: list[Job]) -> Iterator[Callable[[], None]]:
+    """Start on a draft of the terms of some files, and give a function that finishes it."""
+    if cores() == 1 or sum(map(_size, jobs)) < _WORTH_A_WORKER:
+        yield lambda: write_draft(draft, _split(jobs))
+        return
+
+    def ask(worker: Worker, path: Path) -> None:
+        worker.call((str(path), list(map(tuple, jobs))), sum(map(_size, jobs)))
+
+    with in_background(_handle, 1, ask, [draft]) as answers:
+
+        def finish() -> None:
+            try:
+                next(answers)
+            except (Crashed, TimedOut, Unavailable):
+                write_draft(draft, _split(jobs))  # if something is amiss, this process shows what
+
+        yield finish
 
 
 def _size(job: Job) -> int:
     return len(job.text)
 
 
-def _split_in(worker: Worker, jobs: list[Job]) -> list[Terms]:
-    try:
-        terms: list[Terms] = worker.call(list(map(tuple, jobs)), sum(map(_size, jobs)))
-    except (Crashed, TimedOut, Unavailable):
-        return _split(jobs, {})  # if something is amiss, this process shows what
-    return terms
+def _handle(request: Any) -> bool:
+    draft, jobs = request
+    write_draft(Path(draft), _split(list(map(Job._make, jobs))))
+    return True
 
 
-def _handle(request: Any) -> list[Terms]:
-    return _split(list(map(Job._make, request)), _KNOWN)
-
-
-def _split(jobs: list[Job], known: dict[str, list[str]]) -> list[Terms]:
-    """Return the terms of some files. The names that `known` lacks are stemmed in one call."""
-    if len(known) > _MOST_KNOWN:
-        known.clear()
-    names = [list(map(NAME.findall, _lines(job))) for job in jobs]
-    distinct = set(chain.from_iterable(chain.from_iterable(names)))
-    distinct.update(*(_names_in_path(job.path) for job in jobs))
-    known |= terms_of(distinct.difference(known))
-    return [_file_terms(job, found, known) for job, found in zip(jobs, names, strict=True)]
+def _split(jobs: list[Job]) -> Iterator[FileTerms]:
+    """Yield the terms of each file. The new names of several files are stemmed in one call."""
+    known: dict[str, list[str]] = {}
+    for batch in batches(jobs, _size):
+        names = [list(map(NAME.findall, _lines(job))) for job in batch]
+        distinct = set(chain.from_iterable(chain.from_iterable(names)))
+        distinct.update(*(_names_in_path(job.path) for job in batch))
+        known |= terms_of(distinct.difference(known))
+        for job, names_by_line in zip(batch, names, strict=True):
+            yield _file_terms(job, names_by_line, known)
 
 
 def _lines(job: Job) -> list[str]:
@@ -84,13 +83,14 @@ def _names_in_path(path: str) -> list[str]:
     return NAME.findall(posixpath.splitext(path)[0])
 
 
-def _file_terms(job: Job, names_by_line: list[list[str]], known: dict[str, list[str]]) -> Terms:
+def _file_terms(job: Job, names_by_line: list[list[str]], known: dict[str, list[str]]) -> FileTerms:
     lines: dict[str, list[int]] = defaultdict(list)
     for number, names in enumerate(names_by_line, 1):
         for name in names:
             for term in known[name]:
                 lines[term].append(number)
-    for number, line in enumerate(_lines(job) if job.has_messages else (), 1):
+    has_messages = job.role not in ("doc", "test")
+    for number, line in enumerate(_lines(job) if has_messages else (), 1):
         if '"' in line or "'" in line or "`" in line:
             pairs = message_pairs(line)
             for pair in pairs:
@@ -102,5 +102,5 @@ def _file_terms(job: Job, names_by_line: list[list[str]], known: dict[str, list[
         for term in known[name]:
             lines[term].append(0)
             lines[IN_PATH + term].append(0)
-    packed = {term: array(LINE_TYPE, lines[term]).tobytes() for term in sorted(lines)}
-    return sum(map(len, names_by_line)), marshal.dumps(packed)
+    file = TextFile(job.path, job.role, sum(map(len, names_by_line)), job.content)
+    return FileTerms(file, {term: bytearray(array(LINE_TYPE, at)) for term, at in lines.items()})

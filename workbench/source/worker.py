@@ -34,6 +34,10 @@ class Unavailable(Exception):
     """No worker runs here, or it cannot do this work. The caller must do it itself."""
 
 
+class Cancelled(Exception):
+    """Nobody waits for the answer any more."""
+
+
 def can_fork() -> bool:
     return hasattr(os, "fork") and threading.active_count() == 1
 
@@ -43,7 +47,7 @@ def cores() -> int:
 
 
 def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
-    """Group items for requests. While this process is busy, each request leaves a worker idle."""
+    """Group items into lists of about 100 kB, for work that has a cost for each call."""
     batch, total = [], 0
     for item in items:
         batch.append(item)
@@ -82,6 +86,8 @@ def in_background(
     try:
         yield pool.map(run, tasks)
     finally:
+        for worker in workers:
+            worker.cancel()
         pool.shutdown(cancel_futures=True)
         for worker in workers:
             worker.stop()
@@ -96,6 +102,7 @@ class Worker:
     def __init__(self, handle: Callable[[Any], Any], forks: bool = False) -> None:
         self._handle, self._forks = handle, forks
         self._process: Any = None
+        self._is_cancelled = False
 
     def call(self, request: Any, size: int) -> Any:
         """Return the answer to a request about `size` bytes. Both are what `marshal` stores."""
@@ -103,6 +110,8 @@ class Worker:
         # A worker may be killed from outside, so only a second death is laid on the request.
         for _ in range(2):
             process = self._process or self._start()
+            if self._is_cancelled:
+                raise Cancelled
             try:
                 _send(process.stdin, (request, seconds))
                 answer = _receive(process.stdout)
@@ -126,6 +135,12 @@ class Worker:
             self.stop()
             raise Unavailable from None
         return self._process
+
+    def cancel(self) -> None:
+        """Make a `call` in another thread end at once."""
+        self._is_cancelled = True
+        if process := self._process:
+            process.kill()
 
     def stop(self) -> int:
         """End the process, and return its exit status, or minus the signal that ended it."""

@@ -1,10 +1,14 @@
 """The index of the code's own text: the lines of each file on which each term stands.
 
 It holds no copy of the text. FTS5 needs one to delete a row before SQLite 3.43, so this is a plain table.
+A build writes the terms of the changed files to a draft, a database of its own, and then copies them
+in. So another process can do most of the work while the build's transaction is open.
 """
 
-import marshal
+import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from workbench.store.sqlite import SQLite
@@ -28,13 +32,40 @@ class TextFile(NamedTuple):
 
 class FileTerms(NamedTuple):
     file: TextFile
-    terms: (
-        bytes  # a marshalled dict from each term to its lines, which is far smaller than the dict
-    )
+    terms: dict[str, bytearray]  # the lines of each; sqlite3 binds these quicker than bytes
 
 
-def save(index: Store, changed: Set[str], files: Iterable[FileTerms], anew: bool) -> None:
-    """Remove the terms of the changed paths, or of all if `anew`, and add those of some files."""
+def draft_path(index: Store) -> Path:
+    assert isinstance(index.db, SQLite)
+    return index.db.path.with_suffix(".draft")
+
+
+def remove_draft(index: Store) -> None:
+    """Remove the draft, if there is one. SQLite lets go of it only outside a transaction."""
+    with suppress(sqlite3.Error):
+        index.db.execute("DETACH draft")
+    with suppress(OSError):
+        draft_path(index).unlink()
+
+
+def write_draft(path: Path, files: Iterable[FileTerms]) -> None:
+    path.unlink(missing_ok=True)
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        db = SQLite(connection, path)
+        for setting in ("journal_mode = OFF", "synchronous = OFF", "cache_size = -64000"):
+            db.execute(f"PRAGMA {setting}")
+        db.execute("BEGIN")
+        for name, columns in TABLES.items():
+            db.execute(f"CREATE TABLE {name} {columns}")
+        for num, (file, terms) in enumerate(files, 1):
+            db.execute("INSERT INTO code_files VALUES (?, ?, ?, ?, ?)", (num, *file))
+            rows = [(term, num, terms[term]) for term in sorted(terms)]
+            db.insert("code_terms", ("term", "file", "lines"), rows)
+        db.execute("COMMIT")
+
+
+def save(index: Store, changed: Set[str], anew: bool) -> None:
+    """Remove the terms of the changed paths, or of all if `anew`, and add those of the draft."""
     db = index.db
     assert isinstance(db, SQLite)
     for name, columns in TABLES.items():
@@ -46,11 +77,13 @@ def save(index: Store, changed: Set[str], files: Iterable[FileTerms], anew: bool
         # One pass over the table costs less than keeping a second index, by file.
         db.execute(f"DELETE FROM code_terms WHERE file IN ({old})")
         db.execute(f"DELETE FROM code_files WHERE num IN ({old})")
-    for file, terms in files:
-        num = db.execute("INSERT INTO code_files VALUES (NULL, ?, ?, ?, ?)", file).lastrowid
-        # Python's sqlite3 binds a bytearray at once, but first seeks an adapter for bytes.
-        rows = [(term, num, bytearray(lines)) for term, lines in marshal.loads(terms).items()]
-        db.insert("code_terms", ("term", "file", "lines"), rows)
+    [(last,)] = db.rows("SELECT COALESCE(MAX(num), 0) FROM code_files")
+    db.execute("ATTACH ? AS draft", (str(draft_path(index)),))
+    for sql in (
+        "code_files SELECT num + ?, path, role, size, content FROM draft.code_files",
+        "code_terms SELECT term, file + ?, lines FROM draft.code_terms",
+    ):
+        db.execute(f"INSERT OR FAIL INTO main.{sql}", (last,))
 
 
 class CodeText:

@@ -18,6 +18,7 @@ from workbench.workspace import make_folder
 APPLICATION_ID = 0x47525748
 LOCK_WAIT_SECONDS = 20.0
 _PURGE_WAIT_SECONDS = 2.0
+_CACHE_KB, _BULK_CACHE_KB = 64_000, 16_000
 _MOST_PARAMETERS = 999  # of one statement, before SQLite 3.32
 NOT_ALLOWED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
@@ -80,7 +81,7 @@ class SQLite:
                 return cls(nothing, path, exists=False, is_read_only=create)
         writable = _open_to_write(path, cls._DURABILITY, stack)
         connection = writable or _open_to_read(path, stack)
-        connection.execute("PRAGMA cache_size = -64000")
+        connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
         return cls(connection, path, is_read_only=writable is None)
 
     @classmethod
@@ -215,9 +216,14 @@ class SQLite:
         indexes = self.rows(sql, (table,))
         for name, _ in indexes:
             self.execute(f"DROP INDEX {name}")
-        yield
-        for _, create in indexes:
-            self.execute(create)
+        # Rows are mostly appended, so a large cache would only keep pages that are finished.
+        self.execute(f"PRAGMA cache_size = -{_BULK_CACHE_KB}")
+        try:
+            yield
+            for _, create in indexes:
+                self.execute(create)
+        finally:
+            self.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         """Insert rows inside a transaction, many with each statement, which is quicker."""

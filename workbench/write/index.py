@@ -3,7 +3,7 @@
 import marshal
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from hashlib import sha256
 
@@ -51,8 +51,11 @@ class IndexPlan:
         if self._dry_run:
             yield
             return
-        with door.replacing(self._index, self._is_new):
-            yield
+        try:
+            with door.replacing(self._index, self._is_new):
+                yield
+        finally:
+            code_text.remove_draft(self._index)
 
     def state(self, source: str, statement: Statement) -> list[str]:
         """Replace what a source says. Returns why any of it was left out."""
@@ -68,8 +71,8 @@ class IndexPlan:
                 self._write_batch()
         return faults
 
-    def finish(self, changed: Set[str], terms: Iterable[code_text.FileTerms]) -> dict[str, int]:
-        """Store the rest, with the terms of the changed files, and return the counts."""
+    def finish(self, changed: Set[str], finish_draft: Callable[[], None]) -> dict[str, int]:
+        """Store the rest, with the draft of the changed files' terms, and return the counts."""
         self._write_batch()
         counts, now = dict(self._counts), self._stamp.at
         if not self._dry_run:
@@ -79,7 +82,8 @@ class IndexPlan:
             )
             digest = self._hasher.hexdigest()[:32]
             door.record_build(self._index, plan._replace(counts=counts, digest=digest))
-            code_text.save(self._index, changed, terms, self._is_new)
+            finish_draft()
+            code_text.save(self._index, changed, self._is_new)
             self._cache.save(self._index.db)
         return counts
 
