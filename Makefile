@@ -24,6 +24,7 @@ bench: setup
 	$(BIN)/python benchmarks/plan_size.py
 	.ci/postgres $(BIN)/python benchmarks/plan_size.py
 	$(BIN)/python benchmarks/indexing.py
+	$(BIN)/python benchmarks/indexing.py --peer code-review-graph
 	$(BIN)/python benchmarks/indexing.py --copies 10 --turns 3
 	$(BIN)/python benchmarks/context.py
 	$(BIN)/python benchmarks/pins.py

@@ -1,21 +1,77 @@
-"""Building Django's index and asking it a question, side by side with code-review-graph.
+"""Building Django's index and asking it a question, side by side with another tool.
 
-Both come from PyPI into a scratch folder. Each tool gets a git checkout of its own, and they take turns.
+Django and code-review-graph come from PyPI, and CodeGraph from npm, into a scratch folder. Each tool
+gets a git checkout of its own, and they take turns.
 """
 
 import argparse
+import os
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from measure import GRAPH, Run, measure
 
-DJANGO, PEER = "django==5.1.4", "code-review-graph==2.3.9"
-TARGET = "django/db/models/query.py"
+DJANGO = "django==5.1.4"
+TARGET, SYMBOL = "django/db/models/query.py", "get_text_list"
+# Without these, CodeGraph reports its use, looks for updates and leaves a daemon running.
+OFFLINE = {
+    "DO_NOT_TRACK": "1",
+    "CODEGRAPH_TELEMETRY": "0",
+    "CODEGRAPH_NO_UPDATE_CHECK": "1",
+    "CODEGRAPH_NO_DOWNLOAD": "1",
+    "CODEGRAPH_NO_DAEMON": "1",
+    "CODEGRAPH_NO_WATCH": "1",
+}
+
+
+class Tool(NamedTuple):
+    """The arguments of a tool's commands."""
+
+    store: str  # the folder in which it keeps its index
+    build: list[str]
+    update: list[str]
+    impact: list[str]  # the target follows
+
+
+class Peer(NamedTuple):
+    tool: Tool
+    install: Callable[[Path], Path]  # into a folder; returns the program
+    target: str  # of `impact`, for both tools: one peer takes only symbols, the other only files
+
+
+def install_codegraph(folder: Path) -> Path:
+    npm = ["npm", "install", "--silent", "--prefix", folder, "@colbymchenry/codegraph@1.6.1"]
+    subprocess.run(npm, check=True)
+    return folder / "node_modules/.bin/codegraph"
+
+
+def install_code_review_graph(folder: Path) -> Path:
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    pip = [folder / "bin/pip", "install", "--quiet", "code-review-graph==2.3.9"]
+    subprocess.run(pip, check=True, stderr=subprocess.DEVNULL)
+    return folder / "bin/code-review-graph"
+
+
+OURS = Tool(".graph", ["build"], ["build"], ["impact"])
+PEERS = {
+    "codegraph": Peer(
+        Tool(".codegraph", ["init", "."], ["sync", "."], ["impact", "--json"]),
+        install_codegraph,
+        SYMBOL,
+    ),
+    "code-review-graph": Peer(
+        Tool(".code-review-graph", ["build"], ["update"], ["impact", "--files"]),
+        install_code_review_graph,
+        TARGET,
+    ),
+}
 
 
 def django_checkout(folder: Path, copies: int = 1) -> Path:
@@ -41,44 +97,29 @@ def append(path: Path, text: str) -> None:
         file.write(f"\n{text}\n")
 
 
-def peer_command(scratch: Path) -> str:
-    subprocess.run([sys.executable, "-m", "venv", scratch / "peer"], check=True)
-    pip = [scratch / "peer/bin/pip", "install", "--quiet", PEER]
-    subprocess.run(pip, check=True, stderr=subprocess.DEVNULL)
-    return str(scratch / "peer/bin/code-review-graph")
-
-
-def turn(folder: Path, number: int, commands: dict[str, list[str]]) -> dict[str, Run]:
-    for store in (".graph", ".code-review-graph"):
-        shutil.rmtree(folder / store, ignore_errors=True)
+def turn(folder: Path, program: list[str], tool: Tool, target: str) -> dict[str, Run]:
+    shutil.rmtree(folder / tool.store, ignore_errors=True)
     subprocess.run(["git", "checkout", "-q", "."], cwd=folder, check=True)
-    runs = {"cold build": measure(commands["build"], folder)}
-    runs["no change"] = measure(commands["update"], folder)
-    runs["impact"] = measure([*commands["impact"], TARGET], folder)
-    append(folder / TARGET, f"def added_{number}():\n    return QuerySet()")
-    return runs | {"one file edited": measure(commands["update"], folder)}
+    runs = {"cold build": measure([*program, *tool.build], folder)}
+    runs["no change"] = measure([*program, *tool.update], folder)
+    runs["impact"] = measure([*program, *tool.impact, target], folder)
+    append(folder / TARGET, "def added():\n    return QuerySet()")
+    return runs | {"one file edited": measure([*program, *tool.update], folder)}
 
 
-def side_by_side(scratch: Path, peer: str, turns: int) -> None:
-    tools = {
-        "graph": {
-            "build": [*GRAPH, "build"],
-            "update": [*GRAPH, "build"],
-            "impact": [*GRAPH, "impact"],
-        },
-        "peer": {
-            "build": [peer, "build"],
-            "update": [peer, "update"],
-            "impact": [peer, "impact", "--files"],
-        },
-    }
+def side_by_side(scratch: Path, peer_name: str, installed: Path | None, turns: int) -> None:
+    peer = PEERS[peer_name]
+    os.environ.update(OFFLINE)
+    peer_program = installed.absolute() if installed else peer.install(scratch / "peer")
+    tools = {"graph": (GRAPH, OURS), peer_name: ([str(peer_program)], peer.tool)}
     folders = {name: django_checkout(scratch / f"django-{name}") for name in tools}
+    os.environ["HOME"] = str(scratch)  # so that no tool reads or writes the user's settings
     runs: dict[str, dict[str, list[Run]]] = defaultdict(lambda: defaultdict(list))
-    for number in range(turns):
-        for name, commands in tools.items():
-            for step, run in turn(folders[name], number, commands).items():
+    for _ in range(turns):
+        for name, (program, tool) in tools.items():
+            for step, run in turn(folders[name], program, tool, peer.target).items():
                 runs[step][name].append(run)
-    print("| | `graph` | code-review-graph | Ratio |\n|---|---|---|---|")
+    print(f"| | `graph` | {peer_name} | Ratio |\n|---|---|---|---|")
     rows = [(step, step, "{:.2f} s", lambda run: run.wall) for step in runs]
     rows.append(("cold build, peak memory", "cold build", "{:.0f} MB", lambda run: run.megabytes))
     rows.append(
@@ -106,7 +147,8 @@ def growth(scratch: Path, copies: int, turns: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", help="a code-review-graph command that is installed already")
+    parser.add_argument("--peer", choices=PEERS, default="codegraph")
+    parser.add_argument("--program", type=Path, help="the peer's, if it is installed already")
     parser.add_argument("--copies", type=int, help="instead, compare one Django with this many")
     parser.add_argument("--turns", type=int, default=5)
     args = parser.parse_args()
@@ -114,7 +156,7 @@ def main() -> None:
         if args.copies:
             growth(Path(folder), args.copies, args.turns)
         else:
-            side_by_side(Path(folder), args.peer or peer_command(Path(folder)), args.turns)
+            side_by_side(Path(folder), args.peer, args.program, args.turns)
 
 
 if __name__ == "__main__":
