@@ -241,7 +241,7 @@ def _die_after(seconds: float) -> None:
 
 def _send(pipe: IO[bytes], value: Any) -> None:
     blob = marshal.dumps(value)
-    pipe.write(len(blob).to_bytes(8) + blob)
+    pipe.writelines((len(blob).to_bytes(8), blob))
     pipe.flush()
 
 

@@ -1,7 +1,7 @@
 """What builds remember between runs. It lives in the index, and is saved in the build's transaction."""
 
 import marshal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ class Cache:
         has_table = db and db.rows("SELECT 1 FROM sqlite_master WHERE name = 'cache'")
         self._db = db if has_table else None
         self._pending: dict[tuple[str, str], bytes | None] = {}
+        self._has_saved = False
 
     @property
     def is_blank(self) -> bool:
@@ -63,10 +64,20 @@ class Cache:
         self._pending[kind, name] = blob
 
     def save(self, db: "Database") -> None:
-        db.execute(_TABLE)
-        if self.is_blank:
+        self._write(db, self._pending)
+        counts = marshal.dumps(row_counts(db))
+        db.execute("INSERT OR REPLACE INTO cache VALUES ('state', 'rows', ?)", (counts,))
+
+    def save_early(self, db: "Database", kind: str, names: Iterable[str]) -> None:
+        """Save some new values that this build will not read again, and free their memory."""
+        self._write(db, {(kind, name): self._pending.pop((kind, name)) for name in names})
+
+    def _write(self, db: "Database", values: dict[tuple[str, str], bytes | None]) -> None:
+        if self.is_blank and not self._has_saved:
+            db.execute(_TABLE)
             db.execute("DELETE FROM cache")
-        changes = self._pending.items()
+        self._has_saved = True
+        changes = values.items()
         db.execute_many(
             "DELETE FROM cache WHERE kind = ? AND name = ?",
             (key for key, blob in changes if blob is None),
@@ -75,8 +86,6 @@ class Cache:
             "INSERT OR REPLACE INTO cache VALUES (?, ?, ?)",
             ((*key, blob) for key, blob in changes if blob is not None),
         )
-        counts = marshal.dumps(row_counts(db))
-        db.execute("INSERT OR REPLACE INTO cache VALUES ('state', 'rows', ?)", (counts,))
 
 
 def row_counts(db: "Database") -> list[int]:

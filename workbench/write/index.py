@@ -41,6 +41,7 @@ class IndexPlan:
         self._stamp = Stamp(clock(), BUILDER)
         self._state = Overlay(Nothing() if self._is_new else StoreSnapshot(index, INDEX_SEQ))
         self._changes: list[tuple[Statement, Statement]] = []
+        self._sources: dict[str, None] = {}  # those that made the changes
         self._waiting_ops = 0
         self._counts = Counter[str]()
         self._hasher = sha256()
@@ -66,6 +67,7 @@ class IndexPlan:
             self._hasher.update(blob)
             self._cache.put_raw(_STATED, source, blob if any(plain) else None)
             self._changes.append((Statement.of(old), new))
+            self._sources[source] = None
             self._waiting_ops += len(new.upserts) + len(new.claims)
             if self._is_new and self._waiting_ops >= _BATCH_OPS:
                 self._write_batch()
@@ -90,11 +92,12 @@ class IndexPlan:
     def _write_batch(self) -> None:
         state = self._state
         batch = lower(self._changes, state, self._ontology)
-        self._changes, self._waiting_ops = [], 0
         if self._dry_run:
             effects = apply(batch, state, self._stamp)
         else:
             effects = door.replace(self._index, batch, state, self._stamp)
+            self._cache.save_early(self._index.db, _STATED, self._sources)
+        self._changes, self._sources, self._waiting_ops = [], {}, 0
         removed = sum("retracted" in upsert for upsert in batch.entity_upserts)
         # In a new index, an entity that an earlier batch made bare has been counted already.
         counted = sum(old is not None for old, _ in effects.entities) if self._is_new else 0
@@ -104,8 +107,10 @@ class IndexPlan:
             edge_upserts=len(batch.edge_upserts),
             edge_deletes=len(batch.edge_deletes),
         )
-        # Sources share entities but never a claim, so later batches need only the entities.
-        state.put(effects.entities, ())
+        # Sources never share a claim, and only one describes an entity. So all that a later batch
+        # needs to know is which entities exist, and which of those are bare.
+        for _, entity in effects.entities:
+            state.put_entity(Entity(entity.key, entity.type, entity.name))
 
 
 def verify_index(session: Session) -> IndexVerification:

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from plans.model import digest
 from workbench import Workbench
 from workbench.builders import report
-from workbench.source import parsing
+from workbench.source import parsing, terms, worker
 from workbench.source.pins.file import CitedFile
 from workbench.source.text import LOSSY
 from workbench.store import cache, index_check
+from workbench.write import index
 
 from helpers import (
     GRAPH,
@@ -345,6 +346,44 @@ def test_workers_give_the_same_index_and_import_nothing_of_the_project(bench, ro
     assert not (root / "ran").exists()
 
 
+@pytest.mark.parametrize("how", ["sound", "unavailable", "dying"])
+def test_a_worker_gives_the_same_terms(bench, root, monkeypatch, how):
+    write(root, TILL | {"notes.txt": "Größe 支付 'a message in words'"})
+    alone = contents(bench)
+    monkeypatch.setattr(terms, "_WORTH_A_WORKER", 0)
+    monkeypatch.setattr(terms, "cores", lambda: 2)
+    if how == "sound":
+        monkeypatch.setattr(terms, "write_draft", None)
+    elif how == "unavailable":
+        monkeypatch.setattr(worker, "_START", "raise SystemExit(1)")
+    else:
+        fault = "from workbench.source import terms; terms._file_terms = None; serve()"
+        monkeypatch.setattr(worker, "_START", worker._START.replace("serve()", fault))
+    (root / ".graph/index.draft").write_text("left by a build that was killed")
+    bench.build(rebuild=True)
+    assert contents(bench) == alone
+    assert not (root / ".graph/index.draft").exists()
+
+
+def test_a_new_index_is_the_same_in_batches_of_any_size(bench, root, monkeypatch):
+    others = {
+        "CODEOWNERS": "* ann@example.com",  # a bare person, whom history describes later
+        "pyproject.toml": "[project]\nname = 'shop'\ndependencies = ['flask']",
+        "README.md": "# Shop\nSee [the tax](src/shop/tax.py) and [why](docs/adr/0001-vat.md).",
+        "docs/adr/0001-vat.md": "# VAT\n## Status\nAccepted\n## Decision\nUse `src/shop/tax.py`.",
+    }
+    write(root, TILL | others | {path: texts[0] for path, texts in SOURCES.items()})
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "start", "--author", "Ann <ann@example.com>")
+    diff, whole = bench.build().diff, contents(bench)
+    monkeypatch.setattr(index, "_BATCH_OPS", 1)
+    assert bench.build(rebuild=True, dry_run=True).diff == diff
+    built = bench.build(rebuild=True, verify=True)
+    assert built.verification.ok and not built.warnings
+    assert built.diff == diff and contents(bench) == whole
+    assert bench.show("person:ann@example.com").name == "Ann"
+
+
 def test_a_dry_run_writes_nothing(bench, root):
     write(root, TILL)
     assert bench.build(dry_run=True).edges == 5
@@ -360,7 +399,9 @@ def test_an_interrupted_build_leaves_the_old_index_and_readers_never_see_half(
 ):
     write(root, TILL)
     before = list(bench.edges())
+    schema = set(map(tuple, index_sql(bench, "SELECT name, sql FROM sqlite_master")))
     (root / "src/shop/cart.py").unlink()
+    monkeypatch.setattr(index, "_BATCH_OPS", 1)
 
     def stop(*_):
         assert list(bench.edges(refresh=False)) == before
@@ -370,7 +411,9 @@ def test_an_interrupted_build_leaves_the_old_index_and_readers_never_see_half(
         patcher.setattr(cache.Cache, "save", stop)
         bench.build(rebuild=rebuild)
     assert list(bench.edges(refresh=False)) == before
+    assert set(map(tuple, index_sql(bench, "SELECT name, sql FROM sqlite_master"))) == schema
     assert_equals_a_clean_build(bench)
+    assert set(map(tuple, index_sql(bench, "SELECT name, sql FROM sqlite_master"))) == schema
 
 
 def test_builds_at_once_take_turns(root):

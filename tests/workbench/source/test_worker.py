@@ -58,6 +58,16 @@ def test_the_build_names_the_files_and_goes_on(bench, root, monkeypatch, how):
     assert (built.symbols, built.files.unread) == (2, 2)
 
 
+def test_a_caller_that_leaves_does_not_wait_for_a_file_that_hangs(monkeypatch):
+    monkeypatch.setattr(worker, "SECONDS", 3600.0)
+    monkeypatch.setattr(worker, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(parsing, "_WORTH_WORKERS", 1)
+    monkeypatch.setattr(parsing, "cores", lambda: 2)
+    jobs = [parsing.Job(path, FILES[path].encode(), False) for path in ("a.go", "c.go")]
+    with parsing.parse_all(jobs) as parses:
+        assert len(next(parses)) == len(parsing.PARTS)
+
+
 def test_such_a_file_is_pinned_as_text():
     file = CitedFile("b.go", FILES["b.go"].encode())
     assert "words" not in file.pin("L1")
