@@ -124,6 +124,8 @@ def _clean(text: str) -> str:
 
 
 def _cleaned(value: Any) -> Any:
+    if not value or isinstance(value, int):
+        return value
     if isinstance(value, str):
         return _clean(value)
     if isinstance(value, dict):

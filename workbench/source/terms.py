@@ -22,6 +22,7 @@ from workbench.store.code_terms import DEFINED, IN_PATH, NAME, message_pairs, te
 from workbench.store.code_text import LAST_LINE, LINE_TYPE, FileTerms, TextFile, write_draft
 
 _WORTH_A_WORKER = 500_000  # characters
+_ONLY_NAMES = {code: " " for code in range(128) if chr(code) != "\n" and not NAME.match(chr(code))}
 
 
 class Job(NamedTuple):
@@ -67,7 +68,7 @@ def _split(jobs: list[Job]) -> Iterator[FileTerms]:
     """Yield the terms of each file. The new names of several files are stemmed in one call."""
     known: dict[str, list[str]] = {}
     for batch in batches(jobs, _size):
-        names = [list(map(NAME.findall, _lines(job))) for job in batch]
+        names = [_names_by_line(job.text) for job in batch]
         distinct = set(chain.from_iterable(chain.from_iterable(names)))
         distinct.update(*(_names_in_path(job.path) for job in batch))
         known |= terms_of(distinct.difference(known))
@@ -75,8 +76,14 @@ def _split(jobs: list[Job]) -> Iterator[FileTerms]:
             yield _file_terms(job, names_by_line, known)
 
 
-def _lines(job: Job) -> list[str]:
-    return job.text.split("\n")[:LAST_LINE]
+def _lines(text: str) -> list[str]:
+    return text.split("\n")[:LAST_LINE]
+
+
+def _names_by_line(text: str) -> list[list[str]]:
+    if text.isascii():  # the same result in a third of the time
+        return list(map(str.split, _lines(text.translate(_ONLY_NAMES))))
+    return list(map(NAME.findall, _lines(text)))
 
 
 def _names_in_path(path: str) -> list[str]:
@@ -90,7 +97,7 @@ def _file_terms(job: Job, names_by_line: list[list[str]], known: dict[str, list[
             for term in known[name]:
                 lines[term].append(number)
     has_messages = job.role not in ("doc", "test")
-    for number, line in enumerate(_lines(job) if has_messages else (), 1):
+    for number, line in enumerate(_lines(job.text) if has_messages else (), 1):
         if '"' in line or "'" in line or "`" in line:
             pairs = message_pairs(line)
             for pair in pairs:
