@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,7 +135,7 @@ def _run(
 
     # Workers parse while files are stated, and split the text into terms while the rest is.
     with plan.transaction():
-        with closing(checkout.parse(options.progress)) as changed:
+        with checkout.parse(options.progress) as changed:
             state(files.statements(context, changed))
         texts = [] if options.dry_run else list(changed_texts(checkout))
         with drafting(code_text.draft_path(index), texts) as finish_draft:

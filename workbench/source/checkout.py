@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 
@@ -122,8 +122,9 @@ class Checkout(FileTree):
             self.lossy.add(path)
         return text
 
-    def parse(self, progress: Callable[[int, int], None] | None) -> Generator[str, None, None]:
-        """Parse what the cache lacks, and yield each changed file as soon as it can be used."""
+    @contextmanager
+    def parse(self, progress: Callable[[int, int], None] | None) -> Iterator[Iterator[str]]:
+        """Start on the parses that the cache lacks, and give each changed file once it is ready."""
         paths = sorted(self.changed)
         jobs = {
             content: self._job(path)
@@ -131,12 +132,16 @@ class Checkout(FileTree):
             if (content := self.content(path)) and not content.startswith("?")
         }
         self._data = {path: data for path, data in self._data.items() if not self.content(path)}
-        waiting: set[str | None] = set(jobs)
-        with closing(parse_into(self.cache, jobs, progress)) as parsed:
+
+        def ready(parsed: Iterator[str]) -> Iterator[str]:
+            waiting = set(jobs)
             for path in paths:
                 while self.content(path) in waiting:
                     waiting.remove(next(parsed))
                 yield path
+
+        with parse_into(self.cache, jobs, progress) as parsed:
+            yield ready(parsed)
 
     def _job(self, path: str) -> Job:
         return Job(path, self._data[path], path in self.listing.forced)

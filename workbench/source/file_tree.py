@@ -1,13 +1,14 @@
 """What the checkout and a commit have in common: files, with their parses."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Set
+from collections.abc import Callable, Iterator, Set
+from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
 from workbench.source.languages.table import Language, ending, language_of, parsed_as
-from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, parse_all
+from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, Parts, parse_all
 from workbench.source.paths import folders_of
 from workbench.store.cache import Cache
 
@@ -106,15 +107,17 @@ def may_be_source(path: str) -> bool:
     return language_of(path) is not None or not ending(path)
 
 
+@contextmanager
 def parse_into(
     cache: Cache, jobs: dict[str, Job], progress: Callable[[int, int], None] | None = None
-) -> Generator[str, None, None]:
-    """Fill the cache with the parses that it lacks, and yield each id once its parse is there.
+) -> Iterator[Iterator[str]]:
+    """Start on the parses that the cache lacks, and give each job's id once its parse is there.
 
     The jobs are by content id, and are done in order.
     """
     new = {content: job for content, job in jobs.items() if cache.raw("outline", content) is None}
-    with parse_all(list(new.values())) as parses:
+
+    def cached(parses: Iterator[Parts]) -> Iterator[str]:
         done = 0
         for content in jobs:
             if content in new:
@@ -124,3 +127,6 @@ def parse_into(
                 if progress:
                     progress(done, len(new))
             yield content
+
+    with parse_all(list(new.values())) as parses:
+        yield cached(parses)

@@ -29,7 +29,7 @@ _BATCH_OPS = 2000
 class IndexPlan:
     """What a build changes. Its methods are called inside `transaction`.
 
-    A new index is written in batches as the sources speak, so the graph is never held whole. For
+    A new index is written in batches as the builders run, so the graph is never held whole. For
     that, code must be described no later than a claim names it. An update is one batch, since only
     all of its changes together tell whether an entity is still in use.
     """

@@ -48,7 +48,8 @@ class Parses:
                 job = Job(path, data, forced)
                 jobs[content := content_id(job)] = job
             contents.append(content)
-        list(parse_into(self.cache, jobs))
+        with parse_into(self.cache, jobs) as parsed:
+            list(parsed)
         return contents
 
     def outline(self, content: str) -> Outline:
