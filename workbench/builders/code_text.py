@@ -23,7 +23,7 @@ def changed_texts(checkout: Checkout) -> Iterator[Job]:
     """Yield the text of each new or edited file that is searched."""
     for path in sorted(checkout.added | checkout.edited):
         outline = checkout.outline(path)
-        purpose = role(path, outline.role if outline else None)
+        purpose = role(path, checkout.role_in_text(path))
         if purpose in ("lock", "generated") or _NOT_SOURCE.search(path):
             continue
         try:

@@ -7,7 +7,7 @@ from ontology import keys
 from plans.decode import MAX_PAYLOAD_BYTES, to_text
 from plans.issues import Invalid, Issue
 from plans.model import digest
-from plans.text import and_more
+from plans.text import first_few
 from workbench.errors import GraphError, file_errors
 
 NAME_WIDTH, MOST_NAMED, MOST_FAULTS = 120, 3, 20
@@ -30,7 +30,7 @@ def read_text(file: Path) -> str:
 def refusal(file: Path, issues: list[Issue]) -> GraphError:
     first = issues[0]
     more = f"Also: {' '.join(issue.message for issue in issues[1:3])}" if issues[1:] else None
-    parts = f"{file}:", first.message, first.suggestion, more, "Nothing was written."
+    parts = f"{file}:", first.message, first.suggestion, more, "Nothing of it was written."
     detail = {"status": "invalid", "file": str(file), "issues": [one._asdict() for one in issues]}
     return GraphError(first.code, " ".join(filter(None, parts)), detail=detail)
 
@@ -44,5 +44,5 @@ def valid_key(key: str) -> str:
 
 
 def some(names: set[str]) -> str:
-    """List the first few names, and count the rest."""
-    return and_more(", ".join(sorted(names)[:MOST_NAMED]), len(names) - MOST_NAMED)
+    """List the first few names in alphabetical order, and count the rest."""
+    return first_few(sorted(names), MOST_NAMED)

@@ -20,14 +20,16 @@ _GROUPS = {
     "timeline": "What happened, and when.",
     "pot": "Namespaces in the store.",
     "plans": "List, show and prune plans.",
+    "hypothesis": "Suspect and check faults in a diff, for `trial` to judge.",
     "inbox": "What is not sure enough to be a fact.",
 }
 _SWITCHES, _WITH_VALUE = ("--json", "--verbose"), ("--pot", "--actor")
 
 _HELP = """A project memory that coding agents can write to and people can trust.
 
-Start with `graph build` and `graph impact FILE`. To write, take a `graph mutation-template` to
+Start with `graph build` and `graph impact FILE`. To write, take a `graph mutation-template` to \
 `graph propose`, then `graph commit --verify`.
+
 --json, --verbose, --pot and --actor work on every command, at any position."""
 
 

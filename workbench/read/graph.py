@@ -23,10 +23,13 @@ from workbench.read.moved import Moved
 from workbench.read.moves import Moves, moves_near, moves_of
 from workbench.read.staleness import Staleness
 from workbench.session import Session
+from workbench.source.languages.export_names import export_key
 from workbench.store import log
 from workbench.store.joined import Joined
 from workbench.store.snapshot import INDEX_SEQ, StoreSnapshot
 from workbench.store.store import Store
+
+_SHOWN_BY = {"graph-inbox": "inbox", "mutation-plan": "plans"}  # ids that look like keys
 
 
 class Precedence(IntEnum):
@@ -124,8 +127,12 @@ class Graph:
     def stored(self, text: str) -> Entity:
         """The entity under a key as typed, even a merged or retracted one."""
         key = self.normal_key(text)
-        if entity := self.state.entity(key):
+        if entity := self.state.entity(key) or self.state.entity(export_key(key)):
             return entity
+        if command := _SHOWN_BY.get(key.partition(":")[0]):
+            message = f"{key} is no entity. `graph {command} show` has it."
+            step = self.session.command(command, "show", key)
+            raise GraphError("not_found", message, detail={"near_matches": []}, next_action=step)
         body = key.partition(":")[2] or key
         elsewhere = self.state.entities(
             [f"{prefix}:{body}" for prefix in self.session.ontology.prefixes]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from inbox.hypothesis import AXES
 from inbox.item import OPEN, STATUSES, Item
 from plans.issues import did_you_mean, near
 from workbench.errors import GraphError
@@ -26,7 +27,12 @@ def stored_item(session: Session, item_id: str) -> Item:
 def _item_view(session: Session, item: Item) -> InboxItem:
     finding_id = item.fingerprint if (item.fingerprint or "").startswith("finding:") else None
     ids = {"inbox_id": item.item_id, "pot_id": session.pot, "finding_id": finding_id}
-    return InboxItem.model_validate(item._asdict() | ids)
+    fields = item._asdict() | ids
+    if item.sightings and (assessment := item.sightings[0]["assessment"]):
+        refs = [one["ref"] for one in assessment["evidence"]]
+        axes = {axis: assessment["axes"][axis] for axis in AXES}  # the store sorts them by name
+        fields["assessment"] = {**assessment, "axes": axes, "evidence": refs}
+    return InboxItem.model_validate(fields)
 
 
 def inbox_view(
@@ -44,6 +50,7 @@ def inbox_view(
         step = "mark-applied", first.item_id, "--by", first.claimed_by, "--plan", "PLAN_ID"
     elif first:
         step = "claim", first.item_id, "--by", session.actor or "NAME"
+    is_hypothesis = total is None and any(item.sightings for item in items)
     return Inbox(
         action=action,
         item=shown[0] if total is None else None,
@@ -51,7 +58,9 @@ def inbox_view(
         item_count=len(shown),
         total=total or len(shown),
         truncated=len(shown) < (total or 0),
-        recommended_next_action=session.command("inbox", *step),
+        recommended_next_action=session.command(
+            *(("trial",) if is_hypothesis else ("inbox", *step))
+        ),
     )
 
 

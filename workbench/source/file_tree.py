@@ -7,6 +7,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
+from workbench.source.languages.export_names import export_name
 from workbench.source.languages.table import Language, ending, language_of, parsed_as
 from workbench.source.parsing import FORCE_HINT, PARTS, Job, Outline, Parts, parse_all
 from workbench.source.paths import folders_of
@@ -67,6 +68,11 @@ class FileTree(ABC):
         """Return a file's outline, or None if it is in no known language."""
         return self._outline(self.content(path))
 
+    def role_in_text(self, path: str) -> str | None:
+        """Return the role that a file's content shows. A script with no ending is there to be run."""
+        outline = self.outline(path)
+        return outline.role or (None if ending(path) else "entry_point") if outline else None
+
     def _outline(self, content: str | None) -> Outline | None:
         if content is None:
             return None
@@ -93,8 +99,9 @@ def symbol_names(outline: Outline | None) -> set[str]:
 
 def content_id(job: Job) -> str:
     """Return what identifies the parse of a file."""
+    path = parsed_as(job.path, job.data)
     checksum = sha256(job.data).hexdigest()[:32]
-    return checksum + ending(parsed_as(job.path, job.data)) + ("!" if job.forced else "")
+    return checksum + export_name(path) + ending(path) + ("!" if job.forced else "")
 
 
 def language_in(content: str | None) -> Language | None:

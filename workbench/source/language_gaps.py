@@ -30,7 +30,9 @@ def _status(tree: "FileTree", path: str) -> str | None:
         return "unsupported"
     if outline.skipped:
         return "skipped" if language.is_installed else "not_installed"
-    return "outline" if language.is_outlined else None
+    if language.is_outlined:
+        return "outline"
+    return "partial" if outline.note else None
 
 
 def stored_gaps(cache: Cache) -> PathsByGap:
@@ -65,4 +67,5 @@ def list_gaps(found: PathsByGap, most_paths: int = _EXAMPLES) -> list[LanguageGa
 
 def _remedy(title: str) -> str:
     [extra] = {row.extra for row in LANGUAGES.values() if title_of(row) == title}
-    return f"Install Graph Workbench with its `{extra}` extra (in its folder: pip install '.[{extra}]')."
+    command = f'pipx install --force ".[{extra}]"'
+    return f"Install Graph Workbench with its `{extra}` extra (in its folder: {command})."

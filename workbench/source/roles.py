@@ -21,7 +21,7 @@ _MANIFESTS = re.compile(
 _REQUIREMENTS = re.compile(
     r"(?:(?:^|[-_./])requirements(?:[-_.][^/]*)?|(?:^|/)requirements/[^/]+)\.(?:txt|in)$"
 )
-_DOC_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
+DOC_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 _GENERATED_NAME = re.compile(
     r"\.min\.(?:js|css)$|\.pb\.go$|_pb2(?:_grpc)?\.pyi?$|\.(?:js|css)\.map$"
 )
@@ -41,6 +41,11 @@ def is_test(path: str) -> bool:
     # A Python package named `test` is most often a library for writing tests.
     in_test_folder = "/test/" in path and not path.endswith(".py")
     return bool(in_test_folder or _TEST_FOLDER.search(path) or _TEST_FILE.search(path))
+
+
+def is_own_skill(path: str) -> bool:
+    """Whether `graph setup` wrote a file. It is about this tool, and says nothing of the project."""
+    return "/skills/graph-workbench/" in path
 
 
 def is_requirements(path: str) -> bool:
@@ -67,7 +72,7 @@ def role(path: str, in_text: str | None = None) -> str:
     name = path.rpartition("/")[2]
     if _LOCKS.fullmatch(name):
         return "lock"
-    if in_text == "generated" or _GENERATED_NAME.search(name):
+    if in_text == "generated" or _GENERATED_NAME.search(name) or is_own_skill(path):
         return "generated"
     if is_test(path):
         return "test"
@@ -75,7 +80,7 @@ def role(path: str, in_text: str | None = None) -> str:
         return "manifest"
     if in_text == "manifest" or path == "setup.py":
         return "manifest"
-    if ending(path) in _DOC_ENDINGS:
+    if ending(path) in DOC_ENDINGS:
         return "doc"
     if in_text or name == "__main__.py":
         return "entry_point"

@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from plans.secrets import mask
 from workbench.source.worker import (
     Crashed,
     TimedOut,
@@ -65,9 +66,9 @@ def _handle(request: Any) -> bool:
 
 
 def _split(jobs: list[Job]) -> Iterator[FileTerms]:
-    """Yield the terms of each file. The new names of several files are stemmed in one call."""
+    """Yield the terms of each file, without credentials. New names are stemmed many at a time."""
     known: dict[str, list[str]] = {}
-    for batch in batches(jobs, _size):
+    for batch in batches((job._replace(text=mask(job.text)) for job in jobs), _size):
         names = [_names_by_line(job.text) for job in batch]
         distinct = set(chain.from_iterable(chain.from_iterable(names)))
         distinct.update(*(_names_in_path(job.path) for job in batch))

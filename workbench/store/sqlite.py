@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from workbench.errors import IndexUnusable, StoreUnavailable
-from workbench.store import file_users
+from workbench.store import file_users, wal
 from workbench.store.schema import MIGRATIONS, check_format
+from workbench.store.sqlite_uri import sqlite_uri
 from workbench.workspace import make_folder
 
 APPLICATION_ID = 0x47525748
@@ -130,6 +131,11 @@ class SQLite:
         except BaseException:
             self._connection.rollback()
             raise
+        if begin != "BEGIN":
+            wal.checkpoint_if_large(self._connection, self.path)
+
+    def checkpoint(self) -> None:
+        wal.checkpoint(self._connection, self.path)
 
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction("BEGIN")
@@ -292,7 +298,7 @@ def _open_to_write(path: Path, durability: str, stack: ExitStack) -> sqlite3.Con
     """Open a file and bring it to the present format. Returns None if it is read-only."""
     if not (_can_write(path) and _can_write(path.parent)):
         return None
-    uri = f"{path.as_uri()}?mode=rw"
+    uri = sqlite_uri(path, "rw")
     connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=LOCK_WAIT_SECONDS)
     stack.callback(connection.close)
     try:
@@ -307,8 +313,7 @@ def _open_to_write(path: Path, durability: str, stack: ExitStack) -> sqlite3.Con
         with _locked(path):
             _migrate(connection, path)
     connection.execute(f"PRAGMA synchronous = {durability}")
-    # At the default of 1,000 pages, a bulk load copies the same pages back after every chunk.
-    connection.execute("PRAGMA wal_autocheckpoint = 16000")
+    wal.take_over_checkpoints(connection)
     return connection
 
 
@@ -401,7 +406,9 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
 
 
 def unavailable(error: Exception, path: Path) -> StoreUnavailable:
-    name = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+    name, _, cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")
+    if cause == "SHORT_READ":
+        name = "CORRUPT"  # the file was cut off within a page
     number = getattr(error, "errno", None)
     if name in ("BUSY", "LOCKED", "PROTOCOL") or isinstance(error, TimeoutError):
         message = f"The store {path} is locked by another process, and the wait ran out. Try again."

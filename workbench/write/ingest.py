@@ -9,6 +9,7 @@ from plans.model import ENDED, STATED, Assertion, Entity, Json, digest, phrase, 
 from workbench.errors import GraphError
 from workbench.read.graph import Graph
 from workbench.results.bulk import BulkResult, IngestResult, Omission, ReviewPlan, Tally
+from workbench.results.code import Gap
 from workbench.session import Session
 from workbench.store import inbox_table
 from workbench.store.snapshot import StoreSnapshot
@@ -52,6 +53,7 @@ class _Difference:
         )
         self._claims()
         self._entities()
+        self._records()
         names = list(self._low)
         for start in range(0, len(names), _CHUNK_SIZE):
             self._sort_by_risk(names[start : start + _CHUNK_SIZE])
@@ -117,6 +119,18 @@ class _Difference:
             elif any(ref.values()) or stored.retracted:
                 op = {"op": "upsert_entity", "subject": {"key": winner, **ref}}
                 self._add(key, op, stored.retracted)
+
+    def _records(self) -> None:
+        """Record the files that are done.
+
+        These ops come last, so that an ingest that is cut off leaves its files to do. They share a
+        commit with what was read, so that reverting it does the same.
+        """
+        for _, records in sorted(self.extraction.done.items()):
+            for key, properties in records.items():
+                op = {"op": "upsert_entity", "subject": {"key": key, "properties": properties}}
+                stored = self.state.entity(key)
+                self._add(key, op, needs_review=bool(stored and stored.retracted))
 
     def _rationale(self, stored: Entity, sentences: dict[str, list[str]]) -> Json:
         """Return the rationale property, keyed by source file so that each replaces only its own."""
@@ -205,13 +219,23 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
     with session.memory.db.reading():
         difference = _Difference(Graph.of_memory(session), extraction)
         gone = difference.gone()
-    run = _commit(session, difference.ops, options)
+    # The doubts go first, as nobody would look for them again once their file is done.
     db = session.memory.db
     with db.reading() if options.dry_run else db.writing(session.pot):
         filed = _file(session, extraction.doubts, options.dry_run)
+    run = _commit(session, difference.ops, options)
+    with db.reading() if options.dry_run else db.writing(session.pot):
         review = ingest_review.Review(session, options.dry_run)
         review.endings(gone, extraction.covered)
         review.restatements(difference.held)
+    not_done = {
+        path: why for path, why in extraction.not_done.items() if path not in extraction.done
+    }
+    waiting = {
+        path: "the record that it was read is in a plan for review"
+        for path, records in extraction.done.items()
+        if any(difference.outcomes[key] == "held" for key in records)
+    }
 
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     omissions = []
@@ -239,10 +263,19 @@ def ingest(session: Session, extraction: Extraction, options: Options) -> Ingest
         left_out_counts=Counter(one.code for one in omissions),
         left_out_total=len(omissions),
         left_out_truncated=len(omissions) > options.limit,
+        files_done=len(extraction.done) - len(waiting),
+        files_not_done=_gaps(not_done | waiting),
+        set_aside=_gaps(extraction.set_aside),
     )
     if not options.dry_run:
         result.recommended_next_action = _next(session, review.plans, filed)
+    if not_done or extraction.set_aside:
+        result.recommended_next_action = session.command("extract")
     return result
+
+
+def _gaps(reasons: dict[str, str]) -> list[Gap]:
+    return [Gap(path=path, line=None, reason=reason) for path, reason in sorted(reasons.items())]
 
 
 def _commit(session: Session, ops: list[Json], options: Options) -> BulkResult:

@@ -6,7 +6,7 @@ import pytest
 from test_build import assert_equals_a_clean_build
 
 from workbench.source.languages.base import CALLS, IMPORTS
-from workbench.source.languages.table import parsed_as
+from workbench.source.languages.table import OTHER_SCRIPT, parsed_as
 from workbench.source.pins.file import CitedFile
 
 from helpers import git, write
@@ -179,7 +179,7 @@ def test_a_pin_covers_what_the_code_means(path, old, new, fragment, status):
         ("\ufeff#! /usr/bin/env node\r", ".js"),
         ("#!/usr/bin/env -S deno run --allow-read", ".ts"),
         ("#!/usr/bin/php", ".php"),
-        ("#!/usr/bin/awk -f", ""),
+        ("#!/usr/bin/awk -f", OTHER_SCRIPT),
         ("# python", ""),
     ],
 )
@@ -192,6 +192,7 @@ def test_impact_units_and_context_see_all_three_kinds(bench, root):
     files = {"bin/run": SCRIPT, "a.ipynb": NOTES, "a.vue": VUE}
     write(root, files | {"prep.py": "def clean(): ...", "money.ts": MONEY})
     assert {one.path for one in bench.impact("prep.py#clean").nodes} == {"bin/run", "a.ipynb"}
+    assert bench.show("code:shop:bin/run").properties["role"] == "entry_point"
     first = bench.context("The study of rows is off by one").files[0]
     assert (first.path, first.symbols) == ("a.ipynb", ["study"])
     git(root, "add", "-A")

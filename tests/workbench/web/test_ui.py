@@ -1,5 +1,6 @@
 """The review console, over HTTP. One server lasts for the module, and each test empties its store."""
 
+import json
 import os
 import shutil
 import socket
@@ -257,7 +258,8 @@ def test_every_link_leads_to_a_page_and_stored_text_stays_text(bench, web):
         path = todo.pop()
         page = pages[path] = web.get(path)
         assert not {"style", "b"} & {tag for tag, _ in page.tags}
-        assert [one.get("src") for tag, one in page.tags if tag == "script"] == ["/keys.js"]
+        scripts = [one.get("src") for tag, one in page.tags if tag == "script"]
+        assert scripts == ["/keys.js", "/picture.js"]
         assert not any(name == "style" or name[:2] == "on" for _, one in page.tags for name in one)
         assert "\u202e" not in page.text
         inside = {one.partition("#")[0] for one in page.links if one[0] in "/#"}
@@ -288,6 +290,14 @@ def test_history_is_in_the_order_of_commits_and_reverts_them(bench, web):
     assert stopped.count("Later work is in the way") == 1 and "Approve" not in stopped
 
 
+def test_a_payload_can_be_posted_as_in_the_first_release(bench, web):
+    apply(bench, link())
+    payload = json.dumps([link(target=QUEUE)])
+    page = web.submit(web.get("/history"), "/revert", to="/propose", payload=payload)
+    web.submit(page, "/approve", by="lead")
+    assert objects(bench) == {CACHE, QUEUE}
+
+
 def test_a_repair_that_is_sent_twice_is_one_plan(bench, web):
     apply(bench, link(confidence=0.2))
     findings = web.get(f"/findings/{bench.quality().findings[0].finding_id}")
@@ -304,6 +314,17 @@ def test_a_claim_that_is_confirmed_again_shows_what_it_says(bench, web):
     write(bench.root, {"limits.py": "TIMEOUT = 9\n"})
     text = web.get(f"/plans/{bench.confirm(SHOP).plan_id}").text
     assert "It waits five seconds." in text and "TIMEOUT = 9" in text and "pinned again" in text
+
+
+def test_a_hypothesis_shows_its_assessment(bench, web):
+    root = bench.root
+    (file := root / "suspect.py").write_text("x = 1 / 0\n")
+    item = Workbench(root, actor="ana").hypothesis_add(at="suspect.py:1", summary="Raises.").item
+    axes = {"support": "supported", "attribution": "caused", "value": "unknown", "novelty": "new"}
+    Workbench(root, actor="bo").hypothesis_assess(item.item_id, reason="I ran <it>.", **axes)
+    file.unlink()
+    text = web.get(f"/inbox/{item.item_id}").text
+    assert "by bo as supported, caused, unknown, new" in text and "I ran <it>." in text
 
 
 def test_an_inbox_item_is_settled_by_its_payload(bench, web):

@@ -12,6 +12,7 @@ from workbench import Workbench
 
 from helpers import (
     CACHE,
+    NEEDS,
     QUEUE,
     SHOP,
     TEXT,
@@ -116,6 +117,25 @@ def test_a_stale_claim_is_kept_only_for_the_code_that_was_shown(bench, page, sta
     expect(page.locator("main")).to_contain_text("No findings")
 
 
+def test_keeping_a_claim_does_not_approve_its_rule_unseen(bench, page, stale):
+    rule = bench.record(
+        "policy",
+        "Never wait long",
+        scope=["path:limits.py"],
+        details={"policy_kind": "general", "rationale": "An agent's words."},
+        evidence=["file:limits.py#timeout"],
+    )
+    write(bench.root, {".graph/config.toml": '[review]\nalways = ["path:limits.py"]\n'})
+    write(bench.root, {"limits.py": "def timeout():\n    return 7\n"})
+    page.goto(f"/claims/{rule.claim_keys[0]}")
+    expect(page.locator("main")).not_to_contain_text("An agent's words.")
+    press(page, "Keep it")
+    expect(page.locator(".change", has_text="Also approves")).to_contain_text("An agent's words.")
+    assert not bench.show(rule.record_id).approved_fields
+    approve(page)
+    assert "properties.rationale" in bench.show(rule.record_id).approved_fields
+
+
 def test_a_claim_whose_code_is_gone_is_pointed_elsewhere(bench, page, stale):
     write(bench.root, {"limits.py": "WAIT = 5\n"})
     page.goto(f"/entity?key={SHOP}")
@@ -147,14 +167,20 @@ def test_a_note_whose_file_is_gone_is_moved(bench, page, stale):
 
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
-def test_a_withdrawal_is_signed_or_else_waits(bench, page, tmp_path):
+def test_keeping_and_withdrawing_are_signed_or_else_wait(bench, page, tmp_path, stale):
     first, second = apply(bench, link(), link(target=QUEUE)).claim_keys
     key = tmp_path / "key"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
     signers = f"lead {key.with_suffix('.pub').read_text()}"
-    write(bench.root, {".graph/config.toml": '[review]\nsigners = "signers"\n', "signers": signers})
+    config = f'[review]\nsigners = "signers"\nalways = ["{NEEDS}"]\n'
+    write(bench.root, {".graph/config.toml": config, "signers": signers})
     git(bench.root, "add", "-f", ".graph/config.toml", "signers")
     git(bench.root, "commit", "-qm", "Sign approvals")
+    for signing_key, words in (("", "waiting for review"), (key, ", signed")):
+        git(bench.root, "config", "user.signingkey", str(signing_key))
+        page.goto(f"/claims/{stale}")
+        press(page, "Keep it")
+        expect(page.locator("main")).to_contain_text(words)
     for claim, signing_key, words in ((first, "", "waiting for review"), (second, key, ", signed")):
         git(bench.root, "config", "user.signingkey", str(signing_key))
         page.goto(f"/claims/{claim}")
@@ -221,6 +247,7 @@ def test_a_rule_is_reworded_retired_and_withdrawn(bench, page):
     approve(page)
     page.goto(f"/entity?key={key}")
     expect(page.get_by_role("alert")).to_contain_text("was retracted")
+    expect(page.locator(".timeline")).to_contain_text("the claim Made up.")
 
 
 def test_a_correction_changes_only_the_fields_that_were_edited(bench, page):
@@ -310,6 +337,10 @@ def test_an_item_becomes_a_rule_and_remembers_its_plan_in_another_console(bench,
 def test_items_become_a_note_and_a_link(bench, page):
     note, needs = (bench.inbox_add(text).item.item_id for text in ("Deploys are slow", TEXT))
     page.goto(f"/inbox/{note}")
+    page.get_by_label("Where it holds").fill("deploy.sh")
+    press(page, "Record it")
+    expect(page.get_by_role("alert")).to_contain_text("There is no file or folder deploy.sh")
+    page.get_by_label("Where it holds").fill("path:deploy.sh")
     press(page, "Record it")
     is_committed(page)
     page.goto(f"/inbox/{needs}")

@@ -2,38 +2,47 @@
 
 import re
 
-from workbench.source.languages.table import ending, language_of
+from workbench.source.languages.table import ending, family_of
 
 GENERIC = "RELATED_TO"
 _RELATIONS = {
-    "CALLS": ("calls", "indirect_call", "instantiates"),
+    "CALLS": ("calls", "indirect_call", "instantiates", "invokes"),
     "CITES": ("cites",),
-    "CONTAINS": ("contains", "method", "defines"),
-    "EXTENDS": ("extends", "implements", "inherits"),
-    "IMPORTS": ("imports", "imports_from", "includes", "re_exports"),
+    "CONTAINS": ("contains", "method", "defines", "case_of"),
+    "EXTENDS": ("extends", "implements", "inherits", "mixes_in", "embeds"),
+    "IMPORTS": ("imports", "imports_from", "includes", "re_exports", "dynamic_import"),
     "PARTICIPATES_IN": ("participate_in",),
     "RATIONALE_FOR": ("rationale_for",),
-    "REFERENCES": ("references", "references_constant", "uses"),
+    "REFERENCES": (
+        "references",
+        "references_constant",
+        "uses",
+        "uses_static_prop",
+        "uses_component",
+        "accesses",
+        "binds_method",
+        "specializes",
+        "requires",
+    ),
     "SHARES_DATA_WITH": ("shares_data_with",),
     "SIMILAR_TO": ("semantically_similar_to",),
     GENERIC: ("conceptually_related_to",),
 }
 PREDICATES = {name: predicate for predicate, names in _RELATIONS.items() for name in names}
 
-# Endings whose code calls each other directly, beyond those of one language in the index.
+# Languages whose code calls each other directly. One that nothing reads is given by its endings.
 _FAMILIES = {
-    "c": ".c .h .cc .cpp .cxx .hh .hpp .hxx .cu .cuh .m .mm .swift",
-    "dotnet": ".cs .fs .vb .razor .cshtml",
-    "elixir": ".ex .exs",
+    "c": "swift .cu .cuh .m .mm",
+    "csharp": ".fs .vb .razor .cshtml",
     "fortran": ".f .f90 .f95 .f03 .f08",
-    "java": ".kt .kts .scala .groovy",
-    "javascript": ".vue .svelte .astro .html .htm",
+    "java": "kotlin scala .groovy",
+    "javascript": "markup",
     "powershell": ".ps1 .psm1",
-    "python": ".ipynb .pyx",
-    "ruby": ".rb .rake .erb",
-    "shell": ".sh .bash .zsh",
+    "python": ".pyx",
+    "ruby": ".erb",
+    "shell": ".zsh",
 }
-_FAMILY_OF = {one: family for family, endings in _FAMILIES.items() for one in endings.split()}
+_FAMILY_OF = {one: family for family, members in _FAMILIES.items() for one in members.split()}
 
 
 def normalize_relation(relation: str) -> str:
@@ -47,5 +56,5 @@ def crosses_languages(one: str, other: str) -> bool:
 
 
 def _family(path: str) -> str:
-    language = language_of(path)
-    return _FAMILY_OF.get(ending(path)) or (language.name if language else ending(path))
+    language = family_of(path) or ending(path)
+    return _FAMILY_OF.get(language, language)

@@ -3,6 +3,8 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +29,7 @@ class Version(NamedTuple):
     digest: str = ""  # equal for equal content; empty if unknown
     data: bytes | None = None  # kept only of text
     problem: str | None = None
+    stamp: str = ""  # in place of an unknown digest: it changes when the content does
 
     def lines(self) -> list[str]:
         return split_lines(source_text(self.path, self.data or b"").text)
@@ -128,7 +131,15 @@ class WorkingTree:
             return SUBMODULE
         if os.path.islink(self._root / listed):
             return LINK
-        return 0o100755 if os.access(self._root / listed, os.X_OK) else 0o100644
+        with suppress(OSError):
+            if os.stat(self._root / listed).st_mode & stat.S_IXUSR and self._trusts_modes:
+                return 0o100755
+        return 0o100644
+
+    @cached_property
+    def _trusts_modes(self) -> bool:
+        """Whether git records that a new file is executable. On Windows it does not."""
+        return git(self._root, "config", "--type=bool", "core.fileMode") != b"false\n"
 
     def _is_same(self, before: Version, after: Version) -> bool:
         if before.digest == after.digest:
@@ -181,7 +192,23 @@ def _load_contents(root: Path, changes: list[Change]) -> list[Change]:
             full[one] = _with_content(one, _from_disk(root / one.name))
     for oid, content in blobs.read(root, stored):
         full |= {one: _with_content(one, content) for one in stored[oid]}
+    full |= {
+        one: loaded._replace(stamp=_stamp(root, loaded))
+        for one, loaded in full.items()
+        if not loaded.digest
+    }
     return [Change(full.get(before), full.get(after)) for before, after in changes]
+
+
+def _stamp(root: Path, version: Version) -> str:
+    """Return the commit of a submodule, or the size and time of a file that was not read."""
+    if version.mode == SUBMODULE:
+        commit = git(root, f"--git-dir={version.name}/.git", "rev-parse", "HEAD")
+        return (commit or b"").decode().strip()
+    with suppress(OSError):
+        found = (root / version.name).lstat()
+        return f"{found.st_size} {found.st_mtime_ns}"
+    return ""
 
 
 def _from_disk(file: Path) -> bytes | str:

@@ -1,12 +1,14 @@
 """Parses a file into its symbols, surface and body."""
 
 import re
+from functools import partial
 
 import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Node
 
 from workbench.source.languages.base import Parsed
+from workbench.source.languages.export_names import export_name
 from workbench.source.languages.javascript import (
     annotations,
     bindings,
@@ -15,10 +17,18 @@ from workbench.source.languages.javascript import (
     statements,
 )
 from workbench.source.languages.javascript import terms as t
+from workbench.source.languages.javascript.respelling import respell
 from workbench.source.languages.javascript.scopes import Scope
 from workbench.source.languages.javascript.walker import Walker
 from workbench.source.languages.table import COMPONENTS, ending
-from workbench.source.languages.tree import end_line, first_line, line, syntax_tree, text
+from workbench.source.languages.tree import (
+    end_line,
+    error_bytes,
+    first_line,
+    line,
+    syntax_tree,
+    text,
+)
 
 _READERS = (annotations, bindings, definitions, expressions, statements)
 _HANDLERS = {kind: handler for one in _READERS for kind, handler in one.HANDLERS.items()}
@@ -44,12 +54,14 @@ def read_tree(path: str, source: str) -> tuple[Node, bool]:
     """Return the syntax tree of a file, and whether it was read as TypeScript."""
     typed_grammar = _TYPESCRIPT.get(path.rpartition(".")[2].lower())
     typescript = typed_grammar is not None
-    root = syntax_tree(typed_grammar or tree_sitter_javascript.language, source)
+    grammar = typed_grammar or tree_sitter_javascript.language
+    root = syntax_tree(grammar, source, partial(respell, grammar))
     if root.has_error:
         # Flow's annotations in a .js file are near enough to TypeScript's.
-        second = syntax_tree(typed_grammar or _TYPESCRIPT["tsx"], _patch_syntax(source))
+        grammar = typed_grammar or _TYPESCRIPT["tsx"]
+        second = syntax_tree(grammar, _patch_syntax(source), partial(respell, grammar))
         may_be_typed = typescript or "@flow" in source[:2000]
-        if not second.has_error or (may_be_typed and _error_bytes(second) < _error_bytes(root)):
+        if not second.has_error or (may_be_typed and error_bytes(second) < error_bytes(root)):
             root, typescript = second, True
     return root, typescript
 
@@ -94,6 +106,8 @@ def _parse_component(path: str, source: str) -> Parsed:
 def _walk(path: str, source: str, scope: Scope) -> tuple[Walker, Node]:
     root, typescript = read_tree(path, source)
     walker = Walker(_HANDLERS, typescript)
+    if "module.exports" in source and not _declares(source, name := export_name(path)):
+        walker.export_name = name
     if not typescript and "@type" in source:
         casts = _CAST.finditer(source.encode())
         walker.casts = {found.end(): found[1].decode(errors="replace") for found in casts}
@@ -114,6 +128,12 @@ def _parsed(walker: Walker, root: Node) -> Parsed:
     return Parsed(symbols, surface, body, root.has_error, _doc(root))
 
 
+def _declares(source: str, name: str) -> bool:
+    """Whether a file may declare a name: in its code, as an export, or after a JSDoc type."""
+    before = r"(?:function[ *]+|(?:class|const|let|var|@callback) +|exports\.|@typedef .*\} *)"
+    return name in source and bool(re.search(rf"{before}{name}\b", source))
+
+
 def _patch_syntax(source: str) -> str:
     """Rewrite valid TypeScript that the grammar rejects. Every line keeps its number."""
     rows = _NEWER.sub(lambda found: " " * len(found[0]), source).split("\n")
@@ -126,18 +146,6 @@ def _patch_syntax(source: str) -> str:
         if code and not code.startswith(("/", "*")):
             last = code
     return "\n".join(rows)
-
-
-def _error_bytes(root: Node) -> int:
-    """Count the bytes that could not be parsed."""
-    count, todo = 0, [root]
-    while todo:
-        node = todo.pop()
-        if node.is_error or node.is_missing:
-            count += node.end_byte - node.start_byte + 1
-        else:
-            todo += [child for child in node.children if child.has_error]
-    return count
 
 
 def _doc(root: Node) -> str:
