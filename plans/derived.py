@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 from ontology import keys
 from ontology.vocabulary import Ontology
 from plans.batch import BadBatch, MutationBatch
-from plans.fields import checked_key
 from plans.issues import Invalid
+from plans.key_rules import check_link, checked_key
 from plans.model import TEXT_FIELDS, Entity, Fact, Json, claim_key, phrase
-from plans.ops.base import check_link
 from plans.overlay import Overlay
 from plans.secrets import find_secret, mask
 

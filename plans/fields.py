@@ -16,37 +16,15 @@ from pydantic import (
 from ontology import keys
 from ontology.truth import AUTHORITIES, TRUTH_CLASSES
 from ontology.vocabulary import Ontology
-from plans.issues import Invalid, did_you_mean, near, pick
+from plans.issues import Invalid, pick
+from plans.key_rules import checked_key, refuse_credential
 from plans.model import Json
-from plans.secrets import find_secret
 from plans.times import parse_instant
 
 
 def _ontology(info: ValidationInfo) -> Ontology:
     assert isinstance(info.context, Ontology)
     return info.context
-
-
-def checked_key(text: str, ontology: Ontology) -> str:
-    try:
-        key = keys.normalize(text)
-    except keys.BadKey as error:
-        raise Invalid("bad_key", None, f"{error}.", "A key looks like service:checkout.") from None
-    if key != text:
-        _refuse_credential(key)
-    prefix, _, body = key.partition(":")
-    if prefix not in ontology.prefixes:
-        matches = [f"{match}:{body}" for match in near(prefix, ontology.prefixes, cutoff=55)]
-        help_ = did_you_mean(matches[:1], "`graph catalog` lists the prefixes.")
-        raise Invalid("unknown_entity_type", None, f"No type has the prefix {prefix!r}.", help_)
-    return key
-
-
-def _refuse_credential(normal: str) -> None:
-    """Check a name again once it is normalised, which can turn it into a credential's form."""
-    if kind := find_secret(normal):
-        message = f"In its normal form it looks like it holds {kind}. History is kept for good."
-        raise Invalid("credential_in_text", None, message, "Name the secret; leave its value out.")
 
 
 def _predicate(name: str, info: ValidationInfo) -> str:
@@ -82,7 +60,7 @@ def _number(value: Any) -> Any:
 
 def _environment(name: str) -> str:
     normal = keys.fold(name).removeprefix("environment:")
-    _refuse_credential(normal)
+    refuse_credential(normal)
     return normal
 
 

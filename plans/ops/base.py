@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from ontology.truth import TRUTH_CLASSES
-from ontology.vocabulary import Ontology
 from plans.draft import Draft
 from plans.fields import (
     Confidence,
@@ -135,27 +134,3 @@ class FactOp(Op):
             )
         text = self.value if isinstance(self.value, str) else to_json(self.value)
         return Ref.model_construct(key=f"observation:{digest(text, 12)}", summary=text)
-
-
-def check_link(
-    ontology: Ontology, subject: str, predicate: str, target: str | None, field: str
-) -> None:
-    """Raise Invalid unless the predicate may link these types. A target of None is a value."""
-    row = ontology.predicates[predicate]
-    one = ontology.type_of(subject).name
-    other = ontology.type_of(target).name if target else next(iter(ontology.objects[predicate]))
-    if not ontology.allows(one, predicate, other):
-        subjects, objects = (
-            " or ".join(sorted(names)) if len(names) < len(ontology.types) else "anything"
-            for names in (ontology.subjects[predicate], ontology.objects[predicate])
-        )
-        found = f"{one} to {other if target else 'a value'}"
-        fitting = [name for name in ontology.predicates if ontology.allows(one, name, other)]
-        help_ = f"Predicates that fit: {', '.join(fitting) if target else 'RELATED_TO'}."
-        if target and ontology.allows(other, predicate, one):
-            help_ = "Swap the subject and the object."
-        message = f"{predicate} links {subjects} to {objects}, not {found}."
-        raise Invalid("invalid_endpoints", field, message, help_)
-    if subject == target and not row.reflexive:
-        message = f"It links {subject} to itself."
-        raise Invalid("self_link", field, message, "Name two different entities.")

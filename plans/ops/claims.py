@@ -7,8 +7,9 @@ from plans.claim_rules import state_claim
 from plans.draft import Draft
 from plans.fields import PredicateName, Ref
 from plans.issues import Invalid
+from plans.key_rules import check_link
 from plans.model import Fact, digest
-from plans.ops.base import FactOp, Op, check_link
+from plans.ops.base import FactOp, Op
 
 
 class AssertClaim(FactOp):

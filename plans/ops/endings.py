@@ -6,8 +6,9 @@ from plans.claim_rules import state_claim
 from plans.draft import Draft, from_the_checkout
 from plans.fields import PredicateName, Ref
 from plans.issues import Invalid, did_you_mean, near
+from plans.key_rules import check_link
 from plans.model import ENDED, RETRACTED, Assertion, Entity, Fact, phrase
-from plans.ops.base import FactOp, check_link
+from plans.ops.base import FactOp
 from plans.preconditions import Watch
 from plans.times import format_time
 

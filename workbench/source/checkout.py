@@ -164,8 +164,8 @@ class Checkout(FileTree):
     def _by_language(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         parsed = self.cache.names("surface")
-        for path in self._now:
-            if (language := self.language(path)) and self.content(path) in parsed:
+        for path, known in self._now.items():
+            if known and (language := self.language(path)) and self.content(path) in parsed:
                 found.setdefault(language.name, []).append(path)
         return {name: sorted(paths) for name, paths in found.items()}
 
