@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
 
@@ -121,15 +122,26 @@ class Checkout(FileTree):
             self.lossy.add(path)
         return text
 
-    def parse(self, progress: Callable[[int, int], None] | None) -> None:
-        """Fill the cache with the parses that it lacks."""
+    @contextmanager
+    def parse(self, progress: Callable[[int, int], None] | None) -> Iterator[Iterator[str]]:
+        """Start on the parses that the cache lacks, and give each changed file once it is ready."""
+        paths = sorted(self.changed)
         jobs = {
             content: self._job(path)
-            for path in sorted(self.added | self.edited)
+            for path in paths
             if (content := self.content(path)) and not content.startswith("?")
         }
-        parse_into(self.cache, jobs, progress)
         self._data = {path: data for path, data in self._data.items() if not self.content(path)}
+
+        def ready(parsed: Iterator[str]) -> Iterator[str]:
+            waiting = set(jobs)
+            for path in paths:
+                while self.content(path) in waiting:
+                    waiting.remove(next(parsed))
+                yield path
+
+        with parse_into(self.cache, jobs, progress) as parsed:
+            yield ready(parsed)
 
     def _job(self, path: str) -> Job:
         return Job(path, self._data[path], path in self.listing.forced)
@@ -152,8 +164,8 @@ class Checkout(FileTree):
     def _by_language(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         parsed = self.cache.names("surface")
-        for path in self._now:
-            if (language := self.language(path)) and self.content(path) in parsed:
+        for path, known in self._now.items():
+            if known and (language := self.language(path)) and self.content(path) in parsed:
                 found.setdefault(language.name, []).append(path)
         return {name: sorted(paths) for name, paths in found.items()}
 

@@ -6,6 +6,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ from workbench.workspace import make_folder
 APPLICATION_ID = 0x47525748
 LOCK_WAIT_SECONDS = 20.0
 _PURGE_WAIT_SECONDS = 2.0
+_CACHE_KB, _BULK_CACHE_KB = 64_000, 16_000
+_MOST_PARAMETERS = 999  # of one statement, before SQLite 3.32
 NOT_ALLOWED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 TOKENIZER = "tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* M* Co'\""
@@ -79,7 +82,7 @@ class SQLite:
                 return cls(nothing, path, exists=False, is_read_only=create)
         writable = _open_to_write(path, cls._DURABILITY, stack)
         connection = writable or _open_to_read(path, stack)
-        connection.execute("PRAGMA cache_size = -64000")
+        connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
         return cls(connection, path, is_read_only=writable is None)
 
     @classmethod
@@ -212,6 +215,33 @@ class SQLite:
                     found.append(f"The search index {table} is damaged: {error}.")
         return found
 
+    @contextmanager
+    def bulk_loading(self, table: str) -> Iterator[None]:
+        """Drop a table's indexes for a block, inside a transaction. Making them later is quicker."""
+        sql = "SELECT name, sql FROM sqlite_master WHERE type = 'index' AND tbl_name = ?"
+        indexes = self.rows(sql, (table,))
+        for name, _ in indexes:
+            self.execute(f"DROP INDEX {name}")
+        # Rows are mostly appended, so a large cache would only keep pages that are finished.
+        self.execute(f"PRAGMA cache_size = -{_BULK_CACHE_KB}")
+        try:
+            yield
+            for _, create in indexes:
+                self.execute(create)
+        finally:
+            self.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        """Insert rows inside a transaction, many with each statement, which is quicker."""
+        places, most = f"({', '.join('?' * len(columns))})", _MOST_PARAMETERS // len(columns)
+        # OR FAIL spares a journal for each statement. A failure undoes the whole transaction.
+        start = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES "
+        whole = len(rows) - len(rows) % most
+        for at in range(0, whole, most):
+            values = tuple(chain.from_iterable(rows[at : at + most]))
+            self.execute(start + ", ".join([places] * most), values)
+        self.execute_many(start + places, rows[whole:])
+
     def insert_with_words(
         self,
         table: str,
@@ -221,8 +251,7 @@ class SQLite:
     ) -> None:
         first = self.execute(f"SELECT COALESCE(MAX(num), 0) + 1 FROM {table}").fetchone()[0]
         # SQLite gives each row the number after the highest, so they run on from `first`.
-        places = ", ".join("?" * len(columns))
-        self.execute_many(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({places})", rows)
+        self.insert(table, columns, rows)
         self.add_words(table, enumerate(words, first))
 
     def delete_with_words(self, table: str, column: str, pot: str, values: Iterable[str]) -> None:

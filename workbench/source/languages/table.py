@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
@@ -93,6 +94,7 @@ _BY_NAME = {"Rakefile": ".rb", "Jenkinsfile": ".groovy"}
 _SAY_NO_LANGUAGE = (".cgi", ".fcgi", ".command")
 
 
+@lru_cache(maxsize=1 << 16)  # a build asks for the language of each path many times
 def ending(path: str) -> str:
     """Return the ending that tells a file's kind. `run.cgi` and `tool-1.2` have none."""
     lowered = path.lower()
