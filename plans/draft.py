@@ -34,7 +34,7 @@ from plans.times import COMMIT
 class Draft:
     def __init__(
         self,
-        base: Snapshot,
+        base: Snapshot | SnapshotCache,
         ontology: Ontology,
         now: str,
         nonce: str,
@@ -45,7 +45,7 @@ class Draft:
         find_clash: Callable[[str], Clash | None],
         derived: Snapshot,
     ) -> None:
-        snapshot = SnapshotCache(base)
+        snapshot = base if isinstance(base, SnapshotCache) else SnapshotCache(base)
         self.state = Overlay(snapshot)
         self.stored = Overlay(snapshot)  # the graph without the plan
         self.derived = derived  # the index: a plan may refer to what it holds, but cannot change it

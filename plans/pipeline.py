@@ -20,6 +20,7 @@ from plans.properties import property_issues
 from plans.recheck import Checkout
 from plans.risk import RiskReason, highest, rate
 from plans.secrets import mask
+from plans.snapshot_cache import SnapshotCache
 from plans.times import shift
 
 _MOST_MATCHED = 5  # looking for near matches is slow
@@ -38,7 +39,7 @@ class Setting(NamedTuple):
     former_keys: FormerKeys = lambda key: ()
     find_clash: Callable[[str], Clash | None] = lambda clash_id: None
 
-    def draft(self, snapshot: Snapshot) -> Draft:
+    def draft(self, snapshot: Snapshot | SnapshotCache) -> Draft:
         index = self.checkout.surroundings.derived or Nothing()
         return Draft(
             snapshot,
@@ -53,7 +54,7 @@ class Setting(NamedTuple):
         )
 
 
-def make_plan(request: Request, snapshot: Snapshot, setting: Setting) -> Plan:
+def make_plan(request: Request, snapshot: Snapshot | SnapshotCache, setting: Setting) -> Plan:
     draft = setting.draft(snapshot)
     first_use: dict[str, int] = {}
     for index, op in request.ops:

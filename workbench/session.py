@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from workbench.database_url import DatabaseUrl
     from workbench.results.base import Result
     from workbench.store.database import Database
+    from workbench.store.head_cache import HeadCache
     from workbench.store.memo import Memo
 
 R = TypeVar("R", bound="Result")
@@ -92,6 +93,13 @@ class Session:
         memo = Memo(self.workspace.folder / MEMO_FILE)
         self._stack.callback(memo.save)
         return memo
+
+    @cached_property
+    def head_cache(self) -> "HeadCache":
+        """The rows of the memory that proposals and commits have read."""
+        from workbench.store.head_cache import HeadCache
+
+        return HeadCache(self.memory)
 
     def now(self) -> str:
         """Return the time by the store's clock, on which all who share the store agree.

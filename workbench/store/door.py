@@ -27,14 +27,12 @@ from plans.preconditions import overwritten
 from plans.recheck import Checkout, recheck
 from plans.times import shift
 from workbench.store import count_table, log, plan_table, redactions, repository_table
+from workbench.store.head_cache import HeadCache
 from workbench.store.merging import stored_history
 from workbench.store.query import CLAIM_COLUMNS, ENTITY_COLUMNS, assertion_of, entity_of
 from workbench.store.row_checksum import row_checksum
 from workbench.store.schema import OPEN
-from workbench.store.snapshot import (
-    INDEX_SEQ,
-    StoreSnapshot,
-)
+from workbench.store.snapshot import INDEX_SEQ
 from workbench.store.sqlite import SQLite
 from workbench.store.store import Store
 from workbench.store.words import claim_words, entity_words
@@ -54,7 +52,13 @@ class Receipt(NamedTuple):
 
 
 def commit(
-    store: Store, plan: Plan, now: str, checkout: Checkout, singletons: list[str], repository: Json
+    store: Store,
+    plan: Plan,
+    now: str,
+    checkout: Checkout,
+    singletons: list[str],
+    repository: Json,
+    cache: HeadCache,
 ) -> Receipt:
     """Check, apply, log and mark a stored plan, all in one transaction.
 
@@ -76,7 +80,7 @@ def commit(
 
         head = log.head(store)
         at = shift(now, 1e-6) if now == head.known_at else now
-        state = Overlay(StoreSnapshot(store, head.seq))
+        state = Overlay(cache.at(head))
         batch, found = recheck(plan, state, head.seq, at, checkout)
         if found:
             raise Mismatched(found)
@@ -93,7 +97,9 @@ def commit(
         body = new_body(logged, at, log.heads(store, head), singletons, repository)
         text = to_json(body)
         entry = log.following(store, head, body, text)
-        _append(store, entry, text, body, with_unchanged_rows(effects, batch, state))
+        written = with_unchanged_rows(effects, batch, state)
+        _append(store, entry, text, body, written)
+        cache.advance(head, entry, written)
         plan_table.update(store, plan._replace(status="committed", mutation_id=entry.id))
         warnings = [
             f"Another plan created {upsert['key']} first; its {name} was overwritten."

@@ -42,7 +42,9 @@ def commit(session: Session, plan: Plan, approved_by: str | None) -> tuple[Plan,
             try:
                 with _around_door(session, plan):
                     now = session.now()
-                    receipt = door.commit(store, plan, now, checkout, singletons, repository)
+                    receipt = door.commit(
+                        store, plan, now, checkout, singletons, repository, session.head_cache
+                    )
                 close_linked(session, plan, receipt.entry)
                 if plan.work and _meets_clash(plan.work):
                     close_settled(session, receipt.entry.seq - 1, receipt.entry)

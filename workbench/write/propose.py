@@ -109,11 +109,13 @@ def propose(
         with store.db.reading():
             plan = _earlier(session, request, setting)
             if is_new := plan is None:
-                seq = log.head(store).seq
+                head = log.head(store)
                 # Read after the head, so that no stored claim starts later than this "now".
                 setting = setting._replace(now=session.now())
-                plan = make_plan(request, rehearsal or StoreSnapshot(store, seq), setting)
-                plan = plan._replace(seen_version=seq, checkout=str(root or session.workspace.root))
+                plan = make_plan(request, rehearsal or session.head_cache.at(head), setting)
+                plan = plan._replace(
+                    seen_version=head.seq, checkout=str(root or session.workspace.root)
+                )
         assert plan is not None
         if is_bulk and not plan.needs_approval:
             plan = plan._replace(operations=None)  # it is committed at once, and never amended
