@@ -92,6 +92,7 @@ def spelling(key: str) -> str:
     return unicodedata.normalize("NFC", body_of(key).strip())
 
 
+@lru_cache(maxsize=8192)  # a write asks three times for each new key
 def skeleton(key: str) -> str:
     """Return the key without separators, which is the same for its spelling variants.
 

@@ -74,7 +74,7 @@ def without_repeats(batch: MutationBatch, state: Overlay, now: str) -> MutationB
     """Leave out the upserts that say what an approved claim says. It stays exactly as approved."""
 
     def is_repeat(edge: Json) -> bool:
-        twin = approved_twin(state, edge, now)
+        twin = approved_twin(state, edge, now) if state.may_have_claims(edge["subject"]) else None
         if twin is None or edge.get("observed_at", twin.observed_at) != twin.observed_at:
             return False
         if twin.id == edge["id"] and "evidence" in edge:

@@ -49,7 +49,7 @@ class Overlay:
             self._new_losers.setdefault(entity.merged_into, set()).add(entity.key)
 
     def put_assertion(self, row: Assertion) -> None:
-        subject, predicate, target, environment = row.fact
+        subject, predicate, target = row.subject, row.predicate, row.object
         self._rows[row.id] = row
         objects = self._by_subject.setdefault(subject, {}).setdefault(predicate, {})
         if target not in objects:
@@ -58,7 +58,7 @@ class Overlay:
         objects[target][row.id] = row
         if self._statements:
             for one, other in product(self.chain(subject), self.chain(target)):
-                if statements := self._statements.get(Fact(one, predicate, other, environment)):
+                if statements := self._statements.get(Fact(one, predicate, other, row.environment)):
                     statements.put(row)
 
     def put(
@@ -160,14 +160,18 @@ class Overlay:
                 rows |= groups[key]
         return list(rows.values())
 
+    def may_have_claims(self, subject: str) -> bool:
+        """Whether a key can be the subject of any assertion. Most keys of a bulk load cannot."""
+        is_known = subject in self._by_subject or subject in self._new_losers
+        return is_known or self._cache.entity(subject) is not None
+
     def statements(self, fact: Fact) -> Statements | None:
         """A fact's assertions under every name of its ends, or None if it has none."""
         if found := self._statements.get(fact):
             return found
         subject, predicate, target, environment = fact
-        is_known = subject in self._by_subject or subject in self._new_losers
-        if not (is_known or self._cache.entity(subject)):
-            return None  # as for most facts of a bulk load
+        if not self.may_have_claims(subject):
+            return None
         rows = self.about(subject, predicate, target)
         if not (rows := rows and [row for row in rows if row.environment == environment]):
             return None

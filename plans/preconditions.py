@@ -187,9 +187,12 @@ def _fact_mismatches(
 ) -> Iterator[Mismatch]:
     known, checked = set(pre.closed), set()
     for edge in batch.edge_upserts:
-        fact = fact_of(edge)
         if edge["id"] in pre.before["assertions"]:
             continue
+        until = edge.get("valid_until")
+        if not (until or state.may_have_claims(edge["subject"])):
+            continue
+        fact = fact_of(edge)
         if (statements := state.statements(fact)) and fact not in checked:
             checked.add(fact)
             for row in statements.by_id.values():
@@ -201,7 +204,6 @@ def _fact_mismatches(
                         fact.subject,
                         Difference("claims", phrase(fact), [], standing(row)),
                     )
-        until = edge.get("valid_until")
         if until and until != COMMIT and "valid_from" not in edge and until <= at:
             yield Mismatch(
                 phrase(fact),

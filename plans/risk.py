@@ -235,12 +235,16 @@ class _Rater:
             yield _settling(phrase(row.fact))
 
     def claim(self, edge: Json) -> _Reasons:
-        fact = fact_of(edge)
-        subject, predicate, target, environment = fact
-        subject, target = self.state.canonical(subject), self.state.canonical(target)
-        earlier = self.state.statements(Fact(subject, predicate, target, environment))
+        subject, predicate = self.state.canonical(edge["subject"]), edge["predicate"]
         is_place = predicate in PLACE_PREDICATES
-        if not (earlier or is_place or self.has_always or edge.get("truth") == "user_decision"):
+        # Unless one of these holds, the first claim of a fact is never risky.
+        is_sensitive = is_place or self.has_always or edge.get("truth") == "user_decision"
+        if not (is_sensitive or self.state.may_have_claims(subject)):
+            return
+        fact = fact_of(edge)
+        target = self.state.canonical(fact.object)
+        earlier = self.state.statements(Fact(subject, predicate, target, fact.environment))
+        if not (is_sensitive or earlier):
             return
         what = phrase(fact)
         old = earlier.by_id.get(edge["id"]) if earlier else None

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,17 +50,20 @@ def literal_ref(root: Path, source_ref: str) -> Ref:
     return Ref(inside, fragment)
 
 
-def parse_ref(root: Path, source_ref: str) -> Ref | None:
+def parse_ref(
+    root: Path, source_ref: str, is_file: Callable[[str], bool] = posixpath.isfile
+) -> Ref | None:
     """Return what a ref cites, or None if it is no path, as `ticket:7` and URLs are not.
 
-    Raises Missing for a `file:` ref that leaves the workspace.
+    Raises Missing for a `file:` ref that leaves the workspace. A caller with many refs can pass an
+    `is_file` that remembers its answers.
     """
     if has_file_scheme(source_ref):
         return _split(root, literal_ref(root, source_ref))
     if "://" in source_ref or len(source_ref) > _LONGEST_PATH:
         return None
     # Most refs name a system, as `ticket:7` does. So does `Makefile:7`, unless that file is there.
-    if (system := _SYSTEM.match(source_ref)) and not posixpath.isfile(f"{root}/{system[1]}"):
+    if (system := _SYSTEM.match(source_ref)) and not is_file(f"{root}/{system[1]}"):
         return None
     try:
         ref = _split(root, literal_ref(root, source_ref))

@@ -233,14 +233,26 @@ class SQLite:
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         """Insert rows inside a transaction, many with each statement, which is quicker."""
-        places, most = f"({', '.join('?' * len(columns))})", _MOST_PARAMETERS // len(columns)
+        if not rows:
+            return
+        # Binding is a large part of the cost, so a value that all rows share is bound only once.
+        by_name = dict(zip(columns, zip(*rows, strict=True), strict=True))
+        shared = {
+            name: rows[0][at] for at, name in enumerate(columns) if _is_constant(by_name[name])
+        }
+        own = [name for name in columns if name not in shared]
+        numbered = [f"?{number}" for number in range(1, len(shared) + 1)]
+        # A bare ? takes the number after the highest so far.
+        places = f"({', '.join([*numbered, *'?' * len(own)])})"
         # OR FAIL spares a journal for each statement. A failure undoes the whole transaction.
-        start = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES "
+        start = f"INSERT OR FAIL INTO {table} ({', '.join([*shared, *own])}) VALUES "
+        rest = list(zip(*(by_name[name] for name in own), strict=True)) or [()] * len(rows)
+        most = _MOST_PARAMETERS // len(columns)
         whole = len(rows) - len(rows) % most
+        many = start + ", ".join([places] * most)
         for at in range(0, whole, most):
-            values = tuple(chain.from_iterable(rows[at : at + most]))
-            self.execute(start + ", ".join([places] * most), values)
-        self.execute_many(start + places, rows[whole:])
+            self.execute(many, (*shared.values(), *chain.from_iterable(rest[at : at + most])))
+        self.execute_many(start + places, ((*shared.values(), *row) for row in rest[whole:]))
 
     def insert_with_words(
         self,
@@ -275,6 +287,10 @@ class IndexFile(SQLite):
             return error
         message = f"The index {path} is damaged, or was made by a later release."
         return IndexUnusable(error.code, message, next_action="graph build --rebuild")
+
+
+def _is_constant(values: Sequence[object]) -> bool:
+    return values[-1] == values[0] and values.count(values[0]) == len(values)
 
 
 def read_only_index(path: Path) -> StoreUnavailable:
