@@ -173,8 +173,10 @@ def upsert_of(entity: Entity, name: str) -> Json:
 
 def upserted(old: Entity | None, upsert: Json, at: str) -> Entity:
     """An entity after an upsert. Its version counts the upserts that changed something."""
-    base = old or Entity(upsert["key"], upsert["type"], upsert.get("spelling"))
     fields = {k: v for k, v in upsert.items() if k not in UPSERT_NOTES and k != "spelling"}
+    if not (old or fields):
+        return Entity(upsert["key"], upsert["type"], upsert.get("spelling"), version=1)
+    base = old or Entity(upsert["key"], upsert["type"], upsert.get("spelling"))
     if "properties" in fields:
         merged = {**base.properties, **fields["properties"]}
         fields["properties"] = {k: v for k, v in merged.items() if v is not None}

@@ -37,7 +37,9 @@ def state_claim(draft: Draft, fact: Fact, named: Json, default_truth: str = DEFA
     if twin and twin.status == ENDED and not (twin.valid_from <= start and end <= twin.end):
         twin = None  # what was ended stays ended; the longer window is a new assertion
 
-    fields = {name: value for name, value in named.items() if not name.startswith("valid_")}
+    fields = dict(named)
+    fields.pop("valid_from", None)
+    fields.pop("valid_until", None)
     until = None if end == FOREVER else draft.when(end)
     stored = twin.evidence if twin else ()
     if "evidence" in named:
@@ -71,8 +73,12 @@ def _form_with_claim(draft: Draft, forms: list[Fact], named: Json) -> Fact:
 
 
 def _add(draft: Draft, fact: Fact, fields: Json) -> None:
-    ends = {name: value for name, value in fact._asdict().items() if value}
-    draft.add({"claim_key": claim_key(fact, source_of(fields)), **ends, **fields})
+    subject, predicate, target, environment = fact
+    key = claim_key(fact, source_of(fields))
+    edge = {"claim_key": key, "subject": subject, "predicate": predicate, "object": target}
+    if environment:
+        edge["environment"] = environment
+    draft.add(edge | fields)
 
 
 def _twin(own: list[Assertion], named: Json, now: str) -> Assertion | None:

@@ -141,8 +141,9 @@ class Draft:
 
     def touch(self, ref: Ref, field: str) -> str:
         """Make sure that the entity is there, and merge in what the reference says of it."""
-        key = self.resolve(ref, field)
-        entity = self.state.entity(key)
+        entity = self.state.entity(key := ref.normal)
+        if entity and entity.merged_into:
+            entity = self.state.entity(key := self.resolve(ref, field))
         fields = self._described(ref, key, field) if len(ref.model_fields_set) > 1 else {}
         if fields:
             self.described[key] = self.origin()

@@ -29,7 +29,9 @@ class SnapshotCache:
             self.losers.setdefault(loser.merged_into or "", set()).add(loser.key)
 
     def entity(self, key: str) -> Entity | None:
-        if key not in self.entities:
+        try:
+            return self.entities[key]
+        except KeyError:
             self.load([key])
         return self.entities[key]
 

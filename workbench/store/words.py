@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from plans.model import TEXT_FIELDS, Assertion, Entity
@@ -22,6 +23,7 @@ _PLAIN_LETTERS = str.maketrans(
     dict(zip("łøđðħŧıёάέήίόύώϊϋ", "loddhtiеαεηιουωιυ", strict=True))  # noqa: RUF001
     | {"æ": "ae", "œ": "oe", "þ": "th"}
 )
+_text_fields = attrgetter(*TEXT_FIELDS)
 
 
 class Term(NamedTuple):
@@ -94,10 +96,10 @@ def texts_in(value: Any) -> Iterator[str]:
 
 
 def entity_words(entity: Entity) -> str:
-    texts = [entity.key.partition(":")[2], *(getattr(entity, name) for name in TEXT_FIELDS)]
-    return indexed_words(
-        " ".join(dict.fromkeys(filter(None, (*texts, *texts_in(entity.properties)))))
-    )
+    texts = [entity.key.partition(":")[2], *_text_fields(entity)]
+    if entity.properties:
+        texts += texts_in(entity.properties)
+    return indexed_words(" ".join(dict.fromkeys(filter(None, texts))))
 
 
 def claim_words(row: Assertion) -> str:
