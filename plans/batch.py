@@ -34,6 +34,7 @@ TIMES = ("valid_from", "valid_until", "observed_at")
 SET_BY_THE_DOOR = frozenset(("version", "approved", "approved_by", "clashes", "clash"))
 _ENTITY_FIELDS = frozenset(Entity._fields) - SET_BY_THE_DOOR | {"spelling", *UPSERT_NOTES}
 _EDGE_FIELDS = frozenset(Assertion._fields) - SET_BY_THE_DOOR | {"op_index"}
+_BLANK_CLAIM = Assertion("", "", "", "", "")._asdict()
 
 
 class State(Protocol):
@@ -218,13 +219,14 @@ def _settled(entity: Entity, written: set[str]) -> Entity:
 
 
 def stated(old: Assertion | None, upsert: Json, at: str, by: str) -> Assertion:
-    start = {} if old else {"valid_from": at}
-    fields = {**start, "observed_at": at, "stated_by": by, **upsert}
+    start = old._asdict() if old else _BLANK_CLAIM
+    valid_from = old.valid_from if old else at
+    fields = {**start, "valid_from": valid_from, "observed_at": at, "stated_by": by, **upsert}
     fields.pop("op_index", None)
     for name in TIMES:
         if name in upsert and upsert[name] == COMMIT:
             fields[name] = at
-    return old._replace(**fields) if old else Assertion(**fields)
+    return Assertion._make(fields.values())  # `start` has put them in order
 
 
 def _with_approver(old: Assertion | None, new: Assertion, stamp: Stamp) -> Assertion:

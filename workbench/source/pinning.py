@@ -1,13 +1,12 @@
 """Pinning the text that a ref cites, as the working tree has it now."""
 
-import os
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from plans.model import Cited, Json
 from workbench.session import Session
 from workbench.source.cited_files import CitedFiles
 from workbench.source.pins.base import Missing
-from workbench.source.refs import Ref, has_file_scheme, literal_ref, parse_ref
+from workbench.source.refs import Ref, has_file_scheme, is_file_in, literal_ref, parse_ref
 from workbench.workspace import Workspace
 
 COMMIT_LENGTH = 12
@@ -17,14 +16,14 @@ class Pinner:
     def __init__(self, session: Session, workspace: Workspace, files: CitedFiles) -> None:
         self._session, self._workspace, self._files = session, workspace, files
         self._pin = cache(self._make_pin)
-        self._is_file = cache(os.path.isfile)
+        self._has_file = cache(partial(is_file_in, workspace.root))
         self._is_ignored = cache(self._ask_if_ignored)
 
     def cite(self, source_ref: str) -> Cited:
         """Pin what a ref cites now. Only a `file:` ref is respelled, since claim keys hold refs."""
         root = self._workspace.root
         try:
-            if (ref := parse_ref(root, source_ref, self._is_file)) is None:
+            if (ref := parse_ref(root, source_ref, self._has_file)) is None:
                 return Cited(source_ref)
             if has_file_scheme(source_ref):
                 source_ref = str(literal_ref(root, source_ref))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,21 +51,27 @@ def literal_ref(root: Path, source_ref: str) -> Ref:
     return Ref(inside, fragment)
 
 
+def is_file_in(root: Path, name: str) -> bool:
+    return posixpath.isfile(f"{root}/{name}")
+
+
 def parse_ref(
-    root: Path, source_ref: str, is_file: Callable[[str], bool] = posixpath.isfile
+    root: Path, source_ref: str, has_file: Callable[[str], bool] | None = None
 ) -> Ref | None:
     """Return what a ref cites, or None if it is no path, as `ticket:7` and URLs are not.
 
-    Raises Missing for a `file:` ref that leaves the workspace. A caller with many refs can pass an
-    `is_file` that remembers its answers.
+    Raises Missing for a `file:` ref that leaves the workspace. A caller with many refs can pass a
+    `has_file` that remembers which names are files in the root.
     """
     if has_file_scheme(source_ref):
         return _split(root, literal_ref(root, source_ref))
     if "://" in source_ref or len(source_ref) > _LONGEST_PATH:
         return None
     # Most refs name a system, as `ticket:7` does. So does `Makefile:7`, unless that file is there.
-    if (system := _SYSTEM.match(source_ref)) and not is_file(f"{root}/{system[1]}"):
-        return None
+    if system := _SYSTEM.match(source_ref):
+        has_file = has_file or partial(is_file_in, root)
+        if not has_file(system[1]):
+            return None
     try:
         ref = _split(root, literal_ref(root, source_ref))
     except Missing:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import marshal
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from plans.parse import Payload
 from workbench.errors import file_errors
 from workbench.write.json_stream import JsonStream, TooBig
 
+_MOST_HELD_BYTES = 4 * 1024 * 1024  # of decoded chunks; more go to a temporary file
 _LISTS = ("operations", "ops")
 _BATCH_FIELDS = frozenset(slots(Payload))
 
@@ -50,21 +52,24 @@ class ListedOps:
 
 
 class BulkInput:
-    """Going through it once finds any broken JSON, so that is done before the first write."""
+    """The chunks of a file. All are decoded into `spool` first, so broken JSON stops every write."""
 
-    def __init__(self, file: IO[bytes], chunk_size: int) -> None:
-        self._file, self._chunk_size = file, chunk_size
+    def __init__(self, file: IO[bytes], chunk_size: int, spool: IO[bytes]) -> None:
+        self._file, self._chunk_size, self._spool = file, chunk_size, spool
+        self._lengths: list[int] = []  # of each chunk in the spool
+        self.ops = 0
         self._headers: dict[int, Json] = {}  # of batches too big to hold; one may follow its ops
         self._encoding = json.detect_encoding(file.read(4))
         self.fenced = False
         try:
             self._unfence()
-            sizes = [len(chunk.ops) for chunk in self]
+            for chunk in self._decoded():
+                self._keep(chunk)
         except UnicodeError:
             raise decode.undecodable(self._encoding, self._first_bad_line()) from None
-        if not sizes:
+        if not self._lengths:
             raise decode.unreadable("The input is empty.", "Give one op a line, or a JSON list.")
-        self.chunks, self.ops = len(sizes), sum(sizes)
+        self.chunks = len(self._lengths)
 
     @classmethod
     @contextmanager
@@ -79,7 +84,8 @@ class BulkInput:
                     shutil.copyfileobj(file, copy)
                     copy.seek(0)
                     file = copy
-                chunks = cls(file, chunk_size)
+                spool = stack.enter_context(tempfile.SpooledTemporaryFile(_MOST_HELD_BYTES))
+                chunks = cls(file, chunk_size, spool)
             yield chunks
 
     @contextmanager
@@ -108,7 +114,24 @@ class BulkInput:
             self._file = io.BytesIO(("\n" * (line - 1) + body).encode())
             self._encoding, self.fenced = "utf-8", True
 
+    def _keep(self, chunk: InputChunk) -> None:
+        try:
+            data = marshal.dumps(tuple(chunk))
+        except ValueError:  # of JSON values, it refuses only those that nest thousands deep
+            raise decode.broken(RecursionError()) from None
+        with file_errors("The temporary copy of the input", "written"):
+            self._spool.write(data)
+            self._spool.flush()
+        self._lengths.append(len(data))
+        self.ops += len(chunk.ops)
+
     def __iter__(self) -> Iterator[InputChunk]:
+        self._spool.seek(0)
+        for length in self._lengths:
+            chunk = InputChunk(*marshal.loads(self._spool.read(length)))
+            yield chunk._replace(header=self._headers.get(chunk.document, chunk.header))
+
+    def _decoded(self) -> Iterator[InputChunk]:
         for _, items in groupby(self._items(), attrgetter("batch", "header")):
             part = 0
             while chunk := list(islice(items, self._chunk_size)):
@@ -139,9 +162,9 @@ class BulkInput:
                     raise stream.fault("Expecting a new field name") from None
                 stream.take(":")
                 if name in _LISTS and stream.peek() == "[":
-                    streamed, header = True, self._headers.get(number, {})
+                    streamed = True
                     yield from (
-                        _Item(number, number, header, stream.value()) for _ in stream.members("[]")
+                        _Item(number, number, {}, stream.value()) for _ in stream.members("[]")
                     )
                 else:
                     value[name] = stream.value()
