@@ -72,12 +72,17 @@ def _map_row(row: Json, place: str, replace: Replace) -> Json:
         return new  # other commits came in on the strength of it
     for name in _ROW_TEXTS.intersection(row):
         new[name] = _map_value(row[name], place + name, replace)
-    if "evidence" in row:
+    if "evidence" in row and not _is_bare_source(row["evidence"]):
         new["evidence"] = [
             _map_evidence(item, f"{place}evidence/{number}/", replace, is_source=not number)
             for number, item in enumerate(row["evidence"])
         ]
     return new
+
+
+def _is_bare_source(evidence: list[Json]) -> bool:
+    """Whether the evidence is only the ref of the claim's source, and so holds no text."""
+    return len(evidence) == 1 and len(evidence[0]) == 1 and "source_ref" in evidence[0]
 
 
 def _map_evidence(item: Json, place: str, replace: Replace, is_source: bool) -> Json:

@@ -99,7 +99,6 @@ def commit(
         entry = log.following(store, head, body, text)
         written = with_unchanged_rows(effects, batch, state)
         _append(store, entry, text, body, written)
-        cache.advance(head, entry, written)
         plan_table.update(store, plan._replace(status="committed", mutation_id=entry.id))
         warnings = [
             f"Another plan created {upsert['key']} first; its {name} was overwritten."
@@ -108,6 +107,7 @@ def commit(
             and (entity := state.entity(upsert["key"]))
             for name, *_ in overwritten(upsert, None, entity)
         ]
+        cache.advance(head, entry, written)
         return Receipt(entry, "applied" if any(effects) or entry.redacts else "no_op", warnings)
 
 

@@ -36,6 +36,7 @@ class HeadCache:
             return
         if self._store.db.is_remote:
             return  # there, loading entities is what lets their claims be read ahead
-        after.entities, after.losers = dict(before.entities), dict(before.losers)
+        after.entities, before.entities = before.entities, {}
+        after.losers, before.losers = before.losers, {}
         for _, new in effects.entities:
             after.entities.pop(new.key, None)
