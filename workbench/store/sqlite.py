@@ -236,23 +236,24 @@ class SQLite:
         if not rows:
             return
         # Binding is a large part of the cost, so a value that all rows share is bound only once.
-        by_name = dict(zip(columns, zip(*rows, strict=True), strict=True))
-        shared = {
-            name: rows[0][at] for at, name in enumerate(columns) if _is_constant(by_name[name])
-        }
-        own = [name for name in columns if name not in shared]
-        numbered = [f"?{number}" for number in range(1, len(shared) + 1)]
-        # A bare ? takes the number after the highest so far.
-        places = f"({', '.join([*numbered, *'?' * len(own)])})"
-        # OR FAIL spares a journal for each statement. A failure undoes the whole transaction.
-        start = f"INSERT OR FAIL INTO {table} ({', '.join([*shared, *own])}) VALUES "
-        rest = list(zip(*(by_name[name] for name in own), strict=True)) or [()] * len(rows)
-        most = _MOST_PARAMETERS // len(columns)
+        own = dict(zip(columns, zip(*rows, strict=True), strict=True))
+        # The last column always stays, since a row of VALUES cannot be empty.
+        shared = {name: own.pop(name)[0] for name in columns[:-1] if _is_constant(own[name])}
+        rest = list(zip(*own.values(), strict=True))
+        places, most = f"({', '.join('?' * len(own))})", _MOST_PARAMETERS // len(columns)
+
+        def statement(count: int) -> str:
+            # OR FAIL spares a journal for each statement. A failure undoes the whole transaction.
+            return (
+                f"INSERT OR FAIL INTO {table} ({', '.join([*shared, *own])})"
+                f" SELECT {'?, ' * len(shared)}* FROM (VALUES {', '.join([places] * count)})"
+            )
+
         whole = len(rows) - len(rows) % most
-        many = start + ", ".join([places] * most)
         for at in range(0, whole, most):
-            self.execute(many, (*shared.values(), *chain.from_iterable(rest[at : at + most])))
-        self.execute_many(start + places, ((*shared.values(), *row) for row in rest[whole:]))
+            values = chain.from_iterable(rest[at : at + most])
+            self.execute(statement(most), (*shared.values(), *values))
+        self.execute_many(statement(1), ((*shared.values(), *row) for row in rest[whole:]))
 
     def insert_with_words(
         self,

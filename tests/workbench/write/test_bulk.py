@@ -5,7 +5,20 @@ import pytest
 
 from workbench.write import json_stream
 
-from helpers import BOTH_STORES, SHOP, envelope, link, objects, refused, retract
+from helpers import (
+    BOTH_STORES,
+    CACHE,
+    QUEUE,
+    SHOP,
+    apply,
+    envelope,
+    link,
+    merge,
+    objects,
+    refused,
+    retract,
+    upsert,
+)
 
 pytestmark = BOTH_STORES
 
@@ -126,3 +139,29 @@ def test_risky_chunks_need_approval_and_a_dry_run_sees_earlier_chunks(bench):
     assert refused(bench.bulk_apply, source(ops), chunk_size=1).code == "approval_required"
     bench.bulk_apply(source(ops), chunk_size=1, approved_by="reviewer")
     assert objects(bench) == set()
+
+
+@pytest.mark.parametrize("by_another_writer", [False, True])
+@pytest.mark.parametrize(
+    ("change", "then"),
+    [
+        (upsert(CACHE, name="Cache"), upsert(CACHE, name="Cache")),
+        (merge(CACHE, QUEUE), link(target=QUEUE)),
+    ],
+    ids=["upsert", "merge"],
+)
+def test_a_chunk_sees_what_changed_since_an_earlier_one_read_it(
+    bench, change, then, by_another_writer
+):
+    apply(bench, link(), upsert(QUEUE))
+    reading = link(QUEUE, target="service:a"), link(CACHE, target="service:a")
+
+    def progress(done, total):
+        if by_another_writer and done == len(reading):
+            apply(bench, change)
+
+    ops = [*reading, then] if by_another_writer else [*reading, change, then]
+    done = bench.bulk_apply(source(ops), chunk_size=1, approved_by="reviewer", progress=progress)
+    assert done.chunks[-1].proposal["diff"]["entity_upserts"] == 0
+    assert bench.status().counts["claims"] == 3
+    assert bench.check().ok
