@@ -163,5 +163,5 @@ def test_a_chunk_sees_what_changed_since_an_earlier_one_read_it(
     ops = [*reading, then] if by_another_writer else [*reading, change, then]
     done = bench.bulk_apply(source(ops), chunk_size=1, approved_by="reviewer", progress=progress)
     assert done.chunks[-1].proposal["diff"]["entity_upserts"] == 0
-    assert bench.status().counts["claims"] == 3
+    assert bench.status().backend.counts["claims"] == 3
     assert bench.check().ok
