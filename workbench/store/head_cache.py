@@ -9,7 +9,7 @@ from workbench.store import log
 from workbench.store.snapshot import StoreSnapshot
 from workbench.store.store import Store
 
-_MOST_CARRIED = 25_000  # entities
+_MOST_ENTITIES = 25_000  # past that, all are dropped and read anew
 
 
 class HeadCache:
@@ -21,7 +21,11 @@ class HeadCache:
 
     def at(self, head: log.Entry) -> SnapshotCache:
         """Return the graph at an entry, with what was read of it so far."""
-        if self._cache is None or head.chain != self._chain:
+        if (
+            self._cache is None
+            or head.chain != self._chain
+            or len(self._cache.entities) > _MOST_ENTITIES
+        ):
             self._chain = head.chain
             self._cache = SnapshotCache(StoreSnapshot(self._store, head.seq))
         return self._cache
@@ -32,7 +36,7 @@ class HeadCache:
         changes_merges = any(
             new.merged_into or (old and old.merged_into) for old, new in effects.entities
         )
-        if changes_merges or entry.redacts or len(before.entities) > _MOST_CARRIED:
+        if changes_merges or entry.redacts:
             return
         if self._store.db.is_remote:
             return  # there, loading entities is what lets their claims be read ahead
