@@ -103,7 +103,8 @@ def turn(folder: Path, program: list[str], tool: Tool, target: str) -> dict[str,
     runs = {"cold build": measure([*program, *tool.build], folder)}
     runs["no change"] = measure([*program, *tool.update], folder)
     runs["impact"] = measure([*program, *tool.impact, target], folder)
-    append(folder / TARGET, "def added():\n    return QuerySet()")
+    # No other file has this name. After an edit of one that does, more files are resolved again.
+    append(folder / TARGET, "def added_0():\n    return QuerySet()")
     return runs | {"one file edited": measure([*program, *tool.update], folder)}
 
 
