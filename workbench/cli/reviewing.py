@@ -86,7 +86,7 @@ countersign = method_command(
 )
 
 
-@flags_of(Workbench.plan)
+@flags_of(Workbench.plan, without=["diffs"])
 def plans_show(call: Call, **flags: Any) -> None:
     plan = call.bench.plan(**flags)
     if flags["payload"] and not call.json:
