@@ -17,23 +17,10 @@ CLAIM_CONTENT = (
 _PIN_MEANING = ("repo", "path", "symbol", "hash", "words")
 STATED, ENDED, RETRACTED = "stated", "ended", "retracted"
 
-# `JSONEncoder.encode` makes this anew at each call, which takes as long as writing a small value.
-_json_parts = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
-    markers=None,
-    default=json.JSONEncoder().default,
-    encoder=json.encoder.encode_basestring,
-    indent=None,
-    key_separator=":",
-    item_separator=",",
-    sort_keys=True,
-    skipkeys=False,
-    allow_nan=False,
-)
-
-
-def to_json(value: Any) -> str:
-    """Write JSON in the one spelling that is hashed and stored. A cycle ends in RecursionError."""
-    return "".join(_json_parts(value, 0))
+# One spelling for everything that is hashed or stored. A cycle ends in RecursionError.
+to_json = json.JSONEncoder(
+    ensure_ascii=False, separators=(",", ":"), sort_keys=True, allow_nan=False, check_circular=False
+).encode
 
 
 class Fact(NamedTuple):
