@@ -34,6 +34,7 @@ TIMES = ("valid_from", "valid_until", "observed_at")
 SET_BY_THE_DOOR = frozenset(("version", "approved", "approved_by", "clashes", "clash"))
 _ENTITY_FIELDS = frozenset(Entity._fields) - SET_BY_THE_DOOR | {"spelling", *UPSERT_NOTES}
 _EDGE_FIELDS = frozenset(Assertion._fields) - SET_BY_THE_DOOR | {"op_index"}
+_BLANK_CLAIM = Assertion("", "", "", "", "")._asdict()
 
 
 class State(Protocol):
@@ -173,8 +174,10 @@ def upsert_of(entity: Entity, name: str) -> Json:
 
 def upserted(old: Entity | None, upsert: Json, at: str) -> Entity:
     """An entity after an upsert. Its version counts the upserts that changed something."""
-    base = old or Entity(upsert["key"], upsert["type"], upsert.get("spelling"))
     fields = {k: v for k, v in upsert.items() if k not in UPSERT_NOTES and k != "spelling"}
+    if not (old or fields):
+        return Entity(upsert["key"], upsert["type"], upsert.get("spelling"), version=1)
+    base = old or Entity(upsert["key"], upsert["type"], upsert.get("spelling"))
     if "properties" in fields:
         merged = {**base.properties, **fields["properties"]}
         fields["properties"] = {k: v for k, v in merged.items() if v is not None}
@@ -216,13 +219,14 @@ def _settled(entity: Entity, written: set[str]) -> Entity:
 
 
 def stated(old: Assertion | None, upsert: Json, at: str, by: str) -> Assertion:
-    start = {} if old else {"valid_from": at}
-    fields = {**start, "observed_at": at, "stated_by": by, **upsert}
+    start = old._asdict() if old else _BLANK_CLAIM
+    valid_from = old.valid_from if old else at
+    fields = {**start, "valid_from": valid_from, "observed_at": at, "stated_by": by, **upsert}
     fields.pop("op_index", None)
     for name in TIMES:
         if name in upsert and upsert[name] == COMMIT:
             fields[name] = at
-    return old._replace(**fields) if old else Assertion(**fields)
+    return Assertion._make(fields.values())  # `start` has put them in order
 
 
 def _with_approver(old: Assertion | None, new: Assertion, stamp: Stamp) -> Assertion:

@@ -34,7 +34,7 @@ from plans.times import COMMIT
 class Draft:
     def __init__(
         self,
-        base: Snapshot,
+        base: Snapshot | SnapshotCache,
         ontology: Ontology,
         now: str,
         nonce: str,
@@ -45,7 +45,7 @@ class Draft:
         find_clash: Callable[[str], Clash | None],
         derived: Snapshot,
     ) -> None:
-        snapshot = SnapshotCache(base)
+        snapshot = base if isinstance(base, SnapshotCache) else SnapshotCache(base)
         self.state = Overlay(snapshot)
         self.stored = Overlay(snapshot)  # the graph without the plan
         self.derived = derived  # the index: a plan may refer to what it holds, but cannot change it
@@ -141,8 +141,9 @@ class Draft:
 
     def touch(self, ref: Ref, field: str) -> str:
         """Make sure that the entity is there, and merge in what the reference says of it."""
-        key = self.resolve(ref, field)
-        entity = self.state.entity(key)
+        entity = self.state.entity(key := ref.normal)
+        if entity and entity.merged_into:
+            entity = self.state.entity(key := self.resolve(ref, field))
         fields = self._described(ref, key, field) if len(ref.model_fields_set) > 1 else {}
         if fields:
             self.described[key] = self.origin()

@@ -233,14 +233,27 @@ class SQLite:
 
     def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         """Insert rows inside a transaction, many with each statement, which is quicker."""
-        places, most = f"({', '.join('?' * len(columns))})", _MOST_PARAMETERS // len(columns)
-        # OR FAIL spares a journal for each statement. A failure undoes the whole transaction.
-        start = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES "
+        if not rows:
+            return
+        # Binding is a large part of the cost, so a value that all rows share is bound only once.
+        own = dict(zip(columns, zip(*rows, strict=True), strict=True))
+        # The last column always stays, since a row of VALUES cannot be empty.
+        shared = {name: own.pop(name)[0] for name in columns[:-1] if _is_constant(own[name])}
+        rest = list(zip(*own.values(), strict=True))
+        places, most = f"({', '.join('?' * len(own))})", _MOST_PARAMETERS // len(columns)
+
+        def statement(count: int) -> str:
+            # OR FAIL spares a journal for each statement. A failure undoes the whole transaction.
+            return (
+                f"INSERT OR FAIL INTO {table} ({', '.join([*shared, *own])})"
+                f" SELECT {'?, ' * len(shared)}* FROM (VALUES {', '.join([places] * count)})"
+            )
+
         whole = len(rows) - len(rows) % most
         for at in range(0, whole, most):
-            values = tuple(chain.from_iterable(rows[at : at + most]))
-            self.execute(start + ", ".join([places] * most), values)
-        self.execute_many(start + places, rows[whole:])
+            values = chain.from_iterable(rest[at : at + most])
+            self.execute(statement(most), (*shared.values(), *values))
+        self.execute_many(statement(1), ((*shared.values(), *row) for row in rest[whole:]))
 
     def insert_with_words(
         self,
@@ -275,6 +288,10 @@ class IndexFile(SQLite):
             return error
         message = f"The index {path} is damaged, or was made by a later release."
         return IndexUnusable(error.code, message, next_action="graph build --rebuild")
+
+
+def _is_constant(values: Sequence[object]) -> bool:
+    return values[-1] == values[0] and values.count(values[0]) == len(values)
 
 
 def read_only_index(path: Path) -> StoreUnavailable:
