@@ -133,7 +133,8 @@ class Worker:
             _receive(self._process.stdout)  # its greeting
         except (EOFError, OSError):
             self.stop()
-            raise Unavailable from None
+            # A caller that is told Unavailable does the work itself, where nothing can stop it.
+            raise (Cancelled if self._is_cancelled else Unavailable) from None
         return self._process
 
     def cancel(self) -> None:

@@ -1,6 +1,7 @@
 """A file that crashes or hangs a grammar is skipped, and all else goes on."""
 
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -66,6 +67,17 @@ def test_a_caller_that_leaves_does_not_wait_for_a_file_that_hangs(monkeypatch):
     jobs = [parsing.Job(path, FILES[path].encode(), False) for path in ("a.go", "c.go")]
     with parsing.parse_all(jobs) as parses:
         assert len(next(parses)) == len(parsing.PARTS)
+
+
+def test_a_worker_that_is_cancelled_as_it_starts_leaves_no_work_to_its_caller(monkeypatch):
+    monkeypatch.setattr(worker, "_START", "import sys; sys.stdin.read()")  # it never greets
+    starting = worker.Worker(parsing._handle)
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(starting.call, [], 0)
+        while starting._process is None:
+            time.sleep(0.001)
+        starting.cancel()
+        assert isinstance(call.exception(), worker.Cancelled)
 
 
 def test_such_a_file_is_pinned_as_text():
