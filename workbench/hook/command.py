@@ -4,13 +4,13 @@ Clients take another exit code as a refusal of the agent's step, and Gemini CLI 
 error for the answer.
 """
 
+import _thread
 import json
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from threading import Timer
 
 from workbench.hook.events import Event, parse_event
 
@@ -61,9 +61,17 @@ def _quietly() -> Iterator[None]:
 @contextmanager
 def _deadline() -> Iterator[None]:
     """End the process if the block hangs, as on a server that has stopped answering."""
-    timer = Timer(_DEADLINE_SECONDS, os._exit, [0])
-    timer.start()
+    running = _thread.allocate_lock()
+
+    def watch() -> None:
+        if not running.acquire(timeout=_DEADLINE_SECONDS):
+            os._exit(0)
+
+    running.acquire()
+    # It only waits, so forking beside it is safe. A `threading.Timer` would count as a thread at
+    # work, and the parser would then run in a new interpreter, which is slow to start.
+    _thread.start_new_thread(watch, ())
     try:
         yield
     finally:
-        timer.cancel()
+        running.release()
